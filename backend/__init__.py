@@ -1,0 +1,44 @@
+"""StudyMate memory: conversations on PostgreSQL, and the teaching decisions made from them."""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+if _TYPE_CHECKING:
+    from .agents.course_generation.branching import decide_next_lesson as decide_next_lesson
+    from .agents.course_generation.branching import record_answer as record_answer
+    from .agents.tool_selector import atool_selector as atool_selector
+    from .agents.tool_selector import tool_selector as tool_selector
+    from .agents.tutor import Tutor as Tutor
+    from .db._connect import connect as connect
+    from .errors import StudyMateError as StudyMateError
+    from .learning._course import Course as Course
+    from .shared.memory import AsyncSessionMemory as AsyncSessionMemory
+    from .shared.memory import Message as Message
+    from .shared.memory import SessionMemory as SessionMemory
+
+# Names load on first use, so that importing the package costs almost nothing.
+_HOMES = {
+    "AsyncSessionMemory": ".shared.memory",
+    "Course": ".learning._course",
+    "Message": ".shared.memory",
+    "SessionMemory": ".shared.memory",
+    "StudyMateError": ".errors",
+    "Tutor": ".agents.tutor",
+    "atool_selector": ".agents.tool_selector",
+    "connect": ".db._connect",
+    "decide_next_lesson": ".agents.course_generation.branching",
+    "record_answer": ".agents.course_generation.branching",
+    "tool_selector": ".agents.tool_selector",
+}
+__all__ = list(_HOMES)
+
+if not _TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = value = getattr(_import_module(_HOMES[name], __name__), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

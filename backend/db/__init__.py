@@ -1,0 +1,1 @@
+"""Reaching PostgreSQL: the transports, the migrator and the local server."""

@@ -1,0 +1,148 @@
+"""The psycopg transport: a pool whose calls are safe behind a transaction pooler."""
+
+import json
+import math
+import time
+import weakref
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Self
+
+import psycopg
+from psycopg import generators, pq
+from psycopg.abc import PQGen
+from psycopg.pq.abc import PGresult
+from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
+
+from .._process import PerProcess
+from ..config import _Settings
+from ..errors import StudyMateError
+from ._faults import Transient, database_error, timed_out
+from ._store import Call, Store
+from ._urls import cannot_connect
+
+_Connection = psycopg.Connection[Any]
+_encode_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class _Health:
+    """What the pool's background threads found when they last tried to connect."""
+
+    ever_connected = False
+    failure: StudyMateError | None = None
+    failed_at = 0.0
+
+
+def _make_pool(
+    conninfo: Callable[[], str], health: _Health, timeout: float, size: tuple[int, int], lifetime: float
+) -> ConnectionPool[Any]:
+    class Connection(_Connection):
+        @classmethod
+        def connect(cls, *_: Any, **__: Any) -> Self:
+            try:
+                connection = super().connect(conninfo(), autocommit=True, connect_timeout=math.ceil(timeout))
+            except (psycopg.Error, StudyMateError) as error:
+                health.failure = error if isinstance(error, StudyMateError) else cannot_connect(error)
+                health.failed_at = time.monotonic()
+                raise
+            health.ever_connected, health.failure = True, None
+            return connection
+
+    return ConnectionPool(
+        connection_class=Connection,
+        min_size=size[0],
+        max_size=size[1],
+        max_lifetime=lifetime,
+        # The pool's own back-off grows to minutes. Waiting callers prompt new attempts instead.
+        reconnect_timeout=0,
+        name="studymate",
+        open=True,
+    )
+
+
+class PostgresStore(Store):
+    def __init__(self, conninfo: Callable[[], str]) -> None:
+        """`conninfo` is asked for each new connection, which lets the local server be started again."""
+        settings = _Settings()
+        super().__init__(settings.database_timeout)
+        self._health = health = _Health()
+        options = (self._timeout, settings.pool_size, settings.number("STUDYMATE_POOL_LIFETIME", 3600))
+        self._pool = PerProcess(lambda: _make_pool(conninfo, health, *options))
+        self._release = weakref.finalize(self, _close_pool, self._pool)
+
+    def close(self) -> None:
+        super().close()
+        self._release()
+
+    def _send(self, call: Call[Any], deadline: float) -> Any:
+        pool = self._pool.get()
+        connection = self._wait_for_connection(pool, deadline)
+        try:
+            results = connection.wait(_exchange(connection, call), timeout=max(deadline - time.monotonic(), 0))
+        except psycopg.Error:
+            raise _broken(pool, deadline) from None
+        finally:
+            _give_back(pool, connection)
+        return _value(results[0])
+
+    def _wait_for_connection(self, pool: ConnectionPool[Any], deadline: float) -> _Connection:
+        health, started = self._health, time.monotonic()
+        while (left := deadline - time.monotonic()) > 0:
+            try:
+                connection: _Connection = pool.getconn(min(left, 0.25))
+                return connection
+            except PoolClosed:
+                raise StudyMateError("This store is closed", "DATABASE_ERROR") from None
+            except PoolTimeout:
+                # A database that has never answered is a wrong setting, not an outage to wait out.
+                if not health.ever_connected and health.failed_at >= started:
+                    break
+        raise StudyMateError(
+            str(
+                health.failure
+                or "No database connection became free in time (STUDYMATE_POOL_MAX, STUDYMATE_DB_TIMEOUT)"
+            ),
+            "DATABASE_ERROR",
+        )
+
+
+def _close_pool(holder: PerProcess[ConnectionPool[Any]]) -> None:
+    if pool := holder.existing():
+        pool.close(timeout=0.5)
+
+
+@lru_cache(maxsize=256)
+def _statement(function: str, names: tuple[str, ...]) -> bytes:
+    arguments = ", ".join(f"{name} => ${number}" for number, name in enumerate(names, 1))
+    return f"select public.{function}({arguments})".encode()
+
+
+def _exchange(connection: _Connection, call: Call[Any]) -> PQGen[list[PGresult]]:
+    """One unnamed statement outside a transaction: one round trip, and no state left in the session."""
+    parameters = call.parameters
+    values = [(value if type(value) is str else _encode_json(value)).encode() for value in parameters.values()]
+    connection.pgconn.send_query_params(_statement(call.function, tuple(parameters)), values)
+    exchange: PQGen[list[PGresult]] = generators.execute(connection.pgconn)
+    return exchange
+
+
+def _broken(pool: ConnectionPool[Any], deadline: float) -> StudyMateError:
+    if time.monotonic() >= deadline - 0.01:
+        return timed_out()
+    pool.drain()  # Whatever ended this connection has probably ended the idle ones too.
+    return Transient("The connection to the database was lost")
+
+
+def _give_back(pool: ConnectionPool[Any], connection: _Connection) -> None:
+    if connection.pgconn.transaction_status != pq.TransactionStatus.IDLE:
+        connection.pgconn.finish()  # Its reply is still on the way, and the next caller must not get it.
+    pool.putconn(connection)
+
+
+def _value(result: PGresult) -> Any:
+    if result.status == pq.ExecStatus.TUPLES_OK:
+        return json.loads(result.get_value(0, 0) or b"null")
+    # libpq's own errors have no SQLSTATE, and all of them mean a failed connection.
+    sqlstate = result.error_field(pq.DiagnosticField.SQLSTATE) or b"08006"
+    message = result.error_field(pq.DiagnosticField.MESSAGE_PRIMARY) or b""
+    raise database_error(sqlstate.decode(), message.decode(errors="replace"))

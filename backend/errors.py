@@ -1,0 +1,16 @@
+"""The one error that this package raises."""
+
+from typing import Any, Literal
+
+__all__ = ["StudyMateError"]
+
+_Code = Literal["VALIDATION_ERROR", "NOT_FOUND", "DATABASE_ERROR", "CONSTRAINT_VIOLATION"]
+
+
+class StudyMateError(Exception):
+    """A failure with a stable `code`. Its text never holds keys, passwords or a learner's words."""
+
+    def __init__(self, message: str, code: _Code = "VALIDATION_ERROR", details: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.details = details or {}

@@ -1,0 +1,1 @@
+"""Stored records: conversations, answers and decisions."""

@@ -1,0 +1,144 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from backend import Course, connect
+from backend.db import _connect
+from backend.db._local import LocalServer
+from backend.db._migrate import migrate
+
+from .support.helpers import DATA, unique
+from .support.model_server import ModelServer
+from .support.servers import Postgres, Supabase, supabase_lite
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=200, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+_SETTING_PREFIXES = ("SUPABASE_", "DATABASE_URL", "NEON_", "OPENAI_", "GEMINI_", "GOOGLE_", "STUDYMATE_")
+
+
+@pytest.fixture(autouse=True)
+def _no_settings(monkeypatch, tmp_path):
+    """A developer's own keys and `.env` must never reach a test."""
+    for name in list(os.environ):
+        if name.startswith(_SETTING_PREFIXES) and not name.startswith("STUDYMATE_TEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".env").touch()
+    yield
+    for shared in _connect._shared.get()[1].values():
+        shared.close()
+
+
+@pytest.fixture
+def configure(monkeypatch):
+    def set_all(**values):
+        for name, value in values.items():
+            monkeypatch.setenv(name, str(value))
+
+    return set_all
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def database_url(postgres):
+    """Shared by most tests, which keep apart by using ids of their own."""
+    return postgres.url(postgres.create_database())
+
+
+@pytest.fixture
+def own_database(postgres):
+    return postgres.url(postgres.create_database())
+
+
+@pytest.fixture
+def empty_database(postgres):
+    return postgres.url(postgres.create_database(migrated=False))
+
+
+@pytest.fixture(scope="session")
+def supabase(request):
+    """@supabase/lite, or with `make test-supabase` the project that `supabase start` runs."""
+    if os.environ.get("STUDYMATE_TEST_API_URL"):
+        names = ("API_URL", "SECRET_KEY", "PUBLISHABLE_KEY", "DB_URL")
+        project = Supabase(*(os.environ[f"STUDYMATE_TEST_{name}"] for name in names))
+        migrate(project.database_url)
+        yield project
+    else:
+        postgres = request.getfixturevalue("postgres")
+        with supabase_lite(postgres.url(postgres.create_database())) as project:
+            yield project
+
+
+@dataclass
+class Backend:
+    store: object
+    database_url: str
+    settings: dict
+
+
+@pytest.fixture(scope="session")
+def postgres_store(database_url):
+    with connect(database_url) as store:
+        yield store
+
+
+@pytest.fixture(scope="session", params=["postgres", "supabase"])
+def backend(request):
+    if request.param == "postgres":
+        url = request.getfixturevalue("database_url")
+        return Backend(request.getfixturevalue("postgres_store"), url, {"DATABASE_URL": url})
+    project = request.getfixturevalue("supabase")
+    named = {"SUPABASE_URL": project.url, "SUPABASE_KEY": project.secret_key}
+    return Backend(project.trusted(), project.database_url, named)
+
+
+@pytest.fixture
+def store(backend):
+    """Each transport in turn."""
+    return backend.store
+
+
+@pytest.fixture
+def home(tmp_path):
+    """A folder for the local PostgreSQL, with a space in its path, below a folder that only its owner can enter."""
+    tmp_path.chmod(0o700)
+    folder = tmp_path / "study home"
+    yield folder
+    LocalServer(folder).stop()
+
+
+@pytest.fixture
+def model():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+def learner():
+    return unique("learner")
+
+
+@pytest.fixture(scope="session")
+def course():
+    return Course.load(DATA / "course.yaml")
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(name, content):
+        path = Path(tmp_path, name)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write_file
