@@ -1,0 +1,1 @@
+"""The store behind other frameworks: MCP and the OpenAI Agents SDK."""

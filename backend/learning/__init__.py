@@ -1,0 +1,1 @@
+"""The teaching arithmetic. Nothing here touches a database or a model."""

@@ -1,0 +1,1 @@
+"""Language models: the providers, and reading their replies."""
