@@ -1,0 +1,49 @@
+"""Checking Supabase access tokens."""
+
+import asyncio
+import logging
+
+import jwt
+from mcp.server.auth.provider import AccessToken
+
+from ..config import _Settings
+from ..errors import StudyMateError
+
+log = logging.getLogger(__name__)
+
+
+class SupabaseTokens:
+    """Signature, expiry and audience. Keys come from the project's JWKS, its shared secret, or both."""
+
+    def __init__(self, settings: _Settings) -> None:
+        project = settings.text("SUPABASE_URL")
+        self.issuer = project and f"{project.rstrip('/')}/auth/v1"
+        keys_url = settings.text("SUPABASE_JWKS_URL") or (self.issuer and f"{self.issuer}/.well-known/jwks.json")
+        self._secret = settings.text("SUPABASE_JWT_SECRET")
+        if not keys_url and not self._secret:
+            raise StudyMateError("Checking tokens needs SUPABASE_URL, SUPABASE_JWKS_URL or SUPABASE_JWT_SECRET")
+        if keys_url and not keys_url.startswith(("https://", "http://")):
+            raise StudyMateError("SUPABASE_JWKS_URL must start https:// or http://")
+        self._keys = jwt.PyJWKClient(keys_url, timeout=5) if keys_url else None
+
+    async def verify_token(self, token: str) -> AccessToken | None:
+        try:
+            # Each kind of key is tied to its algorithms, so a public key can never serve as a shared secret.
+            key: str | jwt.PyJWK
+            is_shared = jwt.get_unverified_header(token).get("alg") == "HS256"
+            if is_shared and self._secret:
+                key, algorithms = self._secret, ["HS256"]
+            elif self._keys and not is_shared:
+                key = await asyncio.to_thread(self._keys.get_signing_key_from_jwt, token)
+                algorithms = ["ES256", "RS256", "EdDSA"]
+            else:
+                return None
+            claims = jwt.decode(token, key, algorithms, {"require": ["exp", "sub"]}, audience="authenticated")
+        except (jwt.PyJWTError, TypeError, ValueError) as error:
+            log.info("Refused a token: %s", type(error).__name__)
+            return None
+        if not claims["sub"].strip():
+            return None
+        return AccessToken(
+            token=token, client_id="supabase", scopes=[], expires_at=int(claims["exp"]), subject=claims["sub"]
+        )

@@ -1,0 +1,81 @@
+"""The OpenAI Agents SDK's `Session`, on the StudyMate store. It does not import the SDK."""
+
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, cast
+
+from .._checks import check_text, invalid
+from ..db._connect import StoreLike, as_store
+from ..db._store import arun
+from ..shared._conversation import Conversation, Row
+
+if TYPE_CHECKING:
+    from agents import SessionSettings, TResponseInputItem
+
+__all__ = ["StudyMateSession"]
+
+_SPEAKERS = {"user": "user", "assistant": "assistant", "system": "system", "developer": "system"}
+_MAX_ITEM_BYTES = 8 << 20
+
+
+class StudyMateSession:
+    """Items come back exactly as given. Their user and assistant text is what the other interfaces see."""
+
+    session_settings: "SessionSettings | None" = None
+
+    def __init__(self, session_id: str, *, store: StoreLike = None, user_id: str | None = None) -> None:
+        self._conversation = Conversation(session_id, user_id)
+        self._store = as_store(store)
+        self.session_id = self._conversation.id
+
+    async def get_items(self, limit: int | None = None) -> "list[TResponseInputItem]":
+        if limit is None and self.session_settings:
+            limit = self.session_settings.limit
+        return [_item(row) for row in await self._latest(limit if limit is None else max(limit, 0))]
+
+    async def add_items(self, items: "list[TResponseInputItem]") -> None:
+        if items:
+            await arun(self._store, self._conversation.append([_row(item) for item in items]))
+
+    async def pop_item(self) -> "TResponseInputItem | None":
+        # Read, then delete by position: the receipt that makes a retry safe must not hold the words.
+        while latest := await self._latest(1):
+            if await arun(self._store, self._conversation.clear(position=latest[0]["position"])):
+                return _item(latest[0])
+        return None
+
+    async def clear_session(self) -> None:
+        await arun(self._store, self._conversation.clear())
+
+    async def _latest(self, limit: int | None) -> list[Row]:
+        rows = (await arun(self._store, self._conversation.page(limit, items=True))).rows
+        return [row for row in rows if row["item"] or row["role"] in _SPEAKERS]
+
+
+def _item(row: Row) -> "TResponseInputItem":
+    plain = {"role": row["role"], "content": row["content"]}
+    return cast("TResponseInputItem", json.loads(row["item"]) if row["item"] else plain)
+
+
+def _row(item: object) -> Row:
+    if not isinstance(item, Mapping):
+        raise invalid("items", f"must be dicts, not {type(item).__name__}")
+    role = _SPEAKERS.get(str(item.get("role"))) if item.get("type", "message") == "message" else None
+    text = check_text(_text(item.get("content")), "content") if role else ""
+    row: Row = {"role": role if text else "tool", "content": text}
+    if text and row == item:
+        return row
+    try:
+        exact = json.dumps(dict(item))
+    except (TypeError, ValueError, RecursionError):
+        raise invalid("items", "must hold only JSON values") from None
+    if len(exact) > _MAX_ITEM_BYTES:
+        raise invalid("items", "holds one that is larger than the limit of 8 MiB")
+    return row | {"item": exact}
+
+
+def _text(content: object) -> str:
+    if not isinstance(content, list):
+        return content if isinstance(content, str) else ""
+    parts = (part.get("text") or part.get("refusal") for part in content if isinstance(part, Mapping))
+    return "\n".join(part for part in parts if isinstance(part, str))
