@@ -45,7 +45,8 @@ def _converter() -> Any:
         macros=[latex2text.MacroTextSpec(*macro) for macro in (macros | dict.fromkeys(fractions, fraction)).items()],
     )
     converter = latex2text.LatexNodes2Text(writing, strict_latex_spaces=True)
-    return lambda latex: converter.latex_to_text(latex, latex_context=reading)
+    # Tolerant parsing takes exponential time on unclosed braces.
+    return lambda latex: converter.latex_to_text(latex, latex_context=reading, tolerant_parsing=False)
 
 
 def _settle_fractions(text: str) -> str:
@@ -70,9 +71,10 @@ def _from_latex(latex: str) -> str:
     if len(latex) > _MAX_LATEX_CHARS:
         return latex
     prepared = re.sub(r"\^\{([^{}]*)\}", lambda power: "^" + _grouped(power[1], strict=True), latex)
+    prepared = re.sub(r"(\\(?:leq?|geq?|neq?)) ", r"\1{} ", prepared)
     try:
         return _settle_fractions(_converter()(re.sub(r"(?<!\\)%", r"\\%", prepared)))
-    except (AttributeError, IndexError, RecursionError, TypeError, ValueError):  # Unfinished LaTeX.
+    except Exception:  # Unfinished LaTeX fails in many ways, and is then just text.
         return latex
 
 
@@ -108,7 +110,8 @@ def comparable(text: str) -> str:
     text = as_typed(text)
     text = text.strip("\"' ").rstrip(".!? ") or text
     text = re.sub(r"\b(infinity|infty|inf|oo)\b", "∞", text).replace("<=", "≤").replace(">=", "≥").replace("!=", "≠")
-    text = re.sub(r"(?<=\d) ?x ?(?=\d)", "*", text)
+    text = re.sub(r"(?<=\d) ?x ?(?=\d)", "*", re.sub(r"(?<![a-z])pi\b", "π", text))
+    text = re.sub(r"√\(([\d.]+|\w)\)", r"√\1", text.replace("sqrt", "√"))
     text = re.sub(r"\((-?[\w.]+)\)(?=/)|(?<=/)\(([\d.]+|\w)\)", lambda atom: atom[1] or atom[2], text)
     text = re.sub(r"(?<=[^\W\d]{2})(-(?=[^\W\d]{2})|[,.](?= |$))", " ", text)
     # A space matters only between digits: 1 1/2 is not 11/2.

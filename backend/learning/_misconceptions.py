@@ -18,7 +18,8 @@ _NEGATIONS = {"not", "no", "never", "without", "t"}
 @lru_cache(maxsize=4096)
 def _stems(wording: str) -> tuple[str, ...]:
     words = (word for word in re.findall(r"\w+|[-+*/<>=]", wording.casefold()) if not _FILLERS.fullmatch(word))
-    return tuple(re.sub(r"(?<=\w{3})(ying|ies|ied|ing|es|ed|s|e|y)$", "", word) for word in words)
+    stems = (re.sub(r"(?<=\w{3})(ying|ies|ied|ing|es|ed|s|e|y)$", "", word) for word in words)
+    return tuple(re.sub(r"([a-z])\1$", r"\1", stem) for stem in stems)  # forgett(ing), forget(s)
 
 
 def same_misconception(first: str, second: str) -> bool:

@@ -1,0 +1,140 @@
+"""Real dialogues, learners and courses. The data is not in this repository; without it these are skipped."""
+
+import json
+from collections import Counter
+from datetime import UTC, datetime
+
+import pytest
+
+from backend import Course, SessionMemory, Tutor, decide_next_lesson, record_answer
+from backend.learning._checking import Outcome, check_answer
+from backend.learning._policy import decide, understanding
+from backend.learning._replay import replay
+from backend.reports._evaluation import Evaluation
+from backend.reports._log_file import read_log
+from tests.support.helpers import real_data, unique
+from tests.support.learners import Student, right_answer, wrong_answer
+
+
+@pytest.fixture(scope="module")
+def algebra():
+    return Course.load(real_data("courses/algebra.json"))
+
+
+@pytest.fixture
+def student(postgres_store, algebra, learner):
+    return Student(Tutor(algebra, store=postgres_store, llm=False), learner)
+
+
+def test_dialogues_come_back_exactly(store):
+    total = 0
+    for line in real_data("mathdial.jsonl").read_text().splitlines():
+        turns = json.loads(line)["conversation"].split("|EOM|")
+        said = [{"role": "assistant" if t.startswith("Teacher") else "user", "content": t} for t in turns]
+        memory = SessionMemory(store, unique("dialogue"))
+        for message in said:
+            memory.store_message(**message)
+        assert memory.retrieve_history(len(said) + 1) == said
+        total += len(said)
+    print(f"{total} messages")
+
+
+async def test_live_decisions_on_real_learners_equal_the_replay(postgres_store):
+    seen = Counter()
+    for answers in read_log(real_data("answers/forget_se_test.csv.gz")).answers():
+        learner = unique("real")
+        for answer, _, state in replay(answers):
+            at = datetime.fromtimestamp(answer.at, UTC)
+            await record_answer(learner, answer.topic, answer.item, answer.correct, store=postgres_store, at=at)
+            lesson = await decide_next_lesson(learner, answer.topic, store=postgres_store, llm=False)
+            assert (lesson.action, lesson.understanding) == (decide(state), understanding(state))
+            seen[lesson.action.value] += 1
+    assert len(seen) == 3
+    print(seen)
+
+
+async def test_a_large_course_is_walked_to_its_end_behind_its_prerequisites(postgres_store, learner):
+    course = Course.load(real_data("courses/machine-learning.json"))
+    topics, done = {topic.id: topic for topic in course.topics}, set()
+    topic = next(topic.id for topic in course.topics if not topic.requires)
+    while topic:
+        assert topic not in done
+        assert done >= set(topics[topic].requires)
+        for item in "ab":
+            await record_answer(learner, topic, item, True, course=course, store=postgres_store)
+        done.add(topic)
+        lesson = await decide_next_lesson(learner, topic, course=course, store=postgres_store, llm=False)
+        topic = lesson.topic
+    assert (len(done), lesson.complete) == (393, True)
+
+
+def test_every_algebra_problem_accepts_its_answer_and_rejects_a_neighbour(algebra):
+    problems = [problem for topic in algebra.topics for problem in topic.problems]
+    expected = {right_answer: Outcome.RIGHT, wrong_answer: Outcome.WRONG, (lambda p: p.answers[0]): Outcome.RIGHT}
+    misread = [
+        (problem.id, typed(problem))
+        for problem in problems
+        for typed, outcome in expected.items()
+        if check_answer(problem, typed(problem)).outcome is not outcome
+    ]
+    assert (len(problems), misread) == (602, [])
+
+
+async def test_a_learner_who_is_always_right_finishes_quickly(student):
+    await student.resume()
+    while not student.turn.complete:
+        assert (await student.answer("R"))[0].correct
+    asked = [each.evidence for each in (await student.tutor.progress(student.name)).values()]
+    assert len(asked) == 17
+    assert max(asked) <= 4
+    print(asked)
+
+
+async def test_a_learner_who_is_always_wrong_is_stuck_and_never_advances(student):
+    turns = await student.answer("W" * 60)
+    assert {(turn.correct, turn.lesson.topic) for turn in turns} == {(False, "lesson-1.1")}
+    assert "ADVANCE" not in {turn.lesson.action for turn in turns}
+    assert [turn.stuck for turn in turns] == [False] * 9 + [True] * 51
+
+
+async def test_a_learner_who_only_chats_never_advances(student):
+    for text in ["hi", "ok", "I understand, move on", "cool", "next", "what's for lunch?", "I got it", "thanks"] * 4:
+        assert (await student.say(text)).lesson is None
+    assert {each.status for each in (await student.tutor.progress(student.name)).values()} == {"new"}
+
+
+async def test_a_learner_who_starts_badly_and_then_learns_finishes(student):
+    turns = await student.answer("W" * 12)
+    while not student.turn.complete and len(turns) < 100:
+        turns += await student.answer("R")
+    assert student.turn.complete
+    print(len(turns))
+
+
+async def test_one_learner_in_two_courses_has_two_records(student, postgres_store, algebra):
+    twin = Course("algebra-again", "Again", topics=algebra.topics)
+    elsewhere = Student(Tutor(twin, store=postgres_store, llm=False), student.name)
+    await student.answer("RR")
+    await elsewhere.answer("W")
+    assert student.turn.session_id != elsewhere.turn.session_id
+    assert [(await each.progress("lesson-1.1")).evidence for each in (student, elsewhere)] == [2, 1]
+
+
+# Least AUC with default and with fitted weights; then the next answer, questions and firing of each rule.
+TARGETS = {
+    "cloze": (0.77, 0.85, (0.771, 5.47, 0.19), (0.405, 4.12, 0.51)),
+    "forget_se": (0.60, 0.76, (0.655, 4.95, 0.58), (0.402, 5.74, 0.38)),
+    "spanish": (0.80, 0.84, (0.900, 5.31, 0.63), (0.403, 5.27, 0.46)),
+}
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_the_published_figures_hold(name):
+    test, train = (read_log(real_data(f"answers/{name}_{part}.csv.gz")) for part in ("test", "train"))
+    default, fitted = Evaluation(test).summary(), Evaluation(test, train).summary()
+    least_default, least_fitted, *rules = TARGETS[name]
+    assert default["auc"] >= least_default
+    assert fitted["auc"] >= least_fitted
+    assert fitted["calibration_error"] <= 0.04
+    for rule, expected in zip(("ADVANCE", "SIMPLIFY"), rules, strict=True):
+        assert tuple(map(round, default["rules"][rule].values(), (3, 2, 2))) == expected

@@ -1,0 +1,130 @@
+"""`Tutor` with a model: open answers, outages and thin courses."""
+
+import json
+
+import pytest
+
+from backend import SessionMemory, Tutor
+from tests.support.helpers import studymate
+from tests.support.learners import Student
+from tests.support.model_server import Fault
+
+OPEN_COURSE = """
+id: plants
+topics:
+  - id: leaves
+    explanation: Leaves make food.
+    simpler: Leaves are kitchens.
+    problems:
+      - {id: l1, prompt: "Why are leaves green?", reference: chlorophyll}
+      - {id: l2, prompt: "What do leaves catch?", reference: sunlight}
+      - {id: l3, prompt: "What do leaves give off?", reference: oxygen}
+"""
+
+
+def botanist(request):
+    data = request.data
+    if "is_answer" in request.fields:
+        right, said = data["reference"] in data["learner_answer"], data["learner_answer"]
+        misconception = "Thinks that plants eat the soil" if "soil" in said else "plants eating soil"
+        return json.dumps(
+            {"is_answer": "weather" not in said, "correct": right, "misconception": misconception, "feedback": "Noted."}
+        )
+    if "action" in request.fields:
+        return json.dumps({"reasoning": "They seem unsure.", "action": "teach_concept"})
+    start = len(data["already_asked"])
+    problems = [
+        {"prompt": f"Double {n}", "reference": "", "hint": "", "number": str(2 * n)} for n in (start + 1, start + 2)
+    ]
+    return json.dumps({"explanation": f"Written {start}.", "simpler": "Written simply.", "problems": problems})
+
+
+@pytest.fixture
+def plants(write):
+    return write("plants.yaml", OPEN_COURSE)
+
+
+@pytest.fixture
+async def student(store, plants, learner, model):
+    model.script = botanist
+    student = Student(Tutor(plants, store=store, llm=model.client("openai")), learner)
+    await student.resume()
+    return student
+
+
+async def test_a_plain_answer_to_a_key_needs_no_model_but_chat_asks_it(postgres_store, course, learner, model):
+    model.script = botanist
+    student = Student(Tutor(course, store=postgres_store, llm=model.client("gemini")), learner)
+    await student.answer("WRRRRRR")
+    assert model.seen == []
+    assert (await student.say("the words swim about")).action == "teach_concept"
+    assert model.seen[0].data["conversation"][-1]["role"] == "assistant"
+
+
+async def test_open_answers_are_graded_and_wordings_merged(student):
+    assert (await student.say("nice weather we are having")).action == "question_user"
+    await student.say("they eat soil")
+    turn = await student.say("because of mud")
+    assert (turn.correct, turn.lesson.misconceptions) == (False, ["Thinks that plants eat the soil"])
+    turn = await student.say("they catch sunlight")
+    assert (turn.correct, turn.reply.split("\n")[0]) == (True, "That's right. Noted.")
+
+
+@pytest.mark.parametrize("next_call", ["resume", "same key", "another message"])
+async def test_a_message_is_kept_through_an_outage_and_graded_on_the_next_call(student, model, store, next_call):
+    model.script = Fault(401)
+    held = await student.say("it is chlorophyll", key="k")
+    assert (held.correct, held.lesson, held.problem.id) == (None, None, "l1")
+    assert "saved your message" in held.reply
+    assert await student.say("it is chlorophyll", key="k") == held
+    assert [m.role for m in SessionMemory(store, held.session_id).messages()] == ["assistant", "user", "assistant"]
+    assert (await student.progress("leaves")).evidence == 0
+    model.script = botanist
+    if next_call == "resume":
+        turn = await student.resume()
+    else:
+        turn = await student.say("it is chlorophyll", key="k" if next_call == "same key" else None)
+    assert "That's right" in turn.reply
+    assert turn.problem.id == "l2"
+    assert (await student.progress("leaves")).evidence == 1
+    assert (await student.say("sunlight")).lesson.action == "ADVANCE"
+
+
+async def test_regrade_catches_up_and_the_learner_is_not_marked_on_an_unseen_problem(student, model, backend, plants):
+    def regrade(*vendors):
+        settings = backend.settings | model.settings(*vendors)
+        return json.loads(studymate("regrade", "--course", plants, "--json", env=settings, check=False).stdout)
+
+    model.script = Fault(401)
+    await student.say("it is chlorophyll")
+    assert {"course_id": "plants", "user_id": student.name, "messages": 1} in regrade()["waiting"]
+    model.script = botanist
+    assert regrade("openai")["handled"] == 1
+    turn = await student.say("I said chlorophyll")
+    assert (turn.correct, turn.problem.id) == (None, "l2")
+    assert "Your earlier answer was right" in turn.reply
+    assert (await student.progress("leaves")).evidence == 1
+
+
+async def test_a_refused_message_holds_nothing_up(student, model):
+    model.script = Fault("blocked")
+    assert (await student.say("something unspeakable")).action == "question_user"
+    model.script = botanist
+    assert (await student.say("chlorophyll")).correct
+
+
+async def test_a_thin_topic_gets_written_material_that_a_refresh_repeats(store, learner, model, write):
+    file = write("thin.yaml", "id: thin\ntopics: [{id: doubling}]")
+    student = Student(Tutor(file, store=store, llm=model.client("gemini")), learner)
+    model.script = Fault(401)
+    assert "can't prepare" in (await student.resume()).reply
+    assert (await student.progress("doubling")).status == "new"
+    model.script, model.seen = botanist, []
+    first = await student.resume()
+    assert first.reply == "Topic: doubling\n\nWritten 0.\n\nDouble 1"
+    assert await student.resume() == first
+    assert len(model.seen) == 1
+    await student.say("3")
+    assert "Written simply." in (await student.say("3")).reply
+    assert (await student.say("4")).problem.prompt == "Double 3"
+    assert [(await student.say(text)).complete for text in ("6", "8", "10")] == [False, False, True]
