@@ -10,15 +10,15 @@ from ._state import Overall, TopicState
 
 # Fitted by benchmarks/default_weights.py; docs/decisions.md names the data. In the order of `features`.
 DEFAULT_WEIGHTS = {
-    "constant": 0.0,
-    "topic_record": 0.5,
-    "question_record": 0.5,
-    "overall_record": 0.5,
-    "topic_practice": 0.0,
-    "first_on_topic": 0.0,
-    "first_on_question": 0.0,
-    "minutes_away": 0.0,
-    "answers_away": 0.0,
+    "constant": 1.6665,
+    "topic_record": 0.1085,
+    "question_record": 0.6716,
+    "overall_record": 0.7804,
+    "topic_practice": -0.2876,
+    "first_on_topic": -1.1317,
+    "first_on_question": -1.065,
+    "minutes_away": 0.0381,
+    "answers_away": -0.2167,
 }
 
 

@@ -1,0 +1,32 @@
+"""The `studymate` command. Commands import what they need when they run, so that `--help` is quick."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from ..errors import StudyMateError
+from . import _classes, _database, _families, _logs, _teaching
+from ._output import fail
+
+__all__ = ["main"]
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    app = typer.Typer(
+        help="Tutoring conversations on PostgreSQL, and the teaching decisions made from them.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,  # They can show local variables, and so keys and learners' words.
+    )
+    imports = typer.Typer(help="Bring answers or a learner into the store.", no_args_is_help=True)
+    imports.command("answers")(_logs.import_answers)
+    imports.command("learner")(_families.import_learner)
+    for commands in (_teaching, _classes, _logs, _families, _database):
+        app.add_typer(commands.app)
+    app.add_typer(imports, name="import")
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        app(arguments, prog_name="studymate")
+    except StudyMateError as error:
+        fail(error, as_json="--json" in arguments)

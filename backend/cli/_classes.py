@@ -1,0 +1,148 @@
+"""`report`, `why`, `override` and `teacher`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from ._options import AsJson, CourseOption, Learner, store, wait_for
+from ._output import ACTION_STYLES, figure, print_json, say, table, text
+
+app = typer.Typer()
+Topic = Annotated[str | None, typer.Option(help="A topic's id or title.")]
+_CHANGES = {
+    "right": "graded answer {answer} right",
+    "wrong": "graded answer {answer} wrong",
+    "close": "closed the misconception “{misconception}”",
+    "mastered": "marked the topic mastered",
+    "open": "marked the topic open",
+}
+
+
+@app.command()
+def report(
+    course: CourseOption = None,
+    out: Annotated[Path | None, typer.Option(help="Write a page (.html) or a table (.csv).")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show who needs help, and write the class report."""
+    from .. import reports
+    from ..learning._policy import plural
+
+    picture = wait_for(reports.report(course=course, out=out, store=store()))
+    if as_json:
+        return print_json(picture)
+    titles, needs_help = {topic["id"]: topic["title"] for topic in picture["topics"]}, picture["needs_help"]
+    say(
+        f"{picture['title']}: {plural(len(picture['learners']), 'learner')}, {len(needs_help)} needing help.",
+        style="bold",
+    )
+    if needs_help:
+        table(
+            ("Learner", "Topic", "Why", "Right", "Last wrong answer"),
+            (
+                (
+                    each["learner"],
+                    titles[each["topic"]],
+                    "stuck" if each["status"] == "stuck" else f"{each['chance']:.0%} chance",
+                    f"{each['right']} of {each['answers']}",
+                    each["evidence"][-1]["words"][:60] if each["evidence"] else "",
+                )
+                for each in needs_help[:10]
+            ),
+        )
+    say(f"Wrote {out}" if out else "For the whole report, add --out report.html")
+
+
+@app.command()
+def why(learner: Learner, course: CourseOption = None, topic: Topic = None, as_json: AsJson = False) -> None:
+    """Explain each decision about a learner, and what would change it."""
+    from .. import reports
+
+    story = wait_for(reports.why(learner, topic=topic, course=course, store=store()))
+    if as_json:
+        return print_json(story)
+    for each in story["topics"]:
+        _show_standing(each)
+        if each["answers"]:
+            say("")
+            table(("Answer", "Date", "Question", "They said", "Grade", "Graded by"), map(_answer_row, each["answers"]))
+        for change in each["overrides"]:
+            say(f"{change['at'][:10]} {change['by']} {_CHANGES[change['change']].format(**change)}: {change['why']}")
+        say("\nDecisions" if each["decisions"] else "", style="bold")
+        for decision in each["decisions"]:
+            numbers = sorted(a["number"] for a in each["answers"] if a["number"] <= decision["last_answer"])
+            action = text(decision["action"], ACTION_STYLES[decision["action"]])
+            say(f"{decision['at'][:10]} ", action, f" on {_ranges(numbers)}. {decision['reason']}")
+            say(decision["would_change"], style="dim", indent=11)
+        say("")
+
+
+def _ranges(numbers: list[int]) -> str:
+    spans: list[list[int]] = []
+    for number in numbers:
+        if spans and spans[-1][1] == number - 1:
+            spans[-1][1] = number
+        else:
+            spans.append([number, number])
+    listed = ", ".join(str(first) if first == last else f"{first}–{last}" for first, last in spans)
+    return f"answer{'s' if len(numbers) > 1 else ''} {listed}" if numbers else "no answers"
+
+
+def _answer_row(answer: dict[str, Any]) -> tuple[object, ...]:
+    from ..learning._maths_text import readable
+
+    grade = ("right, helped" if answer["helped"] else "right") if answer["correct"] else "wrong"
+    if answer["misconception"] and not answer["correct"]:
+        grade += f": {answer['misconception']}"
+    grader = answer["graded_by"]
+    if was := answer["original"]:
+        grader += f" ({was['graded_by']} said {'right' if was['correct'] else 'wrong'})"
+    question = readable(answer["question"] or answer["item"] or "")
+    return answer["number"], answer["at"][:10], question[-160:], answer["words"], grade, grader
+
+
+def _show_standing(topic: dict[str, Any]) -> None:
+    score = f"understanding {figure(topic['understanding'], '.1f')}" if topic["evidence"] else "no answers"
+    say(f"{topic['title']}: {topic['status']}, {score}", style="bold")
+    say("Now ", text(topic["action"], ACTION_STYLES[topic["action"]]), f". {topic['reason']}")
+    for wording in topic["misconceptions"]:
+        say(f"Open misconception: {wording}")
+    say(f"What would change it: {topic['would_change']}")
+
+
+@app.command()
+def override(
+    learner: Learner,
+    by: Annotated[str, typer.Option(help="Who is making the change.")],
+    why: Annotated[str, typer.Option(help="The reason, for the record.")],
+    course: CourseOption = None,
+    answer: Annotated[int | None, typer.Option(help="An answer's number, from `studymate why`.")] = None,
+    correct: Annotated[bool | None, typer.Option("--right/--wrong", help="That answer's true grade.")] = None,
+    topic: Topic = None,
+    close: Annotated[str | None, typer.Option(help="A misconception of --topic to close.")] = None,
+    mark: Annotated[Literal["mastered", "open"] | None, typer.Option(help="What --topic should be.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Correct a grade, close a misconception, or mark a topic mastered or open."""
+    from .. import reports
+
+    change: dict[str, Any] = {"answer": answer, "correct": correct, "topic": topic, "close": close, "mark": mark}
+    standing = wait_for(reports.override(learner, by=by, why=why, course=course, store=store(), **change))
+    (print_json if as_json else _show_standing)(standing)
+
+
+@app.command()
+def teacher(
+    user: Annotated[str, typer.Argument(help="The teacher's Supabase user id.")],
+    course: CourseOption = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take the right away.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Let a signed-in teacher read a course's progress and conversations."""
+    from .. import reports
+
+    teachers = wait_for(reports.set_teacher(user, teaches=not remove, course=course, store=store()))
+    if as_json:
+        return print_json({"teachers": teachers})
+    say(f"Teachers of this course: {', '.join(teachers) or 'none'}")

@@ -1,0 +1,104 @@
+"""`db`, `doctor` and `history`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ._options import AsJson, store
+from ._output import print_json, say, text
+
+if TYPE_CHECKING:
+    from ..db._local import LocalServer
+
+app = typer.Typer()
+db = typer.Typer(help="Migrate the database, or run the local one.", no_args_is_help=True)
+app.add_typer(db, name="db")
+
+
+@app.command()
+def history(
+    conversation: Annotated[str, typer.Argument(help="A session id, or a learner for their latest conversation.")],
+    limit: Annotated[int, typer.Option(min=0, help="How many of the newest messages.")] = 50,
+    as_json: AsJson = False,
+) -> None:
+    """Show a conversation."""
+    from ..db._store import run
+    from ..shared._conversation import Conversation, list_conversations
+
+    chosen = Conversation(conversation)
+    if not run(store(), chosen.describe()) and (latest := run(store(), list_conversations(conversation, 1))):
+        chosen = Conversation(latest[0]["id"])
+    messages = [chosen.message(row) for row in run(store(), chosen.page(limit)).rows]
+    if as_json:
+        return print_json(messages)
+    say(f"Conversation {chosen.id}" if messages else f"No messages for {conversation!r}.", style="bold")
+    for message in messages:
+        speaker = text(message.role, "bold cyan" if message.role == "user" else "bold")
+        say(text(f"{message.position} ", "dim"), speaker, text(f" {message.created_at:%Y-%m-%d %H:%M} UTC", "dim"))
+        say(message.content, indent=2)
+
+
+@app.command()
+def doctor(as_json: AsJson = False) -> None:
+    """Say which store and models are in use, what is missing, and what to type."""
+    from ._doctor import examine
+
+    findings = examine()
+    healthy = all(finding.ok for finding in findings)
+    if as_json:
+        print_json({"ok": healthy, "checks": findings})
+    for finding in [] if as_json else findings:
+        sign = text("✓ ", "blue") if finding.ok else text("✕ ", "bold red")
+        say(sign, text(f"{finding.name}: ", "bold"), finding.found)
+        if finding.advice:
+            say(finding.advice, style="dim", indent=2)
+    raise typer.Exit(not healthy)
+
+
+@db.command()
+def migrate(as_json: AsJson = False) -> None:
+    """Apply the missing migrations to DATABASE_URL, or to the local database."""
+    from ..db import _migrate
+    from ..db._connect import configured_target
+
+    target = configured_target(default_local=True, sql=True)
+    applied = _migrate.migrate(target if isinstance(target, str) else _local().start())
+    if as_json:
+        return print_json({"applied": applied})
+    say("\n".join(f"Applied {name}" for name in applied) or "The schema is up to date.")
+
+
+@db.command()
+def start(as_json: AsJson = False) -> None:
+    """Start the local PostgreSQL, installing and migrating it if need be."""
+    from ..db import _migrate
+
+    _migrate.migrate(_local().start())
+    status(as_json)
+
+
+@db.command()
+def stop(as_json: AsJson = False) -> None:
+    """Stop the local PostgreSQL. Its data stays."""
+    _local().stop()
+    status(as_json)
+
+
+@db.command()
+def status(as_json: AsJson = False) -> None:
+    """Say whether the local PostgreSQL is running, and where."""
+    server = _local()
+    url = server.url if server.is_running() else None
+    if as_json:
+        return print_json({"running": bool(url), "home": str(server.home), "version": server.major, "url": url})
+    if url:
+        say(f"PostgreSQL {server.major} is running in {server.home}\n{url}")
+    else:
+        say(f"The local PostgreSQL in {server.home} is {'stopped' if server.major else 'not set up yet'}.")
+
+
+def _local() -> "LocalServer":
+    from ..db._connect import local_home
+    from ..db._local import LocalServer
+
+    return LocalServer(local_home())

@@ -1,0 +1,97 @@
+"""Checking the set-up. It changes nothing, starts nothing and calls no model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from ..config import _Settings
+from ..db._connect import configured_target
+from ..db._local import LocalServer
+from ..db._migrate import missing_migrations
+from ..db._store import Call, run
+from ..db._urls import describe
+from ..errors import StudyMateError
+from ..llm._models import Vendor, configured_vendors, model_name
+from ..shared._courses import as_course
+from ._options import store
+
+_EXTRAS = {"mcp": "mcp", "sqlmodel": "sqlmodel", "agents": "agents", "fit": "sklearn", "plot": "matplotlib"}
+_Result = tuple[str, str | None]
+
+
+@dataclass
+class Finding:
+    name: str
+    ok: bool
+    found: str
+    advice: str | None = None
+
+
+def examine() -> list[Finding]:
+    checks: dict[str, Callable[[], _Result]] = {
+        "settings": lambda: (
+            f"the environment, then {file}" if (file := _Settings().env_file) else "the environment; no .env",
+            None,
+        ),
+        "store": _store,
+        "schema": _schema,
+        "selector model": lambda: _models("openai"),
+        "branching model": lambda: _models("gemini"),
+        "course": _course,
+        "extras": _extras,
+    }
+    findings: list[Finding] = []
+    for name, check in checks.items():
+        try:
+            findings.append(Finding(name, True, *check()))
+        except StudyMateError as error:
+            if all(finding.found != str(error) for finding in findings):
+                findings.append(Finding(name, False, str(error)))
+    return findings
+
+
+def _store() -> _Result:
+    target = configured_target(default_local=True)
+    if isinstance(target, tuple):
+        advice = None if _Settings().database_url else "Migrations and SQLModel also need DATABASE_URL."
+        return f"Supabase at {urlsplit(target[0]).hostname}", advice
+    if isinstance(target, str):
+        return f"PostgreSQL at {describe(target)}", None
+    advice = None if _Settings().home else 'In your own code, call connect("local") or set STUDYMATE_HOME.'
+    return f"the local PostgreSQL in {target}", advice
+
+
+def _schema() -> _Result:
+    target = configured_target(default_local=True)
+    if isinstance(target, Path):
+        state = "running" if LocalServer(target).is_running() else "not running; it starts when needed"
+        return f"the local database migrates itself ({state})", None
+    if (url := _Settings().database_url) and (missing := missing_migrations(url)):
+        raise StudyMateError(f"{len(missing)} migrations are missing. Run `studymate db migrate`.")
+    run(store(), Call("load", {"user_id": "doctor", "course_id": ""}))
+    return "in place, and this store may decide and tutor", None
+
+
+def _models(first: Vendor) -> _Result:
+    settings = _Settings()
+    seconds = settings.number("STUDYMATE_LLM_TIMEOUT", 20)
+    names = [f"{model_name(settings, vendor)} ({vendor})" for vendor in configured_vendors(settings, first)]
+    if names:
+        return f"{', then '.join(names)}; {seconds:g} s a step", None
+    if settings.text("OPENAI_BASE_URL"):
+        raise StudyMateError("OPENAI_BASE_URL is set but OPENAI_API_KEY is not. A local server takes any value.")
+    without = "rules choose the action" if first == "openai" else "only answer keys and record_answer give evidence"
+    return f"none, so {without}", f"To use one, set {first.upper()}_API_KEY."
+
+
+def _course() -> _Result:
+    course = as_course(None)
+    return (f"{course.title} ({len(course.topics)} topics)" if course.id else "none by default"), None
+
+
+def _extras() -> _Result:
+    missing = [extra for extra, module in _EXTRAS.items() if not find_spec(module)]
+    installed = ", ".join(extra for extra in _EXTRAS if extra not in missing) or "none"
+    return installed, f'For the rest, in a checkout: pip install ".[{",".join(missing)}]"' if missing else None

@@ -1,0 +1,121 @@
+"""`evaluate`, `import answers` and `fit`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from ..errors import StudyMateError
+from ._options import AsJson, store, wait_for
+from ._output import console, figure, print_json, say, table
+
+app = typer.Typer()
+LogFile = Annotated[Path, typer.Argument(metavar="LOG", help="Answers as CSV, TSV or gzip.")]
+CourseId = Annotated[str, typer.Option("--course", help="The course's id, or its file.")]
+DateOrder = Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="How to read dates such as 01/02/2026.")]
+
+
+def _show_scores(heading: str, scores: dict[str, dict[str, Any]]) -> None:
+    rows = (
+        (name, *(figure(s[each]) for each in ("auc", "log_loss", "calibration_error"))) for name, s in scores.items()
+    )
+    table((heading, "AUC", "Log-loss", "Calibration error"), rows)
+
+
+@app.command()
+def evaluate(
+    log: LogFile,
+    train: Annotated[Path | None, typer.Option(help="Fit on this log first.")] = None,
+    predictions: Annotated[Path | None, typer.Option(help="Write each row's predicted chance as CSV.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Draw calibration and learning curves (.png, .svg or .pdf).")
+    ] = None,
+    date_order: DateOrder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replay a log, and score the predictor and the decisions. Needs no database."""
+    from ..reports._evaluation import Evaluation
+    from ..reports._log_file import read_log
+    from ..reports._output_file import write_file
+
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise StudyMateError("--plot must end in .png, .svg or .pdf")
+    if predictions and predictions.resolve() in {file.resolve() for file in (log, train) if file}:
+        raise StudyMateError("--predictions would overwrite a log that is being read")
+    evaluation = Evaluation(read_log(log, date_order), read_log(train, date_order) if train else None)
+    if predictions:
+        write_file(predictions, evaluation.predictions().encode())
+    if plot:
+        from ..reports._evaluation_plot import plot as draw
+
+        write_file(plot, draw(evaluation, plot.suffix[1:].lower()))
+    summary = evaluation.summary()
+    if as_json:
+        return print_json(summary)
+    say("Answers: {answers:,}. Learners: {learners:,}. Topics: {topics:,}.\n".format(**summary))
+    _show_scores(
+        "Next answer, predicted by", {f"StudyMate, {summary['weights']} weights": summary, **summary["baselines"]}
+    )
+    say("")
+    table(
+        ("Rule", "Next answer right", "Mean questions", "Fired"),
+        (
+            (name, figure(rule["next_right"]), figure(rule["questions"], ".2f"), figure(rule["fired"], ".0%"))
+            for name, rule in summary["rules"].items()
+        ),
+    )
+    say(
+        f"\nRules are counted over the {summary['pairs']:,} learner-topic pairs with four answers or more.", style="dim"
+    )
+    say("A log measures prediction, not learning gain.", style="dim")
+
+
+def import_answers(log: LogFile, course: CourseId, date_order: DateOrder = None, as_json: AsJson = False) -> None:
+    """Import a log of answers: all or nothing, and harmless to repeat."""
+    from rich.progress import Progress
+
+    from ..reports import _import_answers
+    from ..reports._log_file import read_log
+    from ..shared._courses import as_course
+
+    chosen, database, errors = as_course(course), store(), console(errors=True)
+    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
+        task = progress.add_task("Reading", total=None)
+        answers = read_log(log, date_order)
+        progress.update(task, description="Uploading", total=len(answers.rows))
+
+        def uploaded(rows: int) -> None:
+            progress.advance(task, rows)
+            if progress.finished:
+                progress.add_task("Publishing", total=None)
+
+        counts = wait_for(_import_answers.import_answers(answers, chosen, database, uploaded))
+    if as_json:
+        return print_json(counts)
+    say("Answers added: {added:,}. Already there: {already_there:,}. Learners: {learners:,}.".format(**counts))
+
+
+@app.command()
+def fit(course: CourseId, as_json: AsJson = False) -> None:
+    """Fit the predictor to a course's stored answers, and adopt it if it is better."""
+    from ..reports._fit import fit_course
+    from ..shared._courses import as_course
+
+    outcome = wait_for(fit_course(as_course(course).id, store()))
+    if as_json:
+        return print_json(outcome)
+    heading = f"On {outcome['held_out']} of {outcome['learners']} learners, held out"
+    _show_scores(heading, {"current weights": outcome["current"], "fitted weights": outcome["fitted"]})
+    if outcome["adopted"]:
+        say(f"\nAdopted as version {outcome['version']}: its log-loss is lower.", style="bold")
+    else:
+        say(f"\nNot adopted: its log-loss is no lower. Version {outcome['version']} stays.", style="bold")
+    say("\nQuestions that look broken" if outcome["broken_questions"] else "No question looks broken.")
+    if outcome["broken_questions"]:
+        table(
+            ("Topic", "Question", "Learners", "Right", "Why"),
+            (
+                (q["topic"], q["item"], q["learners"], f"{q['share_right']:.0%}", q["why"])
+                for q in outcome["broken_questions"]
+            ),
+        )

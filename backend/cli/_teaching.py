@@ -1,0 +1,127 @@
+"""`demo`, `tutor`, `decide`, `regrade`, `course check` and `mcp`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..errors import StudyMateError
+from ._options import AsJson, CourseOption, Learner, store, wait_for
+from ._output import print_json, say, table
+
+app = typer.Typer()
+course_app = typer.Typer(help="Work with course files.", no_args_is_help=True)
+app.add_typer(course_app, name="course")
+
+CourseFile = Annotated[Path, typer.Argument(metavar="COURSE", help="A course file, YAML or JSON.")]
+CourseFiles = Annotated[
+    list[Path] | None, typer.Option("--course", help="A course file; may be repeated. Default: STUDYMATE_COURSE.")
+]
+
+
+@app.command()
+def demo(as_json: AsJson = False) -> None:
+    """Watch a scripted learner meet all three branches, then carry on yourself. Needs no key."""
+    from ._demo import play
+
+    play(store(), as_json=as_json, carry_on=sys.stdin.isatty() and sys.stdout.isatty() and not as_json)
+
+
+@app.command()
+def tutor(
+    course: CourseFile, learner: Annotated[str, typer.Option(help="Who is learning.")], as_json: AsJson = False
+) -> None:
+    """Chat with the tutor, from where the learner stopped. Also reads piped lines."""
+    from ..agents.tutor import Tutor
+    from ._chat import Chat
+
+    chat = Chat(Tutor(course, store=store()), learner, as_json=as_json)
+    chat.show(wait_for(chat.tutor.resume(learner)))
+    chat.converse()
+
+
+@app.command()
+def decide(
+    learner: Learner,
+    topic: Annotated[str, typer.Argument(metavar="TOPIC", help="The topic's id or title.")],
+    course: CourseOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Decide the next lesson: ADVANCE, REINFORCE or SIMPLIFY."""
+    from ..agents.course_generation.branching import decide_next_lesson
+    from ..learning._maths_text import readable
+    from ._chat import show_decision
+
+    lesson = wait_for(decide_next_lesson(learner, topic, course=course, store=store()))
+    if as_json:
+        return print_json(lesson)
+    show_decision(lesson)
+    for wording in lesson.misconceptions:
+        say(f"Open misconception: {wording}")
+    say(f"\n{readable(lesson.content)}")
+
+
+@app.command()
+def regrade(courses: CourseFiles = None, as_json: AsJson = False) -> None:
+    """Grade the messages that were kept while a model was down."""
+    from ..agents.tutor import Tutor
+    from ..db._store import Call, run
+    from ..shared._courses import given_courses
+
+    tutors = {course.id: Tutor(course, store=store()) for course in given_courses(courses)}
+    waiting: Call[Any] = Call("waiting_learners", {})
+    done = sum(
+        wait_for(tutors[each["course_id"]]._regrade(each["user_id"]))
+        for each in run(store(), waiting)
+        if each["course_id"] in tutors
+    )
+    left = run(store(), waiting)
+    if as_json:
+        print_json({"handled": done, "waiting": left})
+    else:
+        say(f"Messages dealt with: {done}. Still waiting: {sum(each['messages'] for each in left)}.")
+        for course_id in dict.fromkeys(each["course_id"] for each in left):
+            cause = "no model is answering" if course_id in tutors else "pass its file with --course"
+            say(f"Course {course_id!r}: {cause}.")
+    raise typer.Exit(any(each["course_id"] in tutors or not tutors for each in left))
+
+
+@course_app.command()
+def check(course: CourseFile, as_json: AsJson = False) -> None:
+    """Check a course file, and list what it lacks."""
+    from ..learning._course import Course
+    from ..learning._gaps import find_gaps
+    from ..learning._policy import plural
+
+    loaded = Course.load(course)
+    gaps, problems = find_gaps(loaded), sum(len(topic.problems) for topic in loaded.topics)
+    if as_json:
+        return print_json({"course": loaded.id, "topics": len(loaded.topics), "problems": problems, "gaps": gaps})
+    say(f"{loaded.title}: {plural(len(loaded.topics), 'topic')}, {plural(problems, 'problem')}.", style="bold")
+    places: dict[str, list[str]] = {}
+    for gap in gaps:
+        places.setdefault(gap.gap, []).append(gap.problem or gap.topic)
+    if not gaps:
+        return say("No gaps.")
+    table(
+        ("Gap", "Count", "Where"), ((g, len(p), ", ".join(p[:6]) + (", …" if p[6:] else "")) for g, p in places.items())
+    )
+
+
+@app.command()
+def mcp(
+    user: Annotated[str | None, typer.Option(help="Confine the server to this learner.")] = None,
+    courses: CourseFiles = None,
+    http: Annotated[bool, typer.Option("--http", help="Serve stateless streamable HTTP at /mcp, not stdio.")] = False,
+    host: Annotated[str, typer.Option(help="Anything but loopback needs access tokens.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
+    auth: Annotated[bool, typer.Option("--auth", help="Require Supabase access tokens.")] = False,
+) -> None:
+    """Run the ContextManager MCP server."""
+    from ..integrations._mcp_server import serve
+    from ..shared._courses import given_courses
+
+    if auth and not http:
+        raise StudyMateError("--auth needs --http. Over stdio there is no token; use --user.")
+    serve(user=user, courses=given_courses(courses), http=http, host=host, port=port, auth=auth)

@@ -1,0 +1,8 @@
+"""What teachers and families are shown, and what they may change. See docs/teachers.md and docs/privacy.md."""
+
+from ._family import erase_learner, export_learner, import_learner, prune
+from ._overrides import override, set_teacher
+from ._report import report
+from ._why import why
+
+__all__ = ["erase_learner", "export_learner", "import_learner", "override", "prune", "report", "set_teacher", "why"]

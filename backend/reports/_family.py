@@ -1,0 +1,75 @@
+"""A family's rights over a learner's data, and the school's over old transcripts."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from .._checks import check_id, invalid
+from .._files import MIB, open_text
+from ..db._connect import StoreLike, as_store
+from ..db._store import Call, arun
+from ..errors import StudyMateError
+from ..shared._conversation import change_key
+from ._output_file import write_file
+
+_FORMAT = "studymate-learner"
+_VERSION = 1
+_MAX_EXPORT_BYTES = 200 * MIB
+_MOST_DAYS = 100_000
+
+
+async def export_learner(
+    user_id: str, *, out: str | os.PathLike[str] | None = None, store: StoreLike = None
+) -> dict[str, Any]:
+    """Everything held about one learner, as versioned JSON. With `out`, it is also written to that file."""
+    user_id = check_id(user_id, "user_id")
+    tables: dict[str, Any] = await arun(as_store(store), Call("export", {"user_id": user_id}, bulk=True))
+    if not any(tables.values()):
+        raise StudyMateError(f"Nothing is held about {user_id!r}", "NOT_FOUND")
+    document = {"format": _FORMAT, "version": _VERSION, "learner": user_id, "tables": tables}
+    if out is not None:
+        write_file(out, json.dumps(document, ensure_ascii=False, indent=1).encode())
+    return document
+
+
+async def import_learner(source: str | os.PathLike[str] | dict[str, Any], *, store: StoreLike = None) -> dict[str, int]:
+    """Restore an export, or its file, in a store that does not hold that learner. Returns rows by table."""
+    document = source if isinstance(source, dict) else _read(Path(source))
+    if not isinstance(document, dict) or document.get("format") != _FORMAT:
+        raise StudyMateError("This is not a file that `studymate export` wrote")
+    if document.get("version") != _VERSION:
+        raise StudyMateError(f"This export is not of version {_VERSION}. Upgrade studymate-memory to read it.")
+    tables = document.get("tables")
+    if not isinstance(tables, dict) or not all(
+        isinstance(rows, list) and all(isinstance(row, dict) for row in rows) for rows in tables.values()
+    ):
+        raise StudyMateError("This export is damaged: its tables are not lists of rows")
+    try:
+        json.dumps(tables, ensure_ascii=False, allow_nan=False).encode()
+    except (TypeError, ValueError, RecursionError):
+        raise StudyMateError("This export is damaged: it holds a value that cannot be stored") from None
+    arguments = {"user_id": check_id(document.get("learner"), "learner"), "tables": tables, "key": change_key()}
+    return await arun(as_store(store), Call("restore", arguments, writes=True, bulk=True))
+
+
+def _read(path: Path) -> object:
+    try:
+        return json.load(open_text(path, _MAX_EXPORT_BYTES))
+    except (ValueError, RecursionError):
+        raise StudyMateError(f"{path} is not valid JSON") from None
+
+
+async def erase_learner(user_id: str, *, store: StoreLike = None) -> dict[str, int]:
+    """Remove everything held about one learner, in one transaction. Returns rows by table."""
+    arguments = {"user_id": check_id(user_id, "user_id"), "key": change_key()}
+    return await arun(as_store(store), Call("erase", arguments, writes=True, bulk=True))
+
+
+async def prune(older_than_days: float, *, apply: bool = False, store: StoreLike = None) -> dict[str, Any]:
+    """Drop old messages and what may quote them, keeping grades and mastery. Without `apply`, only count."""
+    if type(older_than_days) not in (int, float) or not 0 <= older_than_days <= _MOST_DAYS:
+        raise invalid("older_than_days", f"must be a number from 0 to {_MOST_DAYS:,}")
+    arguments = {"days": float(older_than_days), "apply": apply is True, "key": change_key()}
+    counts: dict[str, Any] = await arun(as_store(store), Call("prune", arguments, writes=True, bulk=True))
+    return {"applied": apply is True, **counts}

@@ -1,0 +1,82 @@
+"""Bringing a log into the store: uploaded in pieces, then published in one transaction."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from ..db._store import Call, Store, arun
+from ..errors import StudyMateError
+from ..learning._course import Course, Topic, topic_size
+from ..shared._conversation import change_key
+from ..shared._courses import as_topic
+from ._log_file import Log, Row
+
+_ROWS_PER_PIECE = 10_000
+
+
+async def import_answers(log: Log, course: Course, store: Store, uploaded: Callable[[int], None]) -> dict[str, int]:
+    """`uploaded` is told of each piece's size."""
+    import_id, learners = change_key(), log.by_learner()
+    try:
+        for number, piece in enumerate(_pieces(log, learners, course)):
+            upload = {"import_id": import_id, "piece": number, "learners": piece}
+            await arun(store, Call("upload", upload, writes=True, bulk=True))
+            uploaded(sum(map(len, piece.values())))
+        publish = {"import_id": import_id, "course_id": course.id, "rows": len(log.rows)}
+        added = (await arun(store, Call[Any]("publish_upload", publish, writes=True, bulk=True)))["added"]
+    except BaseException:
+        with suppress(StudyMateError):
+            await arun(store, Call("discard_upload", {"import_id": import_id}, writes=True))
+        raise
+    return {"rows": len(log.rows), "learners": len(learners), "added": added, "already_there": len(log.rows) - added}
+
+
+def _topics(log: Log, course: Course) -> dict[str, Topic]:
+    topics = {}
+    for row in log.rows:
+        if row.topic not in topics:
+            try:
+                topics[row.topic] = as_topic(course, row.topic)
+            except StudyMateError as error:
+                raise StudyMateError(f"{log.path}, line {row.line}: {error}", error.code) from None
+    return topics
+
+
+def _pieces(log: Log, learners: dict[str, list[int]], course: Course) -> Iterator[dict[str, list[Any]]]:
+    topics = {name: (topic.id, topic_size(topic)) for name, topic in _topics(log, course).items()}
+    multiple_choice = {problem.id for topic in course.topics for problem in topic.problems if problem.choices}
+    piece: dict[str, list[Any]] = {}
+    size = 0
+    for learner in sorted(learners):
+        rows = [log.rows[number] for number in learners[learner]]
+        for row, key in zip(rows, _keys(rows, topics), strict=True):
+            topic, questions = topics[row.topic]
+            answer = (topic, row.item, row.correct, row.at, key, row.item in multiple_choice, questions)
+            piece.setdefault(learner, []).append(answer)
+            size += 1
+            if size == _ROWS_PER_PIECE:
+                yield piece
+                piece, size = {}, 0
+    if piece:
+        yield piece
+
+
+def _keys(rows: list[Row], topics: dict[str, tuple[str, int | None]]) -> Iterator[str]:
+    """What makes one of a learner's answers the same answer in another file.
+
+    With a time, it is the row itself. Without, it is the row and all the learner's rows before it.
+    """
+    repeats: Counter[str] = Counter()
+    key = ""
+    for row in rows:
+        identity = f"{topics[row.topic][0]}\0{row.item or ''}\0{row.correct:d}\0"
+        if row.at is None:
+            identity += key
+        else:
+            identity += f"{row.at:.3f}"
+            repeats[identity] += 1
+            identity += f"\0{repeats[identity]}"
+        key = hashlib.blake2b(identity.encode(), digest_size=10).hexdigest()
+        yield key

@@ -1,0 +1,175 @@
+"""Reading a log of answers as teachers save it. A cell that cannot be read is refused, never guessed."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+from .._checks import MAX_ID_CHARS
+from .._files import MIB, open_text
+from ..errors import StudyMateError
+from ..learning._state import Answer
+from ._log_times import BadTime, DateOrder, NeedsDateOrder, read_time, shown_order
+
+MAX_LOG_BYTES = 200 * MIB
+_MOST_LINES_ABOVE_HEADER = 100
+# Where a log has several of a column's names, the earliest here wins.
+_HEADERS = {
+    "learner": "learner learnerid userid studentid anonstudentid student user pupilid pupil username studentname",
+    "topic": "topic topicid skill skillname skillid topicname kc concept",
+    "correct": "correct iscorrect outcome result score",
+    "item": "item itemid problemid questionid problem question problemname",
+    "timestamp": "timestamp datetime answeredat submittedat createdat starttime date time",
+}
+_REQUIRED = ("learner", "topic", "correct")
+_OUTCOMES = dict.fromkeys(("1", "true", "yes", "correct", "right", "y", "t"), True)
+_OUTCOMES |= dict.fromkeys(("0", "false", "no", "incorrect", "wrong", "n", "f"), False)
+
+
+class Row(NamedTuple):
+    learner: str
+    topic: str
+    item: str | None
+    correct: bool
+    at: float | None
+    line: int
+
+
+@dataclass
+class Log:
+    path: Path
+    rows: list[Row] = field(default_factory=list)
+
+    def by_learner(self) -> dict[str, list[int]]:
+        """Each learner's row numbers in time order; rows with the same time, or none, keep the file's order."""
+        grouped: dict[str, list[int]] = {}
+        for number, row in enumerate(self.rows):
+            grouped.setdefault(row.learner, []).append(number)
+        for numbers in grouped.values():
+            numbers.sort(key=lambda number: self.rows[number].at or 0)
+        return grouped
+
+    def answers(self, sizes: dict[str, int] | None = None) -> Iterator[list[Answer]]:
+        """Each learner's answers in order, numbered by their row."""
+        for numbers in self.by_learner().values():
+            yield [
+                Answer(r.topic, r.item, r.correct, r.at or 0, topic_size=(sizes or {}).get(r.topic), number=number)
+                for number in numbers
+                for r in [self.rows[number]]
+            ]
+
+
+def read_log(path: Path, date_order: DateOrder | None = None) -> Log:
+    file = open_text(path, MAX_LOG_BYTES)
+    table = _Table(path, file)
+    try:
+        return table.read(date_order)
+    except NeedsDateOrder:
+        # Any date in the column with a day above 12 settles it for all of them.
+        shown = (shown_order(table.time_text(cells)) for _, cells in table.lines())
+        return table.read(next(filter(None, shown), None), last_try=True)
+
+
+class _Table:
+    def __init__(self, path: Path, file: TextIO) -> None:
+        self._path, self._file = path, file
+        self._delimiter, self._header_line, self._header = self._find_header()
+        names = [_plain(cell) for cell in self._header]
+        self._columns: dict[str, int] = {}
+        for column, aliases in _HEADERS.items():
+            if alias := next((alias for alias in aliases.split() if alias in names), None):
+                if names.count(alias) > 1:
+                    raise StudyMateError(f"{path}, line {self._header_line}: two columns are called {alias!r}")
+                self._columns[column] = names.index(alias)
+        is_split = "time" in names and "date" in names and self._columns["timestamp"] == names.index("date")
+        self._clock_column = names.index("time") if is_split else None
+
+    def _find_header(self) -> tuple[str, int, list[str]]:
+        nearest = list(_REQUIRED)
+        for number, line in enumerate(islice(self._file, _MOST_LINES_ABOVE_HEADER), 1):
+            for delimiter in ",;\t|":
+                with suppress(csv.Error):
+                    cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True), [])
+                    names = set(map(_plain, cells))
+                    missing = [column for column in _REQUIRED if names.isdisjoint(_HEADERS[column].split())]
+                    if not missing:
+                        return delimiter, number, cells
+                    nearest = min(nearest, missing, key=len)
+        raise StudyMateError(
+            f"{self._path} has no column for {', '.join(nearest)}. "
+            "The header needs learner, topic and correct; item and timestamp are optional."
+        )
+
+    def lines(self) -> Iterator[tuple[int, list[str]]]:
+        self._file.seek(0)
+        below = islice(self._file, self._header_line, None)
+        reader = csv.reader(below, delimiter=self._delimiter, skipinitialspace=True, strict=True)
+        width, line = len(self._header), self._header_line + 1
+        try:
+            for cells in reader:
+                if "".join(cells).strip() and cells != self._header:
+                    if len(cells) > width and "".join(cells[width:]).strip():
+                        raise csv.Error(f"it has {len(cells)} cells and the header has {width}")
+                    yield line, cells + [""] * (width - len(cells))
+                line = self._header_line + reader.line_num + 1
+        except csv.Error as error:
+            problem = f"{self._path}, line {line}: cannot be read as a row ({error}). Check its quotes."
+            raise StudyMateError(problem, details={"line": line}) from None
+
+    def time_text(self, cells: list[str]) -> str:
+        text = cells[self._columns["timestamp"]].strip() if "timestamp" in self._columns else ""
+        return text if self._clock_column is None else f"{text} {cells[self._clock_column].strip()}".strip()
+
+    def read(self, order: DateOrder | None, *, last_try: bool = False) -> Log:
+        log = Log(self._path)
+        ids: dict[str, str] = {}  # One copy of each, for a million rows' sake.
+
+        def identifier(column: str, cells: list[str], line: int) -> str:
+            cell = cells[self._columns[column]]
+            if cell not in ids:
+                if not cell.strip() or len(cell) > MAX_ID_CHARS or "\x00" in cell:
+                    raise self._bad(line, column, cell, f"must have 1 to {MAX_ID_CHARS} characters, and no NUL")
+                ids[cell] = cell.strip()
+            return ids[cell]
+
+        for line, cells in self.lines():
+            learner, topic = identifier("learner", cells, line), identifier("topic", cells, line)
+            has_item = "item" in self._columns and cells[self._columns["item"]].strip()
+            item = identifier("item", cells, line) if has_item else None
+            correct = self._outcome(cells[self._columns["correct"]], line)
+            time = self.time_text(cells)
+            try:
+                at = read_time(time[:100], order) if time else None
+            except BadTime as error:
+                if isinstance(error, NeedsDateOrder) and not last_try:
+                    raise
+                raise self._bad(line, "timestamp", time, str(error)) from None
+            if log.rows and (at is None) != (log.rows[0].at is None):
+                empty_line = line if at is None else log.rows[0].line
+                raise self._bad(empty_line, "timestamp", "", "is empty, though other rows have a time")
+            log.rows.append(Row(learner, topic, item, correct, at, line))
+        if not log.rows:
+            raise StudyMateError(f"{self._path} has a header but no answers")
+        return log
+
+    def _outcome(self, cell: str, line: int) -> bool:
+        outcome = _OUTCOMES.get(cell)
+        if outcome is None:
+            outcome = _OUTCOMES.get(re.sub(r"(?<=\d)[.,]0+$", "", cell.strip().lower()))
+        if outcome is None:
+            raise self._bad(line, "correct", cell, "is not 1/0, true/false, yes/no or correct/incorrect")
+        return outcome
+
+    def _bad(self, line: int, column: str, cell: str, problem: str) -> StudyMateError:
+        index = self._columns[column]
+        name = self._header[index].strip()
+        place = f"{self._path}, line {line}, column {index + 1} ({name})"
+        return StudyMateError(f"{place}: {cell[:40]!r} {problem}", details={"line": line, "column": name})
+
+
+def _plain(header: str) -> str:
+    return re.sub(r"[\W_]", "", header.casefold())

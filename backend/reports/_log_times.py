@@ -1,0 +1,83 @@
+"""The times in a log: epoch numbers or written dates. One with no zone is taken as UTC."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from functools import lru_cache
+from typing import Literal
+
+DateOrder = Literal["dmy", "mdy"]
+
+_LAST_SECOND = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
+_EPOCH_DAY = date(1970, 1, 1).toordinal()
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_GROUPED_NUMBER = re.compile(r"\d{1,3}([, \u00a0\u202f'.])\d{3}(?:\1\d{3})+")
+_CLOCK = re.compile(
+    r"(?:,? at |,?\s+|T)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([ap])?(?:\.?m\.?)?"
+    r"\s*(?:z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?)?$",
+    re.I,
+)
+_NUMERIC_DATE = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)")
+_WRITTEN_DATES = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y %b %d")
+
+
+class BadTime(Exception):
+    pass
+
+
+class NeedsDateOrder(BadTime):
+    pass
+
+
+def shown_order(text: str) -> DateOrder | None:
+    """The order of day and month, if this date could only be read one way."""
+    match = _NUMERIC_DATE.match(text)
+    if not match or (int(match[1]) > 12) == (int(match[2]) > 12):
+        return None
+    return "dmy" if int(match[1]) > 12 else "mdy"
+
+
+def read_time(text: str, order: DateOrder | None) -> float:
+    """Seconds since the epoch."""
+    if _NUMBER.fullmatch(text) or _GROUPED_NUMBER.fullmatch(text):
+        seconds = float(text.replace(",", ".") if _NUMBER.fullmatch(text) else re.sub(r"\D", "", text))
+        for _ in range(3):  # Milliseconds, microseconds or nanoseconds: as seconds, they are past the year 5000.
+            seconds = seconds / 1000 if seconds > 1e11 else seconds
+    else:
+        clock = _CLOCK.search(text)
+        seconds = _midnight(text[: clock.start()], order) + _time_of_day(clock) if clock else _midnight(text, order)
+    if not 0 <= seconds < _LAST_SECOND:
+        raise BadTime("is not between the years 1970 and 9000")
+    return seconds
+
+
+@lru_cache(maxsize=8192)
+def _midnight(text: str, order: DateOrder | None) -> float:
+    return 86400.0 * (_day(text, order).toordinal() - _EPOCH_DAY)
+
+
+def _day(text: str, order: DateOrder | None) -> date:
+    if match := _NUMERIC_DATE.fullmatch(text):
+        first, second, year = map(int, match.groups())
+        if first != second and order is None:
+            raise NeedsDateOrder("could be day first or month first. Pass --date-order dmy or mdy")
+        day, month = (second, first) if order == "mdy" else (first, second)
+        try:
+            return date(year + (0 if year > 99 else 1900 if year > 69 else 2000), month, day)
+        except ValueError:
+            raise BadTime(f"is not a date with the {'month' if order == 'mdy' else 'day'} first") from None
+    words = re.sub(r"^(mon|tue|wed|thu|fri|sat|sun)\w*|(?<=\d)(st|nd|rd|th)\b|(?<=sep)t\b|[-/.,]", " ", text.lower())
+    for form in _WRITTEN_DATES:
+        with suppress(ValueError):
+            return datetime.strptime(" ".join(words.split()), form).replace(tzinfo=UTC).date()
+    raise BadTime("is not a time. Write seconds since 1970, or like 2026-01-31 14:05")
+
+
+def _time_of_day(clock: re.Match[str]) -> float:
+    hour, minute, second = int(clock[1]), int(clock[2]), float((clock[3] or "0").replace(",", "."))
+    if hour > (12 if clock[4] else 23) or minute > 59 or second >= 61 or int(clock[6] or 0) > 14:
+        raise BadTime("has an impossible time of day")
+    if clock[4]:
+        hour = hour % 12 + 12 * (clock[4].lower() == "p")
+    offset = (3600 * int(clock[6] or 0) + 60 * int(clock[7] or 0)) * (-1 if clock[5] == "-" else 1)
+    return 3600 * hour + 60 * minute + second - offset

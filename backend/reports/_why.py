@@ -1,0 +1,94 @@
+"""One learner's decisions in plain words, with the answers that they rested on."""
+
+from typing import Any
+
+from .._checks import check_id
+from ..db._connect import StoreLike, as_store
+from ..errors import StudyMateError
+from ..learning._course import Course, Topic, find_problem
+from ..learning._learner import rebuild
+from ..learning._policy import decide, explain, status, understanding, what_would_change
+from ..learning._state import Answer, Mark, TopicState
+from ..shared._courses import CourseLike, as_topic, stored_course
+from ..shared._events import Events, load_events
+from ._output_file import iso
+
+
+def named_topic(course: Course, topic_id: str) -> Topic:
+    """Records can outlive a topic that was taken out of its course."""
+    return course._by_id.get(topic_id) or Topic(topic_id, topic_id)
+
+
+def question_text(topic: Topic, answer: Answer) -> str | None:
+    problem = find_problem(topic, answer.item)
+    return problem.prompt if problem else None
+
+
+def standing(topic: Topic, state: TopicState) -> dict[str, Any]:
+    return {
+        "topic": topic.id,
+        "title": topic.title,
+        "status": status(state),
+        "action": decide(state).value,
+        "understanding": understanding(state) if state.answers else None,
+        "evidence": state.answers,
+        "misconceptions": state.open_misconceptions,
+        "reason": explain(state),
+        "would_change": what_would_change(state),
+    }
+
+
+async def why(
+    user_id: str, *, topic: str | None = None, course: CourseLike = None, store: StoreLike = None
+) -> dict[str, Any]:
+    """For each topic: where the learner stands, their answers and who graded them, overrides, and each decision."""
+    user_id, database = check_id(user_id, "user_id"), as_store(store)
+    course = await stored_course(course, database)
+    [events] = await load_events(database, course.id, [user_id], detail=True)
+    states = rebuild(events.answers, events.marks).topics
+    names = list(dict.fromkeys([*states, *(decision["topic"] for decision in events.decisions)]))
+    if topic is not None:
+        names = [name for name in names if name == as_topic(course, topic).id]
+    if not names:
+        about = "in this course" if topic is None else f"on {as_topic(course, topic).title!r}"
+        raise StudyMateError(f"{user_id!r} has no answers or decisions {about}", "NOT_FOUND")
+    topics = [_topic_story(named_topic(course, name), states[name], events) for name in names]
+    return {"learner": user_id, "course": course.id, "topics": topics}
+
+
+def _topic_story(topic: Topic, state: TopicState, events: Events) -> dict[str, Any]:
+    answers = sorted((answer for answer in events.answers if answer.topic == topic.id), key=lambda answer: answer.at)
+    marks = [mark for mark in events.marks if mark.topic == topic.id and mark.kind != "read"]
+    corrections = {mark.answer: mark for mark in marks}
+    return standing(topic, state) | {
+        "answers": [_answer(topic, each, corrections.get(each.number), events.words) for each in answers],
+        "overrides": [
+            {
+                "change": mark.kind,
+                "answer": mark.answer,
+                "misconception": mark.misconception,
+                "by": mark.made_by,
+                "why": mark.why,
+                "at": iso(mark.created_at),
+            }
+            for mark in marks
+        ],
+        "decisions": [
+            decision | {"at": iso(decision["at"])} for decision in events.decisions if decision["topic"] == topic.id
+        ],
+    }
+
+
+def _answer(topic: Topic, answer: Answer, correction: Mark | None, words: dict[int, str]) -> dict[str, Any]:
+    return {
+        "number": answer.number,
+        "at": iso(answer.at),
+        "item": answer.item,
+        "question": question_text(topic, answer),
+        "words": words.get(answer.number),
+        "correct": correction.kind == "right" if correction else answer.correct,
+        "helped": answer.helped,
+        "misconception": answer.misconception,
+        "graded_by": "teacher" if correction else answer.graded_by,
+        "original": {"correct": answer.correct, "graded_by": answer.graded_by} if correction else None,
+    }
