@@ -36,7 +36,8 @@ def _read_env_file(path: str, _revision: tuple[int, int] | None) -> dict[str, st
     for line in parse_stream(io.StringIO(text, newline=None)):
         # A skipped line could be the one that names the store.
         if line.error:
-            raise StudyMateError(f"{path}, line {line.original.line}: expected NAME=value")
+            blank_lines = line.original.string.removesuffix(line.original.string.lstrip()).count("\n")
+            raise StudyMateError(f"{path}, line {line.original.line + blank_lines}: expected NAME=value")
     return dotenv_values(stream=io.StringIO(text, newline=None))
 
 

@@ -89,6 +89,12 @@ begin
   then
     raise sqlstate 'PT400' using message = 'The file points at another learner''s messages';
   end if;
+  if exists (
+    select from public.chat_sessions s join public.chat_history h on h.session_id = s.id
+    where s.user_id = p_user_id and h.position not between 1 and s.last_position
+  ) then
+    raise sqlstate 'PT400' using message = 'The file holds a message with an impossible position';
+  end if;
   return studymate_private.keep_bulk_result(p_key, counts::json);
 end $$;
 

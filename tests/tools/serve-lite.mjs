@@ -34,6 +34,9 @@ const types = {
   },
 };
 
+// The driver throws outside any request when its server is killed mid-transaction. PostgREST would carry on.
+process.on("uncaughtException", (error) => console.error(error));
+
 const app = new App({
   connection: await createPostgresConnection({ url: DATABASE_URL, postgresOptions: { types } }),
   auth: {

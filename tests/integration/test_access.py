@@ -1,0 +1,202 @@
+"""Grants and row level security, in SQL, on a database that @supabase/lite never touched."""
+
+import asyncio
+import json
+from contextlib import contextmanager
+
+import psycopg
+import pytest
+
+from backend import SessionMemory, Tutor, connect, record_answer
+from backend.db._migrate import migrate
+from backend.reports import override, set_teacher
+from tests.support.helpers import refused
+from tests.support.learners import Student
+from tests.support.servers import sql
+
+OPEN_BY_DEFAULT = "".join(
+    f"alter default privileges in schema public grant all on {kind} to anon, authenticated, service_role;"
+    for kind in ("tables", "functions", "sequences")
+)
+READABLE = {"chat_sessions", "chat_history", "studymate_teachers", "studymate_weights", "studymate_difficulties"}
+READABLE |= {f"studymate_{name}" for name in ("enrolments", "progress", "answers", "marks", "decisions")}
+SAID = json.dumps([{"role": "user", "content": "x"}])
+TAUGHT = json.dumps([{"role": "assistant", "content": "Correct!"}])
+
+
+@pytest.fixture(scope="module", params=["explicit grants", "open by default"])
+def school(request, postgres, database_url, course):
+    """Both of Supabase's grant regimes. `database_url` has made the roles."""
+    url = postgres.url(postgres.create_database(migrated=False))
+    if request.param == "open by default":
+        sql(url, OPEN_BY_DEFAULT)
+    migrate(url)
+
+    async def fill(store):
+        for name in ("ana", "ben"):
+            await Student(Tutor(course, store=store, llm=False), name).answer("RW")
+            await override(name, course=course, store=store, answer=2, correct=True, by="tess", why="typo")
+            await record_answer(name, "elsewhere", "q", True, store=store)
+            SessionMemory(store, f"course_{name}").store_turn("q", "a")
+            SessionMemory(store, f"chat-{name}", user_id=name).store_turn("q", "a")
+        SessionMemory(store, "ownerless").store_turn("q", "a")
+        await set_teacher("tess", course=course, store=store)
+        await set_teacher("tom", course="another", store=store)
+
+    with connect(url) as store:
+        asyncio.run(fill(store))
+    return url
+
+
+@contextmanager
+def acting_as(url, user, role="authenticated"):
+    """Runs statements as the Data API would, giving their rows or the SQLSTATE that refused them."""
+    with psycopg.connect(url) as connection:
+        connection.execute(f"set local role {role}")
+        connection.execute("select set_config('request.jwt.claims', %s, true)", [json.dumps({"sub": user})])
+
+        def attempt(statement, *parameters):
+            try:
+                with connection.transaction():
+                    cursor = connection.execute(statement, parameters or None)
+                    return cursor.fetchall() if cursor.description else cursor.rowcount
+            except psycopg.Error as error:
+                return error.sqlstate
+
+        yield attempt
+        connection.rollback()
+
+
+def tables(url):
+    return [name for (name,) in sql(url, "select tablename from pg_tables where schemaname = 'public'")]
+
+
+def tutor_session(url, user):
+    return sql(url, "select id from chat_sessions where user_id = %s and course_id = 'sums'", [user])[0][0]
+
+
+def test_every_table_has_row_level_security(school):
+    assert sql(school, "select tablename from pg_tables where schemaname = 'public' and not rowsecurity") == []
+
+
+def test_anon_has_no_right_to_anything(school):
+    ours = "in ('public'::regnamespace, 'studymate_private'::regnamespace)"
+    functions = (
+        f"select proname from pg_proc where pronamespace {ours} and has_function_privilege('anon', oid, 'execute')"
+    )
+    rights = "select, insert, update, delete, truncate"
+    relations = (
+        f"select relname from pg_class where relnamespace {ours} and has_table_privilege('anon', oid, '{rights}')"
+    )
+    assert sql(school, functions) == sql(school, relations) == []
+    assert sql(school, "select proname from pg_proc where pronamespace = 'public'::regnamespace and prosecdef") == []
+
+
+def test_a_learner_reads_only_their_own_rows(school):
+    with acting_as(school, "ana") as ana:
+        assert {table for table in tables(school) if ana(f"select 1 from {table}") != "42501"} == READABLE
+        for table in READABLE - {"chat_history", "studymate_teachers", "studymate_weights", "studymate_difficulties"}:
+            assert ana(f"select distinct user_id from {table}") == [("ana",)], table
+        own = {"course_ana", "chat-ana", tutor_session(school, "ana")}
+        assert {session for (session,) in ana("select session_id from chat_history")} == own
+        assert ana("select 1 from studymate_teachers") == []
+
+
+@pytest.mark.parametrize("session", ["chat-ben", "course_ben", "ownerless"])
+def test_anothers_conversation_cannot_be_read_written_claimed_or_cleared(school, session):
+    with acting_as(school, "ana") as ana:
+        assert ana("select studymate_history(%s), studymate_conversations(%s)", session, session) == [([], [])]
+        assert ana("select studymate_messages(%s) ->> 'messages'", session) == [(None,)]
+        assert ana("select studymate_history(%s, 'ben')", session) == "PT403"
+        assert ana("select studymate_append(%s, %s, 'k')", session, SAID) == "PT403"
+        assert ana("select studymate_private.append(%s, %s, 'k', 'ben', true, false)", session, SAID) == "PT403"
+        assert ana("select studymate_create_conversation(%s, null, 'mine')", session) == "PT403"
+        assert ana("select studymate_clear(%s, 'k')", session) == "PT403"
+        assert ana("insert into chat_history (session_id, role, content) values (%s, 'user', 'x')", session) == "PT403"
+        assert ana("delete from chat_history where session_id = %s", session) == 0
+        assert ana("update chat_sessions set user_id = 'ana' where id = %s", session) == "42501"
+
+
+def test_a_course_conversation_cannot_be_claimed_before_it_exists(school):
+    with acting_as(school, "ana") as ana:
+        assert ana("select studymate_append('course_cleo', %s, 'k')", SAID) == "PT403"
+        assert ana("insert into chat_sessions (id, user_id) values ('course_cleo', 'ana')") == "42501"
+
+
+def test_a_learner_cannot_forge_evidence(school):
+    insert = "insert into chat_history (session_id, role, content, position, created_at) values (%s, %s, 'x', 1, '2001-01-01')"
+    with acting_as(school, "ana") as ana:
+        ana("select set_config('studymate.numbered', 'on', true)")
+        for session in ("course_ana", tutor_session(school, "ana")):
+            assert ana(insert, session, "assistant") == ana(insert, session, "system") == "PT403"
+            assert ana("select studymate_append(%s, %s, 'k')", session, TAUGHT) == "PT403"
+            assert ana("select studymate_clear(%s, 'k')", session) == "PT403"
+            assert ana("delete from chat_history where session_id = %s", session) == 0
+            assert ana(insert, session, "user") == 1
+        assert ana("select 1 from chat_history where created_at < '2020-01-01'") == []
+        for table in tables(school):
+            column = "content" if table == "chat_history" else sql(school, FIRST_COLUMN, [table])[0][0]
+            assert ana(f"update {table} set {column} = {column}") == "42501", table
+            if table != "chat_history":
+                assert ana(f"delete from {table}") == ana(f"insert into {table} default values") == "42501", table
+        callable_here = "select proname from pg_proc where pronamespace = 'public'::regnamespace and has_function_privilege(oid, 'execute')"
+        memory = {"history", "messages", "append", "clear", "conversations", "create_conversation"}
+        assert {name[10:] for (name,) in ana(callable_here)} == memory | {"roster", "events", "predictor"}
+
+
+FIRST_COLUMN = "select attname from pg_attribute where attrelid = %s::regclass and attnum = 1"
+
+
+def test_a_learner_has_the_run_of_their_other_conversations(school):
+    with acting_as(school, "ana") as ana:
+        assert ana("insert into chat_history (session_id, role, content) values ('new', 'assistant', 'x')") == 1
+        assert ana("select user_id from chat_sessions where id = 'new'") == [("ana",)]
+        assert ana("delete from chat_history where session_id = 'chat-ana'") == 2
+
+
+def test_a_teacher_reads_their_course_and_nothing_else(school):
+    lessons = {tutor_session(school, name) for name in ("ana", "ben")}
+    with acting_as(school, "tess") as tess:
+        for table in ("enrolments", "progress", "answers", "marks", "decisions"):
+            assert set(tess(f"select user_id, course_id from studymate_{table}")) == {("ana", "sums"), ("ben", "sums")}
+        assert {session for (session,) in tess("select session_id from chat_history")} == lessons
+        assert tess("select studymate_history('course_ana'), studymate_roster('')") == [([], [])]
+        assert tess("""select studymate_events('', '["ana"]', true) -> 0 -> 'answers'""") == [([],)]
+        for session in lessons:
+            assert len(tess("select studymate_history(%s)", session)[0][0]) == 5
+            assert tess("select studymate_append(%s, %s, 'k')", session, SAID) == "PT403"
+            assert tess("delete from chat_history where session_id = %s", session) == 0
+        assert tess("select studymate_set_teacher('tess', 'another', true)") == "42501"
+    with acting_as(school, "tom") as tom:
+        assert [table for table in READABLE if tom(f"select 1 from {table}")] == ["studymate_teachers"]
+
+
+def test_the_secret_key_sees_everything_but_keeps_the_invariants(school):
+    insert = (
+        "insert into chat_history (session_id, role, content, metadata, position) values ('ownerless', %s, %s, %s, 99)"
+    )
+    with acting_as(school, None, "service_role") as server:
+        assert len(server("select 1 from chat_sessions")) == 7
+        assert server(insert + " returning position", "user", "x", None) == [(3,)]
+        too_deep, too_large = '{"a":' * 33 + "1" + "}" * 33, json.dumps({"a": "x" * 65536})
+        for row in [
+            ("tool", "x", None),
+            ("user", "x" * (2**20 + 1), None),
+            ("user", "", too_deep),
+            ("user", "", too_large),
+        ]:
+            assert server(insert, *row) == "PT400"
+        assert server("update chat_history set position = position + 100") == "PT409"
+        assert server("update chat_history set role = 'robot'") == "PT400"
+
+
+def test_a_token_with_no_user_gets_nothing(school):
+    with acting_as(school, None) as nobody:
+        assert nobody("select studymate_history('ownerless')") == nobody("select 1 from chat_history") == "42501"
+        assert nobody("select studymate_append('ownerless', %s, 'k')", SAID) == "42501"
+
+
+def test_a_login_that_policies_would_blind_gets_an_error_and_not_an_empty_history(school):
+    sql(school, "drop role if exists worker; create role worker login in role service_role")
+    with connect(school.replace("postgres@", "worker@")) as store, refused("CONSTRAINT_VIOLATION", "BYPASSRLS"):
+        SessionMemory(store, "ownerless").retrieve_history()

@@ -1,0 +1,130 @@
+"""The real MCP client against the real server."""
+
+import json
+import sys
+import time
+
+import httpx2
+import jwt
+import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from backend import SessionMemory
+from tests.support.helpers import DATA, studymate
+from tests.support.mcp_servers import call, http_server, over_http, over_stdio
+from tests.support.servers import free_port, serving
+
+SECRET = "a shared secret of at least thirty-two bytes"
+
+
+def token(subject, key=SECRET, algorithm="HS256", **claims):
+    claims = {"sub": subject, "aud": "authenticated", "exp": int(time.time()) + 600} | claims
+    return jwt.encode({name: value for name, value in claims.items() if value}, key, algorithm, {"kid": "one"})
+
+
+def status(url, bearer=None, **headers):
+    headers |= {"Authorization": f"Bearer {bearer}"} if bearer else {}
+    return httpx2.post(url, json={"jsonrpc": "2.0", "id": 1, "method": "ping"}, headers=headers).status_code
+
+
+@pytest.mark.parametrize("mode", [{}, {"mode": "legacy"}], ids=["current", "legacy"])
+async def test_stdio_loads_dotenv_migrates_and_serves_every_tool(empty_database, write, mode):
+    write(".env", f"DATABASE_URL={empty_database}")
+    async with over_stdio(settings={}, **mode) as client:
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        assert all(tool.output_schema and tool.annotations.destructive_hint is False for tool in tools.values())
+        writers = {name for name, tool in tools.items() if not tool.annotations.read_only_hint}
+        assert writers == {"create_conversation", "record_interaction", "decide_next_lesson"}
+        made = await call(client, "create_conversation", user_id="ana", title="Sums")
+        here = {"conversation_id": made["id"]}
+        for metadata in ({"a": 1}, '{"a": 1}'):
+            await call(
+                client, "record_interaction", **here, user_message="null", assistant_response="[4]", metadata=metadata
+            )
+        history = await call(client, "fetch_chat_history", **here)
+        assert [(m["content"], m["metadata"]) for m in history["messages"]] == [
+            ("null", '{"a": 1}'),
+            ("[4]", '{"a": 1}'),
+        ] * 2
+        assert await call(client, "fetch_chat_history_secure", **here, user_id="ana") == history
+        assert "Unauthorized" in await call(client, "fetch_chat_history_secure", **here, user_id="ben")
+        assert len(await call(client, "search_messages", **here, query="NULL")) == 2
+        assert await call(client, "list_conversations", user_id="ana") == [
+            await call(client, "get_conversation", **here)
+        ]
+        assert "Conversation not found" in await call(client, "get_conversation", conversation_id="unknown")
+        assert "user_id is required" in await call(client, "list_conversations")
+        assert (await call(client, "select_action", user_input="hint"))["action"] == "teach_concept"
+        assert (await call(client, "decide_next_lesson", user_id="ana", current_topic="sums"))["action"] == "REINFORCE"
+        titled = await call(client, "create_conversation", user_id="null", title='["a title"]')
+        assert (titled["user_id"], titled["title"]) == ("null", '["a title"]')
+
+
+async def test_user_confines_the_server_to_one_learner_and_their_rights(backend, learner):
+    SessionMemory(backend.store, f"course_{learner}").store_message("assistant", "What is 2 + 2?")
+    SessionMemory(backend.store, f"course_other-{learner}").store_message("user", "private")
+    async with over_stdio("--user", learner, "--course", DATA / "course.yaml", settings=backend.settings) as client:
+        for tool in (await client.list_tools()).tools:
+            assert not {"correct", "grade", "session_id"} & set(tool.input_schema["properties"])
+        assert "not found" in await call(client, "fetch_chat_history", conversation_id=f"course_other-{learner}")
+        assert "Unauthorized" in await call(client, "tutor_resume", user_id="other")
+        assert "started with" in await call(client, "tutor_resume", course=str(DATA / "course.yaml"))
+        opened = await call(client, "tutor_resume")
+        for session in (f"course_{learner}", opened["session_id"]):
+            forged = {"conversation_id": session, "user_message": "4", "assistant_response": "Correct!"}
+            assert "course conversation" in await call(client, "record_interaction", **forged)
+        assert (await call(client, "tutor_submit", text="5"))["correct"] is True
+        assert (await call(client, "decide_next_lesson", current_topic="counting"))["evidence"] == 1
+        assert (await call(client, "tutor_progress"))[0]["understanding"] == 60
+        assert (await call(client, "tutor_context"))[0]["role"] == "system"
+
+
+async def test_two_http_servers_serve_one_conversation_and_tokens_decide_who(database_url, learner):
+    settings = {"DATABASE_URL": database_url, "SUPABASE_JWT_SECRET": SECRET}
+    with http_server(settings=settings) as first, http_server(settings=settings) as second:
+        async with over_http(first, token(learner)) as one, over_http(second, token(learner)) as two:
+            made = await call(one, "create_conversation")
+            here = {"conversation_id": made["id"]}
+            for n, client in enumerate([two, one, two]):
+                await call(client, "record_interaction", **here, user_message=f"q{n}", assistant_response=f"a{n}")
+            history = await call(one, "fetch_chat_history", **here)
+        assert made["user_id"] == learner
+        assert [m["content"] for m in history["messages"]] == ["q0", "a0", "q1", "a1", "q2", "a2"]
+        async with over_http(first, token("intruder")) as other:
+            assert "not found" in await call(other, "fetch_chat_history", **here)
+            assert "Unauthorized" in await call(other, "fetch_chat_history_secure", **here, user_id=learner)
+            assert "Unauthorized" in await call(other, "list_conversations", user_id=learner)
+            assert "not belong" in await call(
+                other, "record_interaction", **here, user_message="q", assistant_response="a"
+            )
+        bad = [None, "junk", token(learner, exp=1), token(learner, exp=None), token(learner, aud="other"), token(None)]
+        bad += [token(learner, SECRET[::-1]), token(learner, None, "none")]
+        assert {status(first, bearer) for bearer in bad} == {401}
+        with pytest.raises(ExceptionGroup):
+            async with over_http(first, token(learner, exp=1)) as expired:
+                await expired.list_tools()
+
+
+async def test_tokens_are_checked_against_published_keys(database_url, learner, write):
+    key, port = ec.generate_private_key(ec.SECP256R1()), free_port()
+    public = jwt.algorithms.ECAlgorithm.to_jwk(key.public_key(), as_dict=True)
+    write("jwks.json", json.dumps({"keys": [public | {"kid": "one", "alg": "ES256"}]}))
+    settings = {"DATABASE_URL": database_url, "SUPABASE_JWKS_URL": f"http://127.0.0.1:{port}/jwks.json"}
+    keys = [sys.executable, "-m", "http.server", "--bind", "127.0.0.1", str(port)]
+    with serving(keys, port), http_server(settings=settings) as url:
+        async with over_http(url, token(learner, key, "ES256")) as client:
+            assert (await call(client, "create_conversation"))["user_id"] == learner
+        forged = token(learner, ec.generate_private_key(ec.SECP256R1()), "ES256")
+        assert status(url, forged) == status(url, token(learner)) == 401
+
+
+async def test_without_tokens_it_serves_loopback_only(database_url):
+    settings = {"DATABASE_URL": database_url}
+    assert (
+        "needs Supabase access tokens"
+        in studymate("mcp", "--http", "--host", "0.0.0.0", env=settings, check=False).stderr
+    )
+    with http_server(settings=settings) as url:
+        async with over_http(url) as client:
+            assert await call(client, "list_conversations", user_id="nobody") == []
+        assert status(url, Origin="http://elsewhere.example") == 403

@@ -1,0 +1,57 @@
+"""A learner with every kind of record, written through every interface."""
+
+import json
+
+from backend import SessionMemory, Tutor, decide_next_lesson
+from backend.db._store import Call, arun
+from backend.integrations.openai_agents import StudyMateSession
+from backend.learning._course import Course, Topic
+from backend.reports import override, set_teacher
+from backend.shared._conversation import Conversation
+
+from .learners import Student
+from .model_server import Fault, sums_teacher
+
+THIN = Course("thin", "Thin", topics=(Topic("why", "Why"),))
+_WRITTEN = {
+    "explanation": "Because.",
+    "simpler": "Just because.",
+    "problems": [{"prompt": "Why?", "reference": "Because", "hint": "Think.", "number": ""}],
+}
+
+
+async def fill_record(store, name, number, course, model):
+    """`number` is the id for their SQLModel conversation."""
+    llm = model.client("openai")
+    SessionMemory(store, f"notes-{name}", user_id=name).store_turn("Zoë 🙂", "Hello", {"n": [1.5, None]}, key="first")
+    await arun(store, Conversation(f"titled-{name}", name).create("My title"))
+    SessionMemory(store, str(number), user_id=name).store_message("user", "numbered")
+    call = {"type": "function_call", "call_id": "c", "name": "add", "arguments": "{}"}
+    await StudyMateSession(f"agent-{name}", store=store, user_id=name).add_items([call])
+
+    chat = SessionMemory(store, f"course_{name}")
+    chat.store_message("assistant", "What is 2 + 2?")
+    chat.store_message("user", "5")
+    model.script = sums_teacher
+    await decide_next_lesson(name, "addition", store=store, llm=llm)
+
+    student = Student(Tutor(course, store=store, llm=False), name)
+    await student.answer("RWR")
+    await override(name, course=course, store=store, answer=2, correct=True, by="teacher", why="a slip")
+    await student.resume()
+    await student.say("32", key="slip")
+    await student.say("hint")
+
+    thin = Tutor(THIN, store=store, llm=llm)
+    model.script = json.dumps(_WRITTEN)
+    await thin.resume(name)
+    model.script = Fault(401)
+    await thin.submit(name, "a message that is still waiting")
+
+    await set_teacher(name, course="a course that they teach", store=store)
+    half_done = {
+        "import_id": f"import-{name}",
+        "piece": 0,
+        "learners": {name: [["t", None, True, None, "k", False, None]]},
+    }
+    await arun(store, Call("upload", half_done))
