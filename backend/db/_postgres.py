@@ -1,15 +1,18 @@
 """The psycopg transport: a pool whose calls are safe behind a transaction pooler."""
 
+import asyncio
 import json
 import math
 import time
 import weakref
+from asyncio.proactor_events import BaseProactorEventLoop
+from collections import deque
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Self
 
 import psycopg
-from psycopg import generators, pq
+from psycopg import generators, pq, waiting
 from psycopg.abc import PQGen
 from psycopg.pq.abc import PGresult
 from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
@@ -22,6 +25,7 @@ from ._store import Call, Store
 from ._urls import cannot_connect
 
 _Connection = psycopg.Connection[Any]
+_AT_ONCE = 0.0001  # The pool refuses a timeout of zero.
 _encode_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -31,6 +35,13 @@ class _Health:
     ever_connected = False
     failure: StudyMateError | None = None
     failed_at = 0.0
+
+
+class _LatestFirst(deque[Any]):
+    """The pool hands its connections out in rotation, and a server process that has gone cold is a third slower."""
+
+    def popleft(self) -> Any:
+        return self.pop()
 
 
 def _make_pool(
@@ -48,7 +59,7 @@ def _make_pool(
             health.ever_connected, health.failure = True, None
             return connection
 
-    return ConnectionPool(
+    pool = ConnectionPool(
         connection_class=Connection,
         min_size=size[0],
         max_size=size[1],
@@ -56,8 +67,11 @@ def _make_pool(
         # The pool's own back-off grows to minutes. Waiting callers prompt new attempts instead.
         reconnect_timeout=0,
         name="studymate",
-        open=True,
+        open=False,
     )
+    pool._pool = _LatestFirst()
+    pool.open()
+    return pool
 
 
 class PostgresStore(Store):
@@ -68,6 +82,7 @@ class PostgresStore(Store):
         self._health = health = _Health()
         options = (self._timeout, settings.pool_size, settings.number("STUDYMATE_POOL_LIFETIME", 3600))
         self._pool = PerProcess(lambda: _make_pool(conninfo, health, *options))
+        self._queues: dict[asyncio.AbstractEventLoop, asyncio.Semaphore] = {}
         self._release = weakref.finalize(self, _close_pool, self._pool)
 
     def close(self) -> None:
@@ -83,6 +98,30 @@ class PostgresStore(Store):
             raise _broken(pool, deadline) from None
         finally:
             _give_back(pool, connection)
+        return _value(results[0])
+
+    async def _asend(self, call: Call[Any], deadline: float) -> Any:
+        """On the caller's own loop where a connection is free: a hop to a thread costs as much as the call."""
+        loop = asyncio.get_running_loop()
+        if not _can_watch_sockets(loop):
+            return await super()._asend(call, deadline)
+        pool, queue = self._pool.get(), self._queues.get(loop)
+        if queue is None:
+            # A semaphore keeps its loop alive, so finished loops are dropped here and not by weak reference.
+            self._queues = {each: held for each, held in list(self._queues.items()) if not each.is_closed()}
+            queue = self._queues[loop] = asyncio.Semaphore(pool.max_size)
+        async with queue:  # Those ahead have earlier deadlines, so this wait ends in time.
+            try:
+                connection = pool.getconn(_AT_ONCE)
+            except (PoolTimeout, PoolClosed):
+                return await super()._asend(call, deadline)
+            try:
+                exchange, left = _exchange(connection, call), max(deadline - time.monotonic(), 0)
+                results = await waiting.wait_async(exchange, connection.pgconn.socket, interval=1, timeout=left)
+            except psycopg.Error:
+                raise _broken(pool, deadline) from None
+            finally:
+                _give_back(pool, connection)
         return _value(results[0])
 
     def _wait_for_connection(self, pool: ConnectionPool[Any], deadline: float) -> _Connection:
@@ -104,6 +143,10 @@ class PostgresStore(Store):
             ),
             "DATABASE_ERROR",
         )
+
+
+def _can_watch_sockets(loop: asyncio.AbstractEventLoop) -> bool:
+    return not isinstance(loop, BaseProactorEventLoop)  # Windows' default.
 
 
 def _close_pool(holder: PerProcess[ConnectionPool[Any]]) -> None:

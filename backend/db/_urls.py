@@ -22,7 +22,8 @@ def connection_string(url: str) -> str:
         )
     if str(parts.get("host", "")).lower().endswith(".neon.tech"):
         parts.setdefault("sslmode", "require")
-    return make_conninfo("", **{**parts, "client_encoding": "UTF8"})
+    # Probes keep an idle connection from being forgotten, silently, by a firewall on the way.
+    return make_conninfo("", **{"keepalives_idle": 60, **parts, "client_encoding": "UTF8"})
 
 
 def describe(url: str) -> str:

@@ -1,7 +1,7 @@
 """One learner's understanding over time, as SVG. Each topic gets a stretch of its own, side by side."""
 
 import xml.etree.ElementTree as ET
-from typing import Any
+from typing import Any, NamedTuple
 
 import leather
 from markupsafe import Markup
@@ -10,8 +10,15 @@ from ..learning._policy import ADVANCE_AT, SIMPLIFY_BELOW, Action
 from ._class_picture import Point
 
 _HEIGHT = 190
+# They differ in shape, not only in colour.
 _MARKERS = {Action.ADVANCE: "m-5 4h10l-5-10z", Action.SIMPLIFY: "m-5-4h10l-5 10z"}
-_GAP = 2
+_LETTER_WIDTH = 7
+
+
+class Curve(NamedTuple):
+    number: int
+    title: str
+    points: list[Point]
 
 
 class _Scale(leather.Linear):  # type: ignore[misc]
@@ -26,42 +33,54 @@ class _Scale(leather.Linear):  # type: ignore[misc]
 
 
 class _Curves(leather.Shape):  # type: ignore[misc]
-    """Lines and markers as three paths, styled by the page. Markers differ in shape, not only in colour."""
+    """A labelled band for each topic, then lines and markers as three paths. The page styles them."""
 
-    def __init__(self, stretches: list[tuple[int, list[Point]]]) -> None:
-        self._stretches = stretches
+    def __init__(self, curves: list[Curve]) -> None:
+        self._curves = curves
 
     def validate_series(self, series: object) -> None:
         pass
 
     def to_svg(self, width: float, height: float, x_scale: _Scale, y_scale: _Scale, *_: Any) -> ET.Element:
-        paths: dict[str, list[str]] = {"curve": [], Action.ADVANCE: [], Action.SIMPLIFY: []}
-        for start, points in self._stretches:
-            for n, point in enumerate(points):
-                place = f"{x_scale.project(start + n, 0, width)} {y_scale.project(point.understanding, height, 0)}"
+        group = ET.Element("g")
+        paths: dict[str, list[str]] = {"band": [], "curve": [], Action.ADVANCE: [], Action.SIMPLIFY: []}
+        start = 0
+        for curve in self._curves:
+            end = start + _span(curve)
+            left, right = (x_scale.project(edge, 0, width) for edge in (start, end))
+            paths["band"].append(f"M{left + 1} 0H{right - 1}V{height}H{left + 1}z")
+            label = ET.SubElement(group, "text", {"x": f"{(left + right) / 2:.0f}", "y": f"{height + 15}", "class": "topic"})
+            label.text = _label(curve, int((right - left) / _LETTER_WIDTH))
+            for n, point in enumerate(curve.points):
+                place = f"{x_scale.project(start + 1 + n, 0, width)} {y_scale.project(point.understanding, height, 0)}"
                 paths["curve"].append(f"L{place}" if n else f"M{place}h0")
                 if point.turning in _MARKERS:
                     paths[point.turning].append(f"M{place}{_MARKERS[point.turning]}")
-        group = ET.Element("g")
+            start = end
         group.extend(ET.Element("path", {"class": kind.lower(), "d": "".join(d)}) for kind, d in paths.items() if d)
         return group
 
 
-def understanding_chart(curves: dict[str, list[Point]]) -> Markup:
-    """`curves` is keyed by the label to put under each stretch."""
-    stretches, labels, end = [], {}, 0
-    for label, points in curves.items():
-        stretches.append((end + _GAP, points))
-        labels[end + _GAP + (len(points) - 1) / 2] = label
-        end += _GAP + len(points) - 1
+def _span(curve: Curve) -> int:
+    return len(curve.points) + 1
+
+
+def _label(curve: Curve, room: int) -> str:
+    """The title, as much of it as fits, or else the topic's number in the map."""
+    if len(curve.title) <= room:
+        return curve.title
+    return f"{curve.title[: room - 1].rstrip()}…" if room > 8 else str(curve.number)
+
+
+def understanding_chart(curves: list[Curve]) -> Markup:
     width = max(560, 26 * len(curves))
     chart = leather.Chart()
-    chart.set_x_scale(_Scale(end + _GAP))
+    chart.set_x_scale(_Scale(sum(map(_span, curves))))
     chart.set_y_scale(_Scale(100))
-    chart.add_x_axis(ticks=list(labels), tick_formatter=lambda tick, *_: labels[tick])
+    chart.add_x_axis(ticks=[0], tick_formatter=lambda *_: " ")
     chart.add_y_axis(ticks=[0, SIMPLIFY_BELOW, ADVANCE_AT, 100])
-    chart.add_series(leather.Series([(0, 0)]), _Curves(stretches))
-    svg = ET.Element("svg", viewBox=f"0 0 {width} {_HEIGHT}", role="img", style=f"min-width:{width * 0.55:.0f}px")
-    svg.set("aria-label", "Understanding after each answer")
+    chart.add_series(leather.Series([(0, 0)]), _Curves(curves))
+    svg = ET.Element("svg", viewBox=f"10 10 {width - 10} {_HEIGHT - 30}", role="img")
+    svg.attrib |= {"aria-label": "Understanding after each answer", "style": f"min-width:{width * 0.55:.0f}px"}
     svg.append(chart.to_svg_group(width, _HEIGHT))
     return Markup(ET.tostring(svg, encoding="unicode"))

@@ -140,7 +140,7 @@ async def _needs_help(course: Course, store: Store, pupils: list[Pupil]) -> list
                 "also": others,
             }
         )
-    return sorted(found, key=lambda each: (each["status"] != "stuck", each["chance"]))
+    return sorted(found, key=lambda each: (each["status"] != "stuck", each["chance"] + each["understanding"] / 100))
 
 
 def _quote(topic: Topic, answer: Answer, words: str) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The class report: as data, as a page, or as a table for a spreadsheet."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -68,7 +68,7 @@ def _day(time: str) -> str:
 def _page(picture: dict[str, Any], pupils: list[Pupil]) -> str:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-    from ._chart import understanding_chart
+    from ._chart import Curve, understanding_chart
 
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
@@ -79,6 +79,7 @@ def _page(picture: dict[str, Any], pupils: list[Pupil]) -> str:
     )
     templates.filters.update(readable=readable, day=_day, plural=plural, iso=iso)
     numbers = {topic["id"]: number for number, topic in enumerate(picture["topics"], 1)}
+    titles = {topic["id"]: topic["title"] for topic in picture["topics"]}
     reviews = defaultdict(list)
     for review in picture["reviews_due"]:
         reviews[review["topic"]].append(review["learner"])
@@ -86,14 +87,15 @@ def _page(picture: dict[str, Any], pupils: list[Pupil]) -> str:
         picture,
         pupils=pupils,
         numbers=numbers,
-        titles={topic["id"]: topic["title"] for topic in picture["topics"]},
+        titles=titles,
+        hardest=Counter(each["topic"] for each in picture["needs_help"]).most_common(1),
         anchors={pupil.id: f"learner-{number}" for number, pupil in enumerate(pupils)},
         reviews=sorted(reviews.items(), key=lambda due: -len(due[1])),
         mastered={
             topic: sum(learner["topics"][topic]["status"] == "mastered" for learner in picture["learners"])
             for topic in numbers
         },
-        chart=lambda pupil: understanding_chart({str(numbers[topic]): each for topic, each in pupil.curves.items()}),
+        chart=lambda pupil: understanding_chart([Curve(numbers[t], titles[t], each) for t, each in pupil.curves.items()]),
         advance_at=ADVANCE_AT,
         simplify_below=SIMPLIFY_BELOW,
     )

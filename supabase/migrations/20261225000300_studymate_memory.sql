@@ -90,48 +90,56 @@ end $$;
 -- p_as_learner holds a trusted caller to a signed-in learner's limits.
 create function studymate_private.append(
   p_session_id text, p_messages jsonb, p_key text, p_user_id text, p_create boolean, p_as_learner boolean
-) returns json language plpgsql security definer set search_path = '' set enable_seqscan = off as $$
+) returns json language plpgsql security definer
+set search_path = '' set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
 declare
-  conversation public.chat_sessions := studymate_private.lock_conversation(p_session_id, p_user_id, p_create);
-  from_learner boolean := p_as_learner or studymate_private.signed_in_user() is not null;
+  signed_in text := studymate_private.signed_in_user();
+  added integer := jsonb_array_length(p_messages);
   digest bytea := sha256(jsonb_send(p_messages));
-  result json := studymate_private.earlier_result(p_session_id, p_key, digest);
+  conversation public.chat_sessions;
   message public.chat_history;
   batch public.chat_history[];
-  stamps json[];
-  ignored text;  -- Assigning is cheaper than `perform`, which starts the executor.
+  stamps json[] := '{}';
+  result json;
+  ignored text := studymate_private.check_id(p_key, 'key');  -- Assigning is cheaper than `perform`.
 begin
-  if conversation.id is null then
-    raise sqlstate 'PT404' using message = 'Conversation not found';
-  elsif result is not null then
-    return result;
-  elsif jsonb_array_length(p_messages) = 0 then
-    return '[]';
-  end if;
+  -- One statement takes the lock and the positions. Only a new conversation or a refusal needs more.
+  loop
+    update public.chat_sessions
+    set last_position = last_position + added, updated_at = clock_timestamp(),
+        last_message_at = greatest(clock_timestamp(), last_message_at) + added * interval '1 microsecond'
+    where id = p_session_id
+      and (p_user_id is null or user_id = p_user_id) and (signed_in is null or user_id = signed_in)
+    returning * into conversation;
+    exit when found;
+    if (studymate_private.lock_conversation(p_session_id, p_user_id, p_create)).id is null then
+      raise sqlstate 'PT404' using message = 'Conversation not found';
+    end if;
+  end loop;
   message.session_id := p_session_id;
-  message.position := conversation.last_position;
-  message.created_at := conversation.last_message_at;
-  for i in 0 .. jsonb_array_length(p_messages) - 1 loop
+  for i in 0 .. added - 1 loop
     message.id := gen_random_uuid();
-    message.position := message.position + 1;
-    message.created_at := greatest(clock_timestamp(), message.created_at + interval '1 microsecond');
+    message.position := conversation.last_position - (added - 1 - i);
+    message.created_at := conversation.last_message_at - (added - 1 - i) * interval '1 microsecond';
     message.serial := case when conversation.number is not null then nextval('public.studymate_message_serial') end;
     message.role := p_messages -> i ->> 'role';
     message.content := p_messages -> i ->> 'content';
     message.metadata := nullif(p_messages -> i -> 'metadata', 'null');
     message.item := p_messages -> i ->> 'item';
-    ignored := studymate_private.check_message(message, conversation, from_learner);
+    ignored := studymate_private.check_message(message, conversation, p_as_learner or signed_in is not null);
     batch := batch || message;
     stamps := stamps || json_build_array(message.id, message.position, message.created_at, message.serial);
   end loop;
   result := array_to_json(stamps);
+  insert into public.studymate_receipts (session_id, key, digest, result) values (p_session_id, p_key, digest, result)
+  on conflict do nothing;
+  if not found then
+    update public.chat_sessions set last_position = last_position - added where id = p_session_id;
+    return studymate_private.earlier_result(p_session_id, p_key, digest);
+  end if;
   ignored := set_config('studymate.numbered', 'on', true);
   insert into public.chat_history select * from unnest(batch);
   ignored := set_config('studymate.numbered', '', true);
-  insert into public.studymate_receipts (session_id, key, digest, result) values (p_session_id, p_key, digest, result);
-  update public.chat_sessions
-  set last_position = message.position, last_message_at = message.created_at, updated_at = message.created_at
-  where id = p_session_id;
   return result;
 end $$;
 

@@ -76,9 +76,9 @@ async def simulate_class(store, course, size, *, prefix="learner"):
     for number in range(1, size + 1):
         clock = Clock(datetime.now(UTC) - timedelta(days=dice.choice([1, 2, 2, 5, 14])))
         student = Student(Tutor(course, store=store, llm=False, clock=clock), f"{prefix}-{number:02}")
-        ability = dice.choice([0.15, 0.4, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95])
+        ability = dice.choice([0.25, 0.55, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95])
         await student.resume()
-        for _ in range(dice.randint(10, 24)):
+        for _ in range(dice.randint(7, 20)):
             clock.advance(minutes=2)
             if student.turn.complete:
                 break
