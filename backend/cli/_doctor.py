@@ -17,7 +17,7 @@ from ..llm._models import Vendor, configured_vendors, model_name
 from ..shared._courses import as_course
 from ._options import store
 
-_EXTRAS = {"mcp": "mcp", "sqlmodel": "sqlmodel", "agents": "agents", "fit": "sklearn", "plot": "matplotlib"}
+_EXTRAS = {"mcp": "mcp", "sqlmodel": "sqlmodel", "agents": "agents", "fit": "scipy", "plot": "matplotlib"}
 _Result = tuple[str, str | None]
 
 

@@ -13,10 +13,11 @@ _WORTH_RETRYING = ("08", "40001", "40P01", "53300", "57P0", "PGRST00", "429", "5
 
 
 class Transient(StudyMateError):
-    """A failure that another attempt may not meet."""
+    """A failure that another attempt may not meet. Attempts go on for `patience` seconds, or to the deadline."""
 
-    def __init__(self, message: str) -> None:
+    def __init__(self, message: str, patience: float = 60) -> None:
         super().__init__(message, "DATABASE_ERROR")
+        self.patience = patience
 
 
 def timed_out() -> StudyMateError:
@@ -63,4 +64,6 @@ def database_error(code: str, message: str) -> StudyMateError:
         return StudyMateError(f"The database refused a value as malformed or too large (code {code})")
     if code.startswith("23"):
         return StudyMateError(f"The change conflicts with what is stored (code {code})", "CONSTRAINT_VIOLATION")
+    if len(code) != 5 and not code.startswith(("PGRST", "4")):
+        return Transient(f"The API in front of the database failed (code {code})", patience=1)
     return StudyMateError(f"The database refused the call (code {code})", "DATABASE_ERROR")

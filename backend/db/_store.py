@@ -94,7 +94,7 @@ class _Attempts:
 
     def pause_after(self, fault: Transient) -> float:
         pause, self.pause = self.pause, min(0.5, self.pause * 2 + 0.02)
-        if time.monotonic() + pause >= min(self.deadline, self.started + 60) and pause:
+        if time.monotonic() + pause >= min(self.deadline, self.started + fault.patience) and pause:
             raise StudyMateError(str(fault), "DATABASE_ERROR") from None
         return pause
 

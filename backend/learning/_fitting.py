@@ -15,9 +15,10 @@ from ._state import Answer
 with needs_extra("fit"):
     import numpy as np
     from scipy import sparse
-    from sklearn.linear_model import LogisticRegression
+    from scipy.sparse.linalg import spsolve
 
-_INVERSE_PENALTY = 1.0
+_PENALTY = 1.0
+_MOST_STEPS = 50
 _FEWEST_TRIES_TO_JUDGE = 15
 _HARDLY_EVER_RIGHT = 0.1
 _UNLIKELY_BY_CHANCE = -2.33
@@ -52,8 +53,7 @@ def fit_predictor(data: list[Sample], *, difficulties: bool = True, shares: list
     places = np.array(cells, dtype=np.int32).reshape(-1, 2).T
     hardness = sparse.coo_array((-np.ones(len(cells)), tuple(places)), shape=(len(data), len(columns)))
     matrix = sparse.hstack([sparse.coo_array(np.array([inputs for _, inputs in data])), hardness], format="csr")
-    model = LogisticRegression(C=_INVERSE_PENALTY, fit_intercept=False, solver="liblinear", random_state=0)
-    fitted = [round(float(value), 4) for value in model.fit(matrix, outcomes, shares).coef_[0]]
+    fitted = [round(value, 4) for value in _regress(matrix, outcomes, shares or [1.0] * len(data))]
 
     found: dict[str, Difficulty] = {}
     for (topic, item), value in zip(columns, fitted[len(DEFAULT_WEIGHTS) :], strict=True):
@@ -62,6 +62,27 @@ def fit_predictor(data: list[Sample], *, difficulties: bool = True, shares: list
         else:
             found[topic]["questions"][item] = value
     return Predictor(0, dict(zip(DEFAULT_WEIGHTS, fitted, strict=False)), found)
+
+
+def _regress(matrix: sparse.csr_array, outcomes: list[bool], shares: list[float]) -> list[float]:
+    """Newton's method. Importing scikit-learn would take longer than the whole fit."""
+    right, share, weights = np.array(outcomes), np.array(shares), np.zeros(matrix.shape[1])
+
+    def loss(trial: np.ndarray) -> float:
+        odds = matrix @ trial
+        return float(share @ (np.logaddexp(0, odds) - right * odds) + _PENALTY * trial @ trial / 2)
+
+    for _ in range(_MOST_STEPS):
+        chance = np.exp(-np.logaddexp(0, -(matrix @ weights)))
+        slope = matrix.T @ (share * (chance - right)) + _PENALTY * weights
+        curvature = matrix.T @ sparse.diags_array(share * chance * (1 - chance)) @ matrix
+        step = spsolve((curvature + _PENALTY * sparse.eye_array(len(weights))).tocsc(), slope)
+        while np.abs(step).max() > 1e-6 and loss(weights - step) > loss(weights):
+            step /= 2
+        weights -= step
+        if np.abs(step).max() <= 1e-6:
+            break
+    return [float(weight) for weight in weights]
 
 
 def broken_questions(learners: Iterable[list[Answer]]) -> list[BrokenQuestion]:

@@ -10,15 +10,15 @@ from ._state import Overall, TopicState
 
 # Fitted by benchmarks/default_weights.py; docs/decisions.md names the data. In the order of `features`.
 DEFAULT_WEIGHTS = {
-    "constant": 1.6665,
-    "topic_record": 0.1085,
+    "constant": 1.6685,
+    "topic_record": 0.1086,
     "question_record": 0.6716,
-    "overall_record": 0.7804,
-    "topic_practice": -0.2876,
-    "first_on_topic": -1.1317,
-    "first_on_question": -1.065,
+    "overall_record": 0.7806,
+    "topic_practice": -0.2882,
+    "first_on_topic": -1.134,
+    "first_on_question": -1.0653,
     "minutes_away": 0.0381,
-    "answers_away": -0.2167,
+    "answers_away": -0.2169,
 }
 
 

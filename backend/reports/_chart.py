@@ -49,7 +49,9 @@ class _Curves(leather.Shape):  # type: ignore[misc]
             end = start + _span(curve)
             left, right = (x_scale.project(edge, 0, width) for edge in (start, end))
             paths["band"].append(f"M{left + 1} 0H{right - 1}V{height}H{left + 1}z")
-            label = ET.SubElement(group, "text", {"x": f"{(left + right) / 2:.0f}", "y": f"{height + 15}", "class": "topic"})
+            label = ET.SubElement(
+                group, "text", {"x": f"{(left + right) / 2:.0f}", "y": f"{height + 15}", "class": "topic"}
+            )
             label.text = _label(curve, int((right - left) / _LETTER_WIDTH))
             for n, point in enumerate(curve.points):
                 place = f"{x_scale.project(start + 1 + n, 0, width)} {y_scale.project(point.understanding, height, 0)}"

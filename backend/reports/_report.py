@@ -95,7 +95,9 @@ def _page(picture: dict[str, Any], pupils: list[Pupil]) -> str:
             topic: sum(learner["topics"][topic]["status"] == "mastered" for learner in picture["learners"])
             for topic in numbers
         },
-        chart=lambda pupil: understanding_chart([Curve(numbers[t], titles[t], each) for t, each in pupil.curves.items()]),
+        chart=lambda pupil: understanding_chart(
+            [Curve(numbers[t], titles[t], each) for t, each in pupil.curves.items()]
+        ),
         advance_at=ADVANCE_AT,
         simplify_below=SIMPLIFY_BELOW,
     )

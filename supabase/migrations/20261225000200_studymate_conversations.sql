@@ -44,6 +44,9 @@ create unique index studymate_sessions_by_number on public.chat_sessions (number
 create function studymate_private.complete_conversation() returns trigger
 language plpgsql set search_path = '' as $$
 begin
+  if new.id <> old.id then
+    raise sqlstate 'PT409' using message = 'A conversation cannot be renamed';
+  end if;
   new.user_id := coalesce(studymate_private.course_learner(new.id), new.user_id);
   new.number := case when studymate_private.is_integer(new.id) then new.id::bigint end;
   return new;
@@ -100,14 +103,13 @@ alter table public.chat_history
   alter role set not null,
   alter content set not null,
   alter created_at set not null,
-  alter position set not null,
-  add constraint studymate_history_session foreign key (session_id) references public.chat_sessions on delete cascade;
+  alter position set not null;
 create unique index idx_chat_history_session on public.chat_history (session_id, position);
 create unique index studymate_history_by_serial on public.chat_history (serial) where serial is not null;
 
 -- What each keyed change returned, so that a repeat changes nothing. Results hold ids and counts, no words.
 create table public.studymate_receipts (
-  session_id text references public.chat_sessions on delete cascade,
+  session_id text,
   key text collate "C" not null,
   digest bytea not null,
   result json not null,
@@ -115,6 +117,18 @@ create table public.studymate_receipts (
   unique nulls not distinct (session_id, key)
 );
 comment on column public.studymate_receipts.session_id is 'Null for a change that spans conversations.';
+
+-- In place of foreign keys, whose checks would be a tenth of every append. Each write has its
+-- conversation locked already, so only a conversation's going needs handling.
+create function studymate_private.delete_contents() returns trigger
+language plpgsql set search_path = '' as $$
+begin
+  delete from public.chat_history where session_id = old.id;
+  delete from public.studymate_receipts where session_id = old.id;
+  return null;
+end $$;
+create trigger studymate_cascade after delete on public.chat_sessions
+  for each row execute function studymate_private.delete_contents();
 
 -- Locks a conversation for a change, after checking that the caller may make one.
 create function studymate_private.lock_conversation(p_session_id text, p_user_id text, p_create boolean)
@@ -230,6 +244,7 @@ call studymate_private.set_access('execute', 'function',
   'studymate_private.course_learner', 'studymate_private.is_course');
 call studymate_private.set_access(null, 'function',
   'studymate_private.is_integer', 'studymate_private.complete_conversation', 'studymate_private.lock_conversation',
-  'studymate_private.check_message', 'studymate_private.number_message', 'studymate_private.guard_edit');
+  'studymate_private.check_message', 'studymate_private.number_message', 'studymate_private.guard_edit',
+  'studymate_private.delete_contents');
 
 notify pgrst, 'reload schema';

@@ -9,8 +9,11 @@
 create function studymate_private.may_read(p_session_id text, p_user_id text) returns boolean
 language plpgsql stable set search_path = '' as $$
 begin
-  if studymate_private.acting_for(p_user_id) is null and row_security_active('public.chat_history'::regclass) then
-    raise sqlstate 'PT403' using message = 'This database role must own the tables or have BYPASSRLS';
+  if row_security_active('public.chat_history'::regclass) then
+    if studymate_private.signed_in_user() is null then
+      raise sqlstate 'PT403' using message = 'This database role must own the tables or have BYPASSRLS';
+    end if;
+    perform studymate_private.acting_for(p_user_id);
   end if;
   return exists (
     select from public.chat_sessions where id = p_session_id and (p_user_id is null or user_id = p_user_id));
@@ -21,7 +24,9 @@ create function public.studymate_history(p_session_id text, p_user_id text defau
 returns json language plpgsql stable
 set search_path = '' set plan_cache_mode = force_generic_plan set enable_sort = off as $$
 begin
-  if not studymate_private.may_read(p_session_id, p_user_id) then
+  if (p_user_id is not null or row_security_active('public.chat_history'::regclass))
+    and not studymate_private.may_read(p_session_id, p_user_id)
+  then
     return '[]';
   end if;
   return array_to_json(array(
@@ -118,7 +123,9 @@ begin
   end loop;
   message.session_id := p_session_id;
   for i in 0 .. added - 1 loop
-    message.id := gen_random_uuid();
+    -- UUID version 7. It begins with the time, so new ids share an index page and do not dirty one each.
+    message.id := (lpad(to_hex((date_part('epoch', conversation.last_message_at) * 1000)::bigint), 12, '0')
+                   || '7' || substr(gen_random_uuid()::text, 16))::uuid;
     message.position := conversation.last_position - (added - 1 - i);
     message.created_at := conversation.last_message_at - (added - 1 - i) * interval '1 microsecond';
     message.serial := case when conversation.number is not null then nextval('public.studymate_message_serial') end;
@@ -138,7 +145,8 @@ begin
     return studymate_private.earlier_result(p_session_id, p_key, digest);
   end if;
   ignored := set_config('studymate.numbered', 'on', true);
-  insert into public.chat_history select * from unnest(batch);
+  insert into public.chat_history (id, session_id, position, serial, role, content, metadata, item, created_at)
+  select id, session_id, position, serial, role, content, metadata, item, created_at from unnest(batch);
   ignored := set_config('studymate.numbered', '', true);
   return result;
 end $$;

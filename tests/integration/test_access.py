@@ -188,6 +188,9 @@ def test_the_secret_key_sees_everything_but_keeps_the_invariants(school):
             assert server(insert, *row) == "PT400"
         assert server("update chat_history set position = position + 100") == "PT409"
         assert server("update chat_history set role = 'robot'") == "PT400"
+        assert server("update chat_sessions set id = 'other' where id = 'ownerless'") == "PT409"
+        assert server("delete from chat_sessions") == 7
+        assert server("select 1 from chat_history union all select 1 from studymate_receipts") == []
 
 
 def test_a_token_with_no_user_gets_nothing(school):

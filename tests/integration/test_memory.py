@@ -36,7 +36,7 @@ def test_a_message_comes_back_whole(memory):
     assert memory.messages() == [stored]
     assert (stored.position, stored.session_id, stored.role) == (1, memory.session_id, "user")
     assert stored.metadata == {"tags": ["a", None], "score": 0.5}
-    assert UUID(stored.id).version == 4
+    assert UUID(stored.id).version == 7
     assert stored.created_at.tzinfo is UTC
     with pytest.raises(dataclasses.FrozenInstanceError):
         stored.content = "changed"

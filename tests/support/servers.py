@@ -148,7 +148,9 @@ def supabase_lite(database_url):
     with serving([require("node"), TOOLS / "serve-lite.mjs"], port, env=environment):
         sql(database_url, "grant usage on schema auth to anon, authenticated, service_role")
         url = f"http://127.0.0.1:{port}"
-        yield Supabase(url, keys["SUPABASE_SECRET_KEY"], keys["SUPABASE_PUBLISHABLE_KEY"], database_url)
+        project = Supabase(url, keys["SUPABASE_SECRET_KEY"], keys["SUPABASE_PUBLISHABLE_KEY"], database_url)
+        project.trusted().table("chat_sessions").select("id").execute()  # Its first request sets up grants, alone.
+        yield project
 
 
 @contextmanager

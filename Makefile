@@ -1,0 +1,57 @@
+# Each target sets up all that it needs. Only Python 3.11 or later has to be there already.
+PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
+BIN := .venv/bin
+UV := $(BIN)/uv
+INSTALL := $(UV) pip install --quiet --compile-bytecode
+COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: demo test lint tools test-packaging test-supabase test-llm bench requirements
+
+demo: .venv/core
+	@$(BIN)/studymate demo
+
+test: tools
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+tools: .venv/dev
+	$(BIN)/python -m tests.support.programs
+
+test-packaging: .venv/dev
+	$(BIN)/pytest -q -m packaging
+
+# Needs `supabase start` to be running in this folder.
+test-supabase: tools
+	$(BIN)/python -m tests.support.running_supabase -q -k supabase \
+		tests/integration/test_memory.py tests/integration/test_supabase.py
+
+test-llm: .venv/dev
+	$(INSTALL) --python $(BIN)/python --group real-model
+	$(BIN)/pytest -q -s -m real_model
+
+bench: tools
+	$(UV) venv --quiet --allow-existing --python $(BIN)/python .cache/bench
+	$(INSTALL) --python .cache/bench/bin/python -e '.[fit,mcp,plot]' -r benchmarks/requirements.txt
+	.cache/bench/bin/python -m benchmarks
+
+requirements: $(UV)
+	$(COMPILE) pyproject.toml --extra all -o requirements.txt
+	$(COMPILE) --group dev -c requirements.txt -o requirements-dev.txt
+
+$(UV):
+	@test -n "$(PYTHON)" || { echo "Python 3.11 or later is needed. Name it with: make PYTHON=/path/to/python"; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check 'uv>=0.9'
+
+.venv/core: pyproject.toml requirements.txt | $(UV)
+	$(INSTALL) --python $(BIN)/python -c requirements.txt -e .
+	@touch $@
+
+.venv/dev: .venv/core requirements-dev.txt
+	$(INSTALL) --python $(BIN)/python -r requirements.txt -r requirements-dev.txt
+	@touch $@

@@ -1,0 +1,54 @@
+"""The documentation's examples run, and its links lead somewhere."""
+
+import json
+import re
+
+import pytest
+
+from backend import Course
+from tests.support.helpers import python
+from tests.support.mcp_servers import SCRIPT, over_stdio
+from tests.support.programs import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_examples_print_what_they_say(page, own_database, model, tmp_path):
+    """A comment `# -> text` promises a line of output."""
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    script, model.script = "\n".join(blocks(page, "python")), "It is 4."
+    settings = {"DATABASE_URL": own_database}
+    if "Runner" in script:
+        script = "import agents; agents.set_default_openai_api('chat_completions')\n" + script
+        settings |= model.settings("openai") | {"OPENAI_AGENTS_DISABLE_TRACING": "1"}
+    promised = re.findall(r"# -> (.*)", script)
+    assert promised
+    assert python("-c", script, env=settings).stdout.splitlines() == promised
+
+
+def test_the_course_example_loads(write):
+    [example] = blocks(ROOT / "docs" / "courses.md", "yaml")
+    assert Course.load(write("course.yaml", example)).topics[-1].problems[0].answers == ("3/4",)
+
+
+async def test_the_mcp_client_configuration_starts_the_server(database_url):
+    [example] = blocks(ROOT / "docs" / "mcp.md", "json")
+    server = json.loads(example)["mcpServers"]["studymate"]
+    script, *arguments = (each.replace("/path/to/checkout", str(ROOT)) for each in server["args"])
+    assert script == SCRIPT
+    async with over_stdio(*arguments, settings=dict.fromkeys(server["env"], database_url)) as client:
+        assert "tutor_submit" in {tool.name for tool in (await client.list_tools()).tools}
+
+
+def test_links_lead_somewhere_and_every_setting_is_described():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    source = "".join(file.read_text() for file in (ROOT / "backend").rglob("*.py"))
+    settings = set(re.findall(r'"((?:STUDYMATE|SUPABASE|OPENAI|GEMINI|GOOGLE|NEON)_[A-Z_]+)"', source))
+    assert {name for name in settings if name not in (ROOT / "docs" / "settings.md").read_text()} == set()

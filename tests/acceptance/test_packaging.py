@@ -1,0 +1,33 @@
+"""The package as users install it, far from the checkout."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.programs import ROOT
+
+pytestmark = pytest.mark.packaging
+UV = Path(sys.executable).with_name("uv")
+
+
+def run(*command, **settings):
+    done = subprocess.run(command, env={**os.environ, **settings}, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    return done.stdout + done.stderr if done.returncode == 0 else pytest.fail(done.stdout + done.stderr)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_installed_command_runs_the_demo_and_writes_a_report(source, tmp_path, home):
+    if source == "wheel":
+        run(UV, "build", "--out-dir", "dist", ROOT)  # By way of the source archive.
+    package = next(tmp_path.glob("dist/*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
+    run(UV, "venv", "--python", sys.executable, "elsewhere")
+    run(UV, "pip", "install", "--python", "elsewhere", "-c", ROOT / "requirements.txt", package)
+    studymate = tmp_path / "elsewhere" / "bin" / "studymate"
+    shown = run(studymate, "demo", STUDYMATE_HOME=str(home))
+    assert all(action in shown for action in ("ADVANCE", "REINFORCE", "SIMPLIFY"))
+    run(studymate, "report", "--course", "fractions", "--out", "report.html", STUDYMATE_HOME=str(home))
+    assert "<svg" in (tmp_path / "report.html").read_text()
+    assert "studymate-memory[mcp]" in subprocess.run([studymate, "mcp"], capture_output=True, text=True).stderr

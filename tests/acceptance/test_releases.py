@@ -1,0 +1,68 @@
+"""What an earlier release stored must open whole."""
+
+import json
+import subprocess
+
+import pytest
+
+from backend import SessionMemory, Tutor, connect, decide_next_lesson
+from backend.db._migrate import migrate, migration_files
+from backend.integrations.openai_agents import StudyMateSession
+from backend.reports import import_learner, why
+from tests.support.full_record import THIN
+from tests.support.helpers import DATA
+from tests.support.programs import ROOT, require
+from tests.support.servers import sql
+
+RELEASES = sorted(file.stem for file in (DATA / "releases").glob("*.dump"))
+
+
+def rows_by_table(url, columns=None):
+    listed = """
+        select table_name, string_agg(quote_ident(column_name), ',' order by column_name) from information_schema.columns
+        join pg_tables on (schemaname, tablename) = (table_schema, table_name) where table_schema = 'public' group by 1"""
+    columns = columns or dict(sql(url, listed))
+    return columns, {table: sorted(sql(url, f"select row({names})::text from {table}")) for table, names in columns.items()}
+
+
+async def check_ana_carries_on(url, course, model):
+    with connect(url) as store:
+        notes = SessionMemory(store, "notes-ana", user_id="ana")
+        assert notes.store_turn("Zoë 🙂", "Hello", {"n": [1.5, None]}, key="first") == notes.messages()
+        assert notes.store_message("user", "new").position == 3
+        assert (await StudyMateSession("agent-ana", store=store).get_items())[0]["call_id"] == "c"
+        lesson = await decide_next_lesson("ana", "addition", store=store, llm=False)
+        assert (lesson.understanding, lesson.misconceptions) == (25, ["miscounts by one"])
+        tutor = Tutor(course, store=store, llm=False)
+        assert (await tutor.submit("ana", "32", key="slip")).lesson.misconceptions == ["forgets to carry"]
+        helped = await tutor.submit("ana", "84")
+        assert (helped.correct, helped.lesson.understanding) == (True, 25)
+        assert (await tutor.progress("ana"))["counting"].status == "mastered"
+        assert (await why("ana", topic="counting", course=course, store=store))["topics"][0]["overrides"][0]["why"] == "a slip"
+        model.script = json.dumps({"is_answer": True, "correct": True, "misconception": "", "feedback": ""})
+        assert "That's right" in (await Tutor(THIN, store=store, llm=model.client("openai")).resume("ana")).reply
+
+
+@pytest.mark.parametrize("release", RELEASES or ["missing"])
+async def test_a_released_database_opens_whole(release, database_url, empty_database, course, model):
+    """`database_url` has made the roles that the dump grants to."""
+    sql(empty_database, (DATA / "releases" / f"{release}.dump").read_bytes())
+    released = dict(sql(empty_database, "select version || '_' || name, statements[1] from supabase_migrations.schema_migrations"))
+    assert released.items() <= {file.stem: file.read_text() for file in migration_files()}.items(), "a released migration changed"
+    columns, before = rows_by_table(empty_database)
+    assert all(before.values())
+    migrate(empty_database)
+    assert rows_by_table(empty_database, columns)[1] == before
+    await check_ana_carries_on(empty_database, course, model)
+
+
+@pytest.mark.parametrize("release", RELEASES or ["missing"])
+async def test_a_released_export_is_restored(release, own_database, course, model):
+    with connect(own_database) as store:
+        await import_learner(DATA / "releases" / f"{release}.json", store=store)
+    await check_ana_carries_on(own_database, course, model)
+
+
+def test_the_workflow_passes_actionlint():
+    done = subprocess.run([require("actionlint"), ROOT / ".github/workflows/supabase.yml"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "")

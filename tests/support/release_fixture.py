@@ -1,0 +1,35 @@
+"""Writes this release's fixtures to tests/data/releases: python -m tests.support.release_fixture"""
+
+import asyncio
+import re
+import subprocess
+from importlib.metadata import version
+
+from backend import Course, connect
+from backend.db._store import Call, arun
+from backend.learning._predictor import DEFAULT_WEIGHTS
+from backend.reports import export_learner
+
+from .full_record import fill_record
+from .helpers import DATA
+from .model_server import ModelServer
+from .servers import Postgres
+
+
+async def write_fixtures(postgres, model):
+    name, url = DATA / "releases" / version("studymate-memory"), postgres.url(postgres.create_database())
+    name.parent.mkdir(exist_ok=True)
+    with connect(url) as store:
+        await fill_record(store, "ana", 42, Course.load(DATA / "course.yaml"), model)
+        difficulties = {"addition": {"topic": 0.5, "questions": {"add-1": 1.0}}}
+        fitted = {"course_id": "sums", "version": 1, "weights": DEFAULT_WEIGHTS, "difficulties": difficulties}
+        await arun(store, Call("adopt_weights", fitted))
+        await export_learner("ana", store=store, out=f"{name}.json")
+    dump = subprocess.check_output([postgres.binaries / "pg_dump", "--no-owner", "--column-inserts", url], text=True)
+    with open(f"{name}.dump", "w") as file:  # Without psql's own commands, any driver can restore it.
+        file.write(re.sub(r"(?m)^(\\(un)?restrict |-- Dumped |SET transaction_timeout).*\n", "", dump))
+
+
+if __name__ == "__main__":
+    with Postgres() as cluster, ModelServer() as server:
+        asyncio.run(write_fixtures(cluster, server))
