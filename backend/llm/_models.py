@@ -98,7 +98,7 @@ class Model:
         seconds: float | None = None,
     ) -> T:
         name = shape.__name__.strip("_")
-        request = Request(name, f"{instructions}\n\n{_QUOTING}", json.dumps(data, ensure_ascii=False), _schema(shape))
+        request = Request(name, f"{_QUOTING}\n\n{instructions}", json.dumps(data, ensure_ascii=False), _schema(shape))
         first, second = await self.providers[0](), await self.providers[-1]()
         has_backup = len(self.providers) > 1
         started = time.monotonic()

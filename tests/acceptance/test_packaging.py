@@ -14,7 +14,9 @@ UV = Path(sys.executable).with_name("uv")
 
 
 def run(*command, **settings):
-    done = subprocess.run(command, env={**os.environ, **settings}, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    done = subprocess.run(
+        command, env={**os.environ, **settings}, capture_output=True, text=True, stdin=subprocess.DEVNULL
+    )
     return done.stdout + done.stderr if done.returncode == 0 else pytest.fail(done.stdout + done.stderr)
 
 

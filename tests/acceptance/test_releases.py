@@ -22,7 +22,9 @@ def rows_by_table(url, columns=None):
         select table_name, string_agg(quote_ident(column_name), ',' order by column_name) from information_schema.columns
         join pg_tables on (schemaname, tablename) = (table_schema, table_name) where table_schema = 'public' group by 1"""
     columns = columns or dict(sql(url, listed))
-    return columns, {table: sorted(sql(url, f"select row({names})::text from {table}")) for table, names in columns.items()}
+    return columns, {
+        table: sorted(sql(url, f"select row({names})::text from {table}")) for table, names in columns.items()
+    }
 
 
 async def check_ana_carries_on(url, course, model):
@@ -38,7 +40,9 @@ async def check_ana_carries_on(url, course, model):
         helped = await tutor.submit("ana", "84")
         assert (helped.correct, helped.lesson.understanding) == (True, 25)
         assert (await tutor.progress("ana"))["counting"].status == "mastered"
-        assert (await why("ana", topic="counting", course=course, store=store))["topics"][0]["overrides"][0]["why"] == "a slip"
+        assert (await why("ana", topic="counting", course=course, store=store))["topics"][0]["overrides"][0][
+            "why"
+        ] == "a slip"
         model.script = json.dumps({"is_answer": True, "correct": True, "misconception": "", "feedback": ""})
         assert "That's right" in (await Tutor(THIN, store=store, llm=model.client("openai")).resume("ana")).reply
 
@@ -47,8 +51,12 @@ async def check_ana_carries_on(url, course, model):
 async def test_a_released_database_opens_whole(release, database_url, empty_database, course, model):
     """`database_url` has made the roles that the dump grants to."""
     sql(empty_database, (DATA / "releases" / f"{release}.dump").read_bytes())
-    released = dict(sql(empty_database, "select version || '_' || name, statements[1] from supabase_migrations.schema_migrations"))
-    assert released.items() <= {file.stem: file.read_text() for file in migration_files()}.items(), "a released migration changed"
+    released = dict(
+        sql(empty_database, "select version || '_' || name, statements[1] from supabase_migrations.schema_migrations")
+    )
+    assert released.items() <= {file.stem: file.read_text() for file in migration_files()}.items(), (
+        "a released migration changed"
+    )
     columns, before = rows_by_table(empty_database)
     assert all(before.values())
     migrate(empty_database)
@@ -64,5 +72,7 @@ async def test_a_released_export_is_restored(release, own_database, course, mode
 
 
 def test_the_workflow_passes_actionlint():
-    done = subprocess.run([require("actionlint"), ROOT / ".github/workflows/supabase.yml"], capture_output=True, text=True)
+    done = subprocess.run(
+        [require("actionlint"), ROOT / ".github/workflows/supabase.yml"], capture_output=True, text=True
+    )
     assert (done.returncode, done.stdout) == (0, "")
