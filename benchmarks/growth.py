@@ -28,7 +28,8 @@ _FILL = """
     set studymate.numbered = on;
     with grown as (update chat_sessions set last_position = last_position + {count} where id = '{session}' returning *)
     insert into chat_history (session_id, position, role, content)
-    select id, last_position - n + 1, (array['user', 'assistant'])[n % 2 + 1], '{text}' from grown, generate_series(1, {count}) n
+    select id, last_position - n + 1, (array['user', 'assistant'])[n % 2 + 1], '{text}'
+    from grown, generate_series(1, {count}) n
 """
 
 

@@ -19,8 +19,9 @@ RELEASES = sorted(file.stem for file in (DATA / "releases").glob("*.dump"))
 
 def rows_by_table(url, columns=None):
     listed = """
-        select table_name, string_agg(quote_ident(column_name), ',' order by column_name) from information_schema.columns
-        join pg_tables on (schemaname, tablename) = (table_schema, table_name) where table_schema = 'public' group by 1"""
+        select table_name, string_agg(quote_ident(column_name), ',' order by column_name)
+        from information_schema.columns join pg_tables on (schemaname, tablename) = (table_schema, table_name)
+        where table_schema = 'public' group by 1"""
     columns = columns or dict(sql(url, listed))
     return columns, {
         table: sorted(sql(url, f"select row({names})::text from {table}")) for table, names in columns.items()

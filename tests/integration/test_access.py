@@ -124,7 +124,7 @@ def test_a_course_conversation_cannot_be_claimed_before_it_exists(school):
 
 
 def test_a_learner_cannot_forge_evidence(school):
-    insert = "insert into chat_history (session_id, role, content, position, created_at) values (%s, %s, 'x', 1, '2001-01-01')"
+    insert = "insert into chat_history (session_id, role, content, created_at) values (%s, %s, 'x', '2001-01-01')"
     with acting_as(school, "ana") as ana:
         ana("select set_config('studymate.numbered', 'on', true)")
         for session in ("course_ana", tutor_session(school, "ana")):
@@ -139,7 +139,8 @@ def test_a_learner_cannot_forge_evidence(school):
             assert ana(f"update {table} set {column} = {column}") == "42501", table
             if table != "chat_history":
                 assert ana(f"delete from {table}") == ana(f"insert into {table} default values") == "42501", table
-        callable_here = "select proname from pg_proc where pronamespace = 'public'::regnamespace and has_function_privilege(oid, 'execute')"
+        callable_here = """select proname from pg_proc
+            where pronamespace = 'public'::regnamespace and has_function_privilege(oid, 'execute')"""
         memory = {"history", "messages", "append", "clear", "conversations", "create_conversation"}
         assert {name[10:] for (name,) in ana(callable_here)} == memory | {"roster", "events", "predictor"}
 

@@ -286,7 +286,7 @@ def test_connections_are_renewed_at_their_lifetime(own_database, configure):
 @pytest.mark.parametrize("url", ["postgresql://u:hunter2@127.0.0.1:{}/db", "postgresql://u:hunter2@x@127.0.0.1:{}/db"])
 def test_an_unreachable_database_is_named_without_its_password(url, caplog):
     with (
-        pytest.raises(StudyMateError, match="Cannot connect|percent-encoded") as caught,
+        pytest.raises(StudyMateError, match=r"Cannot connect|percent-encoded") as caught,
         connect(url.format(free_port())) as store,
     ):
         SessionMemory(store, "session").retrieve_history()

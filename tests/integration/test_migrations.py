@@ -23,7 +23,8 @@ OLD_TABLE = """
     create policy everyone on chat_history using (true);
     grant all on chat_history to anon, authenticated;
     insert into chat_history (session_id, role, content, metadata, created_at) values
-      ('course_ana', 'assistant', 'second', '{"a": 1}', '2025-01-02'), ('course_ana', 'user', 'first', null, '2025-01-01'),
+      ('course_ana', 'assistant', 'second', '{"a": 1}', '2025-01-02'),
+      ('course_ana', 'user', 'first', null, '2025-01-01'),
       ('42', 'tutor', repeat('x', 2000000), '[1]', '2025-01-01'), (null, null, null, null, null);
     insert into chat_history (session_id, role, content) select 'tied', 'user', n from generate_series(1, 500) n;
 """

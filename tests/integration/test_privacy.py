@@ -91,7 +91,8 @@ async def test_a_long_history_is_exported_whole(place):
     store, url = place
     sql(
         url,
-        "insert into chat_history (session_id, role, content) select 'course_ana', 'user', n from generate_series(1, 1500) n",
+        "insert into chat_history (session_id, role, content) "
+        "select 'course_ana', 'user', n from generate_series(1, 1500) n",
     )
     messages = (await export_learner("ana", store=store))["tables"]["chat_history"]
     assert [message["content"] for message in messages] == [str(n) for n in range(1, 1501)]
@@ -123,7 +124,8 @@ async def test_a_damaged_export_is_refused_whole(postgres_store, learner, damage
 async def test_prune_drops_old_words_wherever_they_went_and_keeps_mastery(place, course, model):
     store, url = place
     chat, llm = SessionMemory(store, "course_ana"), model.client("openai")
-    old = "insert into chat_history (session_id, role, content, created_at) values ('course_ana', %s, %s, now() - interval '100 days')"
+    old = """insert into chat_history (session_id, role, content, created_at)
+        values ('course_ana', %s, %s, now() - interval '100 days')"""
     sql(url, old, ["assistant", "You said Biscuit is your dog. What is 2 + 2?"])
     sql(url, old, ["user", "Biscuit says 5"])
     sql(url, "update chat_sessions set title = 'Biscuit says…'")
