@@ -13,7 +13,7 @@ from .._checks import MAX_ID_CHARS
 from .._files import MIB, open_text
 from ..errors import StudyMateError
 from ..learning._state import Answer
-from ._log_times import BadTime, DateOrder, NeedsDateOrder, read_time, shown_order
+from ._log_times import BadTime, DateOrder, NeedsDateOrder, mistaken_for_seconds, read_time, shown_order
 
 MAX_LOG_BYTES = 200 * MIB
 _MOST_LINES_ABOVE_HEADER = 100
@@ -131,8 +131,10 @@ class _Table:
         def identifier(column: str, cells: list[str], line: int) -> str:
             cell = cells[self._columns[column]]
             if cell not in ids:
-                if not cell.strip() or len(cell) > MAX_ID_CHARS or "\x00" in cell:
-                    raise self._bad(line, column, cell, f"must have 1 to {MAX_ID_CHARS} characters, and no NUL")
+                if not cell.strip():
+                    raise self._bad(line, column, cell, "is empty")
+                if len(cell) > MAX_ID_CHARS or "\x00" in cell:
+                    raise self._bad(line, column, cell, f"has a NUL or more than {MAX_ID_CHARS} characters")
                 ids[cell] = cell.strip()
             return ids[cell]
 
@@ -151,9 +153,15 @@ class _Table:
             if log.rows and (at is None) != (log.rows[0].at is None):
                 empty_line = line if at is None else log.rows[0].line
                 raise self._bad(empty_line, "timestamp", "", "is empty, though other rows have a time")
+            if learner.endswith(".0") and learner[:-2].isdigit():  # A numeric id that passed through a float.
+                learner = learner[:-2]
             log.rows.append(Row(learner, topic, item, correct, at, line))
         if not log.rows:
             raise StudyMateError(f"{self._path} has a header but no answers")
+        first = log.rows[0]
+        if first.at is not None and (meant := mistaken_for_seconds(row.at or 0 for row in log.rows)):
+            advice = f"could be seconds since 1970 or {meant}. Write the column like 2026-01-31 14:05"
+            raise self._bad(first.line, "timestamp", f"{first.at:.10g}", advice)
         return log
 
     def _outcome(self, cell: str, line: int) -> bool:

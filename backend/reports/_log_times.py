@@ -1,6 +1,7 @@
 """The times in a log: epoch numbers or written dates. One with no zone is taken as UTC."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from functools import lru_cache
@@ -35,6 +36,16 @@ def shown_order(text: str) -> DateOrder | None:
     if not match or (int(match[1]) > 12) == (int(match[2]) > 12):
         return None
     return "dmy" if int(match[1]) > 12 else "mdy"
+
+
+def mistaken_for_seconds(times: Iterable[float]) -> str | None:
+    """What a column of numbers probably is, if as seconds they would all fall in one narrow span of 1970."""
+    distinct = set(times)
+    if all(36_526 <= time < 55_000 for time in distinct):
+        return "a spreadsheet's day number"
+    if all(re.fullmatch(r"20[0-4]\d(0[1-9]|1[0-2])[0-3]\d\.0", str(time)) for time in distinct):
+        return "a date without separators"
+    return None
 
 
 def read_time(text: str, order: DateOrder | None) -> float:

@@ -91,6 +91,8 @@ def test_an_ambiguous_date_is_settled_by_its_column_or_an_option_and_never_guess
         (TIMED + "a,t,1,2026-02-30", "line 2, column 4"),
         (TIMED + "a,t,1,14:05", "line 2, column 4"),
         (TIMED + "a,t,1,1.77E+09", "line 2, column 4"),
+        (TIMED + "a,t,1,46035.375\na,t,1,46036", "line 2, column 4.*spreadsheet's day number"),
+        (TIMED + "a,t,1,20260131", "line 2, column 4.*without separators"),
         ("learner,topic,mark\na,t,1", "no column for correct"),
         ("learner,topic,correct,Correct\na,t,1,0", "two columns"),
         (TIMED, "no answers"),
@@ -98,11 +100,15 @@ def test_an_ambiguous_date_is_settled_by_its_column_or_an_option_and_never_guess
         (b"PK\x03\x04 a workbook", "Save it as CSV"),
         (gzip.compress(PLAIN.encode())[:-9], "cannot be read"),
     ],
-    ids=range(16),
+    ids=range(18),
 )
 def test_a_bad_cell_is_refused_with_its_place(write, content, message):
     with refused(match=message):
         read_log(write("log", content))
+
+
+def test_a_numeric_learner_id_saved_as_a_float_is_the_same_learner(write):
+    assert rows(write("log", "learner,topic,correct\n1131.0,1.0,1")) == [("1131", "1.0", None, True)]
 
 
 def test_a_log_that_unpacks_past_the_limit_is_refused(write):

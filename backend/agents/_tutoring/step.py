@@ -164,7 +164,7 @@ class Step:
             {
                 Outcome.UNFINISHED: "I haven't marked that yet. Can you give the exact, finished answer?",
                 Outcome.UNCLEAR: f"I couldn't read that as one answer. Which do you mean? Type {how}.",
-            }.get(outcome, f'Would you like to answer, or have a hint? Type {how}, or say "hint".')
+            }.get(outcome, f'I didn\'t catch an answer there. Ready to try? Type {how}, or say "hint".')
         )
 
     def _unseen_challenge(self, topic: Topic) -> Problem | None:
@@ -186,7 +186,7 @@ class Step:
             route.said.append("Then see if you can put this right.")
             route.pose(example, next(iter(example.mistakes)))
         else:
-            route.said.append("Show me! Right answers are how we move on.")
+            route.said.append("Good! Let's check with a question, and then we can move on.")
 
     async def turn(self, before: list[str]) -> Turn:
         """`before` is what was said to earlier messages that were only now dealt with."""
