@@ -52,7 +52,7 @@ class _Curves(leather.Shape):  # type: ignore[misc]
             label = ET.SubElement(
                 group, "text", {"x": f"{(left + right) / 2:.0f}", "y": f"{height + 15}", "class": "topic"}
             )
-            label.text = _label(curve, int((right - left) / _LETTER_WIDTH))
+            label.text = _label(curve, int((right - left - 4) / _LETTER_WIDTH))
             for n, point in enumerate(curve.points):
                 place = f"{x_scale.project(start + 1 + n, 0, width)} {y_scale.project(point.understanding, height, 0)}"
                 paths["curve"].append(f"L{place}" if n else f"M{place}h0")
