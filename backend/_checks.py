@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Mapping
 from datetime import datetime
+from numbers import Integral
 from typing import Any
 from uuid import UUID
 
@@ -24,11 +25,12 @@ def invalid(field: str, problem: str) -> StudyMateError:
 
 def storable(text: str) -> str:
     """PostgreSQL refuses NUL and lone surrogates."""
+    text = str.__str__(text)  # Subclasses, such as enums and NumPy's, become plain text.
     return text if text.isascii() and "\x00" not in text else _UNSTORABLE.sub("\ufffd", text)
 
 
 def check_id(value: object, field: str) -> str:
-    if isinstance(value, UUID) or type(value) is int:
+    if type(value) is not str and isinstance(value, UUID | Integral) and not isinstance(value, bool):
         value = str(value)
     if value is None or (isinstance(value, str) and not value.strip()):
         raise invalid(field, "is required")
@@ -37,9 +39,9 @@ def check_id(value: object, field: str) -> str:
     if len(value) > MAX_ID_CHARS:
         raise invalid(field, f"is longer than the limit of {MAX_ID_CHARS} characters")
     # Replacing these, as in content, would let two different ids name one record.
-    if storable(value) != value:
+    if (text := storable(value)) != value:
         raise invalid(field, "holds a NUL or a lone surrogate")
-    return value
+    return text
 
 
 def check_optional_id(value: object, field: str) -> str | None:

@@ -10,7 +10,7 @@ from ..db._connect import StoreLike, as_store
 from ..db._store import Call, arun
 from ..learning._course import Course
 from ..llm._models import Model, resolve_model
-from ..shared._conversation import Conversation, change_key, draft, estimate_tokens, within_tokens
+from ..shared._conversation import Conversation, change_key, draft, estimate_tokens, metadata_of, within_tokens
 from ..shared._courses import CourseLike, as_course
 from ..shared._record import Contention, Record
 from ._tutoring.grading import CannotGradeNow
@@ -70,9 +70,9 @@ class Tutor:
         rows = []
         if record.session_id:
             rows = (await arun(self._store, Conversation(record.session_id).page(_MOST_CONTEXT_MESSAGES))).rows
-        posings = [(row["metadata"] or {}).get("posed") for row in rows]
+        posings = [metadata_of(row).get("posed") for row in rows]
         posed_before = any(
-            (row["metadata"] or {}).get("problem_id") == route.place.problem and posing != route.place.posed
+            metadata_of(row).get("problem_id") == route.place.problem and posing != route.place.posed
             for row, posing in zip(rows, posings, strict=True)
         )
         if problem and posed_before:  # What was said then may hold its answer.

@@ -9,7 +9,8 @@ _RAISED_BY_OUR_SQL: dict[str, _Code] = {
     "PT409": "CONSTRAINT_VIOLATION",
 }
 _NO_SCHEMA = ("42883", "42P01", "3F000", "PGRST202", "PGRST205")
-_WORTH_RETRYING = ("08", "40001", "40P01", "53300", "57P0", "PGRST00", "429", "502", "503", "504", "520")
+_UNAVAILABLE_STATES = ("08", "40001", "40P01", "53300", "57P0", "PGRST00")
+_UNAVAILABLE_STATUSES = ("429", "502", "503", "504", "520", "544")
 
 
 class Transient(StudyMateError):
@@ -58,9 +59,9 @@ def database_error(code: str, message: str) -> StudyMateError:
             "The database cancelled the call at its statement timeout. For bulk work, use a database URL.",
             "DATABASE_ERROR",
         )
-    if code.startswith(_WORTH_RETRYING):
+    if code.startswith(_UNAVAILABLE_STATES) or code in _UNAVAILABLE_STATUSES:
         return Transient(f"The database is unavailable (code {code})")
-    if code.startswith(("22", "54", "413")):
+    if code == "413" or (len(code) == 5 and code.startswith(("22", "54"))):
         return StudyMateError(f"The database refused a value as malformed or too large (code {code})")
     if code.startswith("23"):
         return StudyMateError(f"The change conflicts with what is stored (code {code})", "CONSTRAINT_VIOLATION")

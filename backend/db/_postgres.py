@@ -3,18 +3,20 @@
 import asyncio
 import json
 import math
+import threading
 import time
 import weakref
 from asyncio.proactor_events import BaseProactorEventLoop
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Self
 
 import psycopg
 from psycopg import generators, pq, waiting
 from psycopg.abc import PQGen
-from psycopg.pq.abc import PGresult
+from psycopg.pq.abc import PGcancelConn, PGresult
 from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 
 from .._process import PerProcess
@@ -26,6 +28,7 @@ from ._urls import cannot_connect
 
 _Connection = psycopg.Connection[Any]
 _AT_ONCE = 0.0001  # The pool refuses a timeout of zero.
+_POOL_EXHAUSTED = "No database connection became free in time (STUDYMATE_POOL_MAX, STUDYMATE_DB_TIMEOUT)"
 _encode_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -110,18 +113,29 @@ class PostgresStore(Store):
             # A semaphore keeps its loop alive, so finished loops are dropped here and not by weak reference.
             self._queues = {each: held for each, held in list(self._queues.items()) if not each.is_closed()}
             queue = self._queues[loop] = asyncio.Semaphore(pool.max_size)
-        async with queue:  # Those ahead have earlier deadlines, so this wait ends in time.
-            try:
-                connection = pool.getconn(_AT_ONCE)
-            except (PoolTimeout, PoolClosed):
-                return await super()._asend(call, deadline)
-            try:
-                exchange, left = _exchange(connection, call), max(deadline - time.monotonic(), 0)
-                results = await waiting.wait_async(exchange, connection.pgconn.socket, interval=1, timeout=left)
-            except psycopg.Error:
-                raise _broken(pool, deadline) from None
-            finally:
-                _give_back(pool, connection)
+        try:
+            await (
+                asyncio.wait_for(queue.acquire(), deadline - time.monotonic()) if queue.locked() else queue.acquire()
+            )
+        except TimeoutError:
+            raise StudyMateError(str(self._health.failure or _POOL_EXHAUSTED), "DATABASE_ERROR") from None
+        try:
+            return await self._on_this_loop(pool, call, deadline)
+        finally:
+            queue.release()
+
+    async def _on_this_loop(self, pool: ConnectionPool[Any], call: Call[Any], deadline: float) -> Any:
+        try:
+            connection = pool.getconn(_AT_ONCE)
+        except (PoolTimeout, PoolClosed):
+            return await super()._asend(call, deadline)
+        try:
+            exchange, left = _exchange(connection, call), max(deadline - time.monotonic(), 0)
+            results = await waiting.wait_async(exchange, connection.pgconn.socket, interval=1, timeout=left)
+        except psycopg.Error:
+            raise _broken(pool, deadline) from None
+        finally:
+            _give_back(pool, connection)
         return _value(results[0])
 
     def _wait_for_connection(self, pool: ConnectionPool[Any], deadline: float) -> _Connection:
@@ -136,13 +150,7 @@ class PostgresStore(Store):
                 # A database that has never answered is a wrong setting, not an outage to wait out.
                 if not health.ever_connected and health.failed_at >= started:
                     break
-        raise StudyMateError(
-            str(
-                health.failure
-                or "No database connection became free in time (STUDYMATE_POOL_MAX, STUDYMATE_DB_TIMEOUT)"
-            ),
-            "DATABASE_ERROR",
-        )
+        raise StudyMateError(str(health.failure or _POOL_EXHAUSTED), "DATABASE_ERROR")
 
 
 def _can_watch_sockets(loop: asyncio.AbstractEventLoop) -> bool:
@@ -177,9 +185,24 @@ def _broken(pool: ConnectionPool[Any], deadline: float) -> StudyMateError:
 
 
 def _give_back(pool: ConnectionPool[Any], connection: _Connection) -> None:
-    if connection.pgconn.transaction_status != pq.TransactionStatus.IDLE:
+    status = connection.pgconn.transaction_status
+    if status == pq.TransactionStatus.ACTIVE:
+        _cancel_in_background(connection)
+    if status != pq.TransactionStatus.IDLE:
         connection.pgconn.finish()  # Its reply is still on the way, and the next caller must not get it.
     pool.putconn(connection)
+
+
+def _cancel_in_background(connection: _Connection) -> None:
+    """A server does not notice a closed socket while it waits for a lock, so abandoned calls would pile up."""
+
+    def send(request: PGcancelConn) -> None:
+        with suppress(psycopg.Error, OSError):
+            request.start()
+            waiting.wait_conn(generators.cancel(request), interval=0.5, timeout=5)
+
+    with suppress(psycopg.Error, RuntimeError):
+        threading.Thread(target=send, args=(connection.pgconn.cancel_conn(),), daemon=True).start()
 
 
 def _value(result: PGresult) -> Any:

@@ -99,11 +99,18 @@ class _Attempts:
         return pause
 
 
+def _decoded(call: Call[T], result: Any) -> T:
+    try:
+        return call.decode(result)
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise StudyMateError(f"The reply to {call.function} is not of the shape expected", "DATABASE_ERROR") from None
+
+
 def run(store: Store, call: Call[T]) -> T:
     with _Attempts(store, call) as attempts:
         while True:
             try:
-                return call.decode(store._send(call, attempts.deadline))
+                return _decoded(call, store._send(call, attempts.deadline))
             except Transient as fault:
                 time.sleep(attempts.pause_after(fault))
 
@@ -112,6 +119,6 @@ async def arun(store: Store, call: Call[T]) -> T:
     with _Attempts(store, call) as attempts:
         while True:
             try:
-                return call.decode(await store._asend(call, attempts.deadline))
+                return _decoded(call, await store._asend(call, attempts.deadline))
             except Transient as fault:
                 await asyncio.sleep(attempts.pause_after(fault))

@@ -42,6 +42,8 @@ class SupabaseStore(Store):
 
     @classmethod
     def from_key(cls, url: str, key: str) -> "SupabaseStore":
+        if not key.isascii() or not key.isprintable():
+            raise StudyMateError("SUPABASE_KEY holds a character that no key has. Copy it again.")
         try:
             return cls(create_client(url, key))
         except (SupabaseException, ValueError):
@@ -84,6 +86,8 @@ class SupabaseStore(Store):
             raise database_error(code, str(error.message)) from None
         except (httpx.TimeoutException, TimeoutError):
             raise timed_out() from None
+        except (UnicodeError, httpx.InvalidURL):  # These carry the whole key.
+            raise StudyMateError("The Supabase address or key holds a character that cannot be sent") from None
         except httpx.HTTPError as error:
             problem = f"Cannot reach Supabase at {self._client.supabase_url.host} ({type(error).__name__})"
             # An address that has never answered is a wrong setting, not an outage to wait out.

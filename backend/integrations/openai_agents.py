@@ -53,8 +53,13 @@ class StudyMateSession:
 
 
 def _item(row: Row) -> "TResponseInputItem":
-    plain = {"role": row["role"], "content": row["content"]}
-    return cast("TResponseInputItem", json.loads(row["item"]) if row["item"] else plain)
+    try:
+        item = json.loads(row["item"] or "null")
+    except (ValueError, RecursionError):  # A direct insert may have stored any text.
+        item = None
+    return cast(
+        "TResponseInputItem", item if isinstance(item, dict) else {"role": row["role"], "content": row["content"]}
+    )
 
 
 def _row(item: object) -> Row:

@@ -115,21 +115,23 @@ def letters(expression: Expression) -> set[str]:
     return {part[1] for part in _parts(expression) if part[0] == "letter"}
 
 
-def unsigned(expression: Expression) -> Expression:
-    return unsigned(expression[1]) if expression[0] == "neg" else expression
+def _unsigned(expression: Expression) -> Expression:
+    return expression[1] if expression[0] == "neg" else expression
 
 
 def whole_fraction(expression: Expression) -> tuple[int, int] | None:
-    """The top and bottom of a fraction of whole numbers, without their signs."""
-    kind, *operands = unsigned(expression)
-    sides = [unsigned(operand) for operand in operands] if kind == "div" else []
+    """The top and bottom of a fraction of whole numbers, without its sign."""
+    kind, *operands = _unsigned(expression)
+    sides = [_unsigned(operand) for operand in operands] if kind == "div" else []
     if sides and all(side[0] == "number" and side[1].denominator == 1 for side in sides):
         return int(sides[0][1]), int(sides[1][1])
     return None
 
 
 def is_plain_number(expression: Expression) -> bool:
-    return unsigned(expression)[0] == "number" or whole_fraction(expression) is not None
+    """A number or a fraction, with one minus sign at most."""
+    is_number = _unsigned(expression)[0] == "number" or whole_fraction(expression) is not None
+    return is_number and sum(part[0] == "neg" for part in _parts(expression)) < 2
 
 
 def length(expression: Expression) -> int:

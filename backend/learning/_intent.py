@@ -18,16 +18,21 @@ _HELP = re.compile(
     r"remember|follow|see|do)|not sure (how|what|why))\b|"
     r"^(so |but |and |wait,? )?(what('s| is| are| does| do)|how|why)\b"
 )
+_ANOTHER = re.compile(
+    r"\b(skip|easier|too (hard|difficult)|give up|(next|another|different) (question|problem|one))\b|^pass$"
+)
 _CLAIM = re.compile(
     r"\bi (\w+ )?(understand|understood|get it|got (it|this)|know (this|it|that|how|all))\b|^got it\b|"
-    r"\b(move on|moving on|too easy|(this|that|it)('s| is) (so )?easy|skip|next (topic|lesson)|makes sense|test me|"
+    r"\b(move on|moving on|too easy|(this|that|it)('s| is) (so )?easy|next (topic|lesson)|makes sense|test me|"
     r"challenge me|something harder)\b"
 )
 _FILLER = r"hi+|hey+|ok+|okay|k+|lol|haha+|hm+|um+|uh+|cool|alright|sure|thx|brb|yo"
 _COURTESY = (
     r"hello|there|good|morning|afternoon|evening|thanks?|you|bye|goodbye|please|great|nice|fine|yeah|yep|yup|wow|"
-    r"sorry|wait|ready|next|continue|go|on|let'?s|start|whatever|what|huh|oh|nope|i'?m|back|bored|tired|hungry|done"
+    r"sorry|wait|ready|next|continue|go|on|let'?s|start|whatever|what|huh|oh|nope|i'?m|back|bored|tired|hungry|done|"
+    r"bruh|ugh+|oops|omg|meh|yay|boring|wdym|repeat|say|again|hang|hold|(just )?(a|one) (sec|second|moment|minute)"
 )
+_SMALL_TALK = re.compile(f"(?>({_FILLER}|{_COURTESY}) )*+")
 
 
 def _words(text: str) -> list[str]:
@@ -35,13 +40,16 @@ def _words(text: str) -> list[str]:
 
 
 def read_intent(text: str) -> Intent:
-    words = _words(text)
-    plain = " ".join(words)
-    if all(re.fullmatch(f"{_FILLER}|{_COURTESY}", word) for word in words) or plain.startswith("how are you"):
+    plain = " ".join(_words(text))
+    if _SMALL_TALK.fullmatch(plain and f"{plain} ") or plain.startswith("how are you"):
         return Intent.SMALL_TALK
-    if _HELP.search(plain):
+    if _HELP.search(plain) or _ANOTHER.search(plain):
         return Intent.HELP
     return Intent.CLAIM if _CLAIM.search(plain) else Intent.OTHER
+
+
+def wants_another(text: str) -> bool:
+    return bool(_ANOTHER.search(" ".join(_words(text))))
 
 
 def answers_nothing(text: str) -> bool:

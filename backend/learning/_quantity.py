@@ -3,72 +3,68 @@
 import re
 from typing import NamedTuple
 
-from ._expression import MAX_CHARS, Expression, equal, letters, parse
+from ._expression import MAX_CHARS, Expression, equal, is_plain_number, letters, parse
+from ._units import read_unit
 
-_NUMBER_WORDS = (
-    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"),
-    *("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty"),
-)
-_UNIT_NAMES = """
-    % percent | ° degree deg | mm millimeter millimetre | cm centimeter centimetre | m meter metre |
-    km kilometer kilometre | in inch inches | ft foot feet | yd yard | mi mile | mg milligram | g gram |
-    kg kilogram kilo | lb pound | oz ounce | ml milliliter millilitre | l liter litre | s second sec |
-    min minute | h hour hr | mph | km/h kph | m/s | dollar usd | cent
-"""
-_UNITS = {alias: names.split()[0] for names in _UNIT_NAMES.split("|") for alias in names.split()}
-# Words after a number that change it, deny it or offer another, and so are no unit.
-_NO_UNIT = re.compile(
-    r"or|not|no|nor|and|to|is|isn|was|but|if|than|more|less|over|under|ish|wrong|never|plus|minus|times|by|of|"
-    r"squared|cubed|half|halves|thirds?|quarters?|\w+ths?(?<!month)(?<!months)|hundreds?|thousands?|\w+illions?|dozen|"
-    r"negative|pi|sqrt|root|hints?|help|hard|easy|" + "|".join(_NUMBER_WORDS)
-)
+_ONES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_TEENS = ("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen")
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_PARTS = ("half", "third", "quarter", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+_NUMBERS = {word: n for n, word in enumerate(_ONES + _TEENS)} | {"one hundred": 100}
+_NUMBERS |= {
+    f"{ten} {_ONES[n] if n else ''}".strip(): 20 + 10 * t + n for t, ten in enumerate(_TENS) for n in range(10)
+}
+_NUMBER_WORD = re.compile(rf"\b({'|'.join(sorted(_NUMBERS, key=len, reverse=True)).replace(' ', '[ -]')})\b")
+_FRACTION_WORD = re.compile(rf"\b(\d+|an?)[ -]({'|'.join(_PARTS)})s?$")
 _WITH_UNIT = re.compile(r"(.*[\d)])( ?)(%|°[cf]?|[^\W\d]+(?:[ /][^\W\d]+){0,2}(?:\^[23])?)")
 
 
 class Quantity(NamedTuple):
     expression: Expression
+    written: str
     subject: str | None = None
     unit: str | None = None
     decimal_comma: bool = False
 
 
-def _unit(words: str, *, spaced: bool, variables: set[str] | None) -> str | None:
-    """`variables` is None in an answer key, where any lone letter that touches a number is algebra."""
-    parts = re.split(r"[ /]", re.sub(r"\^[23]$", "", words))
-    known = _UNITS.get(words) or _UNITS.get(words.removesuffix("s")) or (len(parts[0]) > 1 and _UNITS.get(parts[0]))
-    if any(_NO_UNIT.fullmatch(part) for part in parts):
-        return None
-    if words[0] in "%°":
-        return words[0]
-    if variables is not None and set("".join(parts)) <= variables:
-        return None
-    if known or parts[0] in _UNITS:
-        is_algebra = variables is None and not spaced and len(parts[0]) == 1
-        return None if is_algebra else known or parts[0]
-    return words.removesuffix("s") if spaced and len(parts[0]) > 2 else None
+class Setting(NamedTuple):
+    """What a learner's answer is read against: the letters that it may use, and the question with its key."""
+
+    variables: set[str]
+    context: str
 
 
-def _side(text: str, variables: set[str] | None) -> list[Quantity]:
-    text = re.sub(r"^(negative|minus) ", "-", re.sub(r"^(-?) ?[$€£¥₹] ?|[$€£¥₹]$", r"\1", text.strip()).strip())
-    text = re.sub(
-        r"^(-?)([a-z]+)\b", lambda m: m[1] + str(_NUMBER_WORDS.index(m[2])) if m[2] in _NUMBER_WORDS else m[0], text
-    )
-    text = re.sub(r"^(-?\d+) and (?=\d+/\d+)", r"\1 ", text).replace("[", "(").replace("]", ")")
-    text = re.sub(r"(?<=\d) ?/ ?(?=\d)", "/", re.sub(r"(?<=\d) ?x ?(?=\d)", "*", text))
-    unit = None
-    if (match := _WITH_UNIT.fullmatch(text)) and (unit := _unit(match[3], spaced=bool(match[2]), variables=variables)):
-        text = match[1]
+def _in_figures(text: str) -> str:
+    text = _NUMBER_WORD.sub(lambda word: str(_NUMBERS[word[0].replace("-", " ")]), text)
+    text = _FRACTION_WORD.sub(lambda m: f"{m[1] if m[1].isdigit() else 1}/{_PARTS.index(m[2]) + 2}", text)
+    text = re.sub(r"^(-?\d+) and (?=\d+/\d+)", r"\1 ", re.sub(r"^(negative|minus) ", "-", text))
+    text = re.sub(r"(?<=\d) ?(/|over|out of) ?(?=\d)", "/", re.sub(r"(?<=\d) ?x ?(?=\d)", "*", text))
+    return text.replace("[", "(").replace("]", ")")
+
+
+def _side(text: str, setting: Setting | None) -> list[Quantity]:
+    unit = "dollar" if "$" in text else None
+    text = _in_figures(re.sub(r"^(-?) ?[$€£¥₹] ?|[$€£¥₹]$", r"\1", text.strip()).strip())
+    match = _WITH_UNIT.fullmatch(text)
+    if match and not (setting and set(re.findall(r"[^\d /^]", match[3])) <= setting.variables):
+        named = read_unit(match[3], spaced=bool(match[2]), context=setting.context if setting else None)
+        text, unit = (match[1], named) if named else (text, unit)
     spellings = [(re.sub(r"(?<![\d.,])[1-9]\d{0,2}(,\d{3})+(?![\d,])", lambda m: m[0].replace(",", ""), text), False)]
     if re.fullmatch(r"-?\d+,\d+|-?[1-9]\d{0,2}(\.\d{3})+,\d+", text):
         spellings.append((text.replace(".", "").replace(",", "."), True))
-    if variables is not None:  # People type 10/3n for 10/(3n).
+    if setting:  # People type 10/3n for 10/(3n).
         spellings.append((re.sub(r"/(\d*[a-z]+)", r"/(\1)", spellings[0][0]), False))
-    found = [Quantity(expression, None, unit, comma) for each, comma in spellings if (expression := parse(each))]
+    found = [Quantity(tree, each, None, unit, comma) for each, comma in spellings if (tree := parse(each))]
     return list(dict.fromkeys(found))
 
 
-def read_quantity(text: str, variables: set[str] | None = None) -> list[Quantity]:
-    """Each way to read `text` (from `as_typed`), the likeliest first. `variables` are the letters it may use."""
+def _is_working_for(step: Expression, result: Expression) -> bool:
+    """7^2 = 49 shows working, and so does 7^2 = 14. But 48 = 49 is two guesses."""
+    return equal(step, result) or (not letters(step) and not is_plain_number(step) and is_plain_number(result))
+
+
+def read_quantity(text: str, setting: Setting | None = None) -> list[Quantity]:
+    """Each way to read `text` (from `as_typed`), the likeliest first. A key is read with no `setting`."""
     if len(text) > MAX_CHARS:
         return []
     sides = re.sub(r"^([a-z]) (is|equals) ", r"\1=", text).split("=")
@@ -76,10 +72,7 @@ def read_quantity(text: str, variables: set[str] | None = None) -> list[Quantity
     for end in (0, -1):
         if len(sides) > 1 and not subject and re.fullmatch(r" ?[a-z] ?", sides[end]):
             subject = sides.pop(end).strip()
-    readings = [_side(side, variables) for side in sides]
-    # Working may be shown, as in 7^2 = 49, but a chain of different values is a list of guesses.
-    if not all(readings) or not all(equal(side[0].expression, readings[-1][0].expression) for side in readings):
+    *steps, result = (_side(side, setting) for side in sides)
+    if not result or not all(step and _is_working_for(step[0].expression, result[0].expression) for step in steps):
         return []
-    return [
-        q._replace(subject=subject) for q in readings[-1] if variables is None or letters(q.expression) <= variables
-    ]
+    return [q._replace(subject=subject) for q in result if not setting or letters(q.expression) <= setting.variables]

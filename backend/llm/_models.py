@@ -84,6 +84,7 @@ class Model:
 
     providers: list[Callable[[], Awaitable[Provider]]]
     timeout: float
+    was_down: bool = False
 
     async def ask(self, instructions: str, data: object, shape: type[S], *, seconds: float | None = None) -> S:
         return await self.ask_with(instructions, data, shape, partial(read_object, shape=shape), seconds=seconds)
@@ -122,6 +123,7 @@ class Model:
                 except Exception as error:
                     failure, _ = _failure(error)
             log.warning("%s failed: %s", name, failure)
+            self.was_down |= failure.kind == "down"
             raise failure from None
         finally:
             log.debug("%s took %.1f ms", name, 1000 * (time.monotonic() - started))
@@ -153,6 +155,16 @@ def _new_client(vendor: Vendor, key: str, url: str | None) -> Any:
     return Client(api_key=key, vertexai=False, http_options=types.HttpOptions(base_url=url))
 
 
+@dataclass
+class _Unusable:
+    """A provider whose settings its SDK would not take."""
+
+    error: Exception
+
+    async def complete(self, request: Request, timeout: float) -> str:
+        raise self.error
+
+
 async def _from_settings(settings: _Settings, vendor: Vendor, key: str) -> Provider:
     identity = (
         vendor,
@@ -161,7 +173,10 @@ async def _from_settings(settings: _Settings, vendor: Vendor, key: str) -> Provi
     )
     clients = _clients.get()
     if identity not in clients:
-        clients.setdefault(identity, await in_thread(partial(_new_client, *identity)))
+        try:
+            clients.setdefault(identity, await in_thread(partial(_new_client, *identity)))
+        except Exception as error:
+            return _Unusable(error)  # It fails like any other attempt, and so leaves its backup working.
     kind = OpenAIProvider if vendor == "openai" else GeminiProvider
     return kind(clients[identity], model_name(settings, vendor))
 

@@ -135,6 +135,7 @@ async def _needs_help(course: Course, store: Store, pupils: list[Pupil]) -> list
                 "topic": worst,
                 **_cell(pupil, worst),
                 "right": sum(answer.correct for answer in answers),
+                "helped": sum(answer.correct and answer.helped for answer in answers),
                 "latest": [answer.correct for answer in answers[-10:]],
                 "evidence": evidence,
                 "also": others,

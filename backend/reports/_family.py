@@ -41,8 +41,10 @@ async def import_learner(source: str | os.PathLike[str] | dict[str, Any], *, sto
     if document.get("version") != _VERSION:
         raise StudyMateError(f"This export is not of version {_VERSION}. Upgrade studymate-memory to read it.")
     tables = document.get("tables")
-    if not isinstance(tables, dict) or not all(
-        isinstance(rows, list) and all(isinstance(row, dict) for row in rows) for rows in tables.values()
+    if (
+        not tables
+        or not isinstance(tables, dict)
+        or not all(isinstance(rows, list) and all(isinstance(row, dict) for row in rows) for rows in tables.values())
     ):
         raise StudyMateError("This export is damaged: its tables are not lists of rows")
     try:

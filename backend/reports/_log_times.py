@@ -43,7 +43,7 @@ def mistaken_for_seconds(times: Iterable[float]) -> str | None:
     distinct = set(times)
     if all(36_526 <= time < 55_000 for time in distinct):
         return "a spreadsheet's day number"
-    if all(re.fullmatch(r"20[0-4]\d(0[1-9]|1[0-2])[0-3]\d\.0", str(time)) for time in distinct):
+    if all(re.fullmatch(r"20[0-4]\d(0[1-9]|1[0-2])[0-3]\d(\.0|\d\.\d+|\d{3}\.\d+)", str(time)) for time in distinct):
         return "a date without separators"
     return None
 

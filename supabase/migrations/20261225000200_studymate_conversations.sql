@@ -102,6 +102,7 @@ alter table public.chat_history
   alter session_id set not null,
   alter role set not null,
   alter content set not null,
+  alter metadata drop not null,
   alter created_at set not null,
   alter position set not null;
 create unique index idx_chat_history_session on public.chat_history (session_id, position);
@@ -226,10 +227,14 @@ alter table public.studymate_receipts enable row level security;
 create policy own_or_taught on public.chat_sessions for select using (
   user_id = (select studymate_private.signed_in_user())
   or course_id = any (array(select course_id from public.studymate_teachers)));
-create policy of_visible_conversations on public.chat_history for select
-  using (session_id in (select id from public.chat_sessions));
--- The trigger has checked the owner by now. It may also have just made the conversation, which a
--- subquery here would not see.
+-- Volatile, so that `insert … returning` sees the conversation that its own trigger has just made.
+create function studymate_private.is_visible_now(p_session_id text) returns boolean
+language sql volatile set search_path = ''
+return exists (select from public.chat_sessions where id = p_session_id);
+create policy of_visible_conversations on public.chat_history for select using (
+  session_id in (select id from public.chat_sessions)
+  or created_at >= now() and studymate_private.is_visible_now(session_id));
+-- The trigger has checked the owner by now.
 create policy checked_by_trigger on public.chat_history for insert
   with check ((select studymate_private.signed_in_user()) is not null);
 create policy own_outside_courses on public.chat_history for delete using (session_id in (
@@ -241,7 +246,7 @@ call studymate_private.set_access('select, insert, delete', 'table', 'public.cha
 call studymate_private.set_access(null, 'table', 'public.studymate_receipts');
 call studymate_private.set_access(null, 'sequence', 'public.studymate_message_serial');
 call studymate_private.set_access('execute', 'function',
-  'studymate_private.course_learner', 'studymate_private.is_course');
+  'studymate_private.course_learner', 'studymate_private.is_course', 'studymate_private.is_visible_now');
 call studymate_private.set_access(null, 'function',
   'studymate_private.is_integer', 'studymate_private.complete_conversation', 'studymate_private.lock_conversation',
   'studymate_private.check_message', 'studymate_private.number_message', 'studymate_private.guard_edit',

@@ -100,7 +100,7 @@ create table public.studymate_readings (
   topic text collate "C" not null,
   session_id text not null references public.chat_sessions on delete cascade,
   position bigint not null,
-  refusals integer not null,
+  failures integer not null,
   primary key (user_id, course_id, topic, session_id),
   foreign key (user_id, course_id) references public.studymate_enrolments on delete cascade
 );

@@ -13,12 +13,12 @@ create function studymate_private.unread(p_user_id text, p_course_id text, p_top
 returns json language plpgsql stable set search_path = '' as $$
 declare
   mark bigint;
-  refused integer;
+  failed integer;
 begin
   if not studymate_private.may_read(p_session_id, p_user_id) then
     return null;
   end if;
-  select position, refusals into mark, refused from public.studymate_readings
+  select position, failures into mark, failed from public.studymate_readings
   where user_id = p_user_id and course_id = p_course_id and topic = p_topic and session_id = p_session_id;
   if not found then
     mark := coalesce((select position from public.chat_history where session_id = p_session_id and role <> 'tool'
@@ -38,7 +38,7 @@ begin
       (select * from later order by position limit 40)
     )
     select json_build_object(
-      'position', mark, 'refusals', coalesce(refused, 0), 'pending', pending,
+      'position', mark, 'failures', coalesce(failed, 0), 'pending', pending,
       'last_position', (select last_position from public.chat_sessions where id = p_session_id),
       'messages', array(
         select json_build_object(
@@ -213,9 +213,9 @@ begin
   if change is not null then
     insert into public.studymate_readings
     select p_user_id, p_course_id, r.* from jsonb_to_record(change)
-      as r (topic text, session_id text, position bigint, refusals integer)
+      as r (topic text, session_id text, position bigint, failures integer)
     on conflict (user_id, course_id, topic, session_id) do update
-    set position = excluded.position, refusals = excluded.refusals;
+    set position = excluded.position, failures = excluded.failures;
   end if;
 
   change := p_changes -> 'decision';

@@ -135,6 +135,28 @@ async def test_a_message_that_is_always_blocked_does_not_block_the_learner(chat,
     assert [(lesson.pending, lesson.evidence) for lesson in lessons] == [(3, 0), (3, 0), (3, 0), (0, 2)]
 
 
+async def test_a_batch_that_is_always_too_much_for_the_model_is_split(chat, model):
+    chat.answer("R" * 15)
+    model.script = lambda request: (
+        Fault("cut_short") if request.text.count('"grade": true') > 8 else sums_teacher(request)
+    )
+    assert [(await chat.decide("addition")).evidence for _ in range(4)] == [0, 0, 0, 15]
+
+
+async def test_answers_that_the_model_passes_over_are_asked_about_again(chat, model):
+    chat.answer("RRWWW")
+    model.script = [scripted(verdict(2, 1), verdict(4, 3)), sums_teacher]
+    lesson = await chat.decide("addition")
+    assert (lesson.action, lesson.evidence) == ("SIMPLIFY", 5)
+
+
+async def test_content_that_stood_in_during_an_outage_is_replaced_once(chat, model):
+    chat.answer("RR")
+    model.script = [sums_teacher, Fault(401), sums_teacher]
+    assert [(await chat.decide("addition")).topic for _ in range(3)] == [None, "Subtraction", "Subtraction"]
+    assert len(model.seen) == 3
+
+
 async def test_verdicts_about_what_was_not_shown_are_dropped(chat, model):
     chat.answer("RRRR")
     unseen, on_the_tutor, asked_later, asked_by_learner = verdict(99, 1), verdict(3, 1), verdict(2, 5), verdict(4, 2)

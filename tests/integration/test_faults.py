@@ -267,6 +267,8 @@ async def test_an_exhausted_pool(database_url, configure):
         blocker.execute("select from chat_sessions where id = %s for update", [memory.session_id])
         calls = (memory.store_message("user", "blocked", key="k") for _ in range(100))
         assert {error.code for error in await asyncio.gather(*calls, return_exceptions=True)} == {"DATABASE_ERROR"}
+        waiting = "select 1 from pg_stat_activity where wait_event_type = 'Lock' and datname = current_database()"
+        wait_until(lambda: not sql(database_url, waiting))
         blocker.rollback()
         await memory.store_message("user", "blocked", key="k")
         assert [message.content for message in await memory.messages()] == ["first", "blocked"]

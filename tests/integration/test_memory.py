@@ -5,6 +5,7 @@ import dataclasses
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC
+from enum import StrEnum
 from itertools import pairwise
 from uuid import UUID
 
@@ -183,6 +184,13 @@ def test_bad_input_names_its_cause_and_stores_nothing(memory, write, names):
 def test_bad_ids_are_refused(store, session_id):
     with refused(match="session_id"):
         SessionMemory(store, session_id)
+
+
+def test_kinds_of_text_name_the_same_conversation(store):
+    names = StrEnum("Names", {"SESSION": unique("session"), "USER": "ana", "KEY": "k"})
+    stored = SessionMemory(store, names.SESSION, user_id=names.USER).store_message("user", names.USER, key=names.KEY)
+    plain = SessionMemory(store, names.SESSION.value, user_id="ana")
+    assert plain.search(names.USER) == [stored] == [plain.store_message("user", "ana", key="k")]
 
 
 def test_a_conversation_belongs_to_whoever_began_it(store):

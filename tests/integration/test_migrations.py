@@ -91,6 +91,14 @@ def test_an_ordinary_database_owner_can_migrate_and_write(postgres):
         assert memory.store_turn("q", "a") == memory.messages()
 
 
+def test_an_existing_table_that_requires_metadata_still_takes_messages_without(empty_database):
+    columns = "id uuid primary key, session_id text, role text, content text, metadata jsonb not null default '{}'"
+    sql(empty_database, f"create table chat_history ({columns}, created_at timestamptz)")
+    migrate(empty_database)
+    with connect(empty_database) as store:
+        assert SessionMemory(store, "session").store_message("user", "x").position == 1
+
+
 def test_an_existing_table_is_upgraded_whole_and_closed(database_url, empty_database):
     sql(empty_database, OLD_TABLE)
     whole = (

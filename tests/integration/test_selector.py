@@ -113,3 +113,15 @@ def test_bad_arguments_are_named():
         tool_selector("hi", ["just text"])
     with refused(match="llm"):
         tool_selector("hi", llm="gpt")
+
+
+def test_sync_calls_on_an_async_client_send_one_request_each(model):
+    model.script, client = GOOD, model.client("async-openai")
+    assert [tool_selector("hi", llm=client)["source"] for _ in range(3)] == ["model"] * 3
+    assert len(model.seen) == 3
+
+
+def test_settings_that_an_sdk_will_not_take_leave_the_backup_working(model, configure):
+    configure(**model.settings("openai", "gemini") | {"OPENAI_BASE_URL": "http://127.0.0.1:PORT/v1"})
+    model.script = GOOD
+    assert tool_selector("hi")["source"] == "model"

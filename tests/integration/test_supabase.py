@@ -8,6 +8,7 @@ from postgrest import APIError
 from supabase import AsyncClientOptions, ClientOptions, acreate_client, create_client
 
 from backend import AsyncSessionMemory, SessionMemory, connect, decide_next_lesson, record_answer
+from backend.integrations.openai_agents import StudyMateSession
 from tests.support.helpers import refused, unique
 
 
@@ -48,6 +49,14 @@ def test_signed_in_users_are_kept_apart(supabase):
     with pytest.raises(APIError):
         ben.table("chat_history").insert({"session_id": session, "role": "user", "content": "x"}).execute()
     assert SessionMemory(ana, session).clear() == 2
+
+
+async def test_a_signed_in_user_can_begin_a_conversation_with_any_direct_insert(supabase):
+    client, _ = supabase.sign_up()
+    row = {"session_id": unique("session"), "role": "user", "content": "x", "metadata": [1], "item": "not JSON"}
+    assert client.table("chat_history").insert(row).execute().data[0]["position"] == 1
+    assert SessionMemory(client, row["session_id"]).messages()[0].metadata == {"value": [1]}
+    assert await StudyMateSession(row["session_id"], store=client).get_items() == [{"role": "user", "content": "x"}]
 
 
 def test_a_store_follows_its_clients_sign_out(supabase):

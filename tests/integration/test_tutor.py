@@ -227,3 +227,18 @@ async def test_context_leaves_out_an_earlier_answer_to_the_open_problem(postgres
     assert "7391" not in str(await student.tutor.context(learner, 2000))
     await student.answer("W")
     assert "7391" not in str(await student.tutor.context(learner, 2000))
+
+
+async def test_a_learner_who_cannot_answer_can_have_another_problem(student):
+    turns = [await student.say(text) for text in ("idk", "idk", "idk", "skip", "too hard")]
+    assert 'say "skip"' in turns[2].reply
+    assert [(turn.action, turn.lesson, turn.problem.id) for turn in turns[3:]] == [
+        ("teach_concept", None, "count-2"),
+        ("teach_concept", None, "count-3"),
+    ]
+
+
+async def test_an_answer_misdated_into_the_future_does_not_block_mastery(student, postgres_store, course, clock):
+    someday = clock.now + timedelta(days=9000)
+    await record_answer(student.name, "counting", "old", False, course=course, store=postgres_store, at=someday)
+    assert actions(await student.answer("RRR"))[-1] == "ADVANCE"

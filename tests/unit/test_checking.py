@@ -40,6 +40,10 @@ RIGHT = {
     r"$$\frac{x+2}{3}$$": ["(2+x)/3"],
     "x^2-1": ["x² − 1", "-1+x**2"],
     "49": ["7^2 = 49"],
+    "3/4": ["three quarters", "3 over 4", "oh wait 3/4", "yes 3/4", "I got it, 3/4", "3/4 because 1/2 is 2/4"],
+    "25": ["twenty five", "Twenty-five", "how about 25"],
+    "true": ["yes", "T"],
+    "90 minutes": ["90 mins", "90"],
     "Paris": ["paris", "It's Paris.", '"Paris"'],
     "no": ["No.", "nope"],
     "hello": ["Hello!"],
@@ -53,12 +57,21 @@ WRONG = {
     "Paris": ["London", "it's Rome"],
     "no": ["yes"],
     "H2O": ["CO2"],
+    "3/4": ["1/2+1/4=2/6", "0.75%"],
+    "(2, 3)": ["(2,4)"],
 }
 NOT_GRADED = {
     "49": ["7^2", "7*7", "7²", "98/2", "48 or 49", "48, 49, 50", "48 49", "49,50", "48=49", "not 49", "49 is wrong"],
     "$$3x+12$$": ["3(x+4)", "x+x+x+12", "3y+12", "hi"],
     THREE_QUARTERS: ["not 3/4", "it's not 3/4", "3/4 or 1/2", "1/2+1/4", "3/4 no", "more than 3/4", "3/0", "", "?"],
     "$$x=11$$": ["y = 11", "x + 3 = 14", "x > 11", "11 million", "10-11", "I have 11 cats and a dog"],
+    "4": ["one sec", "2 mins", "one moment", "1 question", "10 years old", "4 idk", "4 nope", "4 tens", "-(-4)"],
+    "12 cm^2": ["12 cm", "12 cm³"],
+    "$1.79": ["1.79 cents", "179 cents"],
+    "yes": ["perhaps", "bananas"],
+    "(2, 3)": ["2,3"],
+    "x > 3": ["3<x"],
+    "carbon dioxide": ["hang on", "say again", "ugh", "pass", "one sec"],
     "1.2": ["1,200"],
     "1/3": ["0.33"],
     "12 cm": ["12 km"],
@@ -102,12 +115,40 @@ def test_what_is_not_one_finished_answer_is_not_graded(key, text):
         ("Write 75% as a decimal.", "0.75", "75%"),
         ("Write 0.75 as a percentage.", "75%", "0.75"),
         ("Factor 3x + 12.", "3(x+4)", "3x+12"),
+        ("Convert 62% to a decimal.", "0.62", "62/100"),
+        ("Write 3/4 as a percent.", "75", "6/8"),
+        ("Write 7/2 as a mixed number.", "3 1/2", "14/4"),
+        ("Write 1/2 with denominator 8.", "4/8", "2/4"),
+        ("Write 12 in words.", "twelve", "12"),
+        ("Write twelve in digits.", "12", "twelve"),
         ("Factor 12.", "2*2*3", "12"),
     ],
 )
 def test_the_question_typed_back_is_not_an_answer(prompt, key, text):
     assert outcome(key, text, prompt) is Outcome.UNFINISHED
     assert outcome(key, key, prompt) is Outcome.RIGHT
+
+
+@pytest.mark.parametrize(
+    ("prompt", "key", "text", "expected"),
+    [
+        ("2/3 = _/6", "4", "4/6", Outcome.RIGHT),
+        ("2/3 = _/6", "4", "2/3 = 5/6", Outcome.WRONG),
+        ("0.51 = ___%", "51", "51%", Outcome.RIGHT),
+        ("0.51 = ___%", "51", "5100%", Outcome.WRONG),
+        ("Convert 62% to a decimal.", "0.62", "0.62%", Outcome.WRONG),
+        ("Convert 6 feet to inches.", "72", "72 in", Outcome.RIGHT),
+        ("Convert 6 feet to inches.", "72", "72 feet", Outcome.UNCLEAR),
+        ("How many minutes in two hours?", "120", "120 mins", Outcome.RIGHT),
+        ("How many children walk?", "12", "12 children", Outcome.RIGHT),
+    ],
+)
+def test_the_question_settles_how_an_answer_is_read(prompt, key, text, expected):
+    assert outcome(key, text, prompt) is expected
+
+
+def test_choices_that_are_letters_themselves():
+    assert {outcome("a", text, choices=("b", "a", "c")) for text in ("B", "a")} == {Outcome.RIGHT}
 
 
 def test_a_choice_by_its_letter_or_its_text():

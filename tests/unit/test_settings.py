@@ -10,6 +10,7 @@ from psycopg.conninfo import conninfo_to_dict
 from backend import connect
 from backend.config import _Settings
 from backend.db._connect import configured_target
+from backend.db._faults import database_error
 from backend.db._urls import connection_string
 from tests.support.helpers import python, refused
 from tests.support.programs import ROOT
@@ -51,6 +52,17 @@ def test_bad_settings_are_named_without_their_values(write, configure):
     write(".env", "A=1\n\nDATABASE_URL: postgresql://u:hunter2@db")
     with refused(match="line 3: expected NAME=value$"):
         connect()
+
+
+def test_a_badly_pasted_key_is_refused_without_being_shown(configure):
+    configure(SUPABASE_URL="http://127.0.0.1:1", SUPABASE_KEY="sb_secret_abc…")
+    with refused(match=r"^SUPABASE_KEY holds a character that no key has\. Copy it again\.$"):
+        connect()
+
+
+@pytest.mark.parametrize(("code", "meaning"), [("540", "DATABASE_ERROR"), ("54000", "VALIDATION_ERROR")])
+def test_an_http_status_is_not_taken_for_a_sqlstate(code, meaning):
+    assert database_error(code, "").code == meaning
 
 
 def test_the_example_file_sets_nothing(write):

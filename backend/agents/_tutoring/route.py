@@ -1,10 +1,11 @@
 """The way through a course: which topic and which problem come next, and what is said on the way."""
 
 from copy import deepcopy
+from dataclasses import replace
 
 from ...learning._choosing import TARGET_CHANCE, choose_problem, is_aimed
 from ...learning._course import Course, Problem, Topic, everyday_problems, find_problem, pose
-from ...learning._policy import Action
+from ...learning._policy import STUCK_AFTER, Action
 from ...shared._record import Record
 from ..course_generation._content import course_complete
 from ..course_generation._lesson import next_topic
@@ -46,7 +47,7 @@ class Route:
         if not topic:
             return course_complete(self._course) + " Come back in a few days, and we'll see what has stuck."
         if self._record.standing(topic.id).status == "read":
-            return 'There are no questions on this topic. Say "next" when you have read it.'
+            return 'I have no questions that I can check on this topic. Say "next" to go on.'
         return "I can't prepare a question just now. Please try again in a moment."
 
     async def settle(self) -> bool:
@@ -134,6 +135,19 @@ class Route:
         place.problem, place.worked_mistake = problem.id if problem else None, worked_mistake
         place.hints = place.misses = 0
 
+    async def swap(self, topic: Topic, problem: Problem) -> bool:
+        """Pose another problem in this one's place, if there is one. Skips take the problems in turn."""
+        problems = everyday_problems(topic.problems)
+        if problem in problems:
+            place = problems.index(problem)
+            problems = problems[place + 1 :] + problems[:place]
+        state, chance = await self._record.state(topic.id), self._record.chances(topic.id)
+        other = choose_problem(problems, replace(state, misconceptions=[]), chance=chance, target=_EASY_CHANCE)
+        if other:
+            self.said.append("No problem. Try this one instead.")
+            self.pose(other)
+        return other is not None
+
     async def after_answer(self, topic: Topic, problem: Problem, correct: bool, action: Action) -> None:
         place = self.place
         stuck = self._record.standing(topic.id).status == "stuck"
@@ -149,7 +163,7 @@ class Route:
             place.simplified.pop(topic.id, None)
             self.said.append("You still have it." if place.reviewing else f"You have mastered {topic.title}.")
             return await self.move_on(topic)
-        elif stuck and await self._leave_for_now(topic):
+        elif stuck and await self._leave_for_now(topic, correct):
             return
         if action is Action.SIMPLIFY and not place.detour_left:
             await self._simplify(topic, problem)
@@ -158,13 +172,14 @@ class Route:
         if not correct and place.problem == problem.id:
             place.give_help(problem.id)
 
-    async def _leave_for_now(self, topic: Topic) -> bool:
+    async def _leave_for_now(self, topic: Topic, correct: bool) -> bool:
         other = next_topic(self._course, self._record)
         if other and self._record.standing(other.id).status != "stuck":
-            self.said.append(f"{topic.title} is a tough one, and worth asking your teacher about. Let's try another.")
+            verdict = "is coming along" if correct else "is a tough one, and worth asking your teacher about"
+            self.said.append(f"{topic.title} {verdict}. Let's try something else, and come back to it.")
             await self.open(other.id)
             return True
-        if self._record.learner.topics[topic.id].tries % 10 == 0:
+        if not correct and self._record.learner.topics[topic.id].tries % STUCK_AFTER == 0:
             self.said.append("This topic is a tough one, and worth asking your teacher about. We can keep practising.")
         return False
 
@@ -176,7 +191,9 @@ class Route:
             self.place.misses += 1
             self.said.append("Have another go, or ask for a hint.")
         else:
-            self.said.append("Here is another." if correct else "Try this one.")
+            self.said.append(
+                "Once more." if following == problem else "Here is another." if correct else "Try this one."
+            )
             self.pose(following)
 
     async def _simplify(self, topic: Topic, missed: Problem) -> None:
@@ -203,7 +220,8 @@ class Route:
         if missed.answers and sum(problem.id not in seen for problem in topic.problems) >= _SPARE_PROBLEMS:
             steps.append(f"The answer was: {missed.answers[0]}")
         if steps:
-            self.place.give_help(missed.id)
-            self.said.append("\n".join(["Let's go through that one." if missed.hints else "Let's slow down.", *steps]))
+            self.said.append(
+                "\n".join(["Here is how to go about one like that." if missed.hints else "Let's slow down.", *steps])
+            )
         else:
             self.said += filter(None, ["Let's slow down.", topic.explanation])

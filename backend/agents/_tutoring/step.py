@@ -7,7 +7,7 @@ from typing import Any
 from ...db._store import arun
 from ...learning._checking import Outcome, check_answer, is_maths
 from ...learning._course import Course, Problem, Topic, find_problem, topic_size
-from ...learning._intent import Intent, read_intent
+from ...learning._intent import Intent, read_intent, wants_another
 from ...learning._misconceptions import merged
 from ...learning._policy import decide, explain
 from ...learning._state import Answer
@@ -121,7 +121,7 @@ class Step:
                 topic.id,
                 problem.id,
                 grade.correct,
-                message["at"],
+                record.latest(message["at"]),
                 helped=helped,
                 multiple_choice=bool(problem.choices),
                 topic_size=size,
@@ -144,25 +144,28 @@ class Step:
     async def _teach(self, topic: Topic, problem: Problem, text: str) -> None:
         place, said = self.route.place, self.route.said
         self._action = "teach_concept"
+        if wants_another(text) and await self.route.swap(topic, problem):
+            return
         place.give_help(problem.id)
         has_hint = place.hints < len(problem.hints)
+        way_out = ['If it is still too hard, say "skip".'] if not has_hint and len(topic.problems) > 1 else []
         if not has_hint or re.search(r"\b(explain|explanation|teach)\b", text[:2000], re.I):
             topic = await self._material.explained(topic.id)
             # The plain explanation opened the topic, so someone who asks again needs other words.
             if explanation := topic.simpler or topic.explanation:
-                return said.append(explanation)
+                return said.extend([explanation, *way_out])
         if has_hint:
             place.hints += 1
             said.append(f"Hint {place.hints} of {len(problem.hints)}: {problem.hints[place.hints - 1]}")
         else:
-            said.append("I have no more hints for this one. Give it your best try; a wrong answer is fine.")
+            said.append(" ".join(["I have no more hints for this one. Give it your best try.", *way_out]))
 
     def _ask(self, problem: Problem, outcome: Outcome) -> None:
         self._action = "question_user"
         how = "the letter of one choice" if problem.choices else "one answer"
         self.route.said.append(
             {
-                Outcome.UNFINISHED: "I haven't marked that yet. Can you give the exact, finished answer?",
+                Outcome.UNFINISHED: "I haven't marked that yet. Can you finish it, in the exact form asked for?",
                 Outcome.UNCLEAR: f"I couldn't read that as one answer. Which do you mean? Type {how}.",
             }.get(outcome, f'I didn\'t catch an answer there. Ready to try? Type {how}, or say "hint".')
         )
@@ -180,10 +183,10 @@ class Step:
         # Ruling out one of a few choices would be a hint, not a challenge.
         flawed = (p for p in (problem, *topic.problems) if p.mistakes and not p.choices and p.id not in seen)
         if challenge := self._unseen_challenge(topic):
-            route.said.append("Then here is a harder one.")
+            route.said.append("Let's see how far you can go. Here is a harder one.")
             route.pose(challenge)
         elif not problem.challenge and not route.place.worked_mistake and (example := next(flawed, None)):
-            route.said.append("Then see if you can put this right.")
+            route.said.append("Let's see if you can put a mistake right.")
             route.pose(example, next(iter(example.mistakes)))
         else:
             route.said.append("Good! Let's check with a question, and then we can move on.")
