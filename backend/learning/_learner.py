@@ -9,7 +9,8 @@ from ._review import reviewed
 from ._state import Answer, Mark, Overall, TopicState
 
 _OVERALL_DECAY = 0.95
-_QUESTIONS_REMEMBERED = 100
+# Keeps a stored state under the size at which PostgreSQL compresses it, which would slow every turn.
+_QUESTIONS_REMEMBERED = 40
 
 
 @dataclass
