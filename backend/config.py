@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import re
 from functools import lru_cache
 from pathlib import Path
 
@@ -34,8 +35,10 @@ def _read_env_file(path: str, _revision: tuple[int, int] | None) -> dict[str, st
 
     text = open_text(Path(path), MIB).read()
     for line in parse_stream(io.StringIO(text, newline=None)):
-        # A skipped line could be the one that names the store.
-        if line.error:
+        # Skipping the line that names the store would send writes elsewhere. The app's own lines are its affair.
+        if line.error and re.search(
+            r"SUPABASE_|DATABASE_URL|STUDYMATE_|OPENAI_|GEMINI_|GOOGLE_API", line.original.string
+        ):
             blank_lines = line.original.string.removesuffix(line.original.string.lstrip()).count("\n")
             raise StudyMateError(f"{path}, line {line.original.line + blank_lines}: expected NAME=value")
     return dotenv_values(stream=io.StringIO(text, newline=None))

@@ -27,7 +27,7 @@ begin
   if (p_user_id is not null or row_security_active('public.chat_history'::regclass))
     and not studymate_private.may_read(p_session_id, p_user_id)
   then
-    return '[]';
+    return '[]'::json;
   end if;
   return array_to_json(array(
     select m from (
@@ -104,7 +104,7 @@ declare
   conversation public.chat_sessions;
   message public.chat_history;
   batch public.chat_history[];
-  stamps json[] := '{}';
+  stamps json[] := array[]::json[];
   result json;
   ignored text := studymate_private.check_id(p_key, 'key');  -- Assigning is cheaper than `perform`.
 begin
@@ -237,8 +237,8 @@ declare
     new.conversation_id::text, jsonb_build_array(jsonb_build_object('role', new.role, 'content', new.content)),
     gen_random_uuid()::text, new.user_id) -> 0;
 begin
-  new.created_at := stamp ->> 2;
-  new.id := stamp ->> 3;
+  new.created_at := (stamp ->> 2)::timestamptz;
+  new.id := (stamp ->> 3)::bigint;
   return new;
 end $$;
 create trigger studymate_insert instead of insert on public.studymate_numbered_messages

@@ -63,7 +63,7 @@ declare
   enrolment public.studymate_enrolments;
   fitted record;
   wanted text;
-  details json[] := '{}';
+  details json[] := array[]::json[];
 begin
   select * into enrolment from public.studymate_enrolments where user_id = p_user_id and course_id = p_course_id;
   select version, weights into fitted from public.studymate_weights
@@ -146,7 +146,7 @@ declare
   stamp json := studymate_private.append(
     enrolment.session_id, jsonb_build_array(jsonb_build_object('role', 'user', 'content', p_text)),
     p_key, p_user_id, false, false) -> 0;
-  message uuid := stamp ->> 0;
+  message uuid := (stamp ->> 0)::uuid;
 begin
   insert into public.studymate_turns (message_id, user_id, course_id, position, posed, at)
   select id, p_user_id, p_course_id, position, coalesce((enrolment.place ->> 'posed')::bigint, 0),
@@ -230,9 +230,9 @@ begin
   end if;
 
   if p_changes ? 'reply' then
-    reply := studymate_private.append(
+    reply := (studymate_private.append(
       enrolment.session_id, jsonb_build_array(p_changes -> 'reply'), gen_random_uuid()::text, p_user_id, false, false
-    ) -> 0 ->> 0;
+    ) -> 0 ->> 0)::uuid;
     update public.studymate_turns set reply_id = reply, result = p_changes #> '{turn,result}'
     where message_id = (p_changes #>> '{turn,message_id}')::uuid;
   end if;

@@ -46,7 +46,7 @@ language plpgsql set search_path = '' set statement_timeout = '10min' as $$
 declare
   result json := studymate_private.earlier_bulk_result(p_key);
   sessions text[] := array(select jsonb_array_elements(p_tables -> 'chat_sessions') ->> 'id');
-  counts jsonb := '{}';
+  counts jsonb := jsonb_build_object();
   t record;
   given bigint;
   theirs bigint;
@@ -103,7 +103,7 @@ language plpgsql set search_path = '' set statement_timeout = '10min' as $$
 declare
   result json := studymate_private.earlier_bulk_result(p_key);
   sessions text[];
-  counts jsonb := '{}';
+  counts jsonb := jsonb_build_object();
   t record;
   deleted bigint;
 begin

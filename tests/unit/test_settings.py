@@ -49,7 +49,7 @@ def test_bad_settings_are_named_without_their_values(write, configure):
     configure(STUDYMATE_DB_TIMEOUT="soon")
     with refused(match="STUDYMATE_DB_TIMEOUT"):
         connect("postgresql://db")
-    write(".env", "A=1\n\nDATABASE_URL: postgresql://u:hunter2@db")
+    write(".env", "APP: not ours\n\nDATABASE_URL: postgresql://u:hunter2@db")
     with refused(match="line 3: expected NAME=value$"):
         connect()
 
