@@ -87,7 +87,15 @@ class Model:
     was_down: bool = False
 
     async def ask(self, instructions: str, data: object, shape: type[S], *, seconds: float | None = None) -> S:
-        return await self.ask_with(instructions, data, shape, partial(read_object, shape=shape), seconds=seconds)
+        def read(reply: str) -> S:
+            parsed = read_object(reply, shape)
+            # A weak model hands its instructions back as the text asked for, and a learner would see them.
+            texts = (value for value in vars(parsed).values() if isinstance(value, str) and len(value) > 40)
+            if any(text[:80] in _QUOTING or text[:80] in instructions for text in texts):
+                raise UnusableReply("the reply repeats its instructions")
+            return parsed
+
+        return await self.ask_with(instructions, data, shape, read, seconds=seconds)
 
     async def ask_with(
         self,

@@ -39,4 +39,5 @@ async def test_branching_reads_messages_and_small_talk_is_never_evidence(postgre
     graded = "select content from studymate_answers join chat_history h on h.id = message_id where user_id = %s"
     assert set(sql(database_url, graded, [learner])) <= {("4",)}
     assert (lesson.action, lesson.pending, bool(lesson.content)) == ("REINFORCE", 0, True)
+    assert "JSON" not in lesson.content
     assert await decide_next_lesson(learner, "addition", store=postgres_store) == lesson

@@ -288,3 +288,8 @@ async def test_content_comes_from_the_course_then_a_model_then_an_instruction(mo
     assert await generate_practice_problem("addition", ["forgets to carry"], llm=llm) == "What is 17 + 25?"
     assert await simplify_explanation("counting", llm=llm) == "Count on your fingers."
     assert len(model.seen) == 3
+
+
+async def test_instructions_handed_back_are_not_shown_as_content(model):
+    model.script = lambda request: json.dumps({"text": request.body["messages"][0]["content"]})
+    assert (await simplify_explanation("addition", llm=model.client("openai"))).startswith("Explain addition again")
