@@ -1,12 +1,11 @@
 """Checking an answer, as people type it, against a problem's key."""
 
 import re
-from string import ascii_lowercase
 from typing import NamedTuple
 
 from ._comparing import Outcome as Outcome
 from ._comparing import compare, read_key
-from ._course import Problem
+from ._course import Problem, by_letter
 from ._expression import MAX_CHARS
 from ._intent import Intent, read_intent
 from ._maths_text import as_typed, comparable
@@ -64,7 +63,7 @@ def check_answer(problem: Problem, text: str) -> Check:
 
 def chosen_text(problem: Problem, text: str) -> str | None:
     """The choice that a bare letter stands for."""
-    return dict(zip(ascii_lowercase, problem.choices, strict=False)).get(text.strip(" ().").lower())
+    return by_letter(problem.choices).get(text.strip(" ().").lower())
 
 
 def is_maths(key: str) -> bool:
@@ -89,15 +88,15 @@ def _choice(problem: Problem, text: str, typed: str, spellings: list[str]) -> st
     if text in problem.choices:
         return text
     by_text = {comparable(choice): choice for choice in problem.choices}
-    by_letter = dict(zip(ascii_lowercase, problem.choices, strict=False))
-    if text.isupper() and typed in by_letter:  # Choices may themselves be letters, and the labels are capitals.
-        return by_letter[typed]
+    labelled = by_letter(problem.choices)
+    if text.isupper() and typed in labelled:  # Choices may themselves be letters, and the labels are capitals.
+        return labelled[typed]
     if spelling := next((spelling for spelling in spellings if spelling in by_text), None):
         alike = {choice.rstrip(".") for choice in problem.choices if comparable(choice) == spelling}
         return by_text[spelling] if len(alike) == 1 else None
     lettered = re.fullmatch(r"(?:(?:option|choice|letter) )?\(?([a-z])(?:\)|(?:[).:]| -)? (.+))?", typed)
-    if lettered and lettered[1] in by_letter:
-        choice = by_letter[lettered[1]]
+    if lettered and lettered[1] in labelled:
+        choice = labelled[lettered[1]]
         if not lettered[2] or comparable(lettered[2]) == comparable(choice):
             return choice
     equal = [
@@ -113,7 +112,7 @@ def _agrees(typed: str) -> bool | None:
 
 
 def _misconception(problem: Problem, typed: str, spellings: list[str], chosen: str | None = None) -> str | None:
-    letter = ascii_lowercase[problem.choices.index(chosen)] if chosen else None
+    letter = next((label for label, choice in by_letter(problem.choices).items() if choice == chosen), None)
     spelt = (shows for key, shows in problem.mistakes.items() if comparable(key) in (*spellings, letter))
     equal = (shows for key, shows in problem.mistakes.items() if _against(key, typed, problem) is Outcome.RIGHT)
     return next(spelt, None) or next(equal, None)

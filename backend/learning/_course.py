@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import TopologicalSorter
 from pathlib import Path
-from string import ascii_uppercase
+from string import ascii_lowercase
 
 from ..errors import StudyMateError
 
@@ -25,9 +25,17 @@ class Problem:
     challenge: bool = False
 
 
+MOST_CHOICES = len(ascii_lowercase)
+
+
+def by_letter(choices: tuple[str, ...]) -> dict[str, str]:
+    """Each choice under its label, in lower case."""
+    return dict(zip(ascii_lowercase, choices, strict=False))
+
+
 def pose(problem: Problem) -> str:
     """The problem as a learner sees it."""
-    choices = [f"{letter}) {choice}" for letter, choice in zip(ascii_uppercase, problem.choices, strict=False)]
+    choices = [f"{letter.upper()}) {choice}" for letter, choice in by_letter(problem.choices).items()]
     return "\n".join([problem.prompt, *choices])
 
 

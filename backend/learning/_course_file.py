@@ -3,12 +3,11 @@
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from string import ascii_uppercase
 
 from .._checks import MAX_ID_CHARS
 from .._files import MIB, open_text
 from ..errors import StudyMateError
-from ._course import Course, Problem, Topic
+from ._course import MOST_CHOICES, Course, Problem, Topic, by_letter
 from ._maths_text import comparable
 from ._tree import Malformed, Node, parse
 
@@ -138,8 +137,8 @@ def _problem(problem: _Section) -> Problem:
     if challenge not in ("", "true", "false", "yes", "no"):
         raise problem.fault("challenge", "challenge must be true or false")
     choices = problem.texts("choices")
-    if len(choices) > len(ascii_uppercase):
-        raise problem.fault("choices", "there may be 26 choices at most")
+    if len(choices) > MOST_CHOICES:
+        raise problem.fault("choices", f"there may be {MOST_CHOICES} choices at most")
     answers = problem.texts("answer")
     return Problem(
         id=problem.id,
@@ -157,8 +156,7 @@ def _among_choices(problem: _Section, answers: tuple[str, ...], choices: tuple[s
     """An author may name the right choice by its text or its letter."""
     if any(answer in choices for answer in answers):
         return answers
-    named = {letter.lower(): choice for letter, choice in zip(ascii_uppercase, choices, strict=False)}
-    named |= {comparable(choice): choice for choice in choices}
+    named = by_letter(choices) | {comparable(choice): choice for choice in choices}
     if not any(comparable(answer) in named for answer in answers):
         raise problem.fault("answer", "the answer is not one of the choices")
     return tuple(named.get(comparable(answer), answer) for answer in answers)

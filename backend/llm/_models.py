@@ -68,11 +68,8 @@ def _failure(error: Exception) -> tuple[ModelFailed, bool]:
         return ModelFailed("the prompt was blocked", "refused"), False
     status = getattr(error, "status_code", None) or getattr(error, "code", None)
     if isinstance(status, int):
-        return ModelFailed(f"the provider answered HTTP {int(status)}", "down"), status in (
-            408,
-            409,
-            429,
-        ) or status >= 500
+        may_pass = status in (408, 409, 429) or status >= 500
+        return ModelFailed(f"the provider answered HTTP {int(status)}", "down"), may_pass
     if "Timeout" in type(error).__name__:
         return ModelFailed("the model did not answer in time", "down"), True
     return ModelFailed(f"the provider could not be reached ({type(error).__name__})", "down"), True

@@ -47,10 +47,11 @@ async def why(
     [events] = await load_events(database, course.id, [user_id], detail=True)
     states = rebuild(events.answers, events.marks).topics
     names = list(dict.fromkeys([*states, *(decision["topic"] for decision in events.decisions)]))
-    if topic is not None:
-        names = [name for name in names if name == as_topic(course, topic).id]
+    wanted = None if topic is None else as_topic(course, topic)
+    if wanted:
+        names = [name for name in names if name == wanted.id]
     if not names:
-        about = "in this course" if topic is None else f"on {as_topic(course, topic).title!r}"
+        about = f"on {wanted.title!r}" if wanted else "in this course"
         raise StudyMateError(f"{user_id!r} has no answers or decisions {about}", "NOT_FOUND")
     topics = [_topic_story(named_topic(course, name), states[name], events) for name in names]
     return {"learner": user_id, "course": course.id, "topics": topics}

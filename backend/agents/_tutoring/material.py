@@ -9,11 +9,11 @@ from ...learning._checking import is_maths
 from ...learning._course import Course, Problem, Topic
 from ...llm._models import Model, ModelFailed, Shape
 from ...shared._record import Record
-from ..course_generation._content import about
+from ..course_generation._content import WRITER, about
 
 _MOST_WRITTEN_PROBLEMS = 30
-_EXPLAIN = """\
-You write for an AI tutor whose learners are often children. Be brief, correct and friendly.
+_EXPLAIN = f"""\
+{WRITER.rstrip()}
 - explanation: the topic's main idea, in a few sentences.
 - simpler: the same for a learner who is struggling, in small steps with one concrete example."""
 _SET_PROBLEMS = """
@@ -64,8 +64,9 @@ class Material:
 
     async def explained(self, topic_id: str, *, simpler: bool = False) -> Topic:
         topic = await self.topic(topic_id)
-        if not (topic.simpler if simpler else topic.explanation):
-            await self._write(topic, _EXPLAIN, _Explanations)
+        if topic.simpler if simpler else topic.explanation:
+            return topic
+        await self._write(topic, _EXPLAIN, _Explanations)
         return await self.topic(topic_id)
 
     async def stocked(self, topic_id: str) -> Topic:

@@ -3,7 +3,7 @@
 from copy import deepcopy
 from dataclasses import replace
 
-from ...learning._choosing import TARGET_CHANCE, choose_problem, is_aimed
+from ...learning._choosing import choose_problem, is_aimed
 from ...learning._course import Course, Problem, Topic, everyday_problems, find_problem, pose
 from ...learning._policy import STUCK_AFTER, Action
 from ...shared._record import Record
@@ -100,12 +100,12 @@ class Route:
         place.topic = None
         self.pose(None)
 
-    async def open(self, topic_id: str, *, target: float = TARGET_CHANCE) -> None:
+    async def open(self, topic_id: str) -> None:
         self.place.topic = topic_id
         topic = await self._material.stocked(topic_id)
         if not topic.problems and not self._material.model and not self._record.has_passed(topic_id):
             await self._record.add_mark(topic_id, "read")
-        self.pose(await self.choose(topic, target=target))
+        self.pose(await self._record.choose_problem(topic))
         await self.introduce()
 
     async def introduce(self) -> None:
@@ -120,13 +120,6 @@ class Route:
             if self.may_write_introduction and topic.problems:
                 topic = await self._material.explained(topic.id)
             self.said += filter(None, [f"Topic: {topic.title}", topic.explanation])
-
-    async def choose(
-        self, topic: Topic, *, target: float = TARGET_CHANCE, avoid: Problem | None = None
-    ) -> Problem | None:
-        state, chance = await self._record.state(topic.id), self._record.chances(topic.id)
-        problems = everyday_problems(topic.problems)
-        return choose_problem(problems, state, chance=chance, target=target, avoid=avoid.id if avoid else None)
 
     def pose(self, problem: Problem | None, worked_mistake: str | None = None) -> None:
         place = self.place
@@ -185,7 +178,7 @@ class Route:
 
     async def _reinforce(self, topic: Topic, problem: Problem, correct: bool) -> None:
         topic = await self._material.stocked(topic.id)
-        following = await self.choose(topic, avoid=problem)
+        following = await self._record.choose_problem(topic, avoid=problem)
         misconceptions = self._record.learner.topics[topic.id].open_misconceptions
         if not correct and not self.place.misses and not (following and is_aimed(following, misconceptions)):
             self.place.misses += 1
@@ -212,7 +205,8 @@ class Route:
         else:
             self._work_through(topic, missed)
         self.said.append("Now try this one.")
-        self.pose(await self.choose(await self._material.stocked(topic.id), target=_EASY_CHANCE, avoid=missed))
+        topic = await self._material.stocked(topic.id)
+        self.pose(await self._record.choose_problem(topic, target=_EASY_CHANCE, avoid=missed))
 
     def _work_through(self, topic: Topic, missed: Problem) -> None:
         seen = self._record.learner.topics[topic.id].questions

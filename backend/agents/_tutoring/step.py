@@ -89,8 +89,9 @@ class Step:
             if grade := await grade_open_answer(self._model, topic, problem, text, known):
                 return await self._evaluate(topic, problem, grade, message)
         state = self.record.learner.topics[topic.id]
-        if intent is Intent.SMALL_TALK and state.latest == "right" and self._unseen_challenge(topic):
-            action = "inject_failure" if action == "question_user" else action
+        is_coasting = action == "question_user" and intent is Intent.SMALL_TALK and state.latest == "right"
+        if is_coasting and self._unseen_challenge(topic):
+            action = "inject_failure"
         if action == "inject_failure" and (intent is Intent.CLAIM or state.latest != "wrong"):
             self._challenge(topic, problem)
         elif action in ("teach_concept", "inject_failure"):
