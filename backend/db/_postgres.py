@@ -37,7 +37,7 @@ class _Health:
 
     ever_connected = False
     failure: StudyMateError | None = None
-    failed_at = 0.0
+    failed_attempt_began = 0.0
 
 
 class _LatestFirst(deque[Any]):
@@ -53,11 +53,12 @@ def _make_pool(
     class Connection(_Connection):
         @classmethod
         def connect(cls, *_: Any, **__: Any) -> Self:
+            began = time.monotonic()
             try:
                 connection = super().connect(conninfo(), autocommit=True, connect_timeout=math.ceil(timeout))
             except (psycopg.Error, StudyMateError) as error:
                 health.failure = error if isinstance(error, StudyMateError) else cannot_connect(error)
-                health.failed_at = time.monotonic()
+                health.failed_attempt_began = max(began, health.failed_attempt_began)
                 raise
             health.ever_connected, health.failure = True, None
             return connection
@@ -148,7 +149,8 @@ class PostgresStore(Store):
                 raise StudyMateError("This store is closed", "DATABASE_ERROR") from None
             except PoolTimeout:
                 # A database that has never answered is a wrong setting, not an outage to wait out.
-                if not health.ever_connected and health.failed_at >= started:
+                # An attempt begun before this call says nothing about the database as it is now.
+                if not health.ever_connected and health.failed_attempt_began >= started:
                     break
         raise StudyMateError(str(health.failure or _POOL_EXHAUSTED), "DATABASE_ERROR")
 

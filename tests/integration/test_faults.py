@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -256,6 +257,26 @@ async def test_a_database_that_accepts_and_never_answers(line, configure, alread
     line.relay.silent = False
     line.relay.drop_connections()
     assert memory.store_message("user", "back").position == 1
+
+
+def test_an_attempt_to_connect_begun_in_an_outage_does_not_fail_a_later_call(database_url, configure):
+    configure(STUDYMATE_POOL_MAX=1)
+    with Relay(database_url) as relay, connect(relay.url) as store, ThreadPoolExecutor(1) as worker:
+        memory = SessionMemory(store, unique("session"))
+
+        def cut_this_attempt_and_leave_the_next_hanging(request):
+            relay.silent = True
+            return True
+
+        relay.on_request = cut_this_attempt_and_leave_the_next_hanging
+        with refused("DATABASE_ERROR", "Cannot connect"):
+            memory.retrieve_history()
+        assert relay.swallowed.wait(30)
+        relay.silent, relay.on_request = False, lambda request: False
+        later = worker.submit(memory.store_message, "user", "back")
+        time.sleep(0.1)
+        relay.drop_connections()
+        assert later.result().position == 1
 
 
 @pytest.mark.timeout(60)

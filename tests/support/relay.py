@@ -17,6 +17,7 @@ class Relay:
         self.delay = delay
         self.round_trips = 0
         self.silent = False
+        self.swallowed = threading.Event()
         # Called as each request arrives, and as its reply does. Returning True cuts the connection there.
         self.on_request = self.on_reply = lambda request: False
         self._sockets = []
@@ -65,6 +66,7 @@ class Relay:
                 if not data:
                     return
                 if self.silent:
+                    self.swallowed.set()
                     continue
                 if source is client:
                     if answered:
