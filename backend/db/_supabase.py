@@ -4,8 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import Any
+from typing import Any, cast
 
 import httpx
 from postgrest import APIError, SyncPostgrestClient
@@ -17,21 +16,40 @@ from ..errors import StudyMateError
 from ._faults import Transient, database_error, timed_out
 from ._store import Call, Store
 
-_deadline: ContextVar[float] = ContextVar("deadline")
+# supabase-py's default session is HTTP/2, which drops when idle or shared by threads, and it survives
+# neither a fork nor a second event loop. This one carries no identity.
+_http = PerProcess(lambda: httpx.Client(limits=httpx.Limits(max_connections=64, max_keepalive_connections=64)))
 
 
-def _apply_deadline(request: httpx.Request) -> None:
-    request.extensions["timeout"] = httpx.Timeout(max(_deadline.get() - time.monotonic(), 0.001)).as_dict()
+class _TimedBody(httpx.SyncByteStream):
+    def __init__(self, body: httpx.SyncByteStream, deadline: float) -> None:
+        self._body, self._deadline = body, deadline
+
+    def __iter__(self) -> Iterator[bytes]:
+        for chunk in self._body:
+            if time.monotonic() > self._deadline:
+                raise TimeoutError
+            yield chunk
+
+    def close(self) -> None:
+        self._body.close()
 
 
-# supabase-py's default session is HTTP/2, which drops when idle or shared by threads; it waits two
-# minutes, and it survives neither a fork nor a second event loop. This one carries no identity.
-_http = PerProcess(
-    lambda: httpx.Client(
-        event_hooks={"request": [_apply_deadline]},
-        limits=httpx.Limits(max_connections=64, max_keepalive_connections=64),
-    )
-)
+class _TimedSession:
+    """An HTTP session under a call's deadline. httpx's own timeouts start again with each piece of a reply."""
+
+    def __init__(self, session: httpx.Client, deadline: float) -> None:
+        self._session, self._deadline = session, deadline
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._session, name)
+
+    def request(self, *arguments: Any, **options: Any) -> httpx.Response:
+        options["timeout"] = max(self._deadline - time.monotonic(), 0.001)
+        with self._session.stream(*arguments, **options) as response:
+            response.stream = _TimedBody(cast(httpx.SyncByteStream, response.stream), self._deadline)
+            response.read()
+        return response
 
 
 class SupabaseStore(Store):
@@ -53,14 +71,14 @@ class SupabaseStore(Store):
 
     def _send(self, call: Call[Any], deadline: float) -> Any:
         own_session = self._client.options.httpx_client
-        _deadline.set(deadline)
+        session = _TimedSession(own_session if isinstance(own_session, httpx.Client) else _http.get(), deadline)
         with self._translated():
             # Read on every call, because signing in or out changes the client's identity.
             identity = self._client.postgrest
             rest = SyncPostgrestClient(
                 str(identity.base_url),
                 headers=dict(identity.headers),
-                http_client=own_session if isinstance(own_session, httpx.Client) else _http.get(),
+                http_client=cast(httpx.Client, session),
             ).schema("public")
             return self._checked(rest.rpc(call.function, call.parameters).execute().data)
 

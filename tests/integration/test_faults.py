@@ -259,6 +259,18 @@ async def test_a_database_that_accepts_and_never_answers(line, configure, alread
     assert memory.store_message("user", "back").position == 1
 
 
+@pytest.mark.timeout(60)
+async def test_a_reply_that_trickles_in_is_abandoned(line, backend, configure):
+    session = unique("session")
+    SessionMemory(backend.store, session).store_message("user", os.urandom(500_000).hex())
+    configure(STUDYMATE_DB_TIMEOUT=2)
+    line.relay.trickling = True
+    with refused("DATABASE_ERROR", "in time"):
+        SessionMemory(None, session).retrieve_history()
+    with refused("DATABASE_ERROR", "in time"):
+        await AsyncSessionMemory(None, session).retrieve_history()
+
+
 def test_an_attempt_to_connect_begun_in_an_outage_does_not_fail_a_later_call(database_url, configure):
     configure(STUDYMATE_POOL_MAX=1)
     with Relay(database_url) as relay, connect(relay.url) as store, ThreadPoolExecutor(1) as worker:

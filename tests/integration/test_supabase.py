@@ -10,6 +10,7 @@ from supabase import AsyncClientOptions, ClientOptions, acreate_client, create_c
 from backend import AsyncSessionMemory, SessionMemory, connect, decide_next_lesson, record_answer
 from backend.integrations.openai_agents import StudyMateSession
 from tests.support.helpers import refused, unique
+from tests.support.relay import Relay
 
 
 def test_existing_code_can_still_insert_and_sort_by_time(supabase):
@@ -97,3 +98,12 @@ async def test_a_clients_own_http_session_is_used(supabase):
         client = await acreate_client(supabase.url, supabase.secret_key, AsyncClientOptions(httpx_client=http))
         await AsyncSessionMemory(client, "any").retrieve_history()
     assert paths == ["/rest/v1/rpc/studymate_history"] * 2
+
+
+@pytest.mark.timeout(60)
+def test_our_timeout_holds_on_a_clients_own_http_session(supabase, configure):
+    configure(STUDYMATE_DB_TIMEOUT=0.3)
+    with Relay(supabase.url) as relay, httpx.Client(timeout=None) as http, refused("DATABASE_ERROR", "in time"):
+        relay.silent = True
+        client = create_client(relay.url, supabase.secret_key, ClientOptions(httpx_client=http))
+        SessionMemory(client, "any").retrieve_history()

@@ -16,7 +16,7 @@ class Relay:
         self.url = url.replace(f":{self._target}", f":{self._listener.getsockname()[1]}")
         self.delay = delay
         self.round_trips = 0
-        self.silent = False
+        self.silent = self.trickling = False
         self.swallowed = threading.Event()
         # Called as each request arrives, and as its reply does. Returning True cuts the connection there.
         self.on_request = self.on_reply = lambda request: False
@@ -62,12 +62,14 @@ class Relay:
             request, answered = b"", True
             while True:
                 source = select.select([client, server], [], [])[0][0]
-                data = source.recv(1 << 16)
+                data = source.recv(1024 if self.trickling else 1 << 16)
                 if not data:
                     return
                 if self.silent:
                     self.swallowed.set()
                     continue
+                if self.trickling:
+                    time.sleep(0.2)
                 if source is client:
                     if answered:
                         self.round_trips += 1
