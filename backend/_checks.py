@@ -85,6 +85,8 @@ def check_time(value: object, field: str) -> float:
     """Seconds since the epoch."""
     if not isinstance(value, datetime) or value.utcoffset() is None:
         raise invalid(field, "must be a datetime with a time zone")
+    if not 1900 <= value.year < 9000:
+        raise invalid(field, "must be between the years 1900 and 9000")
     return value.timestamp()
 
 

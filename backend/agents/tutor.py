@@ -10,11 +10,11 @@ from ..db._connect import StoreLike, as_store
 from ..db._store import Call, arun
 from ..learning._course import Course
 from ..llm._models import Model, resolve_model
-from ..shared._conversation import Conversation, change_key, draft, estimate_tokens, metadata_of, within_tokens
+from ..shared._conversation import Conversation, change_key, draft, estimate_tokens, within_tokens
 from ..shared._courses import CourseLike, as_course
 from ..shared._record import Contention, Record
 from ._tutoring.grading import CannotGradeNow
-from ._tutoring.profile import profile
+from ._tutoring.profile import profile, without_answer
 from ._tutoring.step import Step
 from ._tutoring.turn import TopicProgress, Turn, from_stored
 
@@ -70,13 +70,8 @@ class Tutor:
         rows = []
         if record.session_id:
             rows = (await arun(self._store, Conversation(record.session_id).page(_MOST_CONTEXT_MESSAGES))).rows
-        posings = [metadata_of(row).get("posed") for row in rows]
-        posed_before = any(
-            metadata_of(row).get("problem_id") == route.place.problem and posing != route.place.posed
-            for row, posing in zip(rows, posings, strict=True)
-        )
-        if problem and posed_before:  # What was said then may hold its answer.
-            rows = rows[posings.index(route.place.posed) :] if route.place.posed in posings else []
+        if problem:
+            rows = without_answer(rows, problem, route.place.posed)
         history = [{"role": row["role"], "content": row["content"]} for row in rows]
         if not summary:
             return within_tokens(history, budget)
@@ -86,6 +81,7 @@ class Tutor:
         """Deal with waiting messages in order, up to the one that `begin` stores, or all of them and resume."""
         model, contention = self._model(), Contention()
         before: list[str] = []
+        retold: list[str] = []
         while True:
             begun = await arun(self._store, begin) if begin else {"turn": None, "record": None}
             mine = begun["turn"]
@@ -101,13 +97,14 @@ class Tutor:
                     await step.resume(told=bool(before))
             except CannotGradeNow:
                 return await self._hold(step, mine and mine["message_id"], before)
-            turn = await step.commit(await step.turn(before if is_last else []), message)
+            turn = await step.commit(await step.turn(before if is_last else []), message, retold if is_last else ())
             if turn is None:
                 await contention.pause()
             elif is_last:
                 return turn
-            elif turn.correct is not None:
+            elif step.has_news:
                 before += [_CAUGHT_UP, *step.route.said]
+                retold.append(message["message_id"])
 
     async def _hold(self, step: Step, message_id: str | None, before: list[str]) -> Turn:
         if message_id:

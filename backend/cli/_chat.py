@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
@@ -15,6 +16,7 @@ from ._options import wait_for
 from ._output import ACTION_STYLES, console, figure, say, table, text
 
 _BAR_CELLS = 12
+_HOW_TO = 'Type an answer, "hint", "skip", /progress or /quit.'
 _VERDICT_STYLES = {True: "bold blue", False: "bold yellow", None: ""}
 
 
@@ -51,6 +53,9 @@ class Chat:
             if line.lower() == "/progress" and not self._as_json:
                 self._show_progress()
                 continue
+            if re.fullmatch(r"/(?!hint|skip)[a-z]+", line.lower()) and not self._as_json:
+                say(_HOW_TO, style="dim")
+                continue
             try:
                 with (
                     console().status("", spinner="dots") if sys.stdin.isatty() and not self._as_json else nullcontext()
@@ -69,7 +74,7 @@ class Chat:
     def _typed(self) -> Iterator[str]:
         with suppress(ImportError):
             import readline  # noqa: F401  Gives input() line editing.
-        say('Type an answer, "hint", /progress or /quit.', style="dim")
+        say(_HOW_TO, style="dim")
         with suppress(EOFError, KeyboardInterrupt):
             while True:
                 self._show_bar()

@@ -7,7 +7,7 @@ import typer
 
 from ..errors import StudyMateError
 from ._options import AsJson, store, wait_for
-from ._output import console, figure, print_json, say, table
+from ._output import console, figure, print_json, say, table, text
 
 app = typer.Typer()
 LogFile = Annotated[Path, typer.Argument(metavar="LOG", help="Answers as CSV, TSV or gzip.")]
@@ -70,6 +70,17 @@ def evaluate(
     say("A log measures prediction, not learning gain.", style="dim")
 
 
+def _note_no_times(ignored_columns: list[str], *, partly_there: bool) -> None:
+    note = "The log has no times, so its answers count as given now, in the file's order."
+    if ignored_columns:
+        note += f" Columns not used: {', '.join(ignored_columns[:12])}. Times belong in one called timestamp."
+    if partly_there:
+        note += (
+            " Where a learner's rows began as an earlier import's did, those rows were taken to be the same answers."
+        )
+    console(errors=True).print(text(note, "yellow"))
+
+
 def import_answers(log: LogFile, course: CourseId, date_order: DateOrder = None, as_json: AsJson = False) -> None:
     """Import a log of answers: all or nothing, and harmless to repeat."""
     from rich.progress import Progress
@@ -81,7 +92,7 @@ def import_answers(log: LogFile, course: CourseId, date_order: DateOrder = None,
     chosen, database, errors = as_course(course), store(), console(errors=True)
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
         task = progress.add_task("Reading", total=None)
-        answers = read_log(log, date_order)
+        answers = read_log(log, date_order, to_store=True)
         progress.update(task, description="Uploading", total=len(answers.rows))
 
         def uploaded(rows: int) -> None:
@@ -90,6 +101,8 @@ def import_answers(log: LogFile, course: CourseId, date_order: DateOrder = None,
                 progress.add_task("Publishing", total=None)
 
         counts = wait_for(_import_answers.import_answers(answers, chosen, database, uploaded))
+    if answers.rows[0].at is None:
+        _note_no_times(answers.ignored_columns, partly_there=bool(counts["added"] and counts["already_there"]))
     if as_json:
         return print_json(counts)
     say("Answers added: {added:,}. Already there: {already_there:,}. Learners: {learners:,}.".format(**counts))

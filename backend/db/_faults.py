@@ -1,5 +1,7 @@
 """Database failures as `StudyMateError`, the same on every transport."""
 
+import re
+
 from ..errors import StudyMateError, _Code
 
 _RAISED_BY_OUR_SQL: dict[str, _Code] = {
@@ -36,6 +38,14 @@ def database_error(code: str, message: str) -> StudyMateError:
     """
     if code in _RAISED_BY_OUR_SQL:
         return StudyMateError(message, _RAISED_BY_OUR_SQL[code])
+    if code in ("42883", "42P01") and not re.search("studymate_|chat_history|chat_sessions", message):
+        return StudyMateError(
+            f"A trigger on a StudyMate table names something that it cannot find (code {code}). "
+            "Give its function a search path: alter function NAME set search_path = public",
+            "DATABASE_ERROR",
+        )
+    if code == "PGRST125":
+        return StudyMateError("SUPABASE_URL must be the project's address alone, without /rest/v1", "DATABASE_ERROR")
     if code in _NO_SCHEMA:
         return StudyMateError(
             "The StudyMate schema is missing or out of date in this database. "

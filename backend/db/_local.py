@@ -114,6 +114,12 @@ class LocalServer:
                     return
                 # After kill -9 the old workers take a moment to notice and let go. Nothing else will mend.
                 said = self.log.read_bytes()[logged:]
+                if b"already exists" in said and not any(self.socket_folder.iterdir()):
+                    raise StudyMateError(
+                        f"The local PostgreSQL is running, but its socket in {self.socket_folder} was removed. "
+                        "Run `studymate db stop`, then try again.",
+                        "DATABASE_ERROR",
+                    )
                 if b"still in use" not in said and b"already exists" not in said:
                     break
                 time.sleep(0.2)

@@ -7,13 +7,14 @@ from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import text
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.exc import InvalidRequestError, SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from ..config import _Settings
 from ..errors import StudyMateError
 from ._faults import database_error, timed_out
 from ._store import Call, Store
+from ._urls import cannot_connect
 
 _SQL_TYPES = {str: "text", int: "bigint", float: "float8", bool: "boolean", dict: "jsonb", list: "jsonb"}
 
@@ -34,10 +35,19 @@ class SessionStore(Store):
                 return await self._execute(call)
         except TimeoutError:
             failure = timed_out()
+        except InvalidRequestError as error:
+            reason = str(error).partition(". ")[0]  # What follows can quote a row.
+            raise StudyMateError(
+                f"This AsyncSession cannot be used: {reason}. It needs an engine and no failed transaction; "
+                "and since a write commits it, make writes outside `session.begin()`.",
+                "DATABASE_ERROR",
+            ) from None
         except Exception as error:  # Some drivers' connection errors pass through SQLAlchemy unwrapped.
             cause = getattr(error, "orig", error)
             message = str(cause).partition("\n")[0].rpartition("'>: ")[2]
             failure = database_error(getattr(cause, "sqlstate", None) or "08006", message)
+            if message.startswith("connection failed: "):
+                failure = cannot_connect(cause)
         if failure.code == "DATABASE_ERROR" and not await self._usable():
             with suppress(SQLAlchemyError):
                 await self._session.invalidate()

@@ -106,6 +106,8 @@ class SupabaseStore(Store):
             raise timed_out() from None
         except (UnicodeError, httpx.InvalidURL):  # These carry the whole key.
             raise StudyMateError("The Supabase address or key holds a character that cannot be sent") from None
+        except RuntimeError:  # A session's connections from a finished event loop each fail once.
+            raise Transient("The Supabase client's own HTTP session is closed or unusable", patience=1) from None
         except httpx.HTTPError as error:
             problem = f"Cannot reach Supabase at {self._client.supabase_url.host} ({type(error).__name__})"
             # An address that has never answered is a wrong setting, not an outage to wait out.

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from .._extras import needs_extra
 
 with needs_extra("sqlmodel"):
-    from sqlalchemy import BigInteger, Dialect, TypeDecorator
+    from sqlalchemy import BigInteger, Dialect, MetaData, TypeDecorator
     from sqlalchemy.types import DateTime
     from sqlmodel import Field, SQLModel
 
@@ -23,6 +23,8 @@ class _UtcTime(TypeDecorator[datetime]):
 class Message(SQLModel, table=True):
     """A message of a conversation whose id is an integer. It maps a view of `chat_history`."""
 
+    # Apart from the app's tables, or its `create_all` and Alembic would make a table in the view's place.
+    metadata = MetaData()
     __tablename__ = "studymate_numbered_messages"
     # The database sets the time, so an added message must read it back.
     __mapper_args__ = {"eager_defaults": True}

@@ -90,7 +90,9 @@ class Operations:
     ) -> Interaction:
         conversation = self._conversation(conversation_id)
         turn = draft_turn(user_message, assistant_response, _decoded(metadata))
-        append = conversation.append(turn, key, create=False, as_learner=self._learner is not None)
+        # No tool makes a course conversation, and deciding reads nothing else.
+        create = self._learner is None and conversation.id.startswith("course_")
+        append = conversation.append(turn, key, create=create, as_learner=self._learner is not None)
         question, answer = run(server_store(), append)
         return {
             "conversation_id": conversation.id,

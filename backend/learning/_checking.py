@@ -21,17 +21,19 @@ class Check(NamedTuple):
 _LEAD_IN = re.compile(
     r"^(?:(?:u+m+|h+m+|uh|oh|ok|okay|well|so|maybe|probably|perhaps|definitely|actually|i think(?: that)?|i guess|"
     r"wait|(?:yes|yeah)(?=[ ,]+[-\d])|(?:how|what) about|i (?:got|get) it(?=[,:!.] )|"
+    r"(?:idk|dunno|i do ?n'?t know|(?:i'?m )?not sure)(?=,| but\b| maybe\b)|but|sorry|oops|about|roughly|i meant?|"
     r"i believe|i got|i get|i'?d say|i say|i choose|i pick|"
     r"(?:the|my)(?: final)? (?:answer|solution|result)(?: is|'s)?|answer(?: is)?|"
     r"ans|it'?s|it is|it equals|it (?:would|should|must|might) be|that'?s|that is|is it|equals)\b[ ,:.!]*|= ?)+"
 )
 _TAIL = re.compile(
-    r"(?>[ ,]+(?:i think|i guess|i believe|maybe|probably|right|please|thanks)|[ .!?]|:\)|[\U0001f300-\U0001faff])++$"
+    r"(?>[ ,]+(?:i think|i guess|i believe|maybe|probably|is (?:that|this|it) (?:right|correct)|right|please|thanks|"
+    r"lol|is (?:the|my) answer)|(?<=[a-z] )(?:long|wide|tall|high|deep)|[ .!?]|:\)|[\U0001f300-\U0001faff])++$"
 )
 _REASON = re.compile(r"(?<=\w),? (because|since|cos|cuz) (?!.*\b(or|not)\b).*")
 _AGREEMENT = {
-    True: re.compile(r"y|ya+h?|ye+s+|yeah|yep|yup|t|true|correct"),
-    False: re.compile(r"n|no+|nah|nope|f|false|incorrect"),
+    True: re.compile(r"y|ya+h?|ye+s+(,? it (is|does))?|yeah|yep|yup|t|true|correct"),
+    False: re.compile(r"n|no+(,? it (is|does)( not|n'?t)|,? it'?s not)?|nah|nope|f|false|incorrect"),
 }
 _VERDICTS = ("yes", "no", "true", "false")
 _HEDGE = re.compile(r"\b(or|not|no|either|neither|isn'?t)\b|[,;/?]")
@@ -57,8 +59,27 @@ def check_answer(problem: Problem, text: str) -> Check:
         return Check(Outcome.WRONG, _misconception(problem, typed, spellings))
     outcome = min((_against(key, typed, problem) for key in problem.answers), key=lambda each: each.value)
     if outcome is Outcome.NO_ANSWER:
-        return Check(_unread(typed))
+        return _in_a_sentence(problem, typed) or Check(_unread(typed))
     return Check(outcome, _misconception(problem, typed, spellings) if outcome is Outcome.WRONG else None)
+
+
+def _in_a_sentence(problem: Problem, typed: str) -> Check | None:
+    """As in "the capital of France is Paris", where all that comes before the answer repeats the question."""
+    sentence = re.fullmatch(r"(.+?) (?:is|are|was|means|equals) (?!.*\b(?:is|are|was|means|equals) )(.+)", typed)
+    if not sentence or _HEDGE.search(sentence[1].replace("/", "")):
+        return None
+    if set(re.findall(r"\w+", sentence[1])) - {
+        "the",
+        "a",
+        "an",
+        "there",
+        *re.findall(r"\w+", as_typed(problem.prompt)),
+    }:
+        return None
+    check = check_answer(problem, sentence[2])
+    # "This is odd" must not be marked as the answer "odd".
+    is_figure = check.outcome is Outcome.WRONG and re.search(r"\d", sentence[2])
+    return check if check.outcome is Outcome.RIGHT or is_figure else None
 
 
 def chosen_text(problem: Problem, text: str) -> str | None:
@@ -133,12 +154,30 @@ def _against_words(key: str, typed: str) -> Outcome:
         outcomes = {_agrees(comparable(key)): Outcome.RIGHT, None: Outcome.NO_ANSWER}
         return outcomes.get(_agrees(typed), Outcome.WRONG)
     if re.search(r"[^\w\s'.-]|\b\d", key):
-        # Symbols can be written in other ways that are just as right, so only other figures are wrong.
-        same_shape = re.sub(r"[\d.]+", "0", comparable(typed)) == re.sub(r"[\d.]+", "0", comparable(key))
-        same_figures = sorted(re.findall(r"[\d.]+", typed)) == sorted(re.findall(r"[\d.]+", key))
-        return Outcome.WRONG if same_shape and not same_figures else Outcome.NO_ANSWER
+        return _against_symbols(comparable(key), comparable(typed))
     hedges = {hedge[0] for hedge in _HEDGE.finditer(typed)} - {hedge[0] for hedge in _HEDGE.finditer(key)}
-    is_chat = read_intent(typed) is not Intent.OTHER or _CHAT.match(typed) or len(typed) > MAX_CHARS
+    is_chat = (
+        read_intent(typed) is not Intent.OTHER or _CHAT.match(typed) or typed in ("yes", "no") or len(typed) > MAX_CHARS
+    )
     if hedges or is_chat or len(typed.split()) > len(key.split()):
         return Outcome.NO_ANSWER
     return Outcome.WRONG
+
+
+def _against_symbols(key: str, typed: str) -> Outcome:
+    """Symbols can be written in other ways that are just as right, so few differences are surely wrong."""
+    wanted, given = _inequality(key), _inequality(typed)
+    if wanted and given and wanted[0] == given[0]:
+        return Outcome.RIGHT if wanted == given else Outcome.WRONG
+    same_shape = re.sub(r"[\d.]+", "0", typed) == re.sub(r"[\d.]+", "0", key)
+    same_figures = sorted(re.findall(r"[\d.]+", typed)) == sorted(re.findall(r"[\d.]+", key))
+    order_matters = re.fullmatch(r"\([-\d.,]+\)|[\d.:]+", key)
+    return Outcome.WRONG if same_shape and (order_matters or not same_figures) else Outcome.NO_ANSWER
+
+
+def _inequality(text: str) -> tuple[str, str, float] | None:
+    """`x>3` and `3<x` alike: the letter, its sign and the number."""
+    for spelling in (text, "".join(reversed(re.split(r"([<>≤≥])", text))).translate(str.maketrans("<>≤≥", "><≥≤"))):
+        if match := re.fullmatch(r"([a-z])([<>≤≥])(-?\d+(?:\.\d+)?)", spelling):
+            return match[1], match[2], float(match[3])
+    return None

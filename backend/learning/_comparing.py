@@ -9,7 +9,7 @@ from functools import lru_cache
 from . import _expression as maths
 from ._maths_text import as_typed
 from ._quantity import Quantity, Setting, read_quantity
-from ._units import asked_unit
+from ._units import asked_unit, same_unit
 
 _FORMS = {"decimal": r"-?\d*\.\d+", "fraction": r"[-(\d)]+/[-(\d)]+", "mixed number": r"-?\d+ \d+/\d+"}
 
@@ -81,7 +81,7 @@ def _outcome(given: Quantity, key: Quantity, question: str, pieces: _Pieces) -> 
     typed, wanted, unit = given.expression, key.expression, key.unit or asked_unit(question)
     if given.subject and key.subject and given.subject != key.subject:
         return Outcome.UNCLEAR
-    if given.unit and unit and given.unit != unit:
+    if given.unit and unit and not same_unit(given.unit, unit):
         return Outcome.UNCLEAR
     numeric = maths.is_plain_number(wanted)
     # Whatever its value: saying that unfinished working is right would give the answer away.

@@ -59,6 +59,11 @@ def topic_size(topic: Topic) -> int | None:
     return len(everyday_problems(topic.problems)) or None
 
 
+def named_mistakes(topic: Topic) -> list[str]:
+    """The misconceptions that the course's author put into words."""
+    return [wording for problem in topic.problems for wording in problem.mistakes.values()]
+
+
 def find_problem(topic: Topic, problem_id: str | None) -> Problem | None:
     return next((problem for problem in topic.problems if problem.id == problem_id), None)
 

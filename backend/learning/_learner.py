@@ -27,7 +27,7 @@ class Learner:
             _update_mastery(state, event)
         else:
             _apply_mark(state, event)
-        self.overall.last_at = event.at
+        self.overall.last_at = state.last_at = event.at
 
     def _count_for_predictor(self, state: TopicState, answer: Answer) -> None:
         overall = self.overall

@@ -108,7 +108,7 @@ def as_typed(text: str) -> str:
 def comparable(text: str) -> str:
     """A form in which two typings of the same words or symbols are equal."""
     text = as_typed(text)
-    text = text.strip("\"' ").rstrip(".!? ") or text
+    text = text.strip("\"' ").lstrip("¡¿").rstrip(".!? ") or text
     text = re.sub(r"\b(infinity|infty|inf|oo)\b", "∞", text).replace("<=", "≤").replace(">=", "≥").replace("!=", "≠")
     text = re.sub(r"(?<=\d) ?x ?(?=\d)", "*", re.sub(r"(?<![a-z])pi\b", "π", text))
     text = re.sub(r"√\(([\d.]+|\w)\)", r"√\1", text.replace("sqrt", "√"))

@@ -32,6 +32,11 @@ def same_misconception(first: str, second: str) -> bool:
     return same_sense and shared == len(shorter) and 2 * shared >= len(longer) and (shared > 1 or len(longer) == 1)
 
 
+def was_pruned(wording: str) -> bool:
+    """Whether this is only the label that `prune` leaves."""
+    return wording.startswith("wording removed (")
+
+
 def merged(wording: str | None, known: Iterable[str]) -> str | None:
     """The known wording for this misconception, where there is one."""
     text = " ".join(storable(wording or "").split())[:MAX_WORDING_CHARS]

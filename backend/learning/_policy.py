@@ -29,7 +29,7 @@ def decayed(s: float, f: float, correct: bool, decay: float = DECAY) -> tuple[fl
 
 def count_answer(state: TopicState, answer: Answer) -> None:
     state.answers += 1
-    state.size = answer.topic_size
+    state.size = answer.topic_size or state.size
     if not answer.correct:
         state.s, state.f = decayed(state.s, state.f, False)
         state.latest, state.wrong_run, state.teacher_says = "wrong", state.wrong_run + 1, None

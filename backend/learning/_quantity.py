@@ -16,7 +16,7 @@ _NUMBERS |= {
 }
 _NUMBER_WORD = re.compile(rf"\b({'|'.join(sorted(_NUMBERS, key=len, reverse=True)).replace(' ', '[ -]')})\b")
 _FRACTION_WORD = re.compile(rf"\b(\d+|an?)[ -]({'|'.join(_PARTS)})s?$")
-_WITH_UNIT = re.compile(r"(.*[\d)])( ?)(%|°[cf]?|[^\W\d]+(?:[ /][^\W\d]+){0,2}(?:\^[23])?)")
+_WITH_UNIT = re.compile(r"(.*[\d)])( ?)(%|° ?[cf]?|° ?(?:celsius|fahrenheit)|[^\W\d]+(?:[ /][^\W\d]+){0,2}(?:\^[23])?)")
 
 
 class Quantity(NamedTuple):
@@ -36,6 +36,7 @@ class Setting(NamedTuple):
 
 def _in_figures(text: str) -> str:
     text = _NUMBER_WORD.sub(lambda word: str(_NUMBERS[word[0].replace("-", " ")]), text)
+    text = re.sub(r"\bfourth(?=s?$)", "quarter", text)
     text = _FRACTION_WORD.sub(lambda m: f"{m[1] if m[1].isdigit() else 1}/{_PARTS.index(m[2]) + 2}", text)
     text = re.sub(r"^(-?\d+) and (?=\d+/\d+)", r"\1 ", re.sub(r"^(negative|minus) ", "-", text))
     text = re.sub(r"(?<=\d) ?(/|over|out of) ?(?=\d)", "/", re.sub(r"(?<=\d) ?x ?(?=\d)", "*", text))
@@ -52,6 +53,8 @@ def _side(text: str, setting: Setting | None) -> list[Quantity]:
     spellings = [(re.sub(r"(?<![\d.,])[1-9]\d{0,2}(,\d{3})+(?![\d,])", lambda m: m[0].replace(",", ""), text), False)]
     if re.fullmatch(r"-?\d+,\d+|-?[1-9]\d{0,2}(\.\d{3})+,\d+", text):
         spellings.append((text.replace(".", "").replace(",", "."), True))
+    if re.fullmatch(r"-?[1-9]\d{0,2}( \d{3})+", text):
+        spellings = [(text.replace(" ", ""), True)]  # As doubtful as a decimal comma: it may be two guesses.
     if setting:  # People type 10/3n for 10/(3n).
         spellings.append((re.sub(r"/(\d*[a-z]+)", r"/(\1)", spellings[0][0]), False))
     found = [Quantity(tree, each, None, unit, comma) for each, comma in spellings if (tree := parse(each))]

@@ -20,6 +20,7 @@ class Answer(NamedTuple):
     number: int = 0
     message_id: str | None = None
     key: str | None = None
+    course_wording: bool = False
 
 
 class Mark(NamedTuple):
@@ -61,6 +62,8 @@ class TopicState:
     questions: dict[str, list[float]] = field(default_factory=dict)
     seen_at: float = 0.0
     seen_after: int = 0
+    # Of its latest answer or mark.
+    last_at: float = 0.0
 
     @property
     def open_misconceptions(self) -> list[str]:

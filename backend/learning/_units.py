@@ -27,6 +27,10 @@ def read_unit(words: str, *, spaced: bool, context: str | None) -> str | None:
     power = re.search(r"\^[23]$|^(square|sq|cubic) | (squared|cubed)$", words)
     name = words.replace(power[0], "") if power else words
     parts, known = re.split(r"[ /]", name), _known(name)
+    if scale := re.fullmatch(r"(?:° ?|deg(?:ree)?s? )?(c(?:elsius|entigrade)?|f(?:ahrenheit)?)", name):
+        is_about_heat = re.search(r"°|degree|celsius|fahrenheit|temperature", context or "")
+        if len(name) > 1 or (spaced and is_about_heat):
+            return f"°{scale[1][0]}"
     if name[0] in "%°":
         return name[0]
     if any(_NO_UNIT.fullmatch(part) for part in parts):
@@ -42,7 +46,11 @@ def read_unit(words: str, *, spaced: bool, context: str | None) -> str | None:
         # In a key, a lone letter that touches a number is algebra.
         is_algebra = context is None and not spaced and len(name) == 1
         return None if is_algebra else known + ("" if not power else "^3" if re.search("3|cub", power[0]) else "^2")
-    is_counted = is_mentioned or (len(parts) == 1 and name.endswith("s")) or _known(parts[0])
+    is_counted = (
+        is_mentioned
+        or (len(parts) == 1 and re.search("s$|^(people|children|men|women|sheep|fish)$", name))
+        or _known(parts[0])
+    )
     return name.removesuffix("s") if spaced and len(parts[0]) > 2 and is_counted else None
 
 
@@ -50,5 +58,14 @@ def asked_unit(prompt: str) -> str | None:
     """The unit that a question asks for, as in "convert to inches" or "how many cups"."""
     if re.search(r"percent|[_?] ?%", prompt) and not re.search(r"\b(as|to|into) (a )?(decimal|fraction)", prompt):
         return "%"
-    asked = [_known(word) for word in re.findall(r"\b(?:to|into|many) ([a-z]{3,})", prompt)]
+    if scales := re.findall(r"\b(?:to|into|in) (?:degrees )?(celsius|fahrenheit)", prompt):
+        return f"°{scales[-1][0]}"
+    # "In" counts only where nothing else is asked for: "how many days are in weeks one and two".
+    lead = "to|into|many" if re.search(r"\b(?:many|convert)\b", prompt) else "to|into|in"
+    asked = [_known(word) for word in re.findall(rf"\b(?:{lead}) ([a-z]{{3,}})", prompt)]
     return next(filter(None, reversed(asked)), None)
+
+
+def same_unit(first: str, second: str) -> bool:
+    """Plain degrees will do for either scale."""
+    return first == second or ("°" in (first, second) and first[0] == second[0])

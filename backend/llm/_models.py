@@ -38,7 +38,7 @@ class Shape(BaseModel):
 class ModelFailed(Exception):
     """No usable reply. The text never quotes the provider, whose errors can echo the key or the prompt."""
 
-    def __init__(self, why: str, kind: Literal["down", "refused", "unusable"]) -> None:
+    def __init__(self, why: str, kind: Literal["down", "rejected", "refused", "unusable"]) -> None:
         super().__init__(why)
         self.kind = kind
 
@@ -69,7 +69,8 @@ def _failure(error: Exception) -> tuple[ModelFailed, bool]:
     status = getattr(error, "status_code", None) or getattr(error, "code", None)
     if isinstance(status, int):
         may_pass = status in (408, 409, 429) or status >= 500
-        return ModelFailed(f"the provider answered HTTP {int(status)}", "down"), may_pass
+        kind: Literal["down", "rejected"] = "rejected" if status in (400, 413, 422) else "down"
+        return ModelFailed(f"the provider answered HTTP {int(status)}", kind), may_pass
     if "Timeout" in type(error).__name__:
         return ModelFailed("the model did not answer in time", "down"), True
     return ModelFailed(f"the provider could not be reached ({type(error).__name__})", "down"), True
@@ -128,7 +129,7 @@ class Model:
                 except Exception as error:
                     failure, _ = _failure(error)
             log.warning("%s failed: %s", name, failure)
-            self.was_down |= failure.kind == "down"
+            self.was_down |= failure.kind in ("down", "rejected")
             raise failure from None
         finally:
             log.debug("%s took %.1f ms", name, 1000 * (time.monotonic() - started))

@@ -10,7 +10,7 @@ from ..db._store import Store
 from ..learning._checking import chosen_text
 from ..learning._course import Course, Topic, find_problem
 from ..learning._learner import Learner, in_order
-from ..learning._misconceptions import merged
+from ..learning._misconceptions import merged, was_pruned
 from ..learning._policy import Action, decide, status, understanding
 from ..learning._predictor import Predictor, features
 from ..learning._state import Answer, TopicState
@@ -55,7 +55,7 @@ class Pupil:
                 pupil.curves[event.topic].append(Point(understanding(state), turning))
         for topic, state in learner.topics.items():
             if state.answers:
-                inputs = features(learner.overall, state, None, learner.overall.last_at or 0)
+                inputs = features(learner.overall, state, None, pupil.answers[-1].at)
                 pupil.chances[topic] = predictor.chance(inputs, topic, None)
         return pupil
 
@@ -154,7 +154,7 @@ def _misconceptions(pupils: list[Pupil]) -> list[dict[str, Any]]:
     by_topic: dict[str, dict[str, dict[str, bool]]] = defaultdict(dict)
     for pupil in pupils:
         for topic, wording in dict.fromkeys((a.topic, a.misconception) for a in pupil.answers if not a.correct):
-            if wording and not wording.startswith("wording removed"):
+            if wording and not was_pruned(wording):
                 holders = by_topic[topic].setdefault(merged(wording, by_topic[topic]) or wording, {})
                 is_open = wording in pupil.learner.topics[topic].open_misconceptions
                 holders[pupil.id] = holders.get(pupil.id, False) or is_open

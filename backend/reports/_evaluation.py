@@ -47,7 +47,7 @@ class Evaluation:
         names = (PREDICTOR, "share right on the topic so far", "share right in the last 10 answers")
         self.chances = {name: [0.0] * len(log.rows) for name in names}
         ours, on_topic, lately = self.chances.values()
-        for answers in log.answers(_topic_sizes(log)):
+        for answers in log.answers(log.topic_sizes()):
             pairs: dict[str, Pair] = defaultdict(Pair)
             rights: dict[str, int] = defaultdict(int)
             recent: deque[bool] = deque(maxlen=10)
@@ -82,14 +82,6 @@ class Evaluation:
         rows = zip(self.log.rows, self.chances[PREDICTOR], strict=True)
         header = ("learner", "topic", "item", "correct", "p")
         return spreadsheet_rows([header, *((r.learner, r.topic, r.item, int(r.correct), p) for r, p in rows)])
-
-
-def _topic_sizes(log: Log) -> dict[str, int]:
-    """The log stands in for the course, which is what says that a topic has only one question."""
-    items: dict[str, set[str | None]] = defaultdict(set)
-    for row in log.rows:
-        items[row.topic].add(row.item)
-    return {topic: len(seen) for topic, seen in items.items() if None not in seen}
 
 
 def _rule_figures(fires: Callable[[Pair, int], bool], pairs: list[Pair]) -> dict[str, float | None]:

@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Any
 
 from ..db._store import Call, Store, arun
@@ -45,15 +46,20 @@ def _topics(log: Log, course: Course) -> dict[str, Topic]:
 
 
 def _pieces(log: Log, learners: dict[str, list[int]], course: Course) -> Iterator[dict[str, list[Any]]]:
-    topics = {name: (topic.id, topic_size(topic)) for name, topic in _topics(log, course).items()}
+    topics = _topics(log, course)
+    sizes = {name: topic_size(topic) for name, topic in topics.items()} if course.topics else log.topic_sizes()
+    # Another file may name a topic by its title where this one has its id, or the other way about.
+    other_names = {name: topic.title if name == topic.id else topic.id for name, topic in topics.items()}
+    has_other_names = any(name != other for name, other in other_names.items())
     multiple_choice = {problem.id for topic in course.topics for problem in topic.problems if problem.choices}
     piece: dict[str, list[Any]] = {}
     size = 0
     for learner in sorted(learners):
         rows = [log.rows[number] for number in learners[learner]]
-        for row, key in zip(rows, _keys(rows, topics), strict=True):
-            topic, questions = topics[row.topic]
-            answer = (topic, row.item, row.correct, row.at, key, row.item in multiple_choice, questions)
+        other_keys = _keys(rows, other_names) if has_other_names else ()
+        for row, key, other in zip_longest(rows, _keys(rows, {}), other_keys):
+            is_choice = row.item in multiple_choice
+            answer = (topics[row.topic].id, row.item, row.correct, row.at, key, is_choice, sizes.get(row.topic), other)
             piece.setdefault(learner, []).append(answer)
             size += 1
             if size == _ROWS_PER_PIECE:
@@ -63,7 +69,7 @@ def _pieces(log: Log, learners: dict[str, list[int]], course: Course) -> Iterato
         yield piece
 
 
-def _keys(rows: list[Row], topics: dict[str, tuple[str, int | None]]) -> Iterator[str]:
+def _keys(rows: list[Row], renamed: dict[str, str]) -> Iterator[str]:
     """What makes one of a learner's answers the same answer in another file.
 
     With a time, it is the row itself. Without, it is the row and all the learner's rows before it.
@@ -71,7 +77,7 @@ def _keys(rows: list[Row], topics: dict[str, tuple[str, int | None]]) -> Iterato
     repeats: Counter[str] = Counter()
     key = ""
     for row in rows:
-        identity = f"{topics[row.topic][0]}\0{row.item or ''}\0{row.correct:d}\0"
+        identity = f"{renamed.get(row.topic, row.topic)}\0{row.item or ''}\0{row.correct:d}\0"
         if row.at is None:
             identity += key
         else:

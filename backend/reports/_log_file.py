@@ -2,6 +2,8 @@
 
 import csv
 import re
+import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,7 +15,15 @@ from .._checks import MAX_ID_CHARS
 from .._files import MIB, open_text
 from ..errors import StudyMateError
 from ..learning._state import Answer
-from ._log_times import BadTime, DateOrder, NeedsDateOrder, mistaken_for_seconds, read_time, shown_order
+from ._log_times import (
+    BadTime,
+    DateOrder,
+    NeedsDateOrder,
+    may_be_year_first,
+    mistaken_for_seconds,
+    read_time,
+    shown_order,
+)
 
 MAX_LOG_BYTES = 200 * MIB
 _MOST_LINES_ABOVE_HEADER = 100
@@ -23,8 +33,9 @@ _HEADERS = {
     "topic": "topic topicid skill skillname skillid topicname kc concept",
     "correct": "correct iscorrect outcome result score",
     "item": "item itemid problemid questionid problem question problemname",
-    "timestamp": "timestamp datetime answeredat submittedat createdat starttime date time",
+    "timestamp": "timestamp datetime answeredat submittedat createdat starttime date time completedat datecompleted",
 }
+_YEAR = 365.25 * 86400
 _REQUIRED = ("learner", "topic", "correct")
 _OUTCOMES = dict.fromkeys(("1", "true", "yes", "correct", "right", "y", "t"), True)
 _OUTCOMES |= dict.fromkeys(("0", "false", "no", "incorrect", "wrong", "n", "f"), False)
@@ -43,6 +54,14 @@ class Row(NamedTuple):
 class Log:
     path: Path
     rows: list[Row] = field(default_factory=list)
+    ignored_columns: list[str] = field(default_factory=list)
+
+    def topic_sizes(self) -> dict[str, int]:
+        """The log stands in for the course, which is what says that a topic has only one question."""
+        items: dict[str, set[str | None]] = defaultdict(set)
+        for row in self.rows:
+            items[row.topic].add(row.item)
+        return {topic: len(seen) for topic, seen in items.items() if None not in seen}
 
     def by_learner(self) -> dict[str, list[int]]:
         """Each learner's row numbers in time order; rows with the same time, or none, keep the file's order."""
@@ -63,15 +82,18 @@ class Log:
             ]
 
 
-def read_log(path: Path, date_order: DateOrder | None = None) -> Log:
-    file = open_text(path, MAX_LOG_BYTES)
-    table = _Table(path, file)
+def read_log(path: Path, date_order: DateOrder | None = None, *, to_store: bool = False) -> Log:
+    """A log `to_store` may not be dated far ahead: its rows would count as the latest for ever."""
+    table = _Table(path, open_text(path, MAX_LOG_BYTES))
     try:
-        return table.read(date_order)
+        log = table.read(date_order)
     except NeedsDateOrder:
+        if may_be_year_first(table.times()):
+            raise table.bad_time(None, "could have its year first or last. Write it like 2026-01-31") from None
         # Any date in the column with a day above 12 settles it for all of them.
-        shown = (shown_order(table.time_text(cells)) for _, cells in table.lines())
-        return table.read(next(filter(None, shown), None), last_try=True)
+        log = table.read(next(filter(None, map(shown_order, table.times())), None), last_try=True)
+    table.check_times(log, time.time() + _YEAR if to_store else None)
+    return log
 
 
 class _Table:
@@ -106,7 +128,8 @@ class _Table:
 
     def lines(self) -> Iterator[tuple[int, list[str]]]:
         self._file.seek(0)
-        below = islice(self._file, self._header_line, None)
+        # Files joined end to end each bring a byte order mark, and their header.
+        below = (line.removeprefix("\ufeff") for line in islice(self._file, self._header_line, None))
         reader = csv.reader(below, delimiter=self._delimiter, skipinitialspace=True, strict=True)
         width, line = len(self._header), self._header_line + 1
         try:
@@ -124,8 +147,14 @@ class _Table:
         text = cells[self._columns["timestamp"]].strip() if "timestamp" in self._columns else ""
         return text if self._clock_column is None else f"{text} {cells[self._clock_column].strip()}".strip()
 
+    def times(self) -> Iterator[str]:
+        return (self.time_text(cells) for _, cells in self.lines())
+
     def read(self, order: DateOrder | None, *, last_try: bool = False) -> Log:
-        log = Log(self._path)
+        used = {*self._columns.values(), self._clock_column}
+        log = Log(
+            self._path, [], [name.strip() for n, name in enumerate(self._header) if n not in used and name.strip()]
+        )
         ids: dict[str, str] = {}  # One copy of each, for a million rows' sake.
 
         def identifier(column: str, cells: list[str], line: int) -> str:
@@ -143,13 +172,13 @@ class _Table:
             has_item = "item" in self._columns and cells[self._columns["item"]].strip()
             item = identifier("item", cells, line) if has_item else None
             correct = self._outcome(cells[self._columns["correct"]], line)
-            time = self.time_text(cells)
+            when = self.time_text(cells)
             try:
-                at = read_time(time[:100], order) if time else None
+                at = read_time(when[:100], order) if when else None
             except BadTime as error:
                 if isinstance(error, NeedsDateOrder) and not last_try:
                     raise
-                raise self._bad(line, "timestamp", time, str(error)) from None
+                raise self._bad(line, "timestamp", when, str(error)) from None
             if log.rows and (at is None) != (log.rows[0].at is None):
                 empty_line = line if at is None else log.rows[0].line
                 raise self._bad(empty_line, "timestamp", "", "is empty, though other rows have a time")
@@ -158,11 +187,34 @@ class _Table:
             log.rows.append(Row(learner, topic, item, correct, at, line))
         if not log.rows:
             raise StudyMateError(f"{self._path} has a header but no answers")
-        first = log.rows[0]
-        if first.at is not None and (meant := mistaken_for_seconds(row.at or 0 for row in log.rows)):
-            advice = f"could be seconds since 1970 or {meant}. Write the column like 2026-01-31 14:05"
-            raise self._bad(first.line, "timestamp", f"{first.at:.10g}", advice)
+        # Only where all are: "2.0" beside "2.1" is an id in its own right.
+        if all(re.fullmatch(r"\d+\.0", item) for item in {row.item for row in log.rows} if item):
+            for number, row in enumerate(log.rows):
+                if row.item:
+                    log.rows[number] = row._replace(item=ids.setdefault(row.item[:-2], row.item[:-2]))
         return log
+
+    def check_times(self, log: Log, not_after: float | None) -> None:
+        """Times that can each be read, but that make no sense together."""
+        if log.rows[0].at is None:
+            return
+        times = [row.at or 0 for row in log.rows]
+        earliest, latest = min(times), max(times)
+        meant = mistaken_for_seconds(times)
+        is_called_time = _plain(self._header[self._columns["timestamp"]]) == "time"
+        if is_called_time and latest < 86400 and any(rows != sorted(rows) for rows in log.by_learner().values()):
+            meant = "how long an answer took"
+        if meant:
+            raise self.bad_time(None, f"could be seconds since 1970 or {meant}. Write the column like 2026-01-31 14:05")
+        if earliest < 2 * _YEAR and latest > 30 * _YEAR:
+            raise self.bad_time(log.rows[times.index(earliest)].line, "would be about 1970, decades before other rows")
+        if not_after and latest > not_after:
+            raise self.bad_time(log.rows[times.index(latest)].line, "is more than a year in the future")
+
+    def bad_time(self, line: int | None, problem: str) -> StudyMateError:
+        """With no `line`, the first row stands for its column."""
+        line, cells = next(each for each in self.lines() if line in (None, each[0]))
+        return self._bad(line, "timestamp", self.time_text(cells), problem)
 
     def _outcome(self, cell: str, line: int) -> bool:
         outcome = _OUTCOMES.get(cell)

@@ -38,12 +38,20 @@ def shown_order(text: str) -> DateOrder | None:
     return "dmy" if int(match[1]) > 12 else "mdy"
 
 
+def may_be_year_first(texts: Iterable[str]) -> bool:
+    """26/01/13 and 26/02/01. In a real log the year changes less often than the day."""
+    dates = {match.groups() for text in texts if (match := _NUMERIC_DATE.match(text))}
+    firsts, lasts = {first for first, _, _ in dates}, {last for _, _, last in dates}
+    return all(len(part) == 2 for part in firsts | lasts) and len(lasts) > len(firsts)
+
+
 def mistaken_for_seconds(times: Iterable[float]) -> str | None:
     """What a column of numbers probably is, if as seconds they would all fall in one narrow span of 1970."""
     distinct = set(times)
     if all(36_526 <= time < 55_000 for time in distinct):
         return "a spreadsheet's day number"
-    if all(re.fullmatch(r"20[0-4]\d(0[1-9]|1[0-2])[0-3]\d(\.0|\d\.\d+|\d{3}\.\d+)", str(time)) for time in distinct):
+    run_together = r"20[0-4]\d(0[1-9]|1[0-2])[0-3]\d(\.0|\d\.\d+|\d{3}\.\d+)|[1-3]?\d[0-3]\d20[0-4]\d\.0"
+    if all(re.fullmatch(run_together, str(time)) for time in distinct):
         return "a date without separators"
     return None
 

@@ -1,5 +1,6 @@
 """What a teacher may change, and who is a teacher."""
 
+import re
 from typing import Any, Literal
 
 from .._checks import check_count, check_flag, check_id, check_text, invalid
@@ -52,6 +53,8 @@ async def override(
         kind: MarkKind
         if answer is not None:
             topic_id, kind = await _topic_of(record, answer), "right" if check_flag(correct, "correct") else "wrong"
+            if topic is not None and as_topic(course, topic).id != topic_id:
+                raise invalid("topic", f"does not hold answer {answer}, which is on {topic_id!r}")
         else:
             topic_id, kind = _known_topic(record, course, topic), mark or "close"
         wording = None if close is None else await _open_wording(record, topic_id, check_text(close, "close"))
@@ -90,7 +93,12 @@ async def set_teacher(
     user_id: str, *, teaches: bool = True, course: CourseLike = None, store: StoreLike = None
 ) -> list[str]:
     """Let a signed-in Supabase user read a course's progress and conversations, or stop them. Returns its teachers."""
-    arguments = {"user_id": check_id(user_id, "user_id"), "teaches": check_flag(teaches, "teaches")}
+    user_id = check_id(user_id, "user_id")
+    if re.fullmatch(r"[^@|]+@[^@]+\.\w+", user_id):
+        raise invalid("user_id", "must be the teacher's Supabase user id, not their email address")
+    if re.fullmatch(r"[\dA-F]{8}(-[\dA-F]{4}){3}-[\dA-F]{12}", user_id):
+        user_id = user_id.lower()  # As access tokens spell it.
+    arguments = {"user_id": user_id, "teaches": check_flag(teaches, "teaches")}
     course_id = check_id(as_course(course).id, "course")
     call = Call("set_teacher", arguments | {"course_id": course_id}, lambda got: list(got["teachers"]), writes=True)
     return await arun(as_store(store), call)

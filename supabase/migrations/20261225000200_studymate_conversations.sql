@@ -26,6 +26,33 @@ create table if not exists public.chat_history (
   metadata jsonb,
   created_at timestamptz
 );
+do $$
+declare
+  c record;
+begin
+  for c in
+    select name, wanted, atttypid::regtype::text as found
+    from (values ('id', 'uuid'), ('session_id', 'text'), ('role', 'text'), ('content', 'text'), ('metadata', 'jsonb'),
+                 ('created_at', 'timestamp with time zone')) as columns (name, wanted)
+    left join pg_attribute on attrelid = 'public.chat_history'::regclass and attname = name
+  loop
+    if c.found is null then
+      raise exception 'chat_history has no column %. Add it first, of type %', c.name, c.wanted;
+    elsif replace(c.found, 'character varying', 'text') <> c.wanted then
+      raise exception 'chat_history.% is of type %. Change it to % first', c.name, c.found, c.wanted;
+    end if;
+  end loop;
+  -- The app's own triggers would inherit the empty search path of our functions, and lose their tables.
+  for c in
+    select distinct p.oid::regprocedure as name from pg_trigger t join pg_proc p on p.oid = t.tgfoid
+    where t.tgrelid = 'public.chat_history'::regclass and p.pronamespace = 'public'::regnamespace
+      and p.prolang = (select oid from pg_language where lanname = 'plpgsql') and pg_has_role(p.proowner, 'usage')
+      and not exists (select from unnest(p.proconfig) as setting where starts_with(setting, 'search_path='))
+  loop
+    execute format('alter function %s set search_path from current', c.name);
+  end loop;
+end $$;
+alter table public.chat_history no force row level security;  -- Our functions write as its owner.
 alter table public.chat_history add column position bigint, add column serial bigint, add column item text;
 comment on column public.chat_history.serial is 'An integer id, in conversations whose own id is an integer.';
 comment on column public.chat_history.item is 'An Agents SDK item as JSON text, since jsonb would alter it.';
@@ -187,8 +214,17 @@ language plpgsql security definer set search_path = '' as $$
 declare
   signed_in boolean := studymate_private.signed_in_user() is not null;
   conversation public.chat_sessions := studymate_private.lock_conversation(new.session_id, null, true);
+  earlier public.chat_history;
 begin
   perform studymate_private.check_message(new, conversation, signed_in);
+  -- This also runs for an upsert that will find its row, which must stay where it is.
+  select * into earlier from public.chat_history where id = new.id and session_id = new.session_id;
+  if found then
+    new.position := earlier.position;
+    new.serial := earlier.serial;
+    new.created_at := earlier.created_at;
+    return new;
+  end if;
   new.position := conversation.last_position + 1;
   new.serial := case when conversation.number is not null then nextval('public.studymate_message_serial') end;
   new.created_at := greatest(

@@ -46,8 +46,10 @@ create table public.studymate_answers (
   message_id uuid references public.chat_history on delete set null,
   key text collate "C",
   at timestamptz not null,
+  course_wording boolean not null default false,
   primary key (user_id, course_id, number)
 );
+comment on column public.studymate_answers.course_wording is 'The misconception is in the course author''s words.';
 comment on column public.studymate_answers.topic_size is 'How many questions the topic had then, where known.';
 create unique index studymate_answers_by_key on public.studymate_answers (user_id, course_id, key) where key is not null;
 create unique index studymate_answers_by_message on public.studymate_answers (message_id) where message_id is not null;
@@ -125,10 +127,12 @@ create table public.studymate_turns (
   posed bigint not null,
   at timestamptz not null,
   reply_id uuid,
+  retold_in uuid,
   result jsonb,
   foreign key (user_id, course_id) references public.studymate_enrolments on delete cascade
 );
 comment on column public.studymate_turns.posed is 'How many problems had been posed when the message arrived.';
+comment on column public.studymate_turns.retold_in is 'A later reply that repeats this one, which was not seen.';
 create index studymate_turns_by_learner on public.studymate_turns (user_id, course_id, (result is null), position);
 
 -- The predictor, fitted for a course. Version 0 is the built-in default and has no row.

@@ -107,8 +107,15 @@ begin
     'pending', (
       select json_build_object(
         'message_id', t.message_id, 'position', t.position, 'posed', t.posed, 'at', extract(epoch from t.at),
-        'text', (select content from public.chat_history where id = t.message_id))
-      from public.studymate_turns t
+        'text', h.content,
+        -- The same words as the last message, sent before that was replied to.
+        'is_resent', (
+          select (select position from public.chat_history where id = e.reply_id) > t.position
+            and (select content from public.chat_history where id = e.message_id) = h.content
+          from public.studymate_turns e
+          where e.user_id = p_user_id and e.course_id = p_course_id and (e.result is null) = false
+          order by e.position desc limit 1))
+      from public.studymate_turns t, lateral (select content from public.chat_history where id = t.message_id limit 1) h
       where t.user_id = p_user_id and t.course_id = p_course_id and (t.result is null) = true
       order by t.position limit 1));
 end $$;
@@ -235,6 +242,9 @@ begin
     ) -> 0 ->> 0)::uuid;
     update public.studymate_turns set reply_id = reply, result = p_changes #> '{turn,result}'
     where message_id = (p_changes #>> '{turn,message_id}')::uuid;
+    for change in select jsonb_array_elements(p_changes -> 'retold') loop
+      update public.studymate_turns set retold_in = reply where message_id = (change #>> '{}')::uuid;
+    end loop;
   end if;
   return json_build_object('committed', true, 'session_id', enrolment.session_id);
 exception

@@ -73,7 +73,7 @@ language sql set search_path = '' as $$
   insert into public.studymate_receipts (key, digest, result) values (p_key, '', p_result) returning result
 $$;
 
--- p_learners: {learner: [[topic, item, correct, seconds or null, key, multiple_choice, topic_size]]}
+-- p_learners: {learner: [[topic, item, correct, seconds or null, key, multiple_choice, topic_size, another key or null]]}
 create function public.studymate_upload(p_import_id text, p_piece bigint, p_learners jsonb) returns json
 language sql set search_path = '' as $$
   insert into public.studymate_uploads (import_id, user_id, piece, answers)
@@ -88,7 +88,7 @@ language sql set search_path = '' as $$
   select '{}'::json
 $$;
 
--- Answers whose key is there already are skipped. Progress is rebuilt when each learner is next served.
+-- Answers with either key there already are skipped. Progress is rebuilt when each learner is next served.
 create function public.studymate_publish_upload(p_import_id text, p_course_id text, p_rows bigint) returns json
 language plpgsql set search_path = '' set statement_timeout = '10min' set plan_cache_mode = force_generic_plan
 set enable_seqscan = off set jit = off as $$
@@ -113,8 +113,10 @@ begin
     select upload.user_id, p_course_id, latest + row_number() over (), a ->> 0, a ->> 1, (a -> 2)::boolean,
            coalesce(to_timestamp((a ->> 3)::float8), now()), a ->> 4, (a -> 5)::boolean, (a ->> 6)::integer, 'import'
     from jsonb_array_elements(upload.answers) as a
-    where latest = 0 or (select true from public.studymate_answers
-                         where user_id = upload.user_id and course_id = p_course_id and key = a ->> 4) is null;
+    where latest = 0 or coalesce(
+      (select true from public.studymate_answers where user_id = upload.user_id and course_id = p_course_id and key = a ->> 4),
+      (select true from public.studymate_answers where user_id = upload.user_id and course_id = p_course_id and key = a ->> 7)
+    ) is null;
     get diagnostics inserted = row_count;
     added := added + inserted;
     seen := seen + jsonb_array_length(upload.answers);

@@ -58,9 +58,14 @@ begin
   then
     raise sqlstate 'PT409' using message = 'This store already holds that learner. Erase them first, to replace them.';
   elsif exists (select from public.chat_sessions where id = any (sessions)) then
-    raise sqlstate 'PT409' using message = 'A conversation in the file has the id of another in this store';
+    raise sqlstate 'PT409' using message = format(
+      'Conversation "%s" in the file has the id of another in this store. Give it a free id throughout the file.',
+      (select min(id) from public.chat_sessions where id = any (sessions)));
   elsif exists (select jsonb_object_keys(p_tables) except select name from studymate_private.learner_tables()) then
     raise sqlstate 'PT400' using message = 'The file holds records that this version does not know';
+  elsif not p_tables ?& array(select name from studymate_private.learner_tables() where step <= 11) then
+    -- Every export has those. A table added later may be missing.
+    raise sqlstate 'PT400' using message = 'This export is damaged: a table is missing';
   end if;
   -- Integer message ids belong to the store that gave them.
   p_tables := jsonb_set(p_tables, '{chat_history}', to_jsonb(array(
@@ -82,7 +87,7 @@ begin
   if exists (
     select from (
       select message_id as id from public.studymate_answers where user_id = p_user_id
-      union all select unnest(array[message_id, reply_id]) from public.studymate_turns where user_id = p_user_id
+      union all select unnest(array[message_id, reply_id, retold_in]) from public.studymate_turns where user_id = p_user_id
     ) pointers join public.chat_history h using (id) where h.session_id <> all (sessions)
   ) or exists (select from public.studymate_enrolments where user_id = p_user_id and not session_id = any (sessions)
                                                          and session_id is not null)
@@ -133,8 +138,7 @@ begin
     from public.studymate_answers a
     where misconception is not null and misconception !~ '^wording removed \(answer \d+\)$'
     group by 1, 2, 3
-    -- A wording that an answer key gave is the course author's.
-    having bool_and(graded_by = 'model') and min(least(
+    having not bool_or(course_wording) and min(least(
       at, (select created_at from public.chat_history h where h.id = a.message_id))) < p_before
     order by 1, 2
   loop
@@ -157,6 +161,20 @@ begin
   return total;
 end $$;
 
+-- Whether a title shares three words in a row with a message, or either holds the whole of the other.
+create function studymate_private.quotes(p_title text, p_content text) returns boolean
+language plpgsql immutable set search_path = '' as $$
+declare
+  gaps constant text := '[[:punct:][:space:]]+';
+  title text := btrim(regexp_replace(lower(rtrim(p_title, '…')), gaps, ' ', 'g'));
+  content text := btrim(regexp_replace(lower(p_content), gaps, ' ', 'g'));
+  words text[] := string_to_array(title, ' ');
+begin
+  return length(content) > 3 and strpos(title, content) > 0 or exists (
+    select from generate_series(1, greatest(cardinality(words) - 2, 1)) as n
+    where title <> '' and strpos(content, array_to_string(words[n:n + 2], ' ')) > 0);
+end $$;
+
 create function public.studymate_prune(p_days float8, p_apply boolean, p_key text) returns json
 language plpgsql set search_path = '' set statement_timeout = '10min' set plan_cache_mode = force_custom_plan as $$
 declare
@@ -170,17 +188,16 @@ begin
   wordings := studymate_private.remove_wordings(cutoff, p_apply);
   with old as (
     select id, session_id, content from public.chat_history where created_at < cutoff
-    union all  -- A late reply can quote the message that it answers.
-    select r.id, r.session_id, r.content from public.chat_history m
-    join public.studymate_turns t on t.message_id = m.id join public.chat_history r on r.id = t.reply_id
-    where m.created_at < cutoff and r.created_at >= cutoff
+    union all  -- A late reply can quote the message that it answers, and so can one that tells how that fared.
+    select id, session_id, content from public.chat_history where created_at >= cutoff and id in (
+      select unnest(array[t.reply_id, t.retold_in]) from public.chat_history m
+      join public.studymate_turns t on t.message_id = m.id where m.created_at < cutoff)
   ), deleted as (
     delete from public.chat_history where p_apply and id in (select id from old)
   ), untitled as (
     update public.chat_sessions s set title = null
     where p_apply and title is not null and exists (
-      select from old where session_id = s.id and content <> ''
-        and (strpos(lower(content), lower(rtrim(title, '.… '))) > 0 or strpos(lower(title), lower(content)) > 0))
+      select from old where session_id = s.id and studymate_private.quotes(title, content))
   )
   select json_build_object(
     'before', cutoff, 'messages', count(*), 'conversations', count(distinct session_id), 'wordings', wordings)
@@ -194,6 +211,6 @@ end $$;
 
 call studymate_private.set_access(null, 'function',
   'public.studymate_export', 'public.studymate_restore', 'public.studymate_erase', 'public.studymate_prune',
-  'studymate_private.learner_tables', 'studymate_private.remove_wordings');
+  'studymate_private.learner_tables', 'studymate_private.remove_wordings', 'studymate_private.quotes');
 
 notify pgrst, 'reload schema';

@@ -150,6 +150,37 @@ async def test_answers_that_the_model_passes_over_are_asked_about_again(chat, mo
     assert (lesson.action, lesson.evidence) == ("SIMPLIFY", 5)
 
 
+async def test_answers_that_the_model_never_grades_stay_pending(chat, model):
+    chat.answer("RRWWW")
+    model.script = scripted(verdict(2, 1), verdict(4, 3))
+    lesson = await chat.decide("addition")
+    assert (lesson.action, lesson.evidence, lesson.pending) == ("REINFORCE", 2, 3)
+    model.script = sums_teacher
+    assert (await chat.decide("addition")).action == "SIMPLIFY"
+
+
+async def test_a_message_that_is_always_passed_over_does_not_block_the_learner(chat, model):
+    chat.exchange("How are you?", "my rabbit is called Biscuit")
+    chat.answer("RR")
+    model.script = scripted(verdict(4, 3), verdict(6, 5))
+    assert [(await chat.decide("addition")).action for _ in range(4)] == ["REINFORCE"] * 3 + ["ADVANCE"]
+
+
+async def test_a_wrong_answer_counts_though_the_model_cannot_place_its_question(chat, model):
+    chat.answer("RRW")
+    model.script = scripted(verdict(2, 1), verdict(4, 3), verdict(6, 0, False))
+    lesson = await chat.decide("addition")
+    assert (lesson.action, lesson.evidence) == ("REINFORCE", 3)
+
+
+async def test_filler_is_an_answer_where_a_word_was_asked_for(chat, model):
+    chat.exchange("How do you say 'I' in Spanish?", "yo")
+    chat.exchange("Translate 'entiendo'.", "I understand")
+    chat.exchange("Shall we go on?", "ok")
+    model.script = scripted(verdict(2, 1), verdict(4, 3), verdict(6, 5))
+    assert (await chat.decide("spanish")).evidence == 2
+
+
 async def test_content_that_stood_in_during_an_outage_is_replaced_once(chat, model):
     chat.answer("RR")
     model.script = [sums_teacher, Fault(401), sums_teacher]
@@ -162,7 +193,7 @@ async def test_verdicts_about_what_was_not_shown_are_dropped(chat, model):
     unseen, on_the_tutor, asked_later, asked_by_learner = verdict(99, 1), verdict(3, 1), verdict(2, 5), verdict(4, 2)
     model.script = scripted(unseen, on_the_tutor, asked_later, asked_by_learner, verdict(6, 5), verdict(6, 5, False))
     lesson = await chat.decide("addition")
-    assert (lesson.evidence, lesson.pending) == (0, 0)
+    assert (lesson.evidence, lesson.pending) == (0, 2)
 
 
 async def test_a_long_past_costs_nothing_and_a_backlog_is_read_in_order(chat, model):
@@ -205,7 +236,8 @@ async def test_course_problems_are_recognised_and_kept_to_their_topic(chat, mode
 async def test_another_learners_conversation_is_not_read(chat, postgres_store, model):
     chat.answer("RR")
     options = {"store": postgres_store, "llm": model.client("openai"), "session_id": chat.memory.session_id}
-    assert (await decide_next_lesson("someone else", "addition", **options)).evidence == 0
+    lesson = await decide_next_lesson("someone else", "addition", **options)
+    assert (lesson.evidence, "owns no conversation with that session_id" in lesson.reason) == (0, True)
 
 
 async def test_gemini_is_the_first_choice_for_branching(chat, model, configure, database_url, learner):
@@ -262,6 +294,18 @@ async def test_a_late_grade_gives_what_a_prompt_one_would_have(store, learner):
     for minute, correct in [(1, True), (2, True), (0, False)]:
         await record_answer(learner, "t", f"q{minute}", correct, store=store, at=start + timedelta(minutes=minute))
     assert round((await decide_next_lesson(learner, "t", store=store)).understanding, 1) == 69.0
+
+
+async def test_an_answer_dated_ahead_moves_no_other_topics_times(postgres_store, learner):
+    answer = partial(record_answer, learner, store=postgres_store)
+    await answer("other", "z", True, at=datetime.now(UTC) + timedelta(hours=1))
+    for item in "ab":
+        await answer("t", item, True)
+    for item in "cde":
+        await answer("t", item, False, at=datetime.now(UTC))
+    assert (await decide_next_lesson(learner, "t", store=postgres_store)).action == "SIMPLIFY"
+    with refused(match="years 1900 and 9000"):
+        await answer("t", "q", True, at=datetime(9999, 12, 31, tzinfo=UTC))
 
 
 async def test_bad_arguments_are_named(postgres_store, course):

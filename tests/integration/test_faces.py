@@ -103,6 +103,25 @@ async def test_a_session_whose_connection_was_lost_fails_once(session, database_
     assert [m.content for m in await fetch_conversation_history(session, number)] == ["kept"]
 
 
+async def test_a_session_that_cannot_be_used_is_not_called_an_outage(session, number):
+    async with session.begin():
+        await store_message(session, number, "ana", "user", "first")
+        with refused("DATABASE_ERROR", "outside `session.begin"):
+            await store_message(session, number, "ana", "user", "second")
+    with refused("DATABASE_ERROR", "needs an engine"):
+        await fetch_conversation_history(AsyncSession(), number)
+
+
+def test_the_apps_create_all_does_not_see_our_view():
+    assert Message.__tablename__ not in SQLModel.metadata.tables
+
+
+def test_a_trusted_caller_can_begin_a_course_conversation(postgres_store, database_url, configure, learner):
+    configure(DATABASE_URL=database_url)
+    ContextService.record_interaction(f"course_{learner}", "4", "Right.")
+    assert len(SessionMemory(postgres_store, f"course_{learner}", user_id=learner).messages()) == 2
+
+
 async def test_sqlmodel_never_falls_back_to_local(configure, home):
     configure(SUPABASE_URL="http://127.0.0.1:1", SUPABASE_KEY="key", STUDYMATE_HOME=home)
     with refused(match="DATABASE_URL"):

@@ -41,6 +41,16 @@ def test_it_comes_back_after_kill_9(home, configure):
     assert [m.content for m in SessionMemory(None, "s").messages()] == ["before", "same process", "É"]
 
 
+def test_a_socket_that_was_cleaned_away_is_named_with_its_cure(home):
+    server = LocalServer(home)
+    server.start()
+    shutil.rmtree(server.socket_folder)
+    with refused("DATABASE_ERROR", "studymate db stop"):
+        server.start()
+    assert server.stop()
+    assert sql(server.start(), "select 1") == [(1,)]
+
+
 def test_start_status_and_stop(home):
     def db(command):
         return json.loads(studymate("db", command, "--json", env={"STUDYMATE_HOME": str(home)}).stdout)["running"]

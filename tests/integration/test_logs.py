@@ -89,6 +89,30 @@ async def test_identical_rows_without_times_are_separate_answers(postgres_store,
     assert (await decide_next_lesson("a", "t", course=course, store=postgres_store)).action == "ADVANCE"
 
 
+async def test_with_no_course_file_the_log_says_that_a_topic_has_one_question(postgres_store, log):
+    course = unique("course")
+    await bring_in(log(["a,perro,1,perro,1", "a,perro,1,perro,2"]), course, postgres_store)
+    await record_answer("a", "perro", "perro", True, course=course, store=postgres_store)
+    assert (await decide_next_lesson("a", "perro", course=course, store=postgres_store)).action == "ADVANCE"
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0), (1, 2), (2, 1), (0, 2)])
+async def test_an_answer_is_the_same_under_a_topics_id_or_title(postgres_store, log, order):
+    course = Course(unique("course"), "", topics=(Topic("add", "Adding"),))
+    ways = [("Adding", course.id), ("Adding", course), ("add", course)]
+    first, second = (ways[n] for n in order)
+    await bring_in(log([f"a,{first[0]},1,q,1"]), first[1], postgres_store)
+    again = await bring_in(log([f"a,{second[0]},1,q,1"]), second[1], postgres_store)
+    assert again["added"] == 0
+
+
+def test_an_import_with_no_times_says_so_and_names_the_columns_it_left(database_url, write):
+    file = write("log.csv", "student,skill,correct,Finished\na,t,1,2025-09-01")
+    done = studymate("import", "answers", file, "--course", unique("course"), env={"DATABASE_URL": database_url})
+    assert "no times" in done.stderr
+    assert "Finished" in done.stderr
+
+
 async def test_an_import_is_all_or_nothing(own_database, log, course, monkeypatch):
     def interrupt(rows):
         raise KeyboardInterrupt

@@ -245,3 +245,8 @@ def test_logs_give_names_and_durations_but_no_words(memory, caplog):
     assert [line.split(" took ")[0] for line in ours] == ["append", "messages"]
     assert "private words" not in caplog.text
     assert "sb_secret" not in caplog.text
+
+
+def test_no_metadata_and_empty_metadata_are_the_same_message(store):
+    memory = SessionMemory(store, unique("session"))
+    assert len({memory.store_message("user", "x", metadata, key="k") for metadata in (None, {})}) == 1

@@ -28,6 +28,12 @@ OLD_TABLE = """
       ('42', 'tutor', repeat('x', 2000000), '[1]', '2025-01-01'), (null, null, null, null, null);
     insert into chat_history (session_id, role, content) select 'tied', 'user', n from generate_series(1, 500) n;
 """
+APP_TRIGGER = """
+    create table activity (session_id text);
+    create function note_activity() returns trigger language plpgsql
+      as $$ begin insert into activity values (new.session_id); return null; end $$;
+    create trigger noted after insert on chat_history for each row execute function note_activity();
+"""
 
 
 @pytest.fixture
@@ -119,3 +125,35 @@ def test_an_existing_table_is_upgraded_whole_and_closed(database_url, empty_data
     assert sql(empty_database, "select has_table_privilege('anon', 'chat_history', 'select')") == [(False,)]
     assert sql(empty_database, "select 1 from pg_policy where polname = 'everyone'") == []
     assert sql(empty_database, "select 1 from pg_indexes where indexname = 'idx_chat_history_session'") == [(1,)]
+
+
+def test_the_apps_own_trigger_and_upserts_keep_working(database_url, empty_database):
+    sql(empty_database, OLD_TABLE + APP_TRIGGER)
+    migrate(empty_database)
+    upsert = """insert into chat_history (id, session_id, role, content, created_at)
+        values ('00000000-0000-0000-0000-000000000001', 's', 'user', %s, now())
+        on conflict (id) do update set content = excluded.content, created_at = excluded.created_at"""
+    for content in ("draft", "final"):
+        sql(empty_database, upsert, [content])
+    with connect(empty_database) as store:
+        memory = SessionMemory(store, "s")
+        memory.store_message("user", "ours")
+        assert [(m.position, m.content) for m in memory.messages()] == [(1, "final"), (2, "ours")]
+        assert sql(empty_database, "select count(*) from activity") == [(2,)]
+        sql(empty_database, "alter function note_activity reset search_path")
+        with refused("DATABASE_ERROR", "trigger.*search path"):
+            memory.store_message("user", "again")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("alter metadata type json", "metadata is of type json. Change it to jsonb"),
+        ("alter created_at type timestamp", "created_at is of type timestamp without time zone"),
+        ("drop metadata", "no column metadata"),
+    ],
+)
+def test_a_table_of_another_shape_is_refused_by_name(database_url, empty_database, change, message):
+    sql(empty_database, f"{OLD_TABLE} alter table chat_history {change}")
+    with refused("DATABASE_ERROR", message):
+        migrate(empty_database)

@@ -9,10 +9,13 @@ from backend.reports import erase_learner, export_learner, import_learner, prune
 from tests.support.full_record import fill_record
 from tests.support.helpers import refused, unique
 from tests.support.learners import Student
-from tests.support.model_server import sums_teacher, verdict
+from tests.support.model_server import Fault, sums_teacher, verdict
 from tests.support.servers import sql, supabase_lite
 
 ABOUT_COURSES_ONLY = {"studymate_weights", "studymate_difficulties"}
+AGE_EVERY_MESSAGE = """
+    set session_replication_role = replica;
+    update chat_history set created_at = created_at - interval '100 days'"""
 
 
 def catalogue(url):
@@ -104,6 +107,7 @@ async def test_a_long_history_is_exported_whole(place):
         (lambda d: d.update(version=2), "Upgrade"),
         (lambda d: d.update(format="other"), "not a file"),
         (lambda d: d["tables"].update(chat_history="text"), "damaged"),
+        (lambda d: d["tables"].pop("studymate_answers"), "table is missing"),
         (lambda d: d["tables"].update(later_table=[]), "does not know"),
         (lambda d: d["tables"]["chat_history"][0].update(position="first"), "malformed"),
         (lambda d: d["tables"]["chat_history"][0].update(session_id="bystander", position=9), "another learner"),
@@ -153,3 +157,47 @@ async def test_prune_drops_old_words_wherever_they_went_and_keeps_mastery(place,
     assert await student.tutor.progress("ana") == progress
     with refused(match="older_than_days"):
         await prune(-1, store=store)
+
+
+async def test_prune_drops_a_later_reply_that_retells_an_old_message(own_database, model, write):
+    course = write(
+        "c.yaml", "id: c\ntopics: [{id: t, explanation: e, problems: [{id: p, prompt: Why, reference: So}]}]"
+    )
+    grade = {"is_answer": True, "correct": False, "misconception": "", "feedback": "You wrote Biscuit."}
+    with connect(own_database) as store:
+        student = Student(Tutor(course, store=store, llm=model.client("openai")), "ana")
+        await student.resume()
+        model.script = Fault(401)
+        await student.say("because Biscuit")
+        sql(own_database, AGE_EVERY_MESSAGE)
+        model.script = json.dumps(grade)
+        assert "Biscuit" in (await student.say("ok")).reply
+        await prune(90, apply=True, store=store)
+    assert "Biscuit" not in str(catalogue(own_database))
+
+
+async def test_prune_keeps_the_course_authors_wording_though_a_model_chose_it(own_database, course, model):
+    with connect(own_database) as store:
+        SessionMemory(store, "course_ana").store_message("assistant", "What is 17 + 25?")
+        SessionMemory(store, "course_ana").store_message("user", "32")
+        model.script = json.dumps({"verdicts": [verdict(2, 1, False, misconception="forgets to carry")]})
+        await decide_next_lesson("ana", "addition", course=course, store=store, llm=model.client("openai"))
+        await prune(0, apply=True, store=store)
+        lesson = await decide_next_lesson("ana", "addition", course=course, store=store, llm=False)
+    assert lesson.misconceptions == ["forgets to carry"]
+
+
+async def test_prune_drops_the_titles_that_quote_and_no_others(own_database):
+    titled = {
+        "Help: my zebra is ill": "My zebra is ill, what do I do?",
+        '"my zebra"': "Hi, my\nzebra coughs",
+        "Photosynth…": "photosynthesis is odd",
+        "About zebras": "zebras",
+        "Maths homework": "a",
+    }
+    with connect(own_database) as store:
+        for title, message in titled.items():
+            SessionMemory(store, title).store_message("user", message)
+        sql(own_database, "update chat_sessions set title = id")
+        await prune(0, apply=True, store=store)
+    assert sql(own_database, "select title from chat_sessions where title is not null") == [("Maths homework",)]

@@ -6,6 +6,7 @@ import logging
 import pytest
 
 from backend import atool_selector, tool_selector
+from backend.agents.context_memory_agent import Message
 from tests.support.helpers import DATA, refused
 from tests.support.model_server import Fault
 
@@ -106,6 +107,13 @@ ASKED = [{"role": "assistant", "content": "What is 2 + 2?"}]
 async def test_rules_choose_without_a_model_even_inside_an_event_loop(text, history, action):
     chosen = tool_selector(text, history)
     assert (chosen["action"], chosen["source"]) == (action, "rules")
+
+
+def test_history_may_hold_agents_sdk_items_and_sqlmodel_messages(model):
+    model.script = GOOD
+    call = {"type": "function_call", "call_id": "c", "name": "look_up", "arguments": "{}"}
+    tool_selector("7", [call, Message(role="assistant", content="3 + 4?")], llm=model.client("openai"))
+    assert model.seen[0].data["conversation"] == [{"role": "assistant", "text": "3 + 4?"}]
 
 
 def test_bad_arguments_are_named():

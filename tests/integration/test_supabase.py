@@ -107,3 +107,10 @@ def test_our_timeout_holds_on_a_clients_own_http_session(supabase, configure):
         relay.silent = True
         client = create_client(relay.url, supabase.secret_key, ClientOptions(httpx_client=http))
         SessionMemory(client, "any").retrieve_history()
+
+
+def test_a_clients_own_async_session_serves_one_event_loop_after_another(supabase):
+    options = AsyncClientOptions(httpx_client=httpx.AsyncClient())
+    client = asyncio.run(acreate_client(supabase.url, supabase.secret_key, options))
+    memory = AsyncSessionMemory(client, unique("session"))
+    assert [asyncio.run(memory.store_message("user", "x")).position for _ in range(4)] == [1, 2, 3, 4]

@@ -2,11 +2,13 @@
 
 import csv
 import dataclasses
+from datetime import UTC, datetime, timedelta
 from functools import partial
+from uuid import uuid4
 
 import pytest
 
-from backend import SessionMemory, Tutor, decide_next_lesson
+from backend import SessionMemory, Tutor, decide_next_lesson, record_answer
 from backend.reports import override, report, set_teacher, why
 from tests.support.helpers import refused, studymate, unique
 from tests.support.learners import Clock, Student
@@ -126,3 +128,22 @@ async def test_a_signed_in_teacher_gets_the_report_only_while_granted(supabase, 
     assert SessionMemory(client, f"course_{learner}").messages() == []
     assert await set_teacher(teacher, teaches=False, **here) == []
     assert SessionMemory(client, turn.session_id).messages() == []
+
+
+async def test_a_mark_outlasts_evidence_from_before_it_that_arrives_after(store, sums, enrol, learner):
+    here = {"course": sums, "store": store}
+    await enrol(learner).answer("W")
+    await override(learner, topic="counting", mark="mastered", by="t", why="shown in class", **here)
+    await record_answer(learner, "counting", "count-2", False, at=datetime.now(UTC) - timedelta(days=1), **here)
+    assert (await decide_next_lesson(learner, "counting", **here)).action == "ADVANCE"
+    await record_answer(learner, "counting", "count-3", False, **here)
+    assert (await decide_next_lesson(learner, "counting", **here)).action == "SIMPLIFY"
+    with refused(match="does not hold answer 1"):
+        await override(learner, answer=1, correct=True, topic="addition", by="t", why="slip", **here)
+
+
+async def test_a_teacher_is_named_as_access_tokens_name_them(postgres_store, sums):
+    grant, user = partial(set_teacher, course=sums, store=postgres_store), str(uuid4())
+    assert await grant(user.upper()) == [user]
+    with refused(match="not their email"):
+        await grant("teacher@school.example")

@@ -242,3 +242,57 @@ async def test_an_answer_misdated_into_the_future_does_not_block_mastery(student
     someday = clock.now + timedelta(days=9000)
     await record_answer(student.name, "counting", "old", False, course=course, store=postgres_store, at=someday)
     assert actions(await student.answer("RRR"))[-1] == "ADVANCE"
+
+
+@pytest.mark.parametrize("said", [["huh?"], ["im tired"], ["bye"], ["no hints please"], ["hint", "ok"], ["skip", "ok"]])
+async def test_only_a_learner_at_ease_is_handed_a_challenge(student, said):
+    await student.answer("R")
+    for text in said:
+        turn = await student.say(text)
+    assert (turn.action, turn.problem.id != "count-hard") == ("question_user", True)
+
+
+async def test_a_claim_gets_a_new_question_where_the_course_has_no_challenge(student):
+    await student.answer("RRRR")
+    turn = await student.say("too easy")
+    assert (turn.action, turn.problem.id) == ("inject_failure", "shape-3")
+
+
+HINTS_THAT_TELL = """
+id: told
+topics:
+  - id: t
+    problems:
+      - {id: a, prompt: Double 21, answer: 42, hints: [Add it to itself., 21 + 21 = 42]}
+      - {id: b, prompt: Double 32, answer: 64, hints: [32 + 32 = 64]}
+"""
+
+
+async def test_an_answer_that_was_worked_through_counts_as_helped(postgres_store, write, learner):
+    student = Student(Tutor(write("told.yaml", HINTS_THAT_TELL), store=postgres_store), learner)
+    assert "21 + 21 = 42" in (await student.answer("WW"))[-1].reply
+    before = (await student.answer("R"))[0].lesson.understanding
+    assert student.problem.id == "a"
+    assert (await student.answer("R"))[0].lesson.understanding == before
+
+
+async def test_context_leaves_out_a_hint_that_states_the_answer(postgres_store, write, learner):
+    student = Student(Tutor(write("told.yaml", HINTS_THAT_TELL), store=postgres_store), learner)
+    await student.resume()
+    await student.say("hint")
+    assert "42" in (await student.say("hint")).reply
+    context = str(await student.tutor.context(learner, 2000))
+    assert ("Add it to itself" in context, "42" in context) == (True, False)
+
+
+async def test_a_problem_edited_since_it_was_shown_is_shown_again_ungraded(postgres_store, write, learner):
+    def tutor(choices):
+        problem = f"{{id: p, prompt: Capital of France, choices: [{choices}], answer: Paris}}"
+        return Tutor(
+            Course.load(write("c.yaml", f"id: c\ntopics: [{{id: t, problems: [{problem}]}}]")), store=postgres_store
+        )
+
+    await tutor("Paris, Rome").resume(learner)
+    turn = await tutor("Rome, Paris").submit(learner, "A")
+    assert (turn.correct, "has changed" in turn.reply, "B) Paris" in turn.reply) == (None, True, True)
+    assert (await tutor("Rome, Paris").submit(learner, "B")).correct

@@ -128,3 +128,33 @@ async def test_a_thin_topic_gets_written_material_that_a_refresh_repeats(store, 
     assert "Written simply." in (await student.say("3")).reply
     assert (await student.say("4")).problem.prompt == "Double 3"
     assert [(await student.say(text)).complete for text in ("6", "8", "10")] == [False, False, True]
+
+
+@pytest.mark.parametrize("failure", ["I cannot do that", Fault(400), Fault("cut_short")])
+async def test_one_message_that_a_working_model_cannot_grade_holds_nothing_up(student, model, failure):
+    model.script = lambda request: failure if "weird" in request.text else botanist(request)
+    assert (await student.say("something weird")).action == "question_user"
+    assert (await student.say("chlorophyll")).correct
+
+
+async def test_a_model_that_garbles_everything_is_an_outage(student, model):
+    model.script = "I cannot do that"
+    assert "saved your message" in (await student.say("it is chlorophyll")).reply
+    model.script = botanist
+    assert "That's right" in (await student.resume()).reply
+
+
+async def test_an_answer_sent_again_in_an_outage_counts_once(student, model):
+    model.script = Fault(401)
+    for _ in range(3):
+        await student.say("they eat soil")
+    model.script = botanist
+    assert (await student.resume()).reply.count("Not quite") == 1
+    assert (await student.progress("leaves")).evidence == 1
+    assert (await student.say("they eat soil")).lesson.evidence == 2
+
+
+async def test_a_saved_answer_that_nothing_can_grade_any_more_is_owned_up_to(student, model, store, plants):
+    model.script = Fault(401)
+    await student.say("it is chlorophyll")
+    assert "haven't marked" in (await Tutor(plants, store=store, llm=False).resume(student.name)).reply

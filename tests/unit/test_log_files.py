@@ -93,6 +93,10 @@ def test_an_ambiguous_date_is_settled_by_its_column_or_an_option_and_never_guess
         (TIMED + "a,t,1,1.77E+09", "line 2, column 4"),
         (TIMED + "a,t,1,46035.375\na,t,1,46036", "line 2, column 4.*spreadsheet's day number"),
         (TIMED + "a,t,1,20260131", "line 2, column 4.*without separators"),
+        (TIMED + "a,t,1,05012026\na,t,1,15012026", "line 2, column 4.*without separators"),
+        (TIMED + "a,t,1,26/01/13\na,t,1,26/02/01", "line 2, column 4.*year first or last"),
+        (TIMED + "a,t,1,2026-01-05\na,t,1,46027.5", "line 3, column 4.*decades before"),
+        ("learner,topic,correct,Time\na,t,0,45\na,t,1,12", "line 2, column 4.*how long an answer took"),
         ("learner,topic,mark\na,t,1", "no column for correct"),
         ("learner,topic,correct,Correct\na,t,1,0", "two columns"),
         (TIMED, "no answers"),
@@ -100,7 +104,7 @@ def test_an_ambiguous_date_is_settled_by_its_column_or_an_option_and_never_guess
         (b"PK\x03\x04 a workbook", "Save it as CSV"),
         (gzip.compress(PLAIN.encode())[:-9], "cannot be read"),
     ],
-    ids=range(18),
+    ids=range(22),
 )
 def test_a_bad_cell_is_refused_with_its_place(write, content, message):
     with refused(match=message):
@@ -109,6 +113,27 @@ def test_a_bad_cell_is_refused_with_its_place(write, content, message):
 
 def test_a_numeric_learner_id_saved_as_a_float_is_the_same_learner(write):
     assert rows(write("log", "learner,topic,correct\n1131.0,1.0,1")) == [("1131", "1.0", None, True)]
+
+
+def test_item_ids_are_unfloated_only_where_all_of_them_are_floats(write):
+    def items(*cells):
+        return [row[2] for row in rows(write("log", PLAIN[:27] + "".join(f"a,t,1,{cell}\n" for cell in cells)))]
+
+    assert (items("12.0", ""), items("2.0", "2.1")) == (["12", None], ["2.0", "2.1"])
+
+
+def test_files_joined_end_to_end_bring_no_header_as_an_answer(write):
+    assert rows(write("log", f"\ufeff{PLAIN}" * 2)) == rows(write("one", PLAIN)) * 2
+
+
+def test_short_years_are_read_where_they_come_last(write):
+    log = read_log(write("log", TIMED + "a,t,1,13/01/26\na,t,1,02/02/26"))
+    assert [datetime.fromtimestamp(row.at, UTC).date().isoformat() for row in log.rows] == ["2026-01-13", "2026-02-02"]
+
+
+def test_a_date_far_ahead_is_not_stored(write):
+    with refused(match="line 3, column 4.*in the future"):
+        read_log(write("log", TIMED + "a,t,1,2026-01-01\na,t,1,2620-01-01"), to_store=True)
 
 
 def test_a_log_that_unpacks_past_the_limit_is_refused(write):

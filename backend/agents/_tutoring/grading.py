@@ -1,5 +1,6 @@
 """Having a model grade an open answer against the problem's reference."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...learning._course import Problem, Topic, pose
@@ -34,8 +35,8 @@ class _Grade(Shape):
 
 
 async def grade_open_answer(model: Model, topic: Topic, problem: Problem, text: str, known: list[str]) -> Grade | None:
-    """None when the message is no answer, or one that the provider will not look at."""
-    if answers_nothing(text):
+    """None when the message is no answer, or one that a working model cannot grade."""
+    if answers_nothing(text, problem.prompt):
         return None
     data = {
         "topic": topic.title,
@@ -47,9 +48,18 @@ async def grade_open_answer(model: Model, topic: Topic, problem: Problem, text: 
     try:
         reply = await model.ask(_INSTRUCTIONS, data, _Grade)
     except ModelFailed as failure:
-        if failure.kind == "refused":  # It would be refused again, and hold up every later message.
+        # A message that would always fail must not hold up every later one.
+        if failure.kind == "refused" or (failure.kind != "down" and await _grades_others(model, data)):
             return None
         raise CannotGradeNow from None
     return (
         Grade(reply.correct, "model", reply.misconception, reply.feedback.strip()[:1000]) if reply.is_answer else None
     )
+
+
+async def _grades_others(model: Model, data: Mapping[str, object]) -> bool:
+    try:
+        await model.ask(_INSTRUCTIONS, {**data, "learner_answer": data["reference"] or "I do not know."}, _Grade)
+    except ModelFailed:
+        return False
+    return True

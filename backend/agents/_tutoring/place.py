@@ -11,6 +11,9 @@ class Place:
     problem: str | None = None
     # Counts the problems posed, so that an answer is never graded against a later one.
     posed: int = 0
+    # A digest of the problem as it was shown, to notice an edit to the course.
+    shown: str | None = None
+    swapped: bool = False
     hints: int = 0
     misses: int = 0
     worked_mistake: str | None = None

@@ -1,10 +1,12 @@
-"""A learner in a few lines, for an agent that writes its own replies."""
+"""A learner in a few lines, and their history, for an agent that writes its own replies."""
 
 import json
+import re
 
 from ...learning._course import Course, Problem, Topic, pose
+from ...learning._maths_text import as_typed
 from ...llm._models import excerpt
-from ...shared._conversation import estimate_tokens
+from ...shared._conversation import Row, estimate_tokens, metadata_of
 from .turn import TopicProgress
 
 _MOST_LISTED = 5
@@ -35,3 +37,19 @@ def profile(
         if estimate_tokens(longer := f"{text}\n{line}") <= max_tokens:
             text = longer
     return "" if text == _HEADING else text
+
+
+def without_answer(rows: list[Row], problem: Problem, posed: int) -> list[Row]:
+    """The history, less what may give away the open problem, which is the learner's `posed`th."""
+    tags = [metadata_of(row) for row in rows]
+    start = next((n for n, tag in enumerate(tags) if tag.get("posed") == posed), len(rows))
+    was_posed_before = any(tag.get("problem_id") == problem.id for tag in tags[:start])
+    keys = "|".join(re.escape(as_typed(answer).replace(" ", "")) for answer in problem.answers)
+
+    def states_a_key(row: Row) -> bool:
+        """A course's last hint often does."""
+        said = re.sub(r"^Hint \d+ of \d+:", "", row["content"].replace(pose(problem), ""))
+        return bool(keys and re.search(rf"(?<!\d)({keys})(?!\d)", as_typed(said).replace(" ", "")))
+
+    since = [row for row in rows[start + 1 :] if row["role"] != "assistant" or not states_a_key(row)]
+    return rows[start if was_posed_before else 0 : start + 1] + since

@@ -1,5 +1,6 @@
 """The way through a course: which topic and which problem come next, and what is said on the way."""
 
+import hashlib
 from copy import deepcopy
 from dataclasses import replace
 
@@ -45,7 +46,10 @@ class Route:
         if problem:
             return pose(problem)
         if not topic:
-            return course_complete(self._course) + " Come back in a few days, and we'll see what has stuck."
+            has_reviews = any(self._record.standing(each.id).next_review for each in self._course.topics)
+            return (
+                course_complete(self._course) + " Come back in a few days, and we'll see what has stuck." * has_reviews
+            )
         if self._record.standing(topic.id).status == "read":
             return 'I have no questions that I can check on this topic. Say "next" to go on.'
         return "I can't prepare a question just now. Please try again in a moment."
@@ -64,6 +68,9 @@ class Route:
             await self.move_on(topic)
         elif problem is None and status != "read":
             await self.open(topic.id)
+        elif problem and place.shown != _digest(problem):
+            self.said.append("This question has changed since you saw it. Here it is again.")
+            self.pose(problem)
         else:
             return False
         return True
@@ -126,6 +133,7 @@ class Route:
         if problem or place.problem:
             place.posed += 1
         place.problem, place.worked_mistake = problem.id if problem else None, worked_mistake
+        place.shown, place.swapped = _digest(problem) if problem else None, False
         place.hints = place.misses = 0
 
     async def swap(self, topic: Topic, problem: Problem) -> bool:
@@ -139,6 +147,7 @@ class Route:
         if other:
             self.said.append("No problem. Try this one instead.")
             self.pose(other)
+            self.place.swapped = True
         return other is not None
 
     async def after_answer(self, topic: Topic, problem: Problem, correct: bool, action: Action) -> None:
@@ -210,12 +219,15 @@ class Route:
 
     def _work_through(self, topic: Topic, missed: Problem) -> None:
         seen = self._record.learner.topics[topic.id].questions
-        steps = [f"{number}. {hint}" for number, hint in enumerate(missed.hints, 1)]
+        steps = [f"{n}. {hint}" if len(missed.hints) > 1 else hint for n, hint in enumerate(missed.hints, 1)]
         if missed.answers and sum(problem.id not in seen for problem in topic.problems) >= _SPARE_PROBLEMS:
             steps.append(f"The answer was: {missed.answers[0]}")
         if steps:
-            self.said.append(
-                "\n".join(["Here is how to go about one like that." if missed.hints else "Let's slow down.", *steps])
-            )
+            self.place.give_help(missed.id)
+            self.said += [f"Let's look at that one again: {missed.prompt}", "\n".join(steps)]
         else:
             self.said += filter(None, ["Let's slow down.", topic.explanation])
+
+
+def _digest(problem: Problem) -> str:
+    return hashlib.sha256(pose(problem).encode()).hexdigest()[:12]

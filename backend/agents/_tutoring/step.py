@@ -1,13 +1,14 @@
 """One step of the conversation: what a learner's message means, and the tutor's reply to it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from ...db._store import arun
 from ...learning._checking import Outcome, check_answer, is_maths
-from ...learning._course import Course, Problem, Topic, find_problem, topic_size
-from ...learning._intent import Intent, read_intent, wants_another
+from ...learning._course import Course, Problem, Topic, find_problem, named_mistakes, topic_size
+from ...learning._intent import Intent, is_eager, is_puzzled, read_intent, wants_another
 from ...learning._misconceptions import merged
 from ...learning._policy import decide, explain
 from ...learning._state import Answer
@@ -17,6 +18,7 @@ from ...shared._record import Record
 from .._selector import HISTORY_SHOWN, ActionName, select, select_by_rules
 from ..course_generation._lesson import Lesson, make_lesson
 from ..course_generation._reading import known_misconceptions
+from . import phrases
 from .grading import CannotGradeNow, Grade, grade_open_answer
 from .material import Material
 from .route import Route
@@ -24,7 +26,6 @@ from .turn import OpenProblem, Turn, stored_result
 
 _Pending = dict[str, Any]
 _LONGEST_PLEA_WORDS = 8
-_TOO_EARLY = "Your last message came before you saw this question, so I haven't marked it."
 
 
 class Step:
@@ -38,6 +39,8 @@ class Step:
         self._correct: bool | None = None
         self._lesson: Lesson | None = None
         self._stuck = False
+        # What the learner must hear later, if this step's own reply does not reach them.
+        self.has_news = False
 
     async def resume(self, *, told: bool) -> None:
         route = self.route
@@ -54,14 +57,21 @@ class Step:
         if self._action == "evaluate_answer":
             self._action = "question_user"
         news, posed = place.unseen, place.posed
+        had_problem, (_, problem) = place.problem, await route.current()
+        if had_problem and not problem:
+            route.said.append(phrases.NOT_CHECKABLE)
+            self.has_news = True
         if not await route.settle():
             topic, problem = await route.current()
-            if news is not None or message["posed"] != place.posed:
+            if message["is_resent"]:
                 self._action = "question_user"
-                route.said += filter(None, [None if told else news, _TOO_EARLY])
+                route.said += [] if told else [news or "I have that message already."]
+            elif news is not None or message["posed"] != place.posed:
+                self._action = "question_user"
+                route.said += filter(None, [None if told else news, phrases.TOO_EARLY])
             elif topic and problem:
                 await self._on_problem(topic, problem, message)
-            elif topic and self._action == "teach_concept":
+            elif topic and (self._action == "teach_concept" or is_puzzled(text)):
                 route.said.append(topic.simpler or topic.explanation or f"Your teacher can say more on {topic.title}.")
             elif topic or not await route.start_due_reviews():
                 await route.move_on(topic)
@@ -81,7 +91,7 @@ class Step:
             self.route.may_write_introduction = False
             return await self._evaluate(topic, problem, Grade(outcome is Outcome.RIGHT, "key", misconception), message)
         if outcome in (Outcome.UNFINISHED, Outcome.UNCLEAR):
-            return self._ask(problem, outcome)
+            return self._ask(problem, outcome, text)
         intent = read_intent(text)
         action = "evaluate_answer" if is_open and intent is Intent.OTHER else await self._select(message, is_open)
         if action == "evaluate_answer" and is_open and self._model:
@@ -89,15 +99,17 @@ class Step:
             if grade := await grade_open_answer(self._model, topic, problem, text, known):
                 return await self._evaluate(topic, problem, grade, message)
         state = self.record.learner.topics[topic.id]
-        is_coasting = action == "question_user" and intent is Intent.SMALL_TALK and state.latest == "right"
-        if is_coasting and self._unseen_challenge(topic):
+        is_at_ease = (
+            state.latest == "right" and not self.route.place.swapped and problem.id not in self.route.place.helped
+        )
+        if action == "question_user" and is_at_ease and is_eager(text) and self._unseen_challenge(topic):
             action = "inject_failure"
         if action == "inject_failure" and (intent is Intent.CLAIM or state.latest != "wrong"):
             self._challenge(topic, problem)
         elif action in ("teach_concept", "inject_failure"):
             await self._teach(topic, problem, text)
         else:
-            self._ask(problem, Outcome.NO_ANSWER)
+            self._ask(problem, Outcome.NO_ANSWER, text)
 
     async def _select(self, message: _Pending, is_open: bool) -> ActionName:
         text = message["text"]
@@ -122,23 +134,24 @@ class Step:
                 topic.id,
                 problem.id,
                 grade.correct,
-                record.latest(message["at"]),
+                record.latest(topic.id, message["at"]),
                 helped=helped,
                 multiple_choice=bool(problem.choices),
                 topic_size=size,
                 misconception=wording,
                 graded_by=grade.graded_by,
                 message_id=message["message_id"],
+                course_wording=wording in named_mistakes(topic),
             )
         )
         state = record.learner.topics[topic.id]
         action, reason = decide(state), explain(state)
         await route.after_answer(topic, problem, grade.correct, action)
         content = "\n\n".join([*route.said, await route.question()])
-        route.said.insert(0, _feedback(grade))
+        route.said.insert(0, phrases.feedback(grade))
         following = route.place.topic
         record.add_decision(topic.id, action, reason, next_topic=following)
-        self._action, self._correct = "evaluate_answer", grade.correct
+        self._action, self._correct, self.has_news = "evaluate_answer", grade.correct, True
         self._lesson = make_lesson(state, action, following, content, reason, complete=following is None)
         self._stuck = record.standing(topic.id).status == "stuck"
 
@@ -161,15 +174,9 @@ class Step:
         else:
             said.append(" ".join(["I have no more hints for this one. Give it your best try.", *way_out]))
 
-    def _ask(self, problem: Problem, outcome: Outcome) -> None:
+    def _ask(self, problem: Problem, outcome: Outcome, text: str) -> None:
         self._action = "question_user"
-        how = "the letter of one choice" if problem.choices else "one answer"
-        self.route.said.append(
-            {
-                Outcome.UNFINISHED: "I haven't marked that yet. Can you finish it, in the exact form asked for?",
-                Outcome.UNCLEAR: f"I couldn't read that as one answer. Which do you mean? Type {how}.",
-            }.get(outcome, f'I didn\'t catch an answer there. Ready to try? Type {how}, or say "hint".')
-        )
+        self.route.said.append(phrases.ask_again(problem, outcome, text))
 
     def _unseen_challenge(self, topic: Topic) -> Problem | None:
         seen = self.record.learner.topics[topic.id].questions
@@ -189,8 +196,11 @@ class Step:
         elif not problem.challenge and not route.place.worked_mistake and (example := next(flawed, None)):
             route.said.append("Let's see if you can put a mistake right.")
             route.pose(example, next(iter(example.mistakes)))
+        elif later := [p for p in topic.problems[topic.problems.index(problem) + 1 :] if p.id not in seen]:
+            route.said.append("Good! Let's check with one from further on.")
+            route.pose(later[-1])
         else:
-            route.said.append("Good! Let's check with a question, and then we can move on.")
+            route.said.append("Good! Show me with this one.")
 
     async def turn(self, before: list[str]) -> Turn:
         """`before` is what was said to earlier messages that were only now dealt with."""
@@ -206,22 +216,19 @@ class Step:
             session_id=self.record.session_id or "",
         )
 
-    async def commit(self, turn: Turn, message: _Pending | None) -> Turn | None:
-        """None if the record changed meanwhile. With no message and no change of place, nothing is stored."""
+    async def commit(self, turn: Turn, message: _Pending | None, retold: Sequence[str] = ()) -> Turn | None:
+        """None if the record changed meanwhile. With no message and no change of place, nothing is stored.
+
+        `retold` are the earlier messages that the reply speaks of, so that it can be pruned with them.
+        """
         changes, place = self.record.changes, self.route.place
         if message or vars(place) != self.record.loaded["place"] or not self.record.session_id:
             metadata = {"problem_id": place.problem, "posed": place.posed}
             changes |= {
                 "place": vars(place),
                 "reply": {"role": "assistant", "content": turn.reply, "metadata": metadata},
+                "retold": list(retold),
             }
         if message:
             changes["turn"] = {"message_id": message["message_id"], "result": stored_result(turn)}
         return replace(turn, session_id=self.record.session_id or "") if await self.record.commit() else None
-
-
-def _feedback(grade: Grade) -> str:
-    verdict = "That's right." if grade.correct else "Not quite."
-    if grade.graded_by == "key" and grade.misconception:
-        return f"{verdict} The likely slip: {grade.misconception.rstrip('.')}."
-    return f"{verdict} {grade.feedback}".strip()

@@ -1,0 +1,47 @@
+"""What plain rules make of a message, and of a tutor's question."""
+
+import pytest
+
+from backend.agents.course_generation._questions import problem_asked
+from backend.learning._course import Problem, Topic
+from backend.learning._intent import Intent, read_intent
+
+MEANINGS = {
+    Intent.HELP: [
+        *["none of this makes sense", "nothing makes sense", "that doesnt make sense", "i barely get it"],
+        *["i hardly understand", "this is hard", "i forgot", "clue please", "no, help me", "no, hint please"],
+    ],
+    Intent.CLAIM: ["that makes sense", "i totally get it", "move on"],
+    Intent.SMALL_TALK: [
+        *["no hints please", "i dont need help", "i dont want to move on", "what is the question?"],
+        *["how am i doing", "?", "im stupid", "gtg"],
+    ],
+    Intent.OTHER: ["carbon dioxide", "7"],
+}
+
+
+@pytest.mark.parametrize(("text", "intent"), [(text, intent) for intent, texts in MEANINGS.items() for text in texts])
+def test_what_a_message_is_doing(text, intent):
+    assert read_intent(text) is intent
+
+
+@pytest.mark.parametrize(
+    ("message", "asked"),
+    [
+        ("What is 2 + 3?", "sum"),
+        ("Well done on 7 + 1. Now try 2 + 3 - take your time!", "sum"),
+        ("Pick the prime.\nA) 4\nB) 5", "pick"),
+        ("2 + 3 was easy. Pick the prime. 4 or 5", "pick"),
+        ("What is 12 + 3?", None),
+        ("What is 1.2 + 3?", None),
+        ("What is 2 + 35?", None),
+        ("What is 10 - 2 + 3?", None),
+        ("What is 2 + 3 + x?", None),
+        ("Yes, 2 + 3 is 5. Now work out 7 + 8.", None),
+        ("You did 2 + 3. What is double that?", None),
+    ],
+)
+def test_a_problem_is_asked_only_where_it_is_whole_and_last(message, asked):
+    topic = Topic("t", "T", problems=(Problem("sum", "2 + 3"), Problem("pick", "Pick the prime.", choices=("4", "5"))))
+    problem = problem_asked({"problem_id": None, "content": message}, topic)
+    assert (problem and problem.id) == asked
