@@ -21,7 +21,8 @@ class Check(NamedTuple):
 _LEAD_IN = re.compile(
     r"^(?:(?:u+m+|h+m+|uh|oh|ok|okay|well|so|maybe|probably|perhaps|definitely|actually|i think(?: that)?|i guess|"
     r"wait|(?:yes|yeah)(?=[ ,]+[-\d])|(?:how|what) about|i (?:got|get) it(?=[,:!.] )|"
-    r"(?:idk|dunno|i do ?n'?t know|(?:i'?m )?not sure)(?=,| but\b| maybe\b)|but|sorry|oops|about|roughly|i meant?|"
+    r"(?:idk|dunno|i do ?n'?t know|(?:i'?m )?not sure)(?=,| but\b| maybe\b)|but|sorry|oops|i meant?|"
+    r"(?:about|roughly)(?= [-$\d])|"
     r"i believe|i got|i get|i'?d say|i say|i choose|i pick|"
     r"(?:the|my)(?: final)? (?:answer|solution|result)(?: is|'s)?|answer(?: is)?|"
     r"ans|it'?s|it is|it equals|it (?:would|should|must|might) be|that'?s|that is|is it|equals)\b[ ,:.!]*|= ?)+"
@@ -65,19 +66,14 @@ def check_answer(problem: Problem, text: str) -> Check:
 
 def _in_a_sentence(problem: Problem, typed: str) -> Check | None:
     """As in "the capital of France is Paris", where all that comes before the answer repeats the question."""
-    sentence = re.fullmatch(r"(.+?) (?:is|are|was|means|equals) (?!.*\b(?:is|are|was|means|equals) )(.+)", typed)
-    if not sentence or _HEDGE.search(sentence[1].replace("/", "")):
+    sentence = re.fullmatch(r"the (.+?) (?:is|are|was|equals) (?!the )(.+)", typed)
+    question = as_typed(problem.prompt)
+    if not sentence or typed in question or re.search(r"\b(or|not)\b", sentence[1]):
         return None
-    if set(re.findall(r"\w+", sentence[1])) - {
-        "the",
-        "a",
-        "an",
-        "there",
-        *re.findall(r"\w+", as_typed(problem.prompt)),
-    }:
+    if set(re.findall(r"\w+", sentence[1])) - {"the", *re.findall(r"\w+", question)}:
         return None
     check = check_answer(problem, sentence[2])
-    # "This is odd" must not be marked as the answer "odd".
+    # "The question is odd" must not be marked as the answer "odd".
     is_figure = check.outcome is Outcome.WRONG and re.search(r"\d", sentence[2])
     return check if check.outcome is Outcome.RIGHT or is_figure else None
 

@@ -60,9 +60,12 @@ def asked_unit(prompt: str) -> str | None:
         return "%"
     if scales := re.findall(r"\b(?:to|into|in) (?:degrees )?(celsius|fahrenheit)", prompt):
         return f"°{scales[-1][0]}"
-    # "In" counts only where nothing else is asked for: "how many days are in weeks one and two".
-    lead = "to|into|many" if re.search(r"\b(?:many|convert)\b", prompt) else "to|into|in"
-    asked = [_known(word) for word in re.findall(rf"\b(?:{lead}) ([a-z]{{3,}})", prompt)]
+    named = re.findall(r"\b(?:to|into|many) ([a-z]{3,})", prompt)
+    # "In" counts only in the last sentence, and where nothing else is asked for.
+    if not re.search(r"\b(?:many|convert)\b", prompt):
+        last = re.split(r"[.?] (?=\w)", prompt)[-1]
+        named += re.findall(r"\bin ([a-z]{3,})\b(?!/| per | an? | each | and )", last)
+    asked = [_known(word) for word in named]
     return next(filter(None, reversed(asked)), None)
 
 
