@@ -1,5 +1,6 @@
 """The `studymate` command. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -13,6 +14,7 @@ __all__ = ["main"]
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    gc.set_threshold(20_000)  # At the default, rescanning a class's answers is a tenth of a report.
     app = typer.Typer(
         help="Tutoring conversations on PostgreSQL, and the teaching decisions made from them.",
         no_args_is_help=True,

@@ -21,12 +21,14 @@ class Curve(NamedTuple):
     points: list[Point]
 
 
-class _Scale(leather.Linear):  # type: ignore[misc]
-    """leather's own works in Decimal, which takes seconds over a whole class."""
+class _Scale(leather.Scale):  # type: ignore[misc]
+    """leather's linear scale works in Decimal and searches for ticks, which takes seconds over a whole class."""
 
     def __init__(self, top: float) -> None:
-        super().__init__(0, top)
         self._top = top
+
+    def contains(self, value: float) -> bool:
+        return 0 <= value <= self._top
 
     def project(self, value: float, range_min: float, range_max: float) -> float:
         return round(range_min + (range_max - range_min) * float(value) / self._top, 1)
