@@ -19,7 +19,7 @@ begin
     select from public.chat_sessions where id = p_session_id and (p_user_id is null or user_id = p_user_id));
 end $$;
 
--- The newest messages, newest first.
+-- The newest messages, newest first, as [[role, content]]. Objects would make a read a tenth slower.
 create function public.studymate_history(p_session_id text, p_user_id text default null, p_limit bigint default null)
 returns json language plpgsql stable
 set search_path = '' set plan_cache_mode = force_generic_plan set enable_sort = off as $$
@@ -30,10 +30,8 @@ begin
     return '[]'::json;
   end if;
   return array_to_json(array(
-    select m from (
-      select role, content from public.chat_history
-      where session_id = p_session_id and role <> 'tool' order by position desc limit p_limit
-    ) m));
+    select array[role::text, content::text] from public.chat_history
+    where session_id = p_session_id and role <> 'tool' order by position desc limit p_limit));
 end $$;
 
 -- Whole records, oldest first; `messages` is null when the conversation is unknown or not the caller's.
