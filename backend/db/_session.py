@@ -45,9 +45,10 @@ class SessionStore(Store):
         except Exception as error:  # Some drivers' connection errors pass through SQLAlchemy unwrapped.
             cause = getattr(error, "orig", error)
             message = str(cause).partition("\n")[0].rpartition("'>: ")[2]
-            failure = database_error(getattr(cause, "sqlstate", None) or "08006", message)
             if message.startswith("connection failed: "):
                 failure = cannot_connect(cause)
+            else:
+                failure = database_error(getattr(cause, "sqlstate", None) or "08006", message)
         if failure.code == "DATABASE_ERROR" and not await self._usable():
             with suppress(SQLAlchemyError):
                 await self._session.invalidate()

@@ -1,5 +1,7 @@
 """What the tutor says about a message."""
 
+import re
+
 from ...learning._checking import Outcome
 from ...learning._course import Problem
 from ...learning._intent import is_discouraged, is_leaving, is_puzzled
@@ -14,6 +16,14 @@ def feedback(grade: Grade) -> str:
     if grade.graded_by == "key" and grade.misconception:
         return f"{verdict} The likely slip: {grade.misconception.rstrip('.')}."
     return f"{verdict} {grade.feedback}".strip()
+
+
+def hint(problem: Problem, number: int) -> str:
+    return f"Hint {number} of {len(problem.hints)}: {problem.hints[number - 1]}"
+
+
+def without_hint_label(reply: str) -> str:
+    return re.sub(r"^Hint \d+ of \d+:", "", reply)
 
 
 def ask_again(problem: Problem, outcome: Outcome, text: str) -> str:

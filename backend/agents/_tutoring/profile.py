@@ -7,6 +7,7 @@ from ...learning._course import Course, Problem, Topic, pose
 from ...learning._maths_text import as_typed
 from ...llm._models import excerpt
 from ...shared._conversation import Row, estimate_tokens, metadata_of
+from .phrases import without_hint_label
 from .turn import TopicProgress
 
 _MOST_LISTED = 5
@@ -44,11 +45,12 @@ def without_answer(rows: list[Row], problem: Problem, posed: int) -> list[Row]:
     tags = [metadata_of(row) for row in rows]
     start = next((n for n, tag in enumerate(tags) if tag.get("posed") == posed), len(rows))
     was_posed_before = any(tag.get("problem_id") == problem.id for tag in tags[:start])
+    question = pose(problem)
     keys = "|".join(re.escape(as_typed(answer).replace(" ", "")) for answer in problem.answers)
 
     def states_a_key(row: Row) -> bool:
         """A course's last hint often does."""
-        said = re.sub(r"^Hint \d+ of \d+:", "", row["content"].replace(pose(problem), ""))
+        said = without_hint_label(row["content"].replace(question, ""))
         return bool(keys and re.search(rf"(?<!\d)({keys})(?!\d)", as_typed(said).replace(" ", "")))
 
     since = [row for row in rows[start + 1 :] if row["role"] != "assistant" or not states_a_key(row)]

@@ -47,9 +47,8 @@ class Route:
             return pose(problem)
         if not topic:
             has_reviews = any(self._record.standing(each.id).next_review for each in self._course.topics)
-            return (
-                course_complete(self._course) + " Come back in a few days, and we'll see what has stuck." * has_reviews
-            )
+            invitation = " Come back in a few days, and we'll see what has stuck." if has_reviews else ""
+            return course_complete(self._course) + invitation
         if self._record.standing(topic.id).status == "read":
             return 'I have no questions that I can check on this topic. Say "next" to go on.'
         return "I can't prepare a question just now. Please try again in a moment."

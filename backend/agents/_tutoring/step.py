@@ -57,8 +57,8 @@ class Step:
         if self._action == "evaluate_answer":
             self._action = "question_user"
         news, posed = place.unseen, place.posed
-        had_problem, (_, problem) = place.problem, await route.current()
-        if had_problem and not problem:
+        _, problem = await route.current()
+        if place.problem and not problem:
             route.said.append(phrases.NOT_CHECKABLE)
             self.has_news = True
         if not await route.settle():
@@ -170,7 +170,7 @@ class Step:
                 return said.extend([explanation, *way_out])
         if has_hint:
             place.hints += 1
-            said.append(f"Hint {place.hints} of {len(problem.hints)}: {problem.hints[place.hints - 1]}")
+            said.append(phrases.hint(problem, place.hints))
         else:
             said.append(" ".join(["I have no more hints for this one. Give it your best try.", *way_out]))
 
