@@ -6,7 +6,7 @@ UV := $(BIN)/uv
 INSTALL := $(UV) pip install --quiet --compile-bytecode
 COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test lint tools test-packaging test-supabase test-llm bench requirements
+.PHONY: demo test lint tools test-packaging test-supabase test-llm bench recordings requirements
 
 demo: .venv/core
 	@$(BIN)/studymate demo
@@ -38,6 +38,10 @@ bench: tools
 	$(UV) venv --quiet --allow-existing --python $(BIN)/python .cache/bench
 	$(INSTALL) --python .cache/bench/bin/python -e '.[fit,mcp,plot]' -r benchmarks/requirements.txt
 	.cache/bench/bin/python -m benchmarks
+
+# Writes tests/data/surface.txt and the transcripts again. Read the difference before you commit it.
+recordings: .venv/dev
+	STUDYMATE_TEST_RECORD=1 $(BIN)/pytest -q tests/acceptance/test_surface.py tests/acceptance/test_transcripts.py
 
 requirements: $(UV)
 	$(COMPILE) pyproject.toml --extra all -o requirements.txt

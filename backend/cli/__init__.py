@@ -13,8 +13,7 @@ from ._output import fail
 __all__ = ["main"]
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    gc.set_threshold(20_000)  # At the default, rescanning a class's answers is a tenth of a report.
+def _application() -> typer.Typer:
     app = typer.Typer(
         help="Tutoring conversations on PostgreSQL, and the teaching decisions made from them.",
         no_args_is_help=True,
@@ -27,8 +26,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for commands in (_teaching, _classes, _logs, _families, _database):
         app.add_typer(commands.app)
     app.add_typer(imports, name="import")
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command with these arguments, by default the process's own, and exit with its status."""
+    gc.set_threshold(20_000)  # At the default, rescanning a class's answers is a tenth of a report.
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        app(arguments, prog_name="studymate")
+        _application()(arguments, prog_name="studymate")
     except StudyMateError as error:
         fail(error, as_json="--json" in arguments)

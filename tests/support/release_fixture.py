@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import shutil
 import subprocess
 from importlib.metadata import version
 
@@ -19,6 +20,7 @@ from .servers import Postgres
 async def write_fixtures(postgres, model):
     name, url = DATA / "releases" / version("studymate-memory"), postgres.url(postgres.create_database())
     name.parent.mkdir(exist_ok=True)
+    shutil.copy(DATA / "surface.txt", f"{name}.surface.txt")
     with connect(url) as store:
         await fill_record(store, "ana", 42, Course.load(DATA / "course.yaml"), model)
         difficulties = {"addition": {"topic": 0.5, "questions": {"add-1": 1.0}}}

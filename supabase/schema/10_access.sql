@@ -1,0 +1,109 @@
+-- Who is calling, and the one way that rights are handed out.
+-- Errors use SQLSTATE PTxyz, which PostgREST turns into HTTP status xyz. They never quote stored text.
+
+create schema studymate_private;
+
+-- Plain PostgreSQL lacks Supabase's roles. With them, dumps move between the two and PostgREST can be
+-- added later. They cannot log in, and everything works without them where they cannot be made.
+do $$
+declare
+  missing text;
+begin
+  for missing in
+    select unnest(array['anon', 'authenticated', 'service_role']) except select rolname::text from pg_roles
+    order by 1
+  loop
+    begin
+      execute format('create role %I nologin %s', missing, case missing when 'service_role' then 'bypassrls' end);
+    exception when insufficient_privilege or duplicate_object or unique_violation then
+      null;
+    end;
+  end loop;
+end $$;
+
+-- Projects differ in their default grants, so start from nothing. The secret key gets everything,
+-- signed-in users get p_signed_in (if any), and anon gets nothing.
+create procedure studymate_private.set_access(p_signed_in text, p_kind text, variadic p_objects text[])
+language plpgsql set search_path = '' as $$
+declare
+  objects text := p_kind || ' ' || array_to_string(p_objects, ', ');
+  api_role text;
+begin
+  execute format('revoke all on %s from public', objects);
+  for api_role in select rolname from pg_roles where rolname in ('anon', 'authenticated', 'service_role') loop
+    execute format('revoke all on %s from %I', objects, api_role);
+    if api_role = 'service_role' then
+      execute format('grant %s on %s to service_role', case p_kind when 'schema' then 'usage' else 'all' end, objects);
+    elsif api_role = 'authenticated' and p_signed_in is not null then
+      execute format('grant %s on %s to authenticated', p_signed_in, objects);
+    end if;
+  end loop;
+end $$;
+
+-- The signed-in user, or null for a trusted caller. It reads the `role` setting because, unlike
+-- current_user, that stays the same inside a security definer function.
+create function studymate_private.signed_in_user() returns text
+language plpgsql stable set search_path = '' as $$
+declare
+  subject text;
+begin
+  if current_setting('role') in ('none', 'service_role') then
+    return null;
+  end if;
+  subject := coalesce(
+    nullif(nullif(current_setting('request.jwt.claims', true), '')::jsonb ->> 'sub', ''),
+    nullif(current_setting('request.jwt.claim.sub', true), ''));
+  if current_setting('role') = 'anon' or (subject is null and current_setting('role') = 'authenticated') then
+    raise insufficient_privilege using message = 'Sign a user in, or use the secret key';
+  end if;
+  return subject;
+end $$;
+
+-- The learner whom a call is confined to; null means every learner.
+create function studymate_private.acting_for(p_user_id text) returns text
+language plpgsql stable set search_path = '' as $$
+declare
+  signed_in text := studymate_private.signed_in_user();
+begin
+  if signed_in <> p_user_id then
+    raise sqlstate 'PT403' using message = 'user_id does not match the signed-in user';
+  end if;
+  return coalesce(signed_in, p_user_id);
+end $$;
+
+create function studymate_private.check_id(p_value text, p_field text) returns text
+language plpgsql immutable set search_path = '' as $$
+begin
+  if coalesce(btrim(p_value), '') = '' or length(p_value) > 256 then
+    raise sqlstate 'PT400' using message = p_field || ' must have 1 to 256 characters';
+  end if;
+  return p_value;
+end $$;
+
+create table public.studymate_teachers (
+  user_id text not null,
+  course_id text not null check (course_id <> ''),
+  primary key (user_id, course_id)
+);
+alter table public.studymate_teachers enable row level security;
+create policy own on public.studymate_teachers for select
+  using (user_id = (select studymate_private.signed_in_user()));
+
+create function public.studymate_set_teacher(p_user_id text, p_course_id text, p_teaches boolean) returns json
+language plpgsql set search_path = '' as $$
+begin
+  if p_teaches then
+    insert into public.studymate_teachers values (p_user_id, p_course_id) on conflict do nothing;
+  else
+    delete from public.studymate_teachers where user_id = p_user_id and course_id = p_course_id;
+  end if;
+  return json_build_object('teachers',
+    array(select user_id from public.studymate_teachers where course_id = p_course_id order by 1));
+end $$;
+
+revoke all on procedure studymate_private.set_access from public;
+call studymate_private.set_access('usage', 'schema', 'studymate_private');
+call studymate_private.set_access('select', 'table', 'public.studymate_teachers');
+call studymate_private.set_access('execute', 'function',
+  'studymate_private.signed_in_user', 'studymate_private.acting_for');
+call studymate_private.set_access(null, 'function', 'studymate_private.check_id', 'public.studymate_set_teacher');

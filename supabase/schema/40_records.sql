@@ -1,0 +1,185 @@
+-- What is known about a learner in a course. course_id is '' where there is no course.
+-- Answers and marks are the record. Progress, and an enrolment's `overall`, are worked out from them.
+-- No table here copies a learner's words: they point at chat_history.
+
+create table public.studymate_enrolments (
+  user_id text collate "C" not null,
+  course_id text collate "C" not null,
+  version bigint not null default 0,
+  stale boolean not null default false,
+  overall jsonb not null default '{}',
+  place jsonb not null default '{}',
+  session_id text references public.chat_sessions on delete set null,
+  primary key (user_id, course_id)
+) with (fillfactor = 70);
+comment on column public.studymate_enrolments.version is 'A change commits only if this is what it loaded.';
+comment on column public.studymate_enrolments.stale is 'Progress must be rebuilt from answers and marks before use.';
+comment on column public.studymate_enrolments.place is 'Where the tutor is: topic, open problem, hints given.';
+create index studymate_enrolments_by_course on public.studymate_enrolments (course_id);
+create index studymate_enrolments_by_session on public.studymate_enrolments (session_id);
+
+create table public.studymate_progress (
+  user_id text collate "C" not null,
+  course_id text collate "C" not null,
+  topic text collate "C" not null,
+  status text not null check (status in ('new', 'learning', 'stuck', 'mastered', 'read')),
+  understanding float8 not null,
+  next_review timestamptz,
+  state jsonb not null,
+  primary key (user_id, course_id, topic),
+  foreign key (user_id, course_id) references public.studymate_enrolments on delete cascade
+) with (fillfactor = 70);
+
+-- No foreign key to the enrolment: checking one row by row would dominate a bulk import.
+create table public.studymate_answers (
+  user_id text collate "C" not null,
+  course_id text collate "C" not null,
+  number bigint not null,
+  topic text collate "C" not null,
+  item text,
+  correct boolean not null,
+  helped boolean not null default false,
+  multiple_choice boolean not null default false,
+  topic_size integer,
+  misconception text,
+  graded_by text not null check (graded_by in ('key', 'model', 'app', 'import')),
+  message_id uuid references public.chat_history on delete set null,
+  key text collate "C",
+  at timestamptz not null,
+  course_wording boolean not null default false,
+  primary key (user_id, course_id, number)
+);
+comment on column public.studymate_answers.course_wording is 'The misconception is in the course author''s words.';
+comment on column public.studymate_answers.topic_size is 'How many questions the topic had then, where known.';
+create unique index studymate_answers_by_key on public.studymate_answers (user_id, course_id, key) where key is not null;
+create unique index studymate_answers_by_message on public.studymate_answers (message_id) where message_id is not null;
+
+-- A teacher's overrides, and topics passed as read. The answers themselves are never altered.
+create table public.studymate_marks (
+  user_id text collate "C" not null,
+  course_id text collate "C" not null,
+  number bigint not null,
+  topic text collate "C" not null,
+  kind text not null check (kind in ('right', 'wrong', 'close', 'mastered', 'open', 'read')),
+  answer bigint check ((answer is not null) = (kind in ('right', 'wrong'))),
+  misconception text,
+  made_by text,
+  why text,
+  key text,
+  after_answer bigint not null,
+  at timestamptz not null,
+  created_at timestamptz not null,
+  primary key (user_id, course_id, number),
+  foreign key (user_id, course_id) references public.studymate_enrolments on delete cascade
+);
+comment on column public.studymate_marks.at is 'With after_answer, its place among the answers.';
+
+create table public.studymate_decisions (
+  user_id text collate "C" not null,
+  course_id text collate "C" not null,
+  topic text collate "C" not null,
+  number bigint not null,
+  action text not null check (action in ('ADVANCE', 'REINFORCE', 'SIMPLIFY')),
+  next_topic text,
+  content text,
+  understanding float8 not null,
+  evidence integer not null,
+  last_answer bigint not null,
+  reason text not null,
+  would_change text not null,
+  weights_version integer not null,
+  fingerprint text,
+  created_at timestamptz not null,
+  primary key (user_id, course_id, topic, number),
+  foreign key (user_id, course_id) references public.studymate_enrolments on delete cascade
+);
+comment on column public.studymate_decisions.last_answer is 'It rests on the topic''s answers up to this number.';
+
+-- How far a model has read a conversation for a topic.
+create table public.studymate_readings (
+  user_id text collate "C" not null,
+  course_id text collate "C" not null,
+  topic text collate "C" not null,
+  session_id text not null references public.chat_sessions on delete cascade,
+  position bigint not null,
+  failures integer not null,
+  primary key (user_id, course_id, topic, session_id),
+  foreign key (user_id, course_id) references public.studymate_enrolments on delete cascade
+);
+create index studymate_readings_by_session on public.studymate_readings (session_id);
+
+-- Explanations and problems that a model wrote for a thin topic. It holds answer keys.
+create table public.studymate_materials (
+  user_id text collate "C" not null,
+  course_id text collate "C" not null,
+  topic text collate "C" not null,
+  material jsonb not null,
+  primary key (user_id, course_id, topic),
+  foreign key (user_id, course_id) references public.studymate_enrolments on delete cascade
+);
+
+-- One for each message sent to the tutor. It is pending until it has a result.
+create table public.studymate_turns (
+  message_id uuid primary key references public.chat_history on delete cascade,
+  user_id text collate "C" not null,
+  course_id text collate "C" not null,
+  position bigint not null,
+  posed bigint not null,
+  at timestamptz not null,
+  reply_id uuid,
+  retold_in uuid,
+  result jsonb,
+  foreign key (user_id, course_id) references public.studymate_enrolments on delete cascade
+);
+comment on column public.studymate_turns.posed is 'How many problems had been posed when the message arrived.';
+comment on column public.studymate_turns.retold_in is 'A later reply that repeats this one, which was not seen.';
+create index studymate_turns_by_learner on public.studymate_turns (user_id, course_id, (result is null), position);
+
+-- The predictor, fitted for a course. Version 0 is the built-in default and has no row.
+create table public.studymate_weights (
+  course_id text collate "C" not null,
+  version integer not null,
+  weights jsonb not null,
+  created_at timestamptz not null default now(),
+  primary key (course_id, version)
+);
+create table public.studymate_difficulties (
+  course_id text collate "C" not null,
+  version integer not null,
+  topic text collate "C" not null,
+  difficulty jsonb not null,
+  primary key (course_id, version, topic),
+  foreign key (course_id, version) references public.studymate_weights on delete cascade
+);
+
+-- A log on its way in. It arrives in pieces and is published in one transaction.
+create table public.studymate_uploads (
+  import_id text collate "C" not null,
+  user_id text collate "C" not null,
+  piece integer not null,
+  answers jsonb not null,
+  created_at timestamptz not null default now(),
+  primary key (import_id, user_id, piece)
+);
+
+-- Signed-in users only ever read: a learner their own rows, a teacher their course's.
+do $$
+declare
+  taught text := 'course_id = any (array(select course_id from public.studymate_teachers))';
+  own text := 'user_id = (select studymate_private.signed_in_user())';
+  t record;
+begin
+  for t in
+    select 'public.studymate_' || unnest(names) as name, readers from (values
+      (array['enrolments', 'progress', 'answers', 'marks', 'decisions'], own || ' or ' || taught),
+      (array['weights', 'difficulties'], taught),
+      (array['readings', 'materials', 'turns', 'uploads'], null)
+    ) as kinds (names, readers)
+  loop
+    execute format('alter table %s enable row level security', t.name);
+    if t.readers is not null then
+      execute format('create policy readers on %s for select using (%s)', t.name, t.readers);
+    end if;
+    call studymate_private.set_access(case when t.readers is not null then 'select' end, 'table', t.name);
+  end loop;
+end $$;

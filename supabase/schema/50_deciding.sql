@@ -1,0 +1,267 @@
+-- Loading a learner's record and committing a change to it. Trusted callers only.
+-- The work between the two holds no lock. Times travel as seconds since the epoch.
+
+create function studymate_private.last_answer(p_user_id text, p_course_id text) returns bigint
+language plpgsql stable set search_path = '' as $$
+begin
+  return coalesce((select number from public.studymate_answers
+                   where user_id = p_user_id and course_id = p_course_id order by number desc limit 1), 0);
+end $$;
+
+-- The next messages for a model to read on a topic, after ten for context.
+create function studymate_private.unread(p_user_id text, p_course_id text, p_topic text, p_session_id text)
+returns json language plpgsql stable set search_path = '' as $$
+declare
+  mark bigint;
+  failed integer;
+begin
+  if not studymate_private.may_read(p_session_id, p_user_id) then
+    return null;
+  end if;
+  select position, failures into mark, failed from public.studymate_readings
+  where user_id = p_user_id and course_id = p_course_id and topic = p_topic and session_id = p_session_id;
+  if not found then
+    mark := coalesce((select position from public.chat_history where session_id = p_session_id and role <> 'tool'
+                      order by position desc offset 40 limit 1), 0);
+  end if;
+  return (
+    with later as not materialized (
+      select h.*, h.role = 'user'
+        and (select true from public.studymate_answers a where a.message_id = h.id) is null as to_read
+      from public.chat_history h where h.session_id = p_session_id and h.role <> 'tool' and h.position > mark
+    ), waiting as (
+      select count(*) as pending from later where to_read
+    ), shown as (
+      (select h.*, false as to_read from public.chat_history h
+       where h.session_id = p_session_id and h.role <> 'tool' and h.position <= mark order by h.position desc limit 10)
+      union all
+      (select * from later order by position limit 40)
+    )
+    select json_build_object(
+      'position', mark, 'failures', coalesce(failed, 0), 'pending', pending,
+      'last_position', (select last_position from public.chat_sessions where id = p_session_id),
+      'messages', array(
+        select json_build_object(
+          'id', id, 'position', position, 'role', role, 'to_read', to_read, 'at', extract(epoch from created_at),
+          'content', case when length(content) > 3000 then left(content, 1500) || ' … ' || right(content, 1500)
+                          else content end,
+          'problem_id', metadata ->> 'problem_id',
+          'item', (select a.item from public.studymate_answers a where a.message_id = shown.id))
+        from shown where pending > 0 order by position))
+    from waiting);
+end $$;
+
+-- Every topic's standing, and the detail of p_topics (by default, the topic that the tutor is on).
+-- Its cost depends on the size of the course, never on the length of the learner's past.
+create function public.studymate_load(
+  p_user_id text, p_course_id text, p_topics jsonb default null, p_session_id text default null,
+  p_key text default null
+) returns json language plpgsql stable
+set search_path = '' set plan_cache_mode = force_generic_plan
+set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
+declare
+  enrolment public.studymate_enrolments;
+  fitted record;
+  wanted text;
+  details json[] := array[]::json[];
+begin
+  select * into enrolment from public.studymate_enrolments where user_id = p_user_id and course_id = p_course_id;
+  select version, weights into fitted from public.studymate_weights
+  where course_id = p_course_id order by version desc limit 1;
+  for wanted in
+    select jsonb_array_elements_text(coalesce(p_topics, jsonb_path_query_array(enrolment.place, '$.topic ? (@ != null)')))
+  loop
+    details := details || (select json_build_object(
+      'topic', wanted,
+      'state', (select state from public.studymate_progress
+                where user_id = p_user_id and course_id = p_course_id and topic = wanted),
+      'material', (select material from public.studymate_materials
+                   where user_id = p_user_id and course_id = p_course_id and topic = wanted),
+      'difficulty', (select difficulty from public.studymate_difficulties
+                     where course_id = p_course_id and version = fitted.version and topic = wanted),
+      'decision', (select json_build_object('fingerprint', fingerprint, 'next_topic', next_topic, 'content', content)
+                   from public.studymate_decisions
+                   where p_session_id is not null and user_id = p_user_id and course_id = p_course_id and topic = wanted
+                   order by number desc limit 1)));
+  end loop;
+  return json_build_object(
+    'now', extract(epoch from clock_timestamp()),
+    'version', coalesce(enrolment.version, 0),
+    'stale', coalesce(enrolment.stale, studymate_private.last_answer(p_user_id, p_course_id) > 0),
+    'overall', enrolment.overall,
+    'place', enrolment.place,
+    'session_id', enrolment.session_id,
+    'weights_version', coalesce(fitted.version, 0),
+    'weights', fitted.weights,
+    'standings', array(
+      select json_build_array(topic, status, understanding, extract(epoch from next_review))
+      from public.studymate_progress where user_id = p_user_id and course_id = p_course_id),
+    'materials', array(
+      select topic from public.studymate_materials where user_id = p_user_id and course_id = p_course_id),
+    'topics', details,
+    'unread', case when p_session_id is not null
+      then studymate_private.unread(p_user_id, p_course_id, p_topics ->> 0, p_session_id) end,
+    'keyed', (
+      select json_build_object('topic', topic, 'item', item, 'correct', correct, 'helped', helped)
+      from public.studymate_answers where user_id = p_user_id and course_id = p_course_id and key = p_key),
+    'pending', (
+      select json_build_object(
+        'message_id', t.message_id, 'position', t.position, 'posed', t.posed, 'at', extract(epoch from t.at),
+        'text', h.content,
+        -- The same words as the last message, sent before that was replied to.
+        'is_resent', (
+          select (select position from public.chat_history where id = e.reply_id) > t.position
+            and (select content from public.chat_history where id = e.message_id) = h.content
+          from public.studymate_turns e
+          where e.user_id = p_user_id and e.course_id = p_course_id and (e.result is null) = false
+          order by e.position desc limit 1))
+      from public.studymate_turns t, lateral (select content from public.chat_history where id = t.message_id limit 1) h
+      where t.user_id = p_user_id and t.course_id = p_course_id and (t.result is null) = true
+      order by t.position limit 1));
+end $$;
+
+-- Locks the enrolment, which is always taken before its conversation.
+create function studymate_private.lock_enrolment(p_user_id text, p_course_id text, p_conversation boolean)
+returns public.studymate_enrolments language plpgsql set search_path = '' as $$
+declare
+  enrolment public.studymate_enrolments;
+begin
+  loop
+    select * into enrolment from public.studymate_enrolments
+    where user_id = p_user_id and course_id = p_course_id for no key update;
+    exit when found;
+    insert into public.studymate_enrolments (user_id, course_id, stale)
+    values (studymate_private.check_id(p_user_id, 'user_id'), p_course_id,
+            studymate_private.last_answer(p_user_id, p_course_id) > 0)
+    on conflict do nothing;
+  end loop;
+  if p_conversation and enrolment.session_id is null then
+    insert into public.chat_sessions (id, user_id, course_id) values (gen_random_uuid(), p_user_id, p_course_id)
+    returning id into enrolment.session_id;
+    update public.studymate_enrolments set session_id = enrolment.session_id
+    where user_id = p_user_id and course_id = p_course_id;
+  end if;
+  return enrolment;
+end $$;
+
+-- Stores the learner's message before anything else is done with it, then loads.
+create function public.studymate_begin_turn(
+  p_user_id text, p_course_id text, p_text text, p_key text, p_at float8 default null
+) returns json language plpgsql set search_path = '' set enable_seqscan = off as $$
+declare
+  enrolment public.studymate_enrolments := studymate_private.lock_enrolment(p_user_id, p_course_id, true);
+  stamp json := studymate_private.append(
+    enrolment.session_id, jsonb_build_array(jsonb_build_object('role', 'user', 'content', p_text)),
+    p_key, p_user_id, false, false) -> 0;
+  message uuid := (stamp ->> 0)::uuid;
+begin
+  insert into public.studymate_turns (message_id, user_id, course_id, position, posed, at)
+  select id, p_user_id, p_course_id, position, coalesce((enrolment.place ->> 'posed')::bigint, 0),
+         coalesce(to_timestamp(p_at), created_at)
+  from public.chat_history where id = message on conflict do nothing;
+  return json_build_object(
+    'record', public.studymate_load(p_user_id, p_course_id),
+    'turn', (select json_build_object(
+               'message_id', message_id, 'result', result,
+               'reply', (select content from public.chat_history where id = reply_id))
+             from public.studymate_turns where message_id = message));
+end $$;
+
+-- Applies p_changes if the record is still at p_version. Otherwise the caller loads and computes again,
+-- and finds its own change there if only the reply was lost.
+create function public.studymate_commit(p_user_id text, p_course_id text, p_version bigint, p_changes jsonb)
+returns json language plpgsql set search_path = '' set plan_cache_mode = force_generic_plan
+set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
+declare
+  enrolment public.studymate_enrolments;
+  latest bigint;
+  reply uuid;
+  change jsonb;
+begin
+  enrolment := studymate_private.lock_enrolment(p_user_id, p_course_id, p_changes ? 'reply');
+  if enrolment.version <> p_version then
+    raise sqlstate 'PT412';
+  end if;
+  update public.studymate_enrolments
+  set version = version + 1, stale = false, overall = p_changes -> 'overall', place = coalesce(p_changes -> 'place', place)
+  where user_id = p_user_id and course_id = p_course_id;
+
+  latest := studymate_private.last_answer(p_user_id, p_course_id);
+  for change in select jsonb_array_elements(p_changes -> 'answers') loop
+    latest := latest + 1;
+    insert into public.studymate_answers
+    select * from jsonb_populate_record(null::public.studymate_answers, change || jsonb_build_object(
+      'user_id', p_user_id, 'course_id', p_course_id, 'number', latest, 'at', to_timestamp((change ->> 'at')::float8)));
+  end loop;
+
+  for change in select jsonb_array_elements(p_changes -> 'marks') loop
+    insert into public.studymate_marks
+    select * from jsonb_populate_record(null::public.studymate_marks, change || jsonb_build_object(
+      'user_id', p_user_id, 'course_id', p_course_id, 'after_answer', latest,
+      'number', (select coalesce(max(number), 0) + 1 from public.studymate_marks
+                 where user_id = p_user_id and course_id = p_course_id),
+      'at', to_timestamp((change ->> 'at')::float8), 'created_at', to_timestamp((change ->> 'created_at')::float8)));
+  end loop;
+
+  insert into public.studymate_progress
+  select p_user_id, p_course_id, topic, status, understanding, to_timestamp(next_review), state
+  from jsonb_to_recordset(p_changes -> 'topics')
+    as t (topic text, status text, understanding float8, next_review float8, state jsonb)
+  on conflict (user_id, course_id, topic) do update
+  set status = excluded.status, understanding = excluded.understanding, next_review = excluded.next_review,
+      state = excluded.state;
+
+  if p_changes ? 'materials' then
+    insert into public.studymate_materials select p_user_id, p_course_id, key, value from jsonb_each(p_changes -> 'materials')
+    on conflict (user_id, course_id, topic) do update set material = excluded.material;
+  end if;
+
+  change := p_changes -> 'reading';
+  if change is not null then
+    insert into public.studymate_readings
+    select p_user_id, p_course_id, r.* from jsonb_to_record(change)
+      as r (topic text, session_id text, position bigint, failures integer)
+    on conflict (user_id, course_id, topic, session_id) do update
+    set position = excluded.position, failures = excluded.failures;
+  end if;
+
+  change := p_changes -> 'decision';
+  if change is not null then
+    insert into public.studymate_decisions
+    select * from jsonb_populate_record(null::public.studymate_decisions, change || jsonb_build_object(
+      'user_id', p_user_id, 'course_id', p_course_id, 'last_answer', latest,
+      'number', coalesce((select number from public.studymate_decisions
+                          where user_id = p_user_id and course_id = p_course_id and topic = change ->> 'topic'
+                          order by number desc limit 1), 0) + 1,
+      'created_at', to_timestamp((change ->> 'created_at')::float8)));
+  end if;
+
+  if p_changes ? 'reply' then
+    reply := (studymate_private.append(
+      enrolment.session_id, jsonb_build_array(p_changes -> 'reply'), gen_random_uuid()::text, p_user_id, false, false
+    ) -> 0 ->> 0)::uuid;
+    update public.studymate_turns set reply_id = reply, result = p_changes #> '{turn,result}'
+    where message_id = (p_changes #>> '{turn,message_id}')::uuid;
+    for change in select jsonb_array_elements(p_changes -> 'retold') loop
+      update public.studymate_turns set retold_in = reply where message_id = (change #>> '{}')::uuid;
+    end loop;
+  end if;
+  return json_build_object('committed', true, 'session_id', enrolment.session_id);
+exception
+  -- The last two: a message was deleted meanwhile, or became evidence in another course.
+  when sqlstate 'PT412' or foreign_key_violation or unique_violation then
+    return json_build_object('committed', false);
+end $$;
+
+create function public.studymate_waiting_learners(p_course_id text default null) returns json
+language sql stable set search_path = '' as $$
+  select coalesce(json_agg(w order by course_id, user_id), '[]') from (
+    select course_id, user_id, count(*) as messages from public.studymate_turns
+    where result is null and (p_course_id is null or course_id = p_course_id) group by 1, 2
+  ) w
+$$;
+
+call studymate_private.set_access('execute', 'function', 'studymate_private.last_answer');
+call studymate_private.set_access(null, 'function',
+  'public.studymate_load', 'public.studymate_begin_turn', 'public.studymate_commit',
+  'public.studymate_waiting_learners', 'studymate_private.unread', 'studymate_private.lock_enrolment');

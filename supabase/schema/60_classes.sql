@@ -1,0 +1,135 @@
+-- Whole classes: reading their records, importing answers and storing fitted weights.
+-- The reads run with the caller's rights, so a signed-in teacher gets their own course and no other.
+
+-- [[learner, number of answers]]
+create function public.studymate_roster(p_course_id text, p_limit bigint default null) returns json
+language sql stable set search_path = '' set statement_timeout = '60s' as $$
+  select array_to_json(array(
+    select json_build_array(user_id, studymate_private.last_answer(user_id, course_id))
+    from public.studymate_enrolments where course_id = p_course_id order by user_id limit p_limit))
+$$;
+
+-- Some learners' answers and marks. p_detail adds their decisions and the words that they typed.
+create function public.studymate_events(p_course_id text, p_user_ids jsonb, p_detail boolean default false)
+returns json language sql stable set search_path = '' set statement_timeout = '60s' set jit = off as $$
+  select array_to_json(array(
+    select json_build_object(
+      'user_id', learner,
+      'answers', array(
+        select json_build_array(
+          topic, item, correct, date_part('epoch', at), helped, multiple_choice, topic_size, misconception, graded_by, number)
+        from public.studymate_answers where user_id = learner and course_id = p_course_id order by number),
+      'marks', array(
+        select json_build_array(
+          topic, kind, date_part('epoch', at), date_part('epoch', created_at), answer, misconception, made_by, why, key,
+          after_answer, number)
+        from public.studymate_marks where user_id = learner and course_id = p_course_id order by number),
+      'words', array(
+        select json_build_array(a.number, left(h.content, 500))
+        from public.studymate_answers a join public.chat_history h on h.id = a.message_id
+        where p_detail and a.user_id = learner and a.course_id = p_course_id),
+      'decisions', array(
+        select d from (
+          select topic, action, next_topic, understanding, evidence, last_answer, reason, would_change, weights_version,
+                 date_part('epoch', created_at) as at
+          from public.studymate_decisions where p_detail and user_id = learner and course_id = p_course_id
+          order by topic, number) d))
+    from jsonb_array_elements_text(p_user_ids) as learner))
+$$;
+
+create function public.studymate_predictor(p_course_id text) returns json
+language sql stable set search_path = '' as $$
+  select coalesce((
+    select json_build_object('version', version, 'weights', weights, 'difficulties', (
+      select json_object_agg(topic, difficulty) from public.studymate_difficulties d
+      where d.course_id = w.course_id and d.version = w.version))
+    from public.studymate_weights w where course_id = p_course_id order by version desc limit 1), '{}')
+$$;
+
+create function public.studymate_adopt_weights(
+  p_course_id text, p_version bigint, p_weights jsonb, p_difficulties jsonb
+) returns json language plpgsql set search_path = '' as $$
+begin
+  insert into public.studymate_weights (course_id, version, weights) values (p_course_id, p_version, p_weights)
+  on conflict do nothing;
+  if found then
+    insert into public.studymate_difficulties select p_course_id, p_version, key, value from jsonb_each(p_difficulties);
+  elsif p_weights <> (select weights from public.studymate_weights where course_id = p_course_id and version = p_version) then
+    raise sqlstate 'PT409' using message = 'Other weights were adopted meanwhile. Fit again.';
+  end if;
+  return json_build_object('version', p_version);
+end $$;
+
+-- For changes that span conversations: waits for one with the same key, and returns its result if any.
+create function studymate_private.earlier_bulk_result(p_key text) returns json
+language plpgsql set search_path = '' as $$
+begin
+  perform pg_advisory_xact_lock(hashtextextended(p_key, 0));
+  return (select result from public.studymate_receipts where session_id is null and key = p_key);
+end $$;
+
+create function studymate_private.keep_bulk_result(p_key text, p_result json) returns json
+language sql set search_path = '' as $$
+  insert into public.studymate_receipts (key, digest, result) values (p_key, '', p_result) returning result
+$$;
+
+-- p_learners: {learner: [[topic, item, correct, seconds or null, key, multiple_choice, topic_size, another key or null]]}
+create function public.studymate_upload(p_import_id text, p_piece bigint, p_learners jsonb) returns json
+language sql set search_path = '' as $$
+  insert into public.studymate_uploads (import_id, user_id, piece, answers)
+  select p_import_id, key, p_piece, value from jsonb_each(p_learners) on conflict do nothing;
+  select '{}'::json
+$$;
+
+-- Also sweeps up after imports that were killed.
+create function public.studymate_discard_upload(p_import_id text) returns json
+language sql set search_path = '' as $$
+  delete from public.studymate_uploads where import_id = p_import_id or created_at < now() - interval '1 day';
+  select '{}'::json
+$$;
+
+-- Answers with either key there already are skipped. Progress is rebuilt when each learner is next served.
+create function public.studymate_publish_upload(p_import_id text, p_course_id text, p_rows bigint) returns json
+language plpgsql set search_path = '' set statement_timeout = '10min' set plan_cache_mode = force_generic_plan
+set enable_seqscan = off set jit = off as $$
+declare
+  result json := studymate_private.earlier_bulk_result(p_import_id);
+  upload record;
+  latest bigint;
+  inserted bigint;
+  added bigint := 0;
+  seen bigint := 0;
+begin
+  if result is not null then
+    return result;
+  end if;
+  for upload in select * from public.studymate_uploads where import_id = p_import_id order by user_id, piece loop
+    insert into public.studymate_enrolments as e (user_id, course_id, version, stale)
+    values (studymate_private.check_id(upload.user_id, 'learner'), p_course_id, 1, true)
+    on conflict (user_id, course_id) do update set version = e.version + 1, stale = true;
+    latest := studymate_private.last_answer(upload.user_id, p_course_id);
+    insert into public.studymate_answers
+      (user_id, course_id, number, topic, item, correct, at, key, multiple_choice, topic_size, graded_by)
+    select upload.user_id, p_course_id, latest + row_number() over (), a ->> 0, a ->> 1, (a -> 2)::boolean,
+           coalesce(to_timestamp((a ->> 3)::float8), now()), a ->> 4, (a -> 5)::boolean, (a ->> 6)::integer, 'import'
+    from jsonb_array_elements(upload.answers) as a
+    where latest = 0 or coalesce(
+      (select true from public.studymate_answers where user_id = upload.user_id and course_id = p_course_id and key = a ->> 4),
+      (select true from public.studymate_answers where user_id = upload.user_id and course_id = p_course_id and key = a ->> 7)
+    ) is null;
+    get diagnostics inserted = row_count;
+    added := added + inserted;
+    seen := seen + jsonb_array_length(upload.answers);
+  end loop;
+  if seen <> p_rows then
+    raise sqlstate 'PT409' using message = 'Part of the upload is missing, so nothing was imported. Run it again.';
+  end if;
+  perform public.studymate_discard_upload(p_import_id);
+  return studymate_private.keep_bulk_result(p_import_id, json_build_object('added', added));
+end $$;
+
+call studymate_private.set_access('execute', 'function',
+  'public.studymate_roster', 'public.studymate_events', 'public.studymate_predictor');
+call studymate_private.set_access(null, 'function',
+  'public.studymate_adopt_weights', 'public.studymate_upload', 'public.studymate_discard_upload',
+  'public.studymate_publish_upload', 'studymate_private.earlier_bulk_result', 'studymate_private.keep_bulk_result');
