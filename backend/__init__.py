@@ -9,9 +9,9 @@ if _TYPE_CHECKING:
     from .agents.tool_selector import atool_selector as atool_selector
     from .agents.tool_selector import tool_selector as tool_selector
     from .agents.tutor import Tutor as Tutor
-    from .db._connect import connect as connect
+    from .courses.course import Course as Course
+    from .db.connect import connect as connect
     from .errors import StudyMateError as StudyMateError
-    from .learning._course import Course as Course
     from .shared.memory import AsyncSessionMemory as AsyncSessionMemory
     from .shared.memory import Message as Message
     from .shared.memory import SessionMemory as SessionMemory
@@ -19,13 +19,13 @@ if _TYPE_CHECKING:
 # Names load on first use, so that importing the package costs almost nothing.
 _HOMES = {
     "AsyncSessionMemory": ".shared.memory",
-    "Course": ".learning._course",
+    "Course": ".courses.course",
     "Message": ".shared.memory",
     "SessionMemory": ".shared.memory",
     "StudyMateError": ".errors",
     "Tutor": ".agents.tutor",
     "atool_selector": ".agents.tool_selector",
-    "connect": ".db._connect",
+    "connect": ".db.connect",
     "decide_next_lesson": ".agents.course_generation.branching",
     "record_answer": ".agents.course_generation.branching",
     "tool_selector": ".agents.tool_selector",

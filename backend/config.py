@@ -7,8 +7,8 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from ._files import MIB, open_text
 from .errors import StudyMateError
+from .files import MIB, open_text
 
 __all__: list[str] = []
 

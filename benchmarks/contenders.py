@@ -13,8 +13,8 @@ from psycopg_pool import AsyncConnectionPool
 from sqlalchemy.ext.asyncio import create_async_engine
 
 from backend import AsyncSessionMemory, SessionMemory, connect
-from backend.db._store import run
-from backend.shared._conversation import Conversation, draft
+from backend.db.store import run
+from backend.storage.conversations import Conversation, draft
 from tests.support.servers import sql
 
 from .measure import TEXT

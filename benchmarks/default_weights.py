@@ -4,8 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-from backend.learning._fitting import fit_predictor, samples
-from backend.reports._log_file import read_log
+from backend.analytics.log_file import read_log
+from backend.learning.fitting import fit_predictor, samples
 
 logs = [samples(read_log(Path(name)).answers()) for name in sys.argv[1:]]
 # Each log counts equally, whatever its size.

@@ -7,9 +7,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from backend import AsyncSessionMemory, Tutor, connect, decide_next_lesson
-from backend.learning._course import Course, Problem, Topic
-from backend.reports._import_answers import import_answers
-from backend.reports._log_file import Log, Row
+from backend.analytics.importing import import_answers
+from backend.analytics.log_file import Log, Row
+from backend.courses.course import Course, Problem, Topic
 from tests.support.learners import Student
 from tests.support.model_server import ModelServer, sums_teacher
 from tests.support.servers import sql

@@ -9,7 +9,7 @@ from itertools import cycle
 from matplotlib.figure import Figure
 
 from backend import AsyncSessionMemory
-from backend.db._store import Store
+from backend.db.store import Store
 from tests.support.relay import Relay
 from tests.support.servers import sql
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from backend import Course, connect
-from backend.db import _connect
-from backend.db._local import LocalServer
-from backend.db._migrate import migrate
+from backend.db.connect import _shared
+from backend.db.local import LocalServer
+from backend.db.migrate import migrate
 
 from .support.helpers import DATA, unique
 from .support.model_server import ModelServer
@@ -31,7 +31,7 @@ def _no_settings(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     (tmp_path / ".env").touch()
     yield
-    for shared in _connect._shared.get()[1].values():
+    for shared in _shared.get()[1].values():
         shared.close()
 
 

@@ -1,1 +1,1 @@
-"""What course agents call."""
+"""Entry points for course agents."""

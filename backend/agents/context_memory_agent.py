@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from .._checks import check_id, invalid
-from ..db._connect import as_store, configured_target, shared_store
-from ..db._store import Store, arun
-from ..db._tables import Message
-from ..shared._conversation import Conversation, Row, draft, parse_time
+from ..checks import check_id, invalid
+from ..db.connect import as_store, configured_target, shared_store
+from ..db.store import Store, arun
+from ..storage.conversations import Conversation, Row, draft, parse_time
+from ..storage.numbered_messages import Message
 
 if TYPE_CHECKING:
     from sqlalchemy.ext.asyncio import AsyncSession

@@ -6,11 +6,11 @@ from uuid import UUID, uuid4
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
 
-from .._checks import check_id, check_session_id, check_text, invalid
-from ..db._connect import StoreLike, as_store
-from ..db._store import Store, arun
+from ..checks import check_id, check_session_id, check_text, invalid
+from ..db.connect import StoreLike, as_store
+from ..db.store import Store, arun
 from ..errors import StudyMateError, _Code
-from ..shared._conversation import Conversation, Row, draft, iso_time
+from ..storage.conversations import Conversation, Row, draft, iso_time
 
 __all__ = ["ConversationMemoryManager"]
 

@@ -5,18 +5,18 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from .._checks import check_count, check_id, check_text, check_time, invalid
-from ..db._connect import StoreLike, as_store
-from ..db._store import Call, arun
-from ..learning._course import Course
-from ..llm._models import Model, resolve_model
-from ..shared._conversation import Conversation, change_key, draft, estimate_tokens, within_tokens
-from ..shared._courses import CourseLike, as_course
-from ..shared._record import Contention, Record
-from ._tutoring.grading import CannotGradeNow
-from ._tutoring.profile import profile, without_answer
-from ._tutoring.step import Step
-from ._tutoring.turn import TopicProgress, Turn, from_stored
+from ..checks import check_count, check_id, check_text, check_time, invalid
+from ..courses.course import Course
+from ..db.connect import StoreLike, as_store
+from ..db.store import Call, arun
+from ..llm.models import Model, resolve_model
+from ..storage.catalogue import CourseLike, as_course
+from ..storage.conversations import Conversation, change_key, draft, estimate_tokens, within_tokens
+from ..storage.learner_record import Contention, Record
+from ..teaching.grader import CannotGradeNow
+from ..teaching.tutor.context import profile, without_answer
+from ..teaching.tutor.step import Step
+from ..teaching.tutor.turn import TopicProgress, Turn, from_stored
 
 __all__ = ["TopicProgress", "Turn", "Tutor"]
 

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 
-from ..agents.course_generation._lesson import Lesson
 from ..agents.tutor import Turn, Tutor
 from ..errors import StudyMateError
-from ..learning._maths_text import readable
-from ..learning._policy import ADVANCE_AT
+from ..learning.policy import ADVANCE_AT
+from ..maths.text import readable
+from ..teaching.lesson import Lesson
 from ._options import wait_for
 from ._output import ACTION_STYLES, console, figure, say, table, text
 

@@ -27,7 +27,7 @@ def report(
 ) -> None:
     """Show who needs help, and write the class report."""
     from .. import reports
-    from ..learning._policy import plural
+    from ..learning.policy import plural
 
     picture = wait_for(reports.report(course=course, out=out, store=store()))
     if as_json:
@@ -90,7 +90,7 @@ def _ranges(numbers: list[int]) -> str:
 
 
 def _answer_row(answer: dict[str, Any]) -> tuple[object, ...]:
-    from ..learning._maths_text import readable
+    from ..maths.text import readable
 
     grade = ("right, helped" if answer["helped"] else "right") if answer["correct"] else "wrong"
     if answer["misconception"] and not answer["correct"]:

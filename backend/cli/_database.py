@@ -8,7 +8,7 @@ from ._options import AsJson, store
 from ._output import print_json, say, text
 
 if TYPE_CHECKING:
-    from ..db._local import LocalServer
+    from ..db.local import LocalServer
 
 app = typer.Typer()
 db = typer.Typer(help="Migrate the database, or run the local one.", no_args_is_help=True)
@@ -22,8 +22,8 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """Show a conversation."""
-    from ..db._store import run
-    from ..shared._conversation import Conversation, list_conversations
+    from ..db.store import run
+    from ..storage.conversations import Conversation, list_conversations
 
     chosen = Conversation(conversation)
     if not run(store(), chosen.describe()) and (latest := run(store(), list_conversations(conversation, 1))):
@@ -58,11 +58,11 @@ def doctor(as_json: AsJson = False) -> None:
 @db.command()
 def migrate(as_json: AsJson = False) -> None:
     """Apply the missing migrations to DATABASE_URL, or to the local database."""
-    from ..db import _migrate
-    from ..db._connect import configured_target
+    from ..db.connect import configured_target
+    from ..db.migrate import migrate as apply_migrations
 
     target = configured_target(default_local=True, sql=True)
-    applied = _migrate.migrate(target if isinstance(target, str) else _local().start())
+    applied = apply_migrations(target if isinstance(target, str) else _local().start())
     if as_json:
         return print_json({"applied": applied})
     say("\n".join(f"Applied {name}" for name in applied) or "The schema is up to date.")
@@ -71,9 +71,9 @@ def migrate(as_json: AsJson = False) -> None:
 @db.command()
 def start(as_json: AsJson = False) -> None:
     """Start the local PostgreSQL, installing and migrating it if need be."""
-    from ..db import _migrate
+    from ..db.migrate import migrate as apply_migrations
 
-    _migrate.migrate(_local().start())
+    apply_migrations(_local().start())
     status(as_json)
 
 
@@ -98,7 +98,7 @@ def status(as_json: AsJson = False) -> None:
 
 
 def _local() -> "LocalServer":
-    from ..db._connect import local_home
-    from ..db._local import LocalServer
+    from ..db.connect import local_home
+    from ..db.local import LocalServer
 
     return LocalServer(local_home())

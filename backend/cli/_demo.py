@@ -4,8 +4,8 @@ import secrets
 from pathlib import Path
 
 from ..agents.tutor import Tutor
-from ..db._store import Store
-from ..learning._course import Course, Problem
+from ..courses.course import Course, Problem
+from ..db.store import Store
 from ._chat import Chat
 from ._options import wait_for
 from ._output import print_json, say

@@ -7,14 +7,14 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..config import _Settings
-from ..db._connect import configured_target
-from ..db._local import LocalServer
-from ..db._migrate import missing_migrations
-from ..db._store import Call, run
-from ..db._urls import describe
+from ..db.connect import configured_target
+from ..db.local import LocalServer
+from ..db.migrate import missing_migrations
+from ..db.store import Call, run
+from ..db.urls import describe
 from ..errors import StudyMateError
-from ..llm._models import Vendor, configured_vendors, model_name
-from ..shared._courses import as_course
+from ..llm.models import Vendor, configured_vendors, model_name
+from ..storage.catalogue import as_course
 from ._options import store
 
 _EXTRAS = {"mcp": "mcp", "sqlmodel": "sqlmodel", "agents": "agents", "fit": "scipy", "plot": "matplotlib"}

@@ -60,7 +60,7 @@ def prune(
 ) -> None:
     """Drop old transcripts and keep mastery. Without --yes, it only counts."""
     from .. import reports
-    from ..learning._policy import plural
+    from ..learning.policy import plural
 
     counts = wait_for(reports.prune(older_than, apply=yes, store=store()))
     if as_json:

@@ -34,9 +34,9 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Replay a log, and score the predictor and the decisions. Needs no database."""
-    from ..reports._evaluation import Evaluation
-    from ..reports._log_file import read_log
-    from ..reports._output_file import write_file
+    from ..analytics.evaluation import Evaluation
+    from ..analytics.log_file import read_log
+    from ..output import write_file
 
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise StudyMateError("--plot must end in .png, .svg or .pdf")
@@ -46,7 +46,7 @@ def evaluate(
     if predictions:
         write_file(predictions, evaluation.predictions().encode())
     if plot:
-        from ..reports._evaluation_plot import plot as draw
+        from ..analytics.plot import plot as draw
 
         write_file(plot, draw(evaluation, plot.suffix[1:].lower()))
     summary = evaluation.summary()
@@ -85,9 +85,9 @@ def import_answers(log: LogFile, course: CourseId, date_order: DateOrder = None,
     """Import a log of answers: all or nothing, and harmless to repeat."""
     from rich.progress import Progress
 
-    from ..reports import _import_answers
-    from ..reports._log_file import read_log
-    from ..shared._courses import as_course
+    from ..analytics import importing
+    from ..analytics.log_file import read_log
+    from ..storage.catalogue import as_course
 
     chosen, database, errors = as_course(course), store(), console(errors=True)
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
@@ -100,7 +100,7 @@ def import_answers(log: LogFile, course: CourseId, date_order: DateOrder = None,
             if progress.finished:
                 progress.add_task("Publishing", total=None)
 
-        counts = wait_for(_import_answers.import_answers(answers, chosen, database, uploaded))
+        counts = wait_for(importing.import_answers(answers, chosen, database, uploaded))
     if answers.rows[0].at is None:
         _note_no_times(answers.ignored_columns, partly_there=bool(counts["added"] and counts["already_there"]))
     if as_json:
@@ -111,8 +111,8 @@ def import_answers(log: LogFile, course: CourseId, date_order: DateOrder = None,
 @app.command()
 def fit(course: CourseId, as_json: AsJson = False) -> None:
     """Fit the predictor to a course's stored answers, and adopt it if it is better."""
-    from ..reports._fit import fit_course
-    from ..shared._courses import as_course
+    from ..analytics.fit import fit_course
+    from ..storage.catalogue import as_course
 
     outcome = wait_for(fit_course(as_course(course).id, store()))
     if as_json:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 if TYPE_CHECKING:
-    from ..db._store import Store
+    from ..db.store import Store
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ def store() -> "Store":
     """The store from settings; with none set, the local one."""
     import logging
 
-    from ..db._connect import configured_target, shared_store
+    from ..db.connect import configured_target, shared_store
 
     # The pool warns at each failed attempt, and the error that follows says it once.
     logging.getLogger("psycopg.pool").setLevel(logging.ERROR)

@@ -50,7 +50,7 @@ def decide(
 ) -> None:
     """Decide the next lesson: ADVANCE, REINFORCE or SIMPLIFY."""
     from ..agents.course_generation.branching import decide_next_lesson
-    from ..learning._maths_text import readable
+    from ..maths.text import readable
     from ._chat import show_decision
 
     lesson = wait_for(decide_next_lesson(learner, topic, course=course, store=store()))
@@ -66,8 +66,8 @@ def decide(
 def regrade(courses: CourseFiles = None, as_json: AsJson = False) -> None:
     """Grade the messages that were kept while a model was down."""
     from ..agents.tutor import Tutor
-    from ..db._store import Call, run
-    from ..shared._courses import given_courses
+    from ..db.store import Call, run
+    from ..storage.catalogue import given_courses
 
     tutors = {course.id: Tutor(course, store=store()) for course in given_courses(courses)}
     waiting: Call[Any] = Call("waiting_learners", {})
@@ -90,9 +90,9 @@ def regrade(courses: CourseFiles = None, as_json: AsJson = False) -> None:
 @course_app.command()
 def check(course: CourseFile, as_json: AsJson = False) -> None:
     """Check a course file, and list what it lacks."""
-    from ..learning._course import Course
-    from ..learning._gaps import find_gaps
-    from ..learning._policy import plural
+    from ..courses.course import Course
+    from ..grading.gaps import find_gaps
+    from ..learning.policy import plural
 
     loaded = Course.load(course)
     gaps, problems = find_gaps(loaded), sum(len(topic.problems) for topic in loaded.topics)
@@ -119,8 +119,8 @@ def mcp(
     auth: Annotated[bool, typer.Option("--auth", help="Require Supabase access tokens.")] = False,
 ) -> None:
     """Run the ContextManager MCP server."""
-    from ..integrations._mcp_server import serve
-    from ..shared._courses import given_courses
+    from ..integrations.mcp_server import serve
+    from ..storage.catalogue import given_courses
 
     if auth and not http:
         raise StudyMateError("--auth needs --http. Over stdio there is no token; use --user.")

@@ -1,1 +1,1 @@
-"""Reaching PostgreSQL: the transports, the migrator and the local server."""
+"""Carrying a call to PostgreSQL; migrating; the local server."""

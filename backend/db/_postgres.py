@@ -19,12 +19,12 @@ from psycopg.abc import PQGen
 from psycopg.pq.abc import PGcancelConn, PGresult
 from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 
-from .._process import PerProcess
 from ..config import _Settings
 from ..errors import StudyMateError
+from ..process import PerProcess
 from ._faults import Transient, database_error, timed_out
-from ._store import Call, Store
-from ._urls import cannot_connect
+from .store import Call, Store
+from .urls import cannot_connect
 
 _Connection = psycopg.Connection[Any]
 _AT_ONCE = 0.0001  # The pool refuses a timeout of zero.

@@ -13,8 +13,8 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from ..config import _Settings
 from ..errors import StudyMateError
 from ._faults import database_error, timed_out
-from ._store import Call, Store
-from ._urls import cannot_connect
+from .store import Call, Store
+from .urls import cannot_connect
 
 _SQL_TYPES = {str: "text", int: "bigint", float: "float8", bool: "boolean", dict: "jsonb", list: "jsonb"}
 

@@ -10,11 +10,11 @@ import httpx
 from postgrest import APIError, SyncPostgrestClient
 from supabase import AsyncClient, Client, SupabaseException, create_client
 
-from .._process import PerProcess
 from ..config import _Settings
 from ..errors import StudyMateError
+from ..process import PerProcess
 from ._faults import Transient, database_error, timed_out
-from ._store import Call, Store
+from .store import Call, Store
 
 # supabase-py's default session is HTTP/2, which drops when idle or shared by threads, and it survives
 # neither a fork nor a second event loop. This one carries no identity.

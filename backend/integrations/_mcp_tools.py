@@ -12,10 +12,9 @@ from pydantic import BaseModel
 from ..agents.course_generation import branching
 from ..agents.tool_selector import atool_selector
 from ..agents.tutor import TopicProgress, Turn, Tutor
+from ..courses.course import Course
 from ..errors import StudyMateError
-from ..learning._course import Course
-from ..shared._courses import NO_COURSE
-from ._context_service import (
+from ..service.conversations import (
     ChatHistory,
     ChatMessage,
     ConversationInfo,
@@ -25,6 +24,7 @@ from ._context_service import (
     server_store,
     unauthorized,
 )
+from ..storage.catalogue import NO_COURSE
 
 Caller = Callable[[], AbstractContextManager[Operations]]
 

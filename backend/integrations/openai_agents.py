@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, cast
 
-from .._checks import check_text, invalid
-from ..db._connect import StoreLike, as_store
-from ..db._store import arun
-from ..shared._conversation import Conversation, Row
+from ..checks import check_text, invalid
+from ..db.connect import StoreLike, as_store
+from ..db.store import arun
+from ..storage.conversations import Conversation, Row
 
 if TYPE_CHECKING:
     from agents import SessionSettings, TResponseInputItem

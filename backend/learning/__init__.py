@@ -1,1 +1,1 @@
-"""The teaching arithmetic. Nothing here touches a database or a model."""
+"""From evidence to mastery: the policy, the predictor and reviews. Pure: no database and no model."""

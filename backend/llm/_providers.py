@@ -1,4 +1,4 @@
-"""One request to one provider. Retries and the deadline are in `_models`."""
+"""One request to one provider. Retries and the deadline are in `models`."""
 
 import asyncio
 import sys
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ..errors import StudyMateError
-from ._replies import UnusableReply
+from .replies import UnusableReply
 
 T = TypeVar("T")
 

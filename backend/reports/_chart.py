@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import leather
 from markupsafe import Markup
 
-from ..learning._policy import ADVANCE_AT, SIMPLIFY_BELOW, Action
+from ..learning.policy import ADVANCE_AT, SIMPLIFY_BELOW, Action
 from ._class_picture import Point
 
 _HEIGHT = 190

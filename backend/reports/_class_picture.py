@@ -6,16 +6,16 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..db._store import Store
-from ..learning._checking import chosen_text
-from ..learning._course import Course, Topic, find_problem
-from ..learning._learner import Learner, in_order
-from ..learning._misconceptions import merged, was_pruned
-from ..learning._policy import Action, decide, status, understanding
-from ..learning._predictor import Predictor, features
-from ..learning._state import Answer, TopicState
-from ..shared._events import Events, class_events, load_events, load_predictor
-from ._output_file import iso
+from ..courses.course import Course, Topic, find_problem
+from ..db.store import Store
+from ..grading.checking import chosen_text
+from ..learning.learner import Learner, in_order
+from ..learning.misconceptions import merged, was_pruned
+from ..learning.policy import Action, decide, status, understanding
+from ..learning.predictor import Predictor, features
+from ..learning.state import Answer, TopicState
+from ..output import iso
+from ..storage.events import Events, class_events, load_events, load_predictor
 from ._why import named_topic, question_text
 
 _STRUGGLING_BELOW = 0.5

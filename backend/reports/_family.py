@@ -5,13 +5,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-from .._checks import check_id, invalid
-from .._files import MIB, open_text
-from ..db._connect import StoreLike, as_store
-from ..db._store import Call, arun
+from ..checks import check_id, invalid
+from ..db.connect import StoreLike, as_store
+from ..db.store import Call, arun
 from ..errors import StudyMateError
-from ..shared._conversation import change_key
-from ._output_file import write_file
+from ..files import MIB, open_text
+from ..output import write_file
+from ..storage.conversations import change_key
 
 _FORMAT = "studymate-learner"
 _VERSION = 1

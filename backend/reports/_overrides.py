@@ -3,16 +3,16 @@
 import re
 from typing import Any, Literal
 
-from .._checks import check_count, check_flag, check_id, check_text, invalid
-from ..db._connect import StoreLike, as_store
-from ..db._store import Call, arun
+from ..checks import check_count, check_flag, check_id, check_text, invalid
+from ..courses.course import Course
+from ..db.connect import StoreLike, as_store
+from ..db.store import Call, arun
 from ..errors import StudyMateError
-from ..learning._course import Course
-from ..learning._misconceptions import same_misconception
-from ..learning._state import MarkKind
-from ..shared._conversation import change_key
-from ..shared._courses import CourseLike, as_course, as_topic, stored_course
-from ..shared._record import Contention, Record
+from ..learning.misconceptions import same_misconception
+from ..learning.state import MarkKind
+from ..storage.catalogue import CourseLike, as_course, as_topic, stored_course
+from ..storage.conversations import change_key
+from ..storage.learner_record import Contention, Record
 from ._why import named_topic, standing
 
 

@@ -6,13 +6,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from .._checks import invalid
-from ..db._connect import StoreLike, as_store
-from ..learning._maths_text import readable
-from ..learning._policy import ADVANCE_AT, SIMPLIFY_BELOW, plural
-from ..shared._courses import CourseLike, stored_course
+from ..checks import invalid
+from ..db.connect import StoreLike, as_store
+from ..learning.policy import ADVANCE_AT, SIMPLIFY_BELOW, plural
+from ..maths.text import readable
+from ..output import iso, spreadsheet_rows, write_file
+from ..storage.catalogue import CourseLike, stored_course
 from ._class_picture import Pupil, class_picture
-from ._output_file import iso, spreadsheet_rows, write_file
 
 
 async def report(

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from .._checks import check_id
-from ..db._connect import StoreLike, as_store
+from ..checks import check_id
+from ..courses.course import Course, Topic, find_problem
+from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
-from ..learning._course import Course, Topic, find_problem
-from ..learning._learner import rebuild
-from ..learning._policy import decide, explain, status, understanding, what_would_change
-from ..learning._state import Answer, Mark, TopicState
-from ..shared._courses import CourseLike, as_topic, stored_course
-from ..shared._events import Events, load_events
-from ._output_file import iso
+from ..learning.learner import rebuild
+from ..learning.policy import decide, explain, status, understanding, what_would_change
+from ..learning.state import Answer, Mark, TopicState
+from ..output import iso
+from ..storage.catalogue import CourseLike, as_topic, stored_course
+from ..storage.events import Events, load_events
 
 
 def named_topic(course: Course, topic_id: str) -> Topic:

@@ -1,1 +1,1 @@
-"""Stored records: conversations, answers and decisions."""
+"""The memory classes."""

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..db._connect import StoreLike, as_store
-from ..db._store import arun, run
-from ._conversation import Conversation, Message, Row, draft, draft_turn
+from ..db.connect import StoreLike, as_store
+from ..db.store import arun, run
+from ..storage.conversations import Conversation, Message, Row, draft, draft_turn
 
 __all__ = ["AsyncSessionMemory", "Message", "SessionMemory"]
 

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 import pytest
 
 from backend import Course, SessionMemory, Tutor, decide_next_lesson, record_answer
-from backend.learning._checking import Outcome, check_answer
-from backend.learning._policy import decide, understanding
-from backend.learning._replay import replay
-from backend.reports._evaluation import Evaluation
-from backend.reports._log_file import read_log
+from backend.analytics.evaluation import Evaluation
+from backend.analytics.log_file import read_log
+from backend.grading.checking import Outcome, check_answer
+from backend.learning.policy import decide, understanding
+from backend.learning.replay import replay
 from tests.support.helpers import real_data, unique
 from tests.support.learners import Student, right_answer, wrong_answer
 

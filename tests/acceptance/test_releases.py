@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from backend import SessionMemory, Tutor, connect, decide_next_lesson
-from backend.db._migrate import migrate, migration_files
+from backend.db.migrate import migrate, migration_files
 from backend.integrations.openai_agents import StudyMateSession
 from backend.reports import import_learner, why
 from tests.support.full_record import THIN

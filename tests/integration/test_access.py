@@ -8,7 +8,7 @@ import psycopg
 import pytest
 
 from backend import SessionMemory, Tutor, connect, record_answer
-from backend.db._migrate import migrate
+from backend.db.migrate import migrate
 from backend.reports import override, set_teacher
 from tests.support.helpers import refused
 from tests.support.learners import Student

@@ -16,7 +16,7 @@ import psycopg
 import pytest
 
 from backend import AsyncSessionMemory, SessionMemory, StudyMateError, Tutor, connect, decide_next_lesson, record_answer
-from backend.db._migrate import migrate
+from backend.db.migrate import migrate
 from backend.integrations.openai_agents import StudyMateSession
 from backend.reports import erase_learner, override, why
 from tests.support.helpers import DATA, python, refused, unique

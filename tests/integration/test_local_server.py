@@ -9,7 +9,7 @@ from pathlib import Path
 
 from backend import SessionMemory, connect
 from backend.db import _binaries
-from backend.db._local import LocalServer
+from backend.db.local import LocalServer
 from tests.support.helpers import python, refused, studymate
 from tests.support.servers import kill_postgres, sql
 
@@ -76,7 +76,7 @@ def test_it_works_for_an_ordinary_user():
             os.chown(folder, *account)
         # Root's Python may be out of that user's reach, so everything is loaded before the switch.
         script = f"""
-import os, encodings.idna, backend.db._postgres, backend.db._migrate as migrate, backend.db._local as local, pathlib
+import os, encodings.idna, backend.db._postgres, backend.db.migrate as migrate, backend.db.local as local, pathlib
 from backend import SessionMemory, connect
 files = [pathlib.Path(__import__("shutil").copy(file, {folder!r})) for file in migrate.migration_files()]
 migrate.migration_files = lambda: files

@@ -10,12 +10,12 @@ import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 
 from backend import Tutor, connect, decide_next_lesson, record_answer
-from backend.learning._course import Course, Problem, Topic
-from backend.reports import _import_answers
-from backend.reports._evaluation import PREDICTOR, Evaluation
-from backend.reports._fit import fit_course
-from backend.reports._log_file import read_log
-from backend.shared._courses import as_course
+from backend.analytics import importing
+from backend.analytics.evaluation import PREDICTOR, Evaluation
+from backend.analytics.fit import fit_course
+from backend.analytics.log_file import read_log
+from backend.courses.course import Course, Problem, Topic
+from backend.storage.catalogue import as_course
 from tests.support.helpers import refused, studymate, unique
 from tests.support.servers import sql
 
@@ -40,7 +40,7 @@ def log(write):
 
 
 async def bring_in(path, course, store, uploaded=lambda rows: None):
-    return await _import_answers.import_answers(read_log(path), as_course(course), store, uploaded)
+    return await importing.import_answers(read_log(path), as_course(course), store, uploaded)
 
 
 def test_evaluate_needs_no_database_and_its_figures_are_right(log, tmp_path):
@@ -117,7 +117,7 @@ async def test_an_import_is_all_or_nothing(own_database, log, course, monkeypatc
     def interrupt(rows):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(_import_answers, "_ROWS_PER_PIECE", 5)
+    monkeypatch.setattr(importing, "_ROWS_PER_PIECE", 5)
     file = log(school_rows(4))
     with connect(own_database) as store:
         with pytest.raises(KeyboardInterrupt):

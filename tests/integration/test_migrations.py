@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from backend import SessionMemory, connect
-from backend.db._migrate import migrate, migration_files
+from backend.db.migrate import migrate, migration_files
 from tests.support.helpers import refused, studymate, unique
 from tests.support.programs import ROOT, require, tool_environment
 from tests.support.servers import sql

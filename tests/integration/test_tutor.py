@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from backend import Course, SessionMemory, Tutor, decide_next_lesson, record_answer
-from backend.shared._conversation import estimate_tokens
+from backend.storage.conversations import estimate_tokens
 from tests.support.helpers import refused
 from tests.support.learners import Clock, Student
 

@@ -3,11 +3,11 @@
 import json
 
 from backend import SessionMemory, Tutor, decide_next_lesson
-from backend.db._store import Call, arun
+from backend.courses.course import Course, Topic
+from backend.db.store import Call, arun
 from backend.integrations.openai_agents import StudyMateSession
-from backend.learning._course import Course, Topic
 from backend.reports import override, set_teacher
-from backend.shared._conversation import Conversation
+from backend.storage.conversations import Conversation
 
 from .learners import Student
 from .model_server import Fault, sums_teacher

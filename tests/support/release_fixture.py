@@ -7,8 +7,8 @@ import subprocess
 from importlib.metadata import version
 
 from backend import Course, connect
-from backend.db._store import Call, arun
-from backend.learning._predictor import DEFAULT_WEIGHTS
+from backend.db.store import Call, arun
+from backend.learning.predictor import DEFAULT_WEIGHTS
 from backend.reports import export_learner
 
 from .full_record import fill_record

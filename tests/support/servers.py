@@ -17,7 +17,7 @@ from dotenv import dotenv_values
 from supabase import create_client
 
 from backend.db._binaries import find_binaries, run_program, server_account
-from backend.db._migrate import migrate
+from backend.db.migrate import migrate
 
 from .programs import TOOLS, require, tool_environment
 

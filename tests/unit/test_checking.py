@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend.learning._checking import Outcome, check_answer
-from backend.learning._course import Problem
-from backend.learning._maths_text import readable
+from backend.courses.course import Problem
+from backend.grading.checking import Outcome, check_answer
+from backend.maths.text import readable
 
 THREE_QUARTERS = r"$$\frac{3}{4}$$"
 

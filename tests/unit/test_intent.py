@@ -2,9 +2,9 @@
 
 import pytest
 
-from backend.agents.course_generation._questions import problem_asked
-from backend.learning._course import Problem, Topic
-from backend.learning._intent import Intent, read_intent
+from backend.courses.course import Problem, Topic
+from backend.grading.intent import Intent, read_intent
+from backend.teaching._questions import problem_asked
 
 MEANINGS = {
     Intent.HELP: [

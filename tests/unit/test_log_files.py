@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backend import StudyMateError
-from backend.reports import _log_file
-from backend.reports._log_file import read_log
+from backend.analytics import log_file
+from backend.analytics.log_file import read_log
 from tests.support.helpers import refused
 
 PLAIN = "learner,topic,correct,item\nZoë,sums,1,q1\nZoë,sums,0,\n"
@@ -138,7 +138,7 @@ def test_a_date_far_ahead_is_not_stored(write):
 
 def test_a_log_that_unpacks_past_the_limit_is_refused(write):
     with refused(match="200 MiB"):
-        read_log(write("log.gz", gzip.compress(b"0" * (1 << 20)) * (_log_file.MAX_LOG_BYTES // (1 << 20) + 1)))
+        read_log(write("log.gz", gzip.compress(b"0" * (1 << 20)) * (log_file.MAX_LOG_BYTES // (1 << 20) + 1)))
 
 
 names = st.text(

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend.learning._choosing import choose_problem
-from backend.learning._course import Problem
-from backend.learning._learner import Learner, rebuild
-from backend.learning._misconceptions import merged, same_misconception
-from backend.learning._policy import Action, decide, explain, shown_score, status, understanding, what_would_change
-from backend.learning._state import Answer, Mark, Overall, TopicState
+from backend.courses.course import Problem
+from backend.learning.choosing import choose_problem
+from backend.learning.learner import Learner, rebuild
+from backend.learning.misconceptions import merged, same_misconception
+from backend.learning.policy import Action, decide, explain, shown_score, status, understanding, what_would_change
+from backend.learning.state import Answer, Mark, Overall, TopicState
 
 
 def answers(pattern, items=None, **more):

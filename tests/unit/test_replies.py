@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend.llm._models import Shape
-from backend.llm._replies import MAX_REPLY_CHARS, UnusableReply, read_choice, read_object
+from backend.llm.models import Shape
+from backend.llm.replies import MAX_REPLY_CHARS, UnusableReply, read_choice, read_object
 
 ALLOWED = ("teach_concept", "question_user")
 WRAPPERS = ["{}", "```json\n{}\n```", "Sure [1]:\n{}\nDone.", '<think>{{"action": "other"}}</think>{}', "[{}]"]

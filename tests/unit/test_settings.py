@@ -1,6 +1,5 @@
 """Settings, and what importing the package does."""
 
-import ast
 import os
 import shutil
 
@@ -9,9 +8,9 @@ from psycopg.conninfo import conninfo_to_dict
 
 from backend import connect
 from backend.config import _Settings
-from backend.db._connect import configured_target
 from backend.db._faults import database_error
-from backend.db._urls import connection_string
+from backend.db.connect import configured_target
+from backend.db.urls import connection_string
 from tests.support.helpers import python, refused
 from tests.support.programs import ROOT
 
@@ -102,15 +101,3 @@ def test_the_package_works_under_another_name(tmp_path):
     shutil.copytree(ROOT / "backend", tmp_path / "memory")
     script = "import sys; from memory import *; print(tool_selector('hint')['action'], 'backend' in sys.modules)"
     assert python("-c", script).stdout == "teach_concept False\n"
-
-
-def test_imports_point_one_way():
-    layers = {"cli": 4, "reports": 3, "integrations": 3, "agents": 2, "shared": 1, "llm": 1, "db": 0, "learning": 0}
-    crossings = set()
-    for file in (ROOT / "backend").glob("*/**/*.py"):
-        parts = file.relative_to(ROOT / "backend").parts
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level == len(parts):
-                crossings.add((parts[0], (node.module or node.names[0].name).split(".")[0]))
-    assert ("agents", "llm") in crossings
-    assert [(a, b) for a, b in crossings if layers.get(b, -1) >= layers[a]] == []

@@ -1,0 +1,1 @@
+"""Answer logs: reading, importing, evaluating and fitting."""

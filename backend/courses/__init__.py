@@ -1,0 +1,1 @@
+"""What is taught, always valid, and its file formats."""

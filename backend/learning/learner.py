@@ -1,0 +1,94 @@
+"""Adding answers and marks up into a learner's state. Live decisions, rebuilds and evaluation all use this."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from ._review import reviewed
+from .policy import Action, count_answer, decayed, decide
+from .state import Answer, Mark, Overall, TopicState
+
+_OVERALL_DECAY = 0.95
+# Keeps a stored state under the size at which PostgreSQL compresses it, which would slow every turn.
+_QUESTIONS_REMEMBERED = 40
+
+
+@dataclass
+class Learner:
+    overall: Overall = field(default_factory=Overall)
+    topics: defaultdict[str, TopicState] = field(default_factory=lambda: defaultdict(TopicState))
+
+    def apply(self, event: Answer | Mark) -> None:
+        """Constant time. Events must come in the order that `in_order` gives."""
+        state = self.topics[event.topic]
+        if isinstance(event, Answer):
+            count_answer(state, event)
+            self._count_for_predictor(state, event)
+            _update_mastery(state, event)
+        else:
+            _apply_mark(state, event)
+        self.overall.last_at = state.last_at = event.at
+
+    def _count_for_predictor(self, state: TopicState, answer: Answer) -> None:
+        overall = self.overall
+        overall.answers += 1
+        state.seen_at, state.seen_after = answer.at, overall.answers
+        counts = not (answer.correct and answer.helped)
+        if counts:
+            overall.s, overall.f = decayed(overall.s, overall.f, answer.correct, _OVERALL_DECAY)
+        if answer.item is None:
+            return
+        s, f, *_ = state.questions.get(answer.item, (0.0, 0.0))
+        if counts:
+            s, f = decayed(s, f, answer.correct)
+        state.questions[answer.item] = [s, f, overall.answers, int(state.latest == "right")]
+        if len(state.questions) > _QUESTIONS_REMEMBERED:
+            del state.questions[min(state.questions, key=lambda item: state.questions[item][2])]
+
+
+def _update_mastery(state: TopicState, answer: Answer) -> None:
+    state.read = False
+    if not state.mastered:
+        state.tries += 1
+        _master_if_earned(state, answer.at)
+    elif not answer.correct:
+        state.mastered, state.tries, state.card = False, 1, reviewed(state.card, "Again", answer.at)
+    elif answer.at >= (state.next_review or 0):
+        state.card = reviewed(state.card, "Hard" if answer.helped else "Good", answer.at)
+
+
+def _master_if_earned(state: TopicState, at: float) -> None:
+    if not state.mastered and decide(state) is Action.ADVANCE:
+        state.mastered, state.tries, state.card = True, 0, reviewed(state.card, "Good", at)
+
+
+def _apply_mark(state: TopicState, mark: Mark) -> None:
+    match mark.kind:
+        case "read":
+            state.read = True
+        case "close":
+            state.misconceptions = [held for held in state.misconceptions if held[0] != mark.misconception]
+        case "mastered":
+            state.teacher_says, state.misconceptions = "mastered", []
+        case "open":
+            state.teacher_says, state.mastered, state.read, state.tries = "open", False, False, 0
+    _master_if_earned(state, mark.created_at)
+
+
+def in_order(answers: Iterable[Answer], marks: Sequence[Mark] = ()) -> list[Answer | Mark]:
+    """Events by when they happened, with teachers' grades in place of the ones that they corrected."""
+    grades = {mark.answer: mark.kind == "right" for mark in marks if mark.answer is not None}
+    events: list[Answer | Mark] = [
+        answer._replace(correct=grades[answer.number], graded_by="teacher") if answer.number in grades else answer
+        for answer in answers
+    ]
+    events += [mark for mark in marks if mark.answer is None]
+    events.sort(key=lambda e: (e.at, e.number, 0) if isinstance(e, Answer) else (e.at, e.after_answer, e.number))
+    return events
+
+
+def rebuild(answers: Iterable[Answer], marks: Sequence[Mark] = ()) -> Learner:
+    learner = Learner()
+    for event in in_order(answers, marks):
+        learner.apply(event)
+    return learner

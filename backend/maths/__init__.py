@@ -1,0 +1,1 @@
+"""Reading and comparing typed maths and units."""

@@ -1,0 +1,1 @@
+"""The only code that names an SQL function or decodes a row."""

@@ -1,0 +1,37 @@
+"""The SQLModel face of `chat_history`."""
+
+from datetime import UTC, datetime
+
+from ..extras import needs_extra
+
+with needs_extra("sqlmodel"):
+    from sqlalchemy import BigInteger, Dialect, MetaData, TypeDecorator
+    from sqlalchemy.types import DateTime
+    from sqlmodel import Field, SQLModel
+
+
+class _UtcTime(TypeDecorator[datetime]):
+    """Some drivers give times in the connection's own zone."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+
+class Message(SQLModel, table=True):
+    """A message of a conversation whose id is an integer. It maps a view of `chat_history`."""
+
+    # Apart from the app's tables, or its `create_all` and Alembic would make a table in the view's place.
+    metadata = MetaData()
+    __tablename__ = "studymate_numbered_messages"
+    # The database sets the time, so an added message must read it back.
+    __mapper_args__ = {"eager_defaults": True}
+
+    id: int = Field(default=None, primary_key=True, sa_type=BigInteger)
+    conversation_id: int = Field(sa_type=BigInteger)
+    user_id: str | None = None
+    role: str
+    content: str
+    created_at: datetime = Field(default=None, sa_type=_UtcTime, sa_column_kwargs={"server_default": "now()"})

@@ -1,0 +1,1 @@
+"""One grader, one content writer, the selector and the tutor."""

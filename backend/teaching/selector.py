@@ -1,0 +1,88 @@
+"""Choosing the tutor's next action: by a model where one answers well, else by rules."""
+
+import re
+from typing import Literal, TypedDict, get_args
+
+from ..checks import storable
+from ..grading.intent import Intent, read_intent
+from ..llm.models import Model, ModelFailed, Shape, excerpt
+from ..llm.replies import read_choice
+
+ActionName = Literal["question_user", "teach_concept", "inject_failure", "evaluate_answer"]
+HISTORY_SHOWN = 20
+
+_INSTRUCTIONS = """\
+You choose what an AI tutor does next, given a conversation and the learner's latest message.
+- question_user: the message is unclear or off the subject, so ask what they mean.
+- teach_concept: they need something explained, or ask for help or a hint.
+- inject_failure: they are doing well, claim to understand, or rest on an assumption, so challenge it.
+- evaluate_answer: they have given an answer or a solution, so score it.
+Give your reasoning in one sentence, then the action."""
+
+
+class Selection(TypedDict):
+    action: ActionName
+    reasoning: str
+    source: Literal["model", "rules"]
+
+
+class _NextAction(Shape):
+    reasoning: str
+    action: ActionName
+
+
+def _read(reply: str) -> Selection:
+    chosen = read_choice(reply, "action", get_args(ActionName))
+    reasoning = storable(str(chosen.get("reasoning") or "")).strip() or "The model gave no reason."
+    return {"action": chosen["action"], "reasoning": reasoning, "source": "model"}
+
+
+def _by_rules(text: str, asked: bool) -> tuple[ActionName, str]:
+    intent, start = read_intent(text), text[:2000].casefold()
+    has_working = re.search(r"\d|[=<>]|```", start)
+    if intent is Intent.HELP:
+        return "teach_concept", "The learner asks for help or an explanation."
+    if intent is Intent.CLAIM:
+        return "inject_failure", "The learner claims to know this, which is worth testing."
+    if intent is Intent.SMALL_TALK and not has_working:
+        return "question_user", "The message neither answers nor asks anything."
+    if re.search(r"\b(my|the) (answer|solution)\b", start) or (asked and has_working):
+        return "evaluate_answer", "The learner offers an answer."
+    if text.rstrip().endswith("?") and len(start.split()) > 2:
+        return "teach_concept", "The learner asks a question."
+    if asked:
+        return "evaluate_answer", "The message follows a question from the tutor."
+    if re.search(r"\b(always|never|obviously)\b", start):
+        return "inject_failure", "The learner states an absolute, which is worth testing."
+    return "question_user", "It is not clear what the learner wants."
+
+
+def select_by_rules(text: str, *, asked: bool, because: str = "") -> Selection:
+    action, reasoning = _by_rules(text, asked)
+    return {
+        "action": action,
+        "reasoning": reasoning + (f" Rules chose: {because}." if because else ""),
+        "source": "rules",
+    }
+
+
+def _ends_with_a_question(history: list[dict[str, str]]) -> bool:
+    if not history or history[-1]["role"] != "assistant":
+        return False
+    asking = r"\?|\b(solve|simplify|calculate|find|write|try|evaluate|name|translate|work out)\b"
+    return bool(re.search(asking, excerpt(history[-1]["content"]), re.I))
+
+
+async def select(text: str, history: list[dict[str, str]], model: Model | None) -> Selection:
+    if history and history[-1]["role"] == "user" and history[-1]["content"].strip() == text.strip():
+        history = history[:-1]
+    if model is None:
+        return select_by_rules(text, asked=_ends_with_a_question(history), because="no model is set")
+    data = {
+        "conversation": [{"role": m["role"], "text": excerpt(m["content"])} for m in history[-HISTORY_SHOWN:]],
+        "latest_learner_message": excerpt(text),
+    }
+    try:
+        return await model.ask_with(_INSTRUCTIONS, data, _NextAction, _read)
+    except ModelFailed as failure:
+        return select_by_rules(text, asked=_ends_with_a_question(history), because=str(failure))
