@@ -4,18 +4,140 @@ import io
 import math
 import os
 import re
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
 from .errors import StudyMateError
-from .files import MIB, open_text
+from .files import MIB, open_text, revision
 
 __all__: list[str] = []
 
-_SUPABASE_KEYS = ("SUPABASE_KEY", "SUPABASE_SECRET_KEY", "SUPABASE_SERVICE_ROLE_KEY")
+_OUR_NAMES = re.compile(r"SUPABASE_|DATABASE_URL|STUDYMATE_|OPENAI_|GEMINI_|GOOGLE_API")
 
 
-def _find_env_file() -> str | None:
+@dataclass(frozen=True, kw_only=True)
+class ProviderSettings:
+    """How to reach one model provider."""
+
+    key: str | None = field(repr=False)
+    model: str
+    base_url: str | None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Settings:
+    """One look at the settings. Numbers and pairs are checked when used, so a bad one stops only what needs it."""
+
+    env_file: str | None
+    supabase_url: str | None
+    supabase_key: str | None
+    database_url: str | None
+    jwks_url: str | None
+    jwt_secret: str | None
+    openai: ProviderSettings
+    gemini: ProviderSettings
+    _home: str | None
+    _course_file: str | None
+    _database_timeout: str | None
+    _model_timeout: str | None
+    _pool_min: str | None
+    _pool_max: str | None
+    _pool_lifetime: str | None
+
+    @classmethod
+    def load(cls) -> "Settings":
+        """Read them as they are now. The process's environment is never changed."""
+        env_file = find_env_file()
+        from_file = _read_env_file(env_file, revision(env_file)) if env_file else {}
+
+        def first_set(*names: str) -> str | None:
+            values = [os.environ.get(name) for name in names]
+            # An empty variable switches off the file's value.
+            values += [from_file.get(name) for name, value in zip(names, values, strict=True) if value is None]
+            for value in values:
+                if value and value.strip():
+                    return value.strip()
+            return None
+
+        return cls(
+            env_file=env_file,
+            supabase_url=first_set("SUPABASE_URL"),
+            supabase_key=first_set("SUPABASE_KEY", "SUPABASE_SECRET_KEY", "SUPABASE_SERVICE_ROLE_KEY"),
+            database_url=first_set("DATABASE_URL", "NEON_DATABASE_URL", "SUPABASE_DB_URL"),
+            jwks_url=first_set("SUPABASE_JWKS_URL"),
+            jwt_secret=first_set("SUPABASE_JWT_SECRET"),
+            openai=ProviderSettings(
+                key=first_set("OPENAI_API_KEY"),
+                model=first_set("OPENAI_MODEL") or "gpt-5.4-mini",
+                base_url=first_set("OPENAI_BASE_URL"),
+            ),
+            gemini=ProviderSettings(
+                key=first_set("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+                model=first_set("GEMINI_MODEL") or "gemini-flash-latest",
+                base_url=first_set("GOOGLE_GEMINI_BASE_URL"),
+            ),
+            _home=first_set("STUDYMATE_HOME"),
+            _course_file=first_set("STUDYMATE_COURSE"),
+            _database_timeout=first_set("STUDYMATE_DB_TIMEOUT"),
+            _model_timeout=first_set("STUDYMATE_LLM_TIMEOUT"),
+            _pool_min=first_set("STUDYMATE_POOL_MIN"),
+            _pool_max=first_set("STUDYMATE_POOL_MAX"),
+            _pool_lifetime=first_set("STUDYMATE_POOL_LIFETIME"),
+        )
+
+    @property
+    def supabase(self) -> tuple[str, str] | None:
+        """The project's address and key."""
+        if self.supabase_url and self.supabase_key:
+            return self.supabase_url, self.supabase_key
+        if self.supabase_url:
+            raise StudyMateError("SUPABASE_URL is set but SUPABASE_KEY is not. Set both, or neither.")
+        if self.supabase_key:
+            raise StudyMateError("SUPABASE_KEY is set but SUPABASE_URL is not. Set both, or neither.")
+        return None
+
+    @property
+    def home(self) -> Path | None:
+        return Path(self._home).expanduser().resolve() if self._home else None
+
+    @property
+    def course_file(self) -> Path | None:
+        return Path(self._course_file).expanduser() if self._course_file else None
+
+    @property
+    def database_timeout(self) -> float:
+        return _positive("STUDYMATE_DB_TIMEOUT", self._database_timeout or 10)
+
+    @property
+    def model_timeout(self) -> float:
+        return _positive("STUDYMATE_LLM_TIMEOUT", self._model_timeout or 20)
+
+    @property
+    def pool_lifetime(self) -> float:
+        return _positive("STUDYMATE_POOL_LIFETIME", self._pool_lifetime or 3600)
+
+    @property
+    def pool_size(self) -> tuple[int, int]:
+        """The fewest and the most connections. The default of each gives way to the other."""
+        least = math.ceil(_positive("STUDYMATE_POOL_MIN", self._pool_min or 5))
+        most = math.ceil(_positive("STUDYMATE_POOL_MAX", self._pool_max or max(10, least)))
+        if self._pool_min and least > most:
+            raise StudyMateError("STUDYMATE_POOL_MIN is above STUDYMATE_POOL_MAX")
+        return min(least, most), most
+
+
+def _positive(name: str, given: str | float) -> float:
+    try:
+        number = float(given)
+    except ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise StudyMateError(f"{name} must be a number above 0")
+    return number
+
+
+def find_env_file() -> str | None:
     if named := os.environ.get("STUDYMATE_ENV_FILE"):
         return named
     try:
@@ -23,8 +145,10 @@ def _find_env_file() -> str | None:
     except FileNotFoundError:
         return None
     while not os.path.isfile(path := os.path.join(folder, ".env")):
-        if folder == (folder := os.path.dirname(folder)):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return None
+        folder = parent
     return path
 
 
@@ -36,66 +160,7 @@ def _read_env_file(path: str, _revision: tuple[int, int] | None) -> dict[str, st
     text = open_text(Path(path), MIB).read()
     for line in parse_stream(io.StringIO(text, newline=None)):
         # Skipping the line that names the store would send writes elsewhere. The app's own lines are its affair.
-        if line.error and re.search(
-            r"SUPABASE_|DATABASE_URL|STUDYMATE_|OPENAI_|GEMINI_|GOOGLE_API", line.original.string
-        ):
+        if line.error and _OUR_NAMES.search(line.original.string):
             blank_lines = line.original.string.removesuffix(line.original.string.lstrip()).count("\n")
             raise StudyMateError(f"{path}, line {line.original.line + blank_lines}: expected NAME=value")
     return dotenv_values(stream=io.StringIO(text, newline=None))
-
-
-class _Settings:
-    """One look at the settings. The process's environment is never changed."""
-
-    def __init__(self) -> None:
-        self.env_file = _find_env_file()
-        self._from_file: dict[str, str | None] = {}
-        if self.env_file:
-            status = os.stat(self.env_file) if os.path.exists(self.env_file) else None
-            revision = (status.st_mtime_ns, status.st_size) if status else None
-            self._from_file = _read_env_file(self.env_file, revision)
-
-    def text(self, *names: str) -> str | None:
-        """The first of these names that is set. An empty variable switches off the file's value."""
-        from_environment = [os.environ.get(name) for name in names]
-        from_file = [self._from_file.get(n) for n, v in zip(names, from_environment, strict=True) if v is None]
-        return next((value.strip() for value in from_environment + from_file if value and value.strip()), None)
-
-    def number(self, name: str, default: float) -> float:
-        try:
-            value = float(self.text(name) or default)
-        except ValueError:
-            value = math.nan
-        if not 0 < value < math.inf:
-            raise StudyMateError(f"{name} must be a number above 0")
-        return value
-
-    @property
-    def supabase(self) -> tuple[str, str] | None:
-        url, key = self.text("SUPABASE_URL"), self.text(*_SUPABASE_KEYS)
-        if url and not key:
-            raise StudyMateError("SUPABASE_URL is set but SUPABASE_KEY is not. Set both, or neither.")
-        if key and not url:
-            raise StudyMateError("SUPABASE_KEY is set but SUPABASE_URL is not. Set both, or neither.")
-        return (url, key) if url and key else None
-
-    @property
-    def database_url(self) -> str | None:
-        return self.text("DATABASE_URL", "NEON_DATABASE_URL", "SUPABASE_DB_URL")
-
-    @property
-    def home(self) -> Path | None:
-        home = self.text("STUDYMATE_HOME")
-        return Path(home).expanduser().resolve() if home else None
-
-    @property
-    def database_timeout(self) -> float:
-        return self.number("STUDYMATE_DB_TIMEOUT", 10)
-
-    @property
-    def pool_size(self) -> tuple[int, int]:
-        most = math.ceil(self.number("STUDYMATE_POOL_MAX", max(10, self.number("STUDYMATE_POOL_MIN", 5))))
-        least = math.ceil(self.number("STUDYMATE_POOL_MIN", min(5, most)))
-        if least > most:
-            raise StudyMateError("STUDYMATE_POOL_MIN is above STUDYMATE_POOL_MAX")
-        return least, most

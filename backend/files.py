@@ -1,8 +1,8 @@
 """Reading the files that people hand over, however their editor saved them."""
 
-import codecs
 import gzip
 import io
+import os
 import zlib
 from pathlib import Path
 from typing import TextIO
@@ -10,17 +10,24 @@ from typing import TextIO
 from .errors import StudyMateError
 
 MIB = 1 << 20
+# Lower is preferred. Left to choose, the library takes a short UTF-8 file with a "≤" in it for Windows-1252.
+_ENCODINGS = {"utf_16": 0, "utf_8": 1, "cp1252": 2, "utf_16_le": 3, "utf_16_be": 3}
 
 
 def open_text(path: Path, max_bytes: int) -> TextIO:
     """Open UTF-8, UTF-16 or Windows-1252 text, gzipped or not. Line endings are left alone."""
+    from charset_normalizer import from_bytes
+
     data = _read_bytes(path, max_bytes)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise StudyMateError(f"{path} is a workbook or an archive, not text. Save it as CSV or plain text.")
-    for encoding in _possible_encodings(data):
-        if _decodes(data, encoding):
-            return io.TextIOWrapper(io.BytesIO(data), encoding=encoding, newline="")
-    raise StudyMateError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text")
+    # Maths and lists of names look like noise to the library's defaults.
+    readings = from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=2.0, preemptive_behaviour=False)
+    if not readings:
+        raise StudyMateError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text")
+    reading = min(readings, key=lambda each: (_ENCODINGS[each.encoding], each.chaos))
+    # A StringIO would take four bytes a character.
+    return io.TextIOWrapper(io.BytesIO(reading.output()), encoding="utf-8", newline="")
 
 
 def _read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -36,23 +43,10 @@ def _read_bytes(path: Path, max_bytes: int) -> bytes:
     return data
 
 
-def _possible_encodings(data: bytes) -> list[str]:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return ["utf-16"]
-    if data.startswith(codecs.BOM_UTF8):
-        return ["utf-8-sig"]
-    start = data[:200]
-    if start.count(0) * 4 > len(start):
-        return ["utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"]
-    return ["utf-8", "cp1252"]
-
-
-def _decodes(data: bytes, encoding: str) -> bool:
-    decoder = codecs.getincrementaldecoder(encoding)()
+def revision(path: str | os.PathLike[str]) -> tuple[int, int] | None:
+    """What changes when the file does, for caching what was read from it. None if it cannot be found."""
     try:
-        for start in range(0, len(data), MIB):
-            decoder.decode(data[start : start + MIB])
-        decoder.decode(b"", final=True)
-    except UnicodeError:
-        return False
-    return True
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

@@ -14,9 +14,9 @@ __all__ = ["ContextService"]
 
 if __name__ == "__main__":
     from backend.cli import main
-    from backend.config import _find_env_file
+    from backend.config import find_env_file
 
     # MCP clients start a server in whatever folder they like.
-    if _find_env_file() is None and (_CHECKOUT / ".env").is_file():
+    if find_env_file() is None and (_CHECKOUT / ".env").is_file():
         os.environ["STUDYMATE_ENV_FILE"] = str(_CHECKOUT / ".env")
     main(["mcp", *sys.argv[1:]])

@@ -6,14 +6,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from ..config import _Settings
+from ..config import Settings
 from ..db.connect import configured_target
 from ..db.local import LocalServer
 from ..db.migrate import missing_migrations
 from ..db.store import Call, run
 from ..db.urls import describe
 from ..errors import StudyMateError
-from ..llm.models import Vendor, configured_vendors, model_name
+from ..llm.models import Vendor, configured_vendors
 from ..storage.catalogue import as_course
 from ._options import store
 
@@ -32,7 +32,7 @@ class Finding:
 def examine() -> list[Finding]:
     checks: dict[str, Callable[[], _Result]] = {
         "settings": lambda: (
-            f"the environment, then {file}" if (file := _Settings().env_file) else "the environment; no .env",
+            f"the environment, then {file}" if (file := Settings.load().env_file) else "the environment; no .env",
             None,
         ),
         "store": _store,
@@ -55,11 +55,11 @@ def examine() -> list[Finding]:
 def _store() -> _Result:
     target = configured_target(default_local=True)
     if isinstance(target, tuple):
-        advice = None if _Settings().database_url else "Migrations and SQLModel also need DATABASE_URL."
+        advice = None if Settings.load().database_url else "Migrations and SQLModel also need DATABASE_URL."
         return f"Supabase at {urlsplit(target[0]).hostname}", advice
     if isinstance(target, str):
         return f"PostgreSQL at {describe(target)}", None
-    advice = None if _Settings().home else 'In your own code, call connect("local") or set STUDYMATE_HOME.'
+    advice = None if Settings.load().home else 'In your own code, call connect("local") or set STUDYMATE_HOME.'
     return f"the local PostgreSQL in {target}", advice
 
 
@@ -68,19 +68,19 @@ def _schema() -> _Result:
     if isinstance(target, Path):
         state = "running" if LocalServer(target).is_running() else "not running; it starts when needed"
         return f"the local database migrates itself ({state})", None
-    if (url := _Settings().database_url) and (missing := missing_migrations(url)):
+    if (url := Settings.load().database_url) and (missing := missing_migrations(url)):
         raise StudyMateError(f"{len(missing)} migrations are missing. Run `studymate db migrate`.")
     run(store(), Call("load", {"user_id": "doctor", "course_id": ""}))
     return "in place, and this store may decide and tutor", None
 
 
 def _models(first: Vendor) -> _Result:
-    settings = _Settings()
-    seconds = settings.number("STUDYMATE_LLM_TIMEOUT", 20)
-    names = [f"{model_name(settings, vendor)} ({vendor})" for vendor in configured_vendors(settings, first)]
+    settings = Settings.load()
+    seconds = settings.model_timeout
+    names = [f"{each.model} ({vendor})" for vendor, each in configured_vendors(settings, first).items()]
     if names:
         return f"{', then '.join(names)}; {seconds:g} s a step", None
-    if settings.text("OPENAI_BASE_URL"):
+    if settings.openai.base_url:
         raise StudyMateError("OPENAI_BASE_URL is set but OPENAI_API_KEY is not. A local server takes any value.")
     without = "rules choose the action" if first == "openai" else "only answer keys and record_answer give evidence"
     return f"none, so {without}", f"To use one, set {first.upper()}_API_KEY."

@@ -19,7 +19,7 @@ from psycopg.abc import PQGen
 from psycopg.pq.abc import PGcancelConn, PGresult
 from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 
-from ..config import _Settings
+from ..config import Settings
 from ..errors import StudyMateError
 from ..process import PerProcess
 from ._faults import Transient, database_error, timed_out
@@ -81,10 +81,10 @@ def _make_pool(
 class PostgresStore(Store):
     def __init__(self, conninfo: Callable[[], str]) -> None:
         """`conninfo` is asked for each new connection, which lets the local server be started again."""
-        settings = _Settings()
+        settings = Settings.load()
         super().__init__(settings.database_timeout)
         self._health = health = _Health()
-        options = (self._timeout, settings.pool_size, settings.number("STUDYMATE_POOL_LIFETIME", 3600))
+        options = (self._timeout, settings.pool_size, settings.pool_lifetime)
         self._pool = PerProcess(lambda: _make_pool(conninfo, health, *options))
         self._queues: dict[asyncio.AbstractEventLoop, asyncio.Semaphore] = {}
         self._release = weakref.finalize(self, _close_pool, self._pool)

@@ -10,7 +10,7 @@ from sqlalchemy import text
 from sqlalchemy.exc import InvalidRequestError, SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from ..config import _Settings
+from ..config import Settings
 from ..errors import StudyMateError
 from ._faults import database_error, timed_out
 from .store import Call, Store
@@ -21,7 +21,7 @@ _SQL_TYPES = {str: "text", int: "bigint", float: "float8", bool: "boolean", dict
 
 class SessionStore(Store):
     def __init__(self, session: AsyncSession) -> None:
-        super().__init__(_Settings().database_timeout)
+        super().__init__(Settings.load().database_timeout)
         self._session = session
 
     def _send(self, call: Call[Any], deadline: float) -> Any:

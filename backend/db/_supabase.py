@@ -10,7 +10,7 @@ import httpx
 from postgrest import APIError, SyncPostgrestClient
 from supabase import AsyncClient, Client, SupabaseException, create_client
 
-from ..config import _Settings
+from ..config import Settings
 from ..errors import StudyMateError
 from ..process import PerProcess
 from ._faults import Transient, database_error, timed_out
@@ -54,7 +54,7 @@ class _TimedSession:
 
 class SupabaseStore(Store):
     def __init__(self, client: Client | AsyncClient) -> None:
-        super().__init__(_Settings().database_timeout)
+        super().__init__(Settings.load().database_timeout)
         self._client = client
         self._answered = False
 

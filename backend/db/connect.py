@@ -5,7 +5,7 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, Union
 
-from ..config import _Settings
+from ..config import Settings
 from ..errors import StudyMateError
 from ..process import PerProcess
 from .store import Store
@@ -59,7 +59,7 @@ def as_store(store: StoreLike) -> Store:
 
 def configured_target(*, default_local: bool = False, sql: bool = False) -> Target:
     """The store that settings name. `sql` is for work that needs a direct connection."""
-    settings = _Settings()
+    settings = Settings.load()
     if supabase := settings.supabase:
         if not sql:
             return supabase
@@ -80,7 +80,7 @@ def configured_target(*, default_local: bool = False, sql: bool = False) -> Targ
 def local_home() -> Path:
     from .local import default_home
 
-    return _Settings().home or default_home()
+    return Settings.load().home or default_home()
 
 
 def shared_store(target: Target) -> Store:

@@ -8,7 +8,7 @@ from typing import Any
 
 import psycopg
 
-from ..config import _Settings
+from ..config import Settings
 from ..errors import StudyMateError
 from .urls import cannot_connect, connection_string
 
@@ -53,7 +53,7 @@ def missing_migrations(url: str) -> list[str]:
 
 @contextmanager
 def _connected(url: str) -> Iterator[psycopg.Connection[Any]]:
-    timeout = math.ceil(_Settings().database_timeout)
+    timeout = math.ceil(Settings.load().database_timeout)
     try:
         connection = psycopg.connect(
             connection_string(url), autocommit=True, prepare_threshold=None, connect_timeout=timeout

@@ -6,7 +6,7 @@ import logging
 import jwt
 from mcp.server.auth.provider import AccessToken
 
-from ..config import _Settings
+from ..config import Settings
 from ..errors import StudyMateError
 
 log = logging.getLogger(__name__)
@@ -15,11 +15,11 @@ log = logging.getLogger(__name__)
 class SupabaseTokens:
     """Signature, expiry and audience. Keys come from the project's JWKS, its shared secret, or both."""
 
-    def __init__(self, settings: _Settings) -> None:
-        project = settings.text("SUPABASE_URL")
+    def __init__(self, settings: Settings) -> None:
+        project = settings.supabase_url
         self.issuer = project and f"{project.rstrip('/')}/auth/v1"
-        keys_url = settings.text("SUPABASE_JWKS_URL") or (self.issuer and f"{self.issuer}/.well-known/jwks.json")
-        self._secret = settings.text("SUPABASE_JWT_SECRET")
+        keys_url = settings.jwks_url or (self.issuer and f"{self.issuer}/.well-known/jwks.json")
+        self._secret = settings.jwt_secret
         if not keys_url and not self._secret:
             raise StudyMateError("Checking tokens needs SUPABASE_URL, SUPABASE_JWKS_URL or SUPABASE_JWT_SECRET")
         if keys_url and not keys_url.startswith(("https://", "http://")):

@@ -1,7 +1,7 @@
 """Starting the ContextManager MCP server."""
 
 from ..checks import check_optional_id
-from ..config import _Settings
+from ..config import Settings
 from ..courses.course import Course
 from ..db.migrate import migrate
 from ..errors import StudyMateError
@@ -24,8 +24,8 @@ def _is_loopback(host: str) -> bool:
 
 
 def serve(*, user: str | None, courses: list[Course], http: bool, host: str, port: int, auth: bool) -> None:
-    settings, user = _Settings(), check_optional_id(user, "--user")
-    needs_token = http and (auth or settings.text("SUPABASE_JWT_SECRET", "SUPABASE_JWKS_URL") is not None)
+    settings, user = Settings.load(), check_optional_id(user, "--user")
+    needs_token = http and bool(auth or settings.jwt_secret or settings.jwks_url)
     if http and not needs_token and not _is_loopback(host):
         raise StudyMateError(
             f"Serving on {host} needs Supabase access tokens: pass --auth with SUPABASE_URL set, "

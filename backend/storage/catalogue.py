@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from ..checks import check_id, invalid
-from ..config import _Settings
+from ..config import Settings
 from ..courses.course import Course, Topic
 from ..db.store import Store
 from .events import require_known_course
@@ -25,8 +25,8 @@ def as_course(course: CourseLike) -> Course:
     if isinstance(course, Course):
         return course
     if course is None:
-        named = _Settings().text("STUDYMATE_COURSE")
-        return as_course(Path(named).expanduser()) if named else NO_COURSE
+        named = Settings.load().course_file
+        return as_course(named) if named else NO_COURSE
     if not isinstance(course, str | os.PathLike):
         raise invalid("course", f"must be a Course, a course file or a course id, not {type(course).__name__}")
     if os.path.isfile(course):

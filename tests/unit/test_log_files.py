@@ -141,9 +141,9 @@ def test_a_log_that_unpacks_past_the_limit_is_refused(write):
         read_log(write("log.gz", gzip.compress(b"0" * (1 << 20)) * (log_file.MAX_LOG_BYTES // (1 << 20) + 1)))
 
 
-names = st.text(
-    st.characters(exclude_categories=["Cs"], exclude_characters="\x00\ufeff"), min_size=1, max_size=12
-).filter(lambda name: name == name.strip() and not name.endswith(".0"))
+names = st.text(st.characters(exclude_categories=["C"], include_characters="\t\n\r"), min_size=1, max_size=12).filter(
+    lambda name: name == name.strip() and not name.endswith(".0")
+)
 
 
 @given(

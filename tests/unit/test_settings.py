@@ -7,7 +7,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 from backend import connect
-from backend.config import _Settings
+from backend.config import Settings
 from backend.db._faults import database_error
 from backend.db.connect import configured_target
 from backend.db.urls import connection_string
@@ -38,9 +38,9 @@ def test_half_a_pair_is_an_error(configure, given, missing):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_environment_comes_before_the_file_and_is_left_alone(write, configure, encoding):
     write(".env", 'DATABASE_URL="from file"\r\nexport OPENAI_MODEL=m # note\r\nGEMINI_API_KEY=k'.encode(encoding))
-    assert (_Settings().database_url, _Settings().text("OPENAI_MODEL")) == ("from file", "m")
+    assert (Settings.load().database_url, Settings.load().openai.model) == ("from file", "m")
     configure(SUPABASE_DB_URL="from environment", GEMINI_API_KEY="")
-    assert (_Settings().database_url, _Settings().text("GEMINI_API_KEY")) == ("from environment", None)
+    assert (Settings.load().database_url, Settings.load().gemini.key) == ("from environment", None)
     assert "OPENAI_MODEL" not in os.environ
 
 
@@ -101,3 +101,12 @@ def test_the_package_works_under_another_name(tmp_path):
     shutil.copytree(ROOT / "backend", tmp_path / "memory")
     script = "import sys; from memory import *; print(tool_selector('hint')['action'], 'backend' in sys.modules)"
     assert python("-c", script).stdout == "teach_concept False\n"
+
+
+def test_a_bad_setting_stops_only_what_needs_it_and_secrets_stay_out_of_reprs(configure):
+    configure(STUDYMATE_LLM_TIMEOUT="soon", STUDYMATE_POOL_MAX=2, OPENAI_API_KEY="hunter2", DATABASE_URL="hunter2")
+    settings = Settings.load()
+    assert (settings.database_timeout, settings.pool_size) == (10, (2, 2))
+    assert "hunter2" not in f"{settings} {settings.openai}"
+    with refused(match="STUDYMATE_LLM_TIMEOUT"):
+        _ = settings.model_timeout
