@@ -14,7 +14,8 @@ from sqlalchemy.ext.asyncio import create_async_engine
 
 from backend import AsyncSessionMemory, SessionMemory, connect
 from backend.db.store import run
-from backend.storage.conversations import Conversation, draft
+from backend.storage.conversations import Conversation
+from backend.storage.messages import draft
 from tests.support.servers import sql
 
 from .measure import TEXT

@@ -8,7 +8,7 @@ _CHECKOUT = Path(__file__).resolve().parent.parent
 if __name__ == "__main__":
     sys.path.insert(0, str(_CHECKOUT))
 
-from backend.service.conversations import ContextService  # noqa: E402
+from backend.integrations.context_service import ContextService  # noqa: E402
 
 __all__ = ["ContextService"]
 

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Awaitable, Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ..checks import check_id, invalid
 from ..db.connect import as_store, configured_target, shared_store
 from ..db.store import Store, arun
-from ..storage.conversations import Conversation, Row, draft, parse_time
+from ..storage.conversations import Conversation
+from ..storage.messages import MessageRow, draft
 from ..storage.numbered_messages import Message
 
 if TYPE_CHECKING:
@@ -62,12 +63,12 @@ def _integer(conversation_id: object) -> int:
     return conversation_id
 
 
-def _message(row: Row, conversation_id: int, user_id: str | None) -> Message:
+def _message(row: MessageRow, conversation_id: int, user_id: str | None) -> Message:
     return Message(
-        id=row["serial"],
+        id=cast("int", row.serial),  # Every message of a numbered conversation has one.
         conversation_id=conversation_id,
         user_id=user_id,
-        role=row["role"],
-        content=row["content"],
-        created_at=parse_time(row["created_at"]),
+        role=row.role,
+        content=row.content,
+        created_at=row.created_at,
     )

@@ -10,7 +10,9 @@ from ..checks import check_id, check_session_id, check_text, invalid
 from ..db.connect import StoreLike, as_store
 from ..db.store import Store, arun
 from ..errors import StudyMateError, _Code
-from ..storage.conversations import Conversation, Row, draft, iso_time
+from ..output import exact_iso
+from ..storage.conversations import Conversation
+from ..storage.messages import MessageRow, draft
 
 __all__ = ["ConversationMemoryManager"]
 
@@ -37,12 +39,12 @@ class _Request(BaseModel):
         raise NotImplementedError
 
 
-def _message(row: Row) -> dict[str, Any]:
+def _message(row: MessageRow) -> dict[str, Any]:
     return {
-        "message_id": row["id"],
-        "role": row["role"],
-        "content": row["content"],
-        "created_at": iso_time(row["created_at"]),
+        "message_id": row.id,
+        "role": row.role,
+        "content": row.content,
+        "created_at": exact_iso(row.created_at),
     }
 
 
@@ -61,8 +63,8 @@ class _Retrieve(_Request):
     before: UUID | None = None
 
     async def perform(self, store: Store) -> dict[str, Any]:
-        before = self.before and str(self.before)
-        page = await arun(store, self.conversation.page(self.limit or 50, before_id=before, count=True))
+        before = str(self.before) if self.before else None
+        page = await arun(store, self.conversation.page(self.limit or 50, before_id=before, with_total=True))
         messages = [_message(row) for row in page.rows]
         return {"conversation_id": self.conversation_id, "messages": messages, "total_count": page.total}
 
@@ -77,7 +79,7 @@ class _Create(_Request):
 
     async def perform(self, store: Store) -> dict[str, Any]:
         row = await arun(store, self.conversation.create(self.title))
-        return {"conversation_id": row["id"], "user_id": row["user_id"], "created_at": iso_time(row["created_at"])}
+        return {"conversation_id": row.id, "user_id": row.user_id, "created_at": exact_iso(row.created_at)}
 
 
 _OPERATIONS: dict[str, type[_Request]] = {
@@ -119,6 +121,8 @@ def _validated(request: object) -> _Request:
 
 
 class ConversationMemoryManager:
+    """Stores, retrieves, clears and creates conversations, one request at a time. It holds no state."""
+
     def __init__(self, store: StoreLike = None) -> None:
         """`store` is a store, a supabase client or an `AsyncSession`; by default the one from settings."""
         self._store = store

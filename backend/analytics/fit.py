@@ -1,16 +1,18 @@
 """Fitting a course's predictor from its stored answers, and adopting it only if it is better."""
 
 import hashlib
+from dataclasses import replace
 from typing import Any
 
-from ..db.store import Call, Store, arun
+from ..db.store import Store
 from ..errors import StudyMateError
 from ..learning.fitting import broken_questions, fit_predictor, samples
 from ..learning.learner import in_order
 from ..learning.predictor import Predictor
 from ..learning.replay import Scores, score
 from ..learning.state import Answer
-from ..storage.events import class_events, load_predictor
+from ..storage.events import class_events
+from ..storage.predictors import adopt_predictor, load_predictor
 
 _HOLD_OUT_ONE_IN = 5
 _LEAST_GAIN = 1e-4
@@ -40,8 +42,7 @@ async def fit_course(course_id: str, store: Store) -> dict[str, Any]:
     before, after = scores(current), scores(fitted)
     adopted = after.log_loss < before.log_loss - _LEAST_GAIN
     if adopted:
-        weights = {"version": current.version + 1, "weights": fitted.weights, "difficulties": fitted.difficulties}
-        await arun(store, Call("adopt_weights", {"course_id": course_id, **weights}, writes=True, bulk=True))
+        await adopt_predictor(store, course_id, replace(fitted, version=current.version + 1))
     return {
         "adopted": adopted,
         "version": current.version + adopted,

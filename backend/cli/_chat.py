@@ -9,10 +9,12 @@ from contextlib import nullcontext, suppress
 
 from ..agents.tutor import Turn, Tutor
 from ..errors import StudyMateError
+from ..learning.lesson import Lesson
 from ..learning.policy import ADVANCE_AT
 from ..maths.text import readable
-from ..teaching.lesson import Lesson
-from ._options import wait_for
+from ..storage.learner_record import Enrolment, LearnerRecord
+from ..teaching.wording import Phrase, opens_with
+from ._options import store, wait_for
 from ._output import ACTION_STYLES, console, figure, say, table, text
 
 _BAR_CELLS = 12
@@ -37,7 +39,8 @@ class Chat:
             show_decision(turn.lesson)
         paragraphs = readable(turn.reply).split("\n\n")
         for number, paragraph in enumerate(paragraphs):
-            style = "bold" if paragraph.startswith(("Topic: ", "Review: ")) else ""
+            is_heading = opens_with(Phrase.TOPIC, paragraph) or opens_with(Phrase.REVIEW, paragraph)
+            style = "bold" if is_heading else ""
             say(paragraph, style=style or ("" if number else _VERDICT_STYLES[turn.correct]), indent=2)
             if not with_decision or number == len(paragraphs) - 1:
                 say("")
@@ -92,13 +95,13 @@ class Chat:
                 yield line
 
     def _show_bar(self) -> None:
-        record = wait_for(self.tutor._record(self._learner))
-        topics, current = self.tutor.course.topics, (record.loaded["place"] or {}).get("topic")
-        passed = sum(record.has_passed(topic.id) for topic in topics)
+        record = wait_for(LearnerRecord.load(Enrolment(store(), self._learner, self.tutor.course)))
+        topics, current = self.tutor.course.topics, record.bookmark.topic
+        passed = sum(record.progress.has_passed(topic.id) for topic in topics)
         filled = _BAR_CELLS * passed // len(topics)
         line = f" {passed} of {len(topics)} topics"
-        if current and record.learner.topics[current].answers:
-            line += f" · understanding {int(record.standing(current).understanding)} (goal {ADVANCE_AT})"
+        if current and record.progress.state(current).answers:
+            line += f" · understanding {int(record.progress.standing(current).understanding)} (goal {ADVANCE_AT})"
         say(text("█" * filled, "blue"), text("░" * (_BAR_CELLS - filled) + line, "dim"))
 
     def _show_progress(self) -> None:

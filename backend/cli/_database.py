@@ -27,8 +27,8 @@ def history(
 
     chosen = Conversation(conversation)
     if not run(store(), chosen.describe()) and (latest := run(store(), list_conversations(conversation, 1))):
-        chosen = Conversation(latest[0]["id"])
-    messages = [chosen.message(row) for row in run(store(), chosen.page(limit)).rows]
+        chosen = Conversation(latest[0].id)
+    messages = [row.as_message() for row in run(store(), chosen.page(limit)).rows]
     if as_json:
         return print_json(messages)
     say(f"Conversation {chosen.id}" if messages else f"No messages for {conversation!r}.", style="bold")

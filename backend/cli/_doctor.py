@@ -7,15 +7,16 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..config import Settings
+from ..courses.uncharted import NO_COURSE
 from ..db.connect import configured_target
 from ..db.local import LocalServer
 from ..db.migrate import missing_migrations
-from ..db.store import Call, run
 from ..db.urls import describe
 from ..errors import StudyMateError
 from ..llm.models import Vendor, configured_vendors
-from ..storage.catalogue import as_course
-from ._options import store
+from ..storage.catalogue import default_course
+from ..storage.learner_record import Enrolment, LearnerRecord
+from ._options import store, wait_for
 
 _EXTRAS = {"mcp": "mcp", "sqlmodel": "sqlmodel", "agents": "agents", "fit": "scipy", "plot": "matplotlib"}
 _Result = tuple[str, str | None]
@@ -70,7 +71,7 @@ def _schema() -> _Result:
         return f"the local database migrates itself ({state})", None
     if (url := Settings.load().database_url) and (missing := missing_migrations(url)):
         raise StudyMateError(f"{len(missing)} migrations are missing. Run `studymate db migrate`.")
-    run(store(), Call("load", {"user_id": "doctor", "course_id": ""}))
+    wait_for(LearnerRecord.load(Enrolment(store(), "doctor", NO_COURSE)))
     return "in place, and this store may decide and tutor", None
 
 
@@ -87,8 +88,8 @@ def _models(first: Vendor) -> _Result:
 
 
 def _course() -> _Result:
-    course = as_course(None)
-    return (f"{course.title} ({len(course.topics)} topics)" if course.id else "none by default"), None
+    course = default_course()
+    return (f"{course.title} ({len(course.topics)} topics)" if course else "none by default"), None
 
 
 def _extras() -> _Result:

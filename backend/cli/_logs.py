@@ -87,9 +87,9 @@ def import_answers(log: LogFile, course: CourseId, date_order: DateOrder = None,
 
     from ..analytics import importing
     from ..analytics.log_file import read_log
-    from ..storage.catalogue import as_course
+    from ..storage.catalogue import resolve_without_store
 
-    chosen, database, errors = as_course(course), store(), console(errors=True)
+    chosen, database, errors = resolve_without_store(course), store(), console(errors=True)
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
         task = progress.add_task("Reading", total=None)
         answers = read_log(log, date_order, to_store=True)
@@ -112,9 +112,9 @@ def import_answers(log: LogFile, course: CourseId, date_order: DateOrder = None,
 def fit(course: CourseId, as_json: AsJson = False) -> None:
     """Fit the predictor to a course's stored answers, and adopt it if it is better."""
     from ..analytics.fit import fit_course
-    from ..storage.catalogue import as_course
+    from ..storage.catalogue import resolve_without_store
 
-    outcome = wait_for(fit_course(as_course(course).id, store()))
+    outcome = wait_for(fit_course(resolve_without_store(course).id, store()))
     if as_json:
         return print_json(outcome)
     heading = f"On {outcome['held_out']} of {outcome['learners']} learners, held out"

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -65,26 +65,22 @@ def decide(
 @app.command()
 def regrade(courses: CourseFiles = None, as_json: AsJson = False) -> None:
     """Grade the messages that were kept while a model was down."""
-    from ..agents.tutor import Tutor
-    from ..db.store import Call, run
+    from ..db.store import run
     from ..storage.catalogue import given_courses
+    from ..storage.turns import waiting_learners
+    from ..teaching.tutor.visit import catch_up_everyone
 
-    tutors = {course.id: Tutor(course, store=store()) for course in given_courses(courses)}
-    waiting: Call[Any] = Call("waiting_learners", {})
-    done = sum(
-        wait_for(tutors[each["course_id"]]._regrade(each["user_id"]))
-        for each in run(store(), waiting)
-        if each["course_id"] in tutors
-    )
-    left = run(store(), waiting)
+    given = {course.id: course for course in given_courses(courses)}
+    done = sum(wait_for(catch_up_everyone(course, store())) for course in given.values())
+    left = run(store(), waiting_learners())
     if as_json:
         print_json({"handled": done, "waiting": left})
     else:
-        say(f"Messages dealt with: {done}. Still waiting: {sum(each['messages'] for each in left)}.")
-        for course_id in dict.fromkeys(each["course_id"] for each in left):
-            cause = "no model is answering" if course_id in tutors else "pass its file with --course"
+        say(f"Messages dealt with: {done}. Still waiting: {sum(each.messages for each in left)}.")
+        for course_id in dict.fromkeys(each.course_id for each in left):
+            cause = "no model is answering" if course_id in given else "pass its file with --course"
             say(f"Course {course_id!r}: {cause}.")
-    raise typer.Exit(any(each["course_id"] in tutors or not tutors for each in left))
+    raise typer.Exit(any(each.course_id in given or not given for each in left))
 
 
 @course_app.command()

@@ -1,30 +1,29 @@
-"""Reading a course file, and naming the place of whatever is wrong in it."""
+"""Reading a course file, and naming the line of whatever is wrong in it. The course itself says what is valid."""
 
 from difflib import get_close_matches
-from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-from ..checks import MAX_ID_CHARS
 from ..errors import StudyMateError
 from ..files import MIB, open_text
 from ..maths.text import comparable
 from ._tree import Malformed, Node, parse
-from .course import MOST_CHOICES, Course, Problem, Topic, by_letter
+from .course import Course, Problem, Topic, by_letter
+from .validation import InvalidCourse, Location, spelt
 
 MAX_COURSE_BYTES = 5 * MIB
-_MAX_TEXT_CHARS = 50_000
 _KEYS = {
     "course": ("id", "title", "credit", "topics"),
     "topic": ("id", "title", "requires", "explanation", "simpler", "problems"),
     "problem": ("id", "prompt", "answer", "reference", "choices", "hints", "mistakes", "challenge"),
 }
 _NOTHING = ("", "null", "~")
+_FLAGS = {"": False, "false": False, "no": False, "true": True, "yes": True}
 
 
 def read_course(path: Path) -> Course:
     text = open_text(path, MAX_COURSE_BYTES).read()
     try:
-        return _course(_Section(parse(text, is_json=path.suffix.lower() == ".json"), "course", "the course"))
+        return _course(_Section(parse(text, is_json=path.suffix.lower() == ".json"), "course"))
     except Malformed as error:
         place = f"{path}, line {error.line}" if error.line else path
         raise StudyMateError(f"{place}: {error}", details={"line": error.line}) from None
@@ -33,130 +32,119 @@ def read_course(path: Path) -> Course:
 class _Section:
     """One mapping of the file: the course, a topic or a problem."""
 
-    def __init__(self, node: Node, kind: str, place: str) -> None:
-        self.place, self.line = place, node.line
+    def __init__(self, node: Node, kind: str, location: Location = ()) -> None:
+        self._location, self._line = location, node.line
+        self._name = spelt(location) or "the course"
+        self._subsections: list[_Section] = []
+        known_keys = _KEYS[kind]
         if not isinstance(node.value, dict):
-            raise Malformed(f"{place} must be a mapping, with keys such as {' and '.join(_KEYS[kind][:2])}", node.line)
+            example = " and ".join(known_keys[:2])
+            raise Malformed(f"{self._name} must be a mapping, with keys such as {example}", node.line)
         self._fields = node.value
         self.id = self.text("id")
-        if self.id and kind != "course":
-            self.place = f"{place} ({kind} {self.id[:60]!r})"
+        if self.id and location:
+            self._name += f" ({kind} {self.id[:60]!r})"
         for key in self._fields:
-            if key not in _KEYS[kind]:
-                nearest = get_close_matches(key.lower(), _KEYS[kind], 1)
-                advice = f"did you mean {nearest[0]!r}?" if nearest else f"known keys: {', '.join(_KEYS[kind])}"
+            if key not in known_keys:
+                nearest = get_close_matches(key.lower(), known_keys, 1)
+                advice = f"did you mean {nearest[0]!r}?" if nearest else f"known keys: {', '.join(known_keys)}"
                 raise self.fault(key, f"unknown key {key!r}; {advice}")
-        if not self.id or len(self.id) > MAX_ID_CHARS:
-            raise self.fault("id", f"id is required, and may have {MAX_ID_CHARS} characters at most")
 
     def fault(self, key: str, problem: str) -> Malformed:
-        return Malformed(f"{self.place}: {problem}", self._fields[key].line if key in self._fields else self.line)
+        line = self._fields[key].line if key in self._fields else self._line
+        return Malformed(f"{self._name}: {problem}", line)
+
+    def at(self, location: Location) -> "_Section":
+        """The section, this one or within it, that stands at a location."""
+        for section in self._subsections:
+            if section._location == location[: len(section._location)]:
+                return section.at(location)
+        return self
+
+    def sections(self, key: str, kind: str) -> list["_Section"]:
+        members = enumerate(self._members(key))
+        self._subsections = [_Section(node, kind, (*self._location, key, number)) for number, node in members]
+        return self._subsections
 
     def text(self, key: str) -> str:
-        return self._text(key, self._fields.get(key, Node("")))
+        return self._text(key, self._field(key))
+
+    def flag(self, key: str) -> bool:
+        spelling = self.text(key).lower()
+        if spelling not in _FLAGS:
+            raise self.fault(key, f"{key} must be true or false")
+        return _FLAGS[spelling]
 
     def texts(self, key: str) -> tuple[str, ...]:
-        value = self._fields.get(key, Node("")).value
-        if isinstance(value, str):
-            return () if not value.strip() or (value in _NOTHING and key != "answer") else (self.text(key),)
-        texts = tuple(self._text(key, member) for member in self.members(key))
-        if "" in texts:
-            raise self.fault(key, f"{key} has an empty entry")
-        return texts
-
-    def members(self, key: str) -> list[Node]:
-        value = self._fields.get(key, Node("")).value
-        if not isinstance(value, list) and value not in _NOTHING:
-            raise self.fault(key, f"{key} must be a list")
-        return value if isinstance(value, list) else []
+        """A list, or one text that stands for a list of one."""
+        if not isinstance(self._field(key).value, str):
+            return tuple(self._text(key, member) for member in self._members(key))
+        only = self.text(key)
+        nothing = ("",) if key == "answer" else _NOTHING  # "null" can be an answer.
+        return () if only in nothing else (only,)
 
     def pairs(self, key: str) -> dict[str, str]:
-        value = self._fields.get(key, Node("")).value
-        if not isinstance(value, dict) and value not in _NOTHING:
+        value = self._field(key).value
+        if value in _NOTHING:
+            return {}
+        if not isinstance(value, dict):
             raise self.fault(key, f"{key} must map each wrong answer to what it shows")
-        return {name: self._text(key, member) for name, member in value.items()} if isinstance(value, dict) else {}
+        return {name: self._text(key, member) for name, member in value.items()}
+
+    def _field(self, key: str) -> Node:
+        found: Node = self._fields.get(key, Node(""))
+        return found
+
+    def _members(self, key: str) -> list[Node]:
+        value = self._field(key).value
+        if value in _NOTHING:
+            return []
+        if not isinstance(value, list):
+            raise self.fault(key, f"{key} must be a list")
+        return value
 
     def _text(self, key: str, node: Node) -> str:
         if not isinstance(node.value, str):
             raise self.fault(key, f"{key} must be text; put it in quotes")
-        if len(node.value) > _MAX_TEXT_CHARS:
-            raise self.fault(key, f"{key} is longer than the limit of {_MAX_TEXT_CHARS:,} characters")
         return node.value.strip()
 
 
 def _course(course: _Section) -> Course:
-    topic_sections: dict[str, _Section] = {}
-    problem_sections: dict[str, _Section] = {}
-    topics = []
-    for index, node in enumerate(course.members("topics")):
-        topic = _register(_Section(node, "topic", f"topics[{index}]"), topic_sections)
-        problems = tuple(
-            _problem(_register(_Section(member, "problem", f"{topic.place}, problems[{n}]"), problem_sections))
-            for n, member in enumerate(topic.members("problems"))
-        )
-        title = topic.text("title") or topic.id
-        topics.append(
-            Topic(
-                topic.id,
-                title,
-                topic.texts("requires"),
-                topic.text("explanation"),
-                topic.text("simpler"),
-                problems,
-            )
-        )
-    if not topics:
-        raise course.fault("topics", "topics must list at least one topic")
-    _check_prerequisites(topics, topic_sections)
-    return Course(course.id, course.text("title") or course.id, course.text("credit"), tuple(topics))
-
-
-def _register(section: _Section, seen: dict[str, _Section]) -> _Section:
-    if section.id in seen:
-        raise section.fault("id", f"duplicate id {section.id!r}, first used by {seen[section.id].place}")
-    seen[section.id] = section
-    return section
-
-
-def _check_prerequisites(topics: list[Topic], sections: dict[str, _Section]) -> None:
-    for topic in topics:
-        for name in topic.requires:
-            if name not in sections:
-                raise sections[topic.id].fault("requires", f"unknown prerequisite {name!r}")
+    topics = tuple(_topic(section) for section in course.sections("topics", "topic"))
     try:
-        TopologicalSorter({topic.id: topic.requires for topic in topics}).prepare()
-    except CycleError as error:
-        cycle = error.args[1][::-1]
-        raise sections[cycle[0]].fault("requires", f"prerequisites form a cycle: {' requires '.join(cycle)}") from None
+        return Course(course.id, course.text("title") or course.id, course.text("credit"), topics)
+    except InvalidCourse as error:
+        raise course.at(error.location).fault(error.key, error.problem) from None
+
+
+def _topic(topic: _Section) -> Topic:
+    return Topic(
+        id=topic.id,
+        title=topic.text("title") or topic.id,
+        requires=topic.texts("requires"),
+        explanation=topic.text("explanation"),
+        simpler=topic.text("simpler"),
+        problems=tuple(_problem(section) for section in topic.sections("problems", "problem")),
+    )
 
 
 def _problem(problem: _Section) -> Problem:
-    if not problem.text("prompt"):
-        raise problem.fault("prompt", "prompt is required")
-    challenge = problem.text("challenge").lower()
-    if challenge not in ("", "true", "false", "yes", "no"):
-        raise problem.fault("challenge", "challenge must be true or false")
     choices = problem.texts("choices")
-    if len(choices) > MOST_CHOICES:
-        raise problem.fault("choices", f"there may be {MOST_CHOICES} choices at most")
-    answers = problem.texts("answer")
     return Problem(
         id=problem.id,
         prompt=problem.text("prompt"),
-        answers=_among_choices(problem, answers, choices) if choices and answers else answers,
+        answers=_as_choices(problem.texts("answer"), choices),
         reference=problem.text("reference"),
         choices=choices,
         hints=problem.texts("hints"),
         mistakes=problem.pairs("mistakes"),
-        challenge=challenge in ("true", "yes"),
+        challenge=problem.flag("challenge"),
     )
 
 
-def _among_choices(problem: _Section, answers: tuple[str, ...], choices: tuple[str, ...]) -> tuple[str, ...]:
+def _as_choices(answers: tuple[str, ...], choices: tuple[str, ...]) -> tuple[str, ...]:
     """An author may name the right choice by its text or its letter."""
-    if any(answer in choices for answer in answers):
+    if not choices or any(answer in choices for answer in answers):
         return answers
     named = by_letter(choices) | {comparable(choice): choice for choice in choices}
-    if not any(comparable(answer) in named for answer in answers):
-        raise problem.fault("answer", "the answer is not one of the choices")
     return tuple(named.get(comparable(answer), answer) for answer in answers)

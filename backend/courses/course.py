@@ -11,21 +11,25 @@ from pathlib import Path
 from string import ascii_lowercase
 
 from ..errors import StudyMateError
+from .validation import check_course
 
 
 @dataclass(frozen=True)
 class Problem:
+    """One question, with whatever can mark it."""
+
     id: str
     prompt: str
+    # The answer key: each accepted answer.
     answers: tuple[str, ...] = ()
+    # A good answer in words, for a model to grade against.
     reference: str = ""
     choices: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()
+    # Each likely wrong answer, and the misconception that it shows.
     mistakes: Mapping[str, str] = field(default_factory=dict)
+    # Kept back for a learner who finds the topic easy.
     challenge: bool = False
-
-
-MOST_CHOICES = len(ascii_lowercase)
 
 
 def by_letter(choices: tuple[str, ...]) -> dict[str, str]:
@@ -41,6 +45,8 @@ def pose(problem: Problem) -> str:
 
 @dataclass(frozen=True)
 class Topic:
+    """One thing to master. `requires` are the ids of the topics to pass first."""
+
     id: str
     title: str
     requires: tuple[str, ...] = ()
@@ -70,30 +76,33 @@ def find_problem(topic: Topic, problem_id: str | None) -> Problem | None:
 
 @dataclass(frozen=True)
 class Course:
-    """Make one with `Course.load`."""
+    """What is taught. Make one with `Course.load`. Every `Course` is valid, and has at least one topic."""
 
     id: str
     title: str
     credit: str = ""
     topics: tuple[Topic, ...] = ()
 
+    def __post_init__(self) -> None:
+        check_course(self)
+
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Course":
-        """Read a YAML or JSON course file. Whatever is wrong in it is named with its place."""
+        """Read a YAML or JSON course file. Raises `StudyMateError`, naming the place of whatever is wrong in it."""
         from ._course_file import read_course
 
         return read_course(Path(path))
 
     @cached_property
-    def _by_id(self) -> dict[str, Topic]:
+    def topics_by_id(self) -> dict[str, Topic]:
         return {topic.id: topic for topic in self.topics}
 
     @cached_property
-    def _digest(self) -> str:
+    def digest(self) -> str:
         return hashlib.sha256(repr(self).encode()).hexdigest()
 
     @cached_property
-    def _teaching_order(self) -> list[Topic]:
+    def teaching_order(self) -> list[Topic]:
         """The file's order, except that no topic comes before a prerequisite."""
         places = {topic.id: place for place, topic in enumerate(self.topics)}
         sorter = TopologicalSorter({topic.id: topic.requires for topic in self.topics})
@@ -107,9 +116,10 @@ class Course:
             sorter.done(order[-1].id)
         return order
 
-    def _find(self, name: str) -> Topic:
-        if name in self._by_id:
-            return self._by_id[name]
+    def topic_named(self, name: str) -> Topic:
+        """By its id or its exact title."""
+        if name in self.topics_by_id:
+            return self.topics_by_id[name]
         titled = [topic for topic in self.topics if topic.title == name]
         if len(titled) > 1:
             raise StudyMateError(f"Several topics of course {self.id!r} are titled {name!r}. Use the id.")
@@ -118,8 +128,18 @@ class Course:
             raise StudyMateError(f"Course {self.id!r} has no topic {name!r}. It has: {known}", "NOT_FOUND")
         return titled[0]
 
-    def _ready(self, passed: Callable[[str], bool], after: Topic | None = None) -> Iterator[Topic]:
+    def stored_topic(self, topic_id: str) -> Topic:
+        """Records can outlive a topic that was taken out of its course."""
+        return self.topics_by_id.get(topic_id) or Topic(topic_id, topic_id)
+
+    def name_of(self, topic: Topic) -> str:
+        """What a caller passes to mean this topic."""
+        return topic.id
+
+    def ready_topics(self, passed: Callable[[str], bool], after: Topic | None = None) -> Iterator[Topic]:
         """Topics still to pass whose prerequisites are passed, starting with those that follow `after`."""
-        order = self._teaching_order
-        start = next(place + 1 for place, topic in enumerate(order) if topic.id == after.id) if after else 0
-        return (t for t in order[start:] + order[:start] if not passed(t.id) and all(map(passed, t.requires)))
+        order = self.teaching_order
+        start = [topic.id for topic in order].index(after.id) + 1 if after else 0
+        for topic in order[start:] + order[:start]:
+            if not passed(topic.id) and all(map(passed, topic.requires)):
+                yield topic

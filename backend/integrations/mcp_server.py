@@ -6,7 +6,7 @@ from ..courses.course import Course
 from ..db.migrate import migrate
 from ..errors import StudyMateError
 from ..extras import needs_extra
-from ..service.conversations import server_store
+from .context_service import server_store
 
 with needs_extra("mcp"):
     from mcp.server import MCPServer

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, cast
 from ..checks import check_text, invalid
 from ..db.connect import StoreLike, as_store
 from ..db.store import arun
-from ..storage.conversations import Conversation, Row
+from ..storage.conversations import Conversation
+from ..storage.messages import Draft, MessageRow
 
 if TYPE_CHECKING:
     from agents import SessionSettings, TResponseInputItem
@@ -29,54 +30,59 @@ class StudyMateSession:
         self.session_id = self._conversation.id
 
     async def get_items(self, limit: int | None = None) -> "list[TResponseInputItem]":
+        """The newest items, oldest first."""
         if limit is None and self.session_settings:
             limit = self.session_settings.limit
         return [_item(row) for row in await self._latest(limit if limit is None else max(limit, 0))]
 
     async def add_items(self, items: "list[TResponseInputItem]") -> None:
+        """Append them all, or none."""
         if items:
-            await arun(self._store, self._conversation.append([_row(item) for item in items]))
+            await arun(self._store, self._conversation.append([_draft(item) for item in items]))
 
     async def pop_item(self) -> "TResponseInputItem | None":
+        """Remove the newest item and return it."""
         # Read, then delete by position: the receipt that makes a retry safe must not hold the words.
         while latest := await self._latest(1):
-            if await arun(self._store, self._conversation.clear(position=latest[0]["position"])):
+            if await arun(self._store, self._conversation.clear(position=latest[0].position)):
                 return _item(latest[0])
         return None
 
     async def clear_session(self) -> None:
+        """Delete every item. The conversation stays."""
         await arun(self._store, self._conversation.clear())
 
-    async def _latest(self, limit: int | None) -> list[Row]:
-        rows = (await arun(self._store, self._conversation.page(limit, items=True))).rows
-        return [row for row in rows if row["item"] or row["role"] in _SPEAKERS]
+    async def _latest(self, limit: int | None) -> list[MessageRow]:
+        rows = (await arun(self._store, self._conversation.page(limit, with_items=True))).rows
+        return [row for row in rows if row.item or row.role in _SPEAKERS]
 
 
-def _item(row: Row) -> "TResponseInputItem":
+def _item(row: MessageRow) -> "TResponseInputItem":
     try:
-        item = json.loads(row["item"] or "null")
+        item = json.loads(row.item or "null")
     except (ValueError, RecursionError):  # A direct insert may have stored any text.
         item = None
-    return cast(
-        "TResponseInputItem", item if isinstance(item, dict) else {"role": row["role"], "content": row["content"]}
-    )
+    if not isinstance(item, dict):
+        item = {"role": row.role, "content": row.content}
+    return cast("TResponseInputItem", item)
 
 
-def _row(item: object) -> Row:
+def _draft(item: object) -> Draft:
     if not isinstance(item, Mapping):
         raise invalid("items", f"must be dicts, not {type(item).__name__}")
     role = _SPEAKERS.get(str(item.get("role"))) if item.get("type", "message") == "message" else None
     text = check_text(_text(item.get("content")), "content") if role else ""
-    row: Row = {"role": role if text else "tool", "content": text}
-    if text and row == item:
-        return row
+    if not role or not text:
+        role = "tool"
+    elif item == {"role": role, "content": text}:
+        return Draft(role=role, content=text)
     try:
         exact = json.dumps(dict(item))
     except (TypeError, ValueError, RecursionError):
         raise invalid("items", "must hold only JSON values") from None
     if len(exact) > _MAX_ITEM_BYTES:
         raise invalid("items", "holds one that is larger than the limit of 8 MiB")
-    return row | {"item": exact}
+    return Draft(role=role, content=text, item=exact)
 
 
 def _text(content: object) -> str:

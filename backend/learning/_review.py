@@ -4,6 +4,8 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Literal
 
+from .state import ReviewCard
+
 if TYPE_CHECKING:
     from fsrs import Scheduler
 
@@ -16,14 +18,15 @@ def _scheduler() -> "Scheduler":
     return Scheduler(learning_steps=(), relearning_steps=(), enable_fuzzing=False)
 
 
-def reviewed(card: list[float] | None, rating: Literal["Again", "Hard", "Good"], at: float) -> list[float]:
-    """The card after a review, as [stability, difficulty, last review, due]."""
+def reviewed(card: ReviewCard | None, rating: Literal["Again", "Hard", "Good"], at: float) -> ReviewCard:
     from fsrs import Card, Rating, State
 
-    now = datetime.fromtimestamp(max(at, card[2]) if card else at, UTC)
     if card:
-        before = Card(1, State.Review, None, card[0], card[1], now, datetime.fromtimestamp(card[2], UTC))
+        now = datetime.fromtimestamp(max(at, card.reviewed_at), UTC)
+        last_review = datetime.fromtimestamp(card.reviewed_at, UTC)
+        before = Card(1, State.Review, None, card.stability, card.difficulty, now, last_review)
     else:
+        now = datetime.fromtimestamp(at, UTC)
         before = Card(1, due=now)
     after, _ = _scheduler().review_card(before, Rating[rating], now)
-    return [after.stability or 0.0, after.difficulty or 0.0, now.timestamp(), after.due.timestamp()]
+    return ReviewCard(after.stability or 0.0, after.difficulty or 0.0, now.timestamp(), after.due.timestamp())

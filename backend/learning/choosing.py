@@ -7,6 +7,8 @@ from .misconceptions import same_misconception
 from .state import TopicState
 
 TARGET_CHANCE = 0.7
+# For a learner who is struggling.
+EASY_CHANCE = 0.9
 
 
 def is_aimed(problem: Problem, misconceptions: Collection[str]) -> bool:
@@ -29,14 +31,14 @@ def choose_problem(
 
     def rank(problem: Problem) -> tuple[bool, ...]:
         seen = state.questions.get(problem.id)
-        solved = bool(seen and seen[3])
+        solved = bool(seen and seen.solved)
         aimed = not solved and is_aimed(problem, misconceptions)
         return problem.id == avoid, not aimed, seen is not None, solved, problem.id in state.right_items
 
     def among_equals(problem: Problem) -> float:
         # Seen problems take turns, or the best-matched two would be posed for ever.
         if seen := state.questions.get(problem.id):
-            return seen[2]
+            return seen.seen_after
         return abs(chance(problem) - target) if chance else 0.0
 
     ranks = [rank(problem) for problem in problems]

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 from ._review import reviewed
 from .policy import Action, count_answer, decayed, decide
-from .state import Answer, Mark, Overall, TopicState
+from .state import Answer, Mark, Overall, QuestionTally, TopicState
 
 _OVERALL_DECAY = 0.95
 # Keeps a stored state under the size at which PostgreSQL compresses it, which would slow every turn.
 _QUESTIONS_REMEMBERED = 40
+_UNSEEN = QuestionTally(0.0, 0.0, 0, False)
 
 
 @dataclass
@@ -38,12 +39,13 @@ class Learner:
             overall.s, overall.f = decayed(overall.s, overall.f, answer.correct, _OVERALL_DECAY)
         if answer.item is None:
             return
-        s, f, *_ = state.questions.get(answer.item, (0.0, 0.0))
+        tally = state.questions.get(answer.item, _UNSEEN)
+        s, f = tally.s, tally.f
         if counts:
             s, f = decayed(s, f, answer.correct)
-        state.questions[answer.item] = [s, f, overall.answers, int(state.latest == "right")]
+        state.questions[answer.item] = QuestionTally(s, f, overall.answers, state.latest == "right")
         if len(state.questions) > _QUESTIONS_REMEMBERED:
-            del state.questions[min(state.questions, key=lambda item: state.questions[item][2])]
+            del state.questions[min(state.questions, key=lambda item: state.questions[item].seen_after)]
 
 
 def _update_mastery(state: TopicState, answer: Answer) -> None:
@@ -67,7 +69,7 @@ def _apply_mark(state: TopicState, mark: Mark) -> None:
         case "read":
             state.read = True
         case "close":
-            state.misconceptions = [held for held in state.misconceptions if held[0] != mark.misconception]
+            state.misconceptions = [held for held in state.misconceptions if held.wording != mark.misconception]
         case "mastered":
             state.teacher_says, state.misconceptions = "mastered", []
         case "open":

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from enum import StrEnum
 
-from .state import Answer, Status, TopicState
+from .state import Answer, OpenMisconception, Status, TopicState
 
 DECAY = 0.7
 CAP = 60
@@ -31,24 +31,37 @@ def count_answer(state: TopicState, answer: Answer) -> None:
     state.answers += 1
     state.size = answer.topic_size or state.size
     if not answer.correct:
-        state.s, state.f = decayed(state.s, state.f, False)
-        state.latest, state.wrong_run, state.teacher_says = "wrong", state.wrong_run + 1, None
-        if answer.misconception:
-            others = [held for held in state.misconceptions if held[0] != answer.misconception]
-            state.misconceptions = [*others, [answer.misconception, RIGHTS_TO_CLOSE]][-_MOST_OPEN_MISCONCEPTIONS:]
+        _count_wrong(state, answer)
     elif answer.helped:
         state.latest, state.wrong_run = "helped", 0
     else:
-        state.s, state.f = decayed(state.s, state.f, True)
-        state.latest, state.wrong_run = "right", 0
-        state.rights += 1
-        state.typed_right |= not answer.multiple_choice
-        if len(state.right_items) < 3 and (answer.item is None or answer.item not in state.right_items):
-            state.right_items = [*state.right_items, answer.item]
-        if state.misconceptions:
-            state.misconceptions = [[wording, left - 1] for wording, left in state.misconceptions if left > 1]
-        if state.teacher_says == "open":
-            state.teacher_says = None
+        _count_right(state, answer)
+
+
+def _count_wrong(state: TopicState, answer: Answer) -> None:
+    state.s, state.f = decayed(state.s, state.f, False)
+    state.latest = "wrong"
+    state.wrong_run += 1
+    state.teacher_says = None
+    if answer.misconception:
+        others = [held for held in state.misconceptions if held.wording != answer.misconception]
+        newest = OpenMisconception(answer.misconception, RIGHTS_TO_CLOSE)
+        state.misconceptions = [*others, newest][-_MOST_OPEN_MISCONCEPTIONS:]
+
+
+def _count_right(state: TopicState, answer: Answer) -> None:
+    state.s, state.f = decayed(state.s, state.f, True)
+    state.latest, state.wrong_run = "right", 0
+    state.rights += 1
+    state.typed_right |= not answer.multiple_choice
+    is_new_question = answer.item is None or answer.item not in state.right_items
+    if is_new_question and len(state.right_items) < 3:
+        state.right_items = [*state.right_items, answer.item]
+    if state.misconceptions:
+        still_open = [held for held in state.misconceptions if held.rights_needed > 1]
+        state.misconceptions = [OpenMisconception(held.wording, held.rights_needed - 1) for held in still_open]
+    if state.teacher_says == "open":
+        state.teacher_says = None
 
 
 def _capped(state: TopicState) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import exp, log, log1p
 from operator import mul
-from typing import TypedDict
+
+from typing_extensions import TypedDict
 
 from .state import Overall, TopicState
 
@@ -34,7 +35,7 @@ def features(overall: Overall, state: TopicState, item: str | None, at: float) -
     return (
         1.0,
         log((state.s + 0.5) / (state.f + 0.5)),
-        log((question[0] + 0.5) / (question[1] + 0.5)) if question else 0.0,
+        log((question.s + 0.5) / (question.f + 0.5)) if question else 0.0,
         log((overall.s + 2) / (overall.f + 2)),
         log1p(state.answers),
         float(not state.answers),

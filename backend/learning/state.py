@@ -1,34 +1,46 @@
 """Graded answers and marks, and the state that they add up to. Times are seconds since the epoch."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 Status = Literal["new", "learning", "stuck", "mastered", "read"]
 MarkKind = Literal["right", "wrong", "close", "mastered", "open", "read"]
 
 
 class Answer(NamedTuple):
+    """One graded answer. These are tuples because a class's report replays many thousands."""
+
     topic: str
+    # The question's id. None counts as a question not seen before.
     item: str | None
     correct: bool
     at: float
     helped: bool = False
     multiple_choice: bool = False
+    # How many questions the topic had then, where known.
     topic_size: int | None = None
     misconception: str | None = None
     graded_by: str = "app"
+    # Counts a learner's answers in a course from 1; 0 until it is stored.
     number: int = 0
     message_id: str | None = None
+    # The idempotency key.
     key: str | None = None
+    # The misconception is in the course author's words, so it cannot quote the learner.
     course_wording: bool = False
 
 
 class Mark(NamedTuple):
+    """A teacher's override, or a topic passed as read."""
+
     topic: str
     kind: MarkKind
+    # With `after_answer`, its place among the answers.
     at: float
     created_at: float
+    # The number of the answer that it corrects.
     answer: int | None = None
+    # The misconception that it closes.
     misconception: str | None = None
     made_by: str | None = None
     why: str | None = None
@@ -37,41 +49,69 @@ class Mark(NamedTuple):
     number: int = 0
 
 
+class OpenMisconception(NamedTuple):
+    wording: str
+    # Unhelped right answers still needed to close it.
+    rights_needed: int
+
+
+class ReviewCard(NamedTuple):
+    """What FSRS knows of a topic."""
+
+    stability: float
+    difficulty: float
+    reviewed_at: float
+    due: float
+
+
+class QuestionTally(NamedTuple):
+    """A learner's past with one question."""
+
+    s: float
+    f: float
+    # How many answers the learner had given in the course when it was last seen.
+    seen_after: int
+    # Its latest answer was right, without help.
+    solved: bool
+
+
 @dataclass
 class TopicState:
     """Stored as JSON, so a new field needs a default. Its size is bounded, however many answers it sums up."""
 
+    # The decayed counts of unhelped right answers and of wrong ones, named as in docs/decisions.md.
     s: float = 0.0
     f: float = 0.0
     answers: int = 0
     latest: Literal["right", "helped", "wrong"] | None = None
     wrong_run: int = 0
+    # Unhelped right answers; the first few questions that they were to; and whether any was not multiple choice.
     rights: int = 0
     right_items: list[str | None] = field(default_factory=list)
     typed_right: bool = False
+    # How many questions the topic has, where known.
     size: int | None = None
-    # [wording, unhelped right answers still needed to close it]
-    misconceptions: list[list[Any]] = field(default_factory=list)
+    misconceptions: list[OpenMisconception] = field(default_factory=list)
     mastered: bool = False
+    # Answers since it was last mastered or opened.
     tries: int = 0
     teacher_says: Literal["mastered", "open"] | None = None
     read: bool = False
-    # [stability, difficulty, last review, due]
-    card: list[float] | None = None
-    # item: [s, f, the learner's answer count when it was last seen, whether that was an unhelped right]
-    questions: dict[str, list[float]] = field(default_factory=dict)
+    card: ReviewCard | None = None
+    questions: dict[str, QuestionTally] = field(default_factory=dict)
+    # The time of its latest answer, and how many answers the learner had then given in the course.
     seen_at: float = 0.0
     seen_after: int = 0
-    # Of its latest answer or mark.
+    # The time of its latest answer or mark.
     last_at: float = 0.0
 
     @property
     def open_misconceptions(self) -> list[str]:
-        return [wording for wording, _ in self.misconceptions]
+        return [held.wording for held in self.misconceptions]
 
     @property
     def next_review(self) -> float | None:
-        return self.card[3] if self.mastered and self.card else None
+        return self.card.due if self.mastered and self.card else None
 
 
 @dataclass

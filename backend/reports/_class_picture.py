@@ -6,7 +6,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..courses.course import Course, Topic, find_problem
+from ..courses.course import Topic, find_problem
+from ..courses.uncharted import AnyCourse
 from ..db.store import Store
 from ..grading.checking import chosen_text
 from ..learning.learner import Learner, in_order
@@ -15,8 +16,9 @@ from ..learning.policy import Action, decide, status, understanding
 from ..learning.predictor import Predictor, features
 from ..learning.state import Answer, TopicState
 from ..output import iso
-from ..storage.events import Events, class_events, load_events, load_predictor
-from ._why import named_topic, question_text
+from ..storage.events import Events, class_events, load_events
+from ..storage.predictors import load_predictor
+from ._why import question_text
 
 _STRUGGLING_BELOW = 0.5
 _FEWEST_ANSWERS_TO_WARN = 3
@@ -73,13 +75,14 @@ class Pupil:
         return is_open and self.chances[topic] < _STRUGGLING_BELOW
 
 
-async def class_picture(course: Course, store: Store) -> tuple[dict[str, Any], list[Pupil]]:
+async def class_picture(course: AnyCourse, store: Store) -> tuple[dict[str, Any], list[Pupil]]:
     """The report as plain data, and the learners behind it for the charts."""
     predictor, now = await load_predictor(store, course.id), time.time()
     pupils = [Pupil.of(events, predictor) async for events in class_events(store, course.id)]
     pupils.sort(key=lambda pupil: _natural(pupil.id))
-    extra = {name for pupil in pupils for name in pupil.learner.topics} - set(course._by_id)
-    topics = [*course._teaching_order, *(named_topic(course, name) for name in sorted(extra, key=_natural))]
+    answered = {topic_id for pupil in pupils for topic_id in pupil.learner.topics}
+    unlisted = answered - {topic.id for topic in course.teaching_order}
+    topics = [*course.teaching_order, *map(course.stored_topic, sorted(unlisted, key=_natural))]
     picture = {
         "course": course.id,
         "title": course.title or "Learners with no course",
@@ -117,7 +120,7 @@ def _cell(pupil: Pupil, topic: str) -> dict[str, Any]:
     }
 
 
-async def _needs_help(course: Course, store: Store, pupils: list[Pupil]) -> list[dict[str, Any]]:
+async def _needs_help(course: AnyCourse, store: Store, pupils: list[Pupil]) -> list[dict[str, Any]]:
     troubled = [(pupil, troubles) for pupil in pupils if (troubles := pupil.troubles())]
     have_words = [p.id for p, _ in troubled if any(answer.graded_by not in ("import", "app") for answer in p.answers)]
     words: dict[str, dict[int, str]] = defaultdict(dict)
@@ -128,7 +131,7 @@ async def _needs_help(course: Course, store: Store, pupils: list[Pupil]) -> list
     for pupil, (worst, *others) in troubled:
         answers = [answer for answer in pupil.answers if answer.topic == worst]
         wrong = [answer for answer in answers if not answer.correct and answer.number in words[pupil.id]]
-        evidence = [_quote(named_topic(course, worst), a, words[pupil.id][a.number]) for a in wrong[-_EVIDENCE_SHOWN:]]
+        evidence = [_quote(course.stored_topic(worst), a, words[pupil.id][a.number]) for a in wrong[-_EVIDENCE_SHOWN:]]
         found.append(
             {
                 "learner": pupil.id,

@@ -2,16 +2,16 @@
 
 import json
 import os
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from ..checks import check_id, invalid
 from ..db.connect import StoreLike, as_store
-from ..db.store import Call, arun
 from ..errors import StudyMateError
 from ..files import MIB, open_text
 from ..output import write_file
-from ..storage.conversations import change_key
+from ..storage.personal_data import erase_rows, export_tables, prune_messages, restore_tables
 
 _FORMAT = "studymate-learner"
 _VERSION = 1
@@ -24,7 +24,7 @@ async def export_learner(
 ) -> dict[str, Any]:
     """Everything held about one learner, as versioned JSON. With `out`, it is also written to that file."""
     user_id = check_id(user_id, "user_id")
-    tables: dict[str, Any] = await arun(as_store(store), Call("export", {"user_id": user_id}, bulk=True))
+    tables = await export_tables(as_store(store), user_id)
     if not any(tables.values()):
         raise StudyMateError(f"Nothing is held about {user_id!r}", "NOT_FOUND")
     document = {"format": _FORMAT, "version": _VERSION, "learner": user_id, "tables": tables}
@@ -51,8 +51,8 @@ async def import_learner(source: str | os.PathLike[str] | dict[str, Any], *, sto
         json.dumps(tables, ensure_ascii=False, allow_nan=False).encode()
     except (TypeError, ValueError, RecursionError):
         raise StudyMateError("This export is damaged: it holds a value that cannot be stored") from None
-    arguments = {"user_id": check_id(document.get("learner"), "learner"), "tables": tables, "key": change_key()}
-    return await arun(as_store(store), Call("restore", arguments, writes=True, bulk=True))
+    user_id = check_id(document.get("learner"), "learner")
+    return await restore_tables(as_store(store), user_id, tables)
 
 
 def _read(path: Path) -> object:
@@ -64,14 +64,13 @@ def _read(path: Path) -> object:
 
 async def erase_learner(user_id: str, *, store: StoreLike = None) -> dict[str, int]:
     """Remove everything held about one learner, in one transaction. Returns rows by table."""
-    arguments = {"user_id": check_id(user_id, "user_id"), "key": change_key()}
-    return await arun(as_store(store), Call("erase", arguments, writes=True, bulk=True))
+    user_id = check_id(user_id, "user_id")
+    return await erase_rows(as_store(store), user_id)
 
 
 async def prune(older_than_days: float, *, apply: bool = False, store: StoreLike = None) -> dict[str, Any]:
     """Drop old messages and what may quote them, keeping grades and mastery. Without `apply`, only count."""
     if type(older_than_days) not in (int, float) or not 0 <= older_than_days <= _MOST_DAYS:
         raise invalid("older_than_days", f"must be a number from 0 to {_MOST_DAYS:,}")
-    arguments = {"days": float(older_than_days), "apply": apply is True, "key": change_key()}
-    counts: dict[str, Any] = await arun(as_store(store), Call("prune", arguments, writes=True, bulk=True))
-    return {"applied": apply is True, **counts}
+    pruned = await prune_messages(as_store(store), float(older_than_days), apply=apply is True)
+    return {"applied": apply is True, **asdict(pruned)}

@@ -6,14 +6,15 @@ from typing import Any, Literal
 from ..checks import check_count, check_flag, check_id, check_text, invalid
 from ..courses.course import Course
 from ..db.connect import StoreLike, as_store
-from ..db.store import Call, arun
 from ..errors import StudyMateError
 from ..learning.misconceptions import same_misconception
 from ..learning.state import MarkKind
-from ..storage.catalogue import CourseLike, as_course, as_topic, stored_course
-from ..storage.conversations import change_key
-from ..storage.learner_record import Contention, Record
-from ._why import named_topic, standing
+from ..storage.catalogue import CourseLike, resolve_course, resolve_without_store
+from ..storage.keys import change_key
+from ..storage.learner_record import Enrolment, LearnerRecord
+from ..storage.teachers import set_teaching
+from ..storage.updating import update_record
+from ._why import standing
 
 
 async def override(
@@ -41,30 +42,34 @@ async def override(
         raise StudyMateError("Give exactly one change: an answer and its right grade, a misconception, or a mark")
     if mark not in (None, "mastered", "open"):
         raise invalid("mark", "must be mastered or open")
-    course = await stored_course(course, database)
-    contention = Contention()
-    while True:
-        record = await Record.load(database, user_id, course.id)
-        if not record.loaded["version"]:
+    enrolment = Enrolment(database, user_id, await resolve_course(course, database))
+
+    async def add_mark(record: LearnerRecord) -> str:
+        """Returns the id of the topic that it is on."""
+        if not record.exists:
             raise StudyMateError(f"{user_id!r} has no record in this course", "NOT_FOUND")
-        done = next((each for each in (await record.stored_events()).marks if each.key == signed["key"]), None)
-        if done:  # Only the reply to the commit was lost.
-            return standing(named_topic(course, done.topic), await record.state(done.topic))
+        for stored in (await record.stored_events()).marks:
+            if stored.key == signed["key"]:  # Only the reply to the commit was lost.
+                return stored.topic
         kind: MarkKind
-        if answer is not None:
-            topic_id, kind = await _topic_of(record, answer), "right" if check_flag(correct, "correct") else "wrong"
-            if topic is not None and as_topic(course, topic).id != topic_id:
-                raise invalid("topic", f"does not hold answer {answer}, which is on {topic_id!r}")
+        if answer is None:
+            topic_id, kind = _known_topic(record, topic), mark or "close"
         else:
-            topic_id, kind = _known_topic(record, course, topic), mark or "close"
+            topic_id, kind = await _topic_of(record, answer), "right" if check_flag(correct, "correct") else "wrong"
+            if topic is not None and enrolment.course.topic_named(check_id(topic, "topic")).id != topic_id:
+                raise invalid("topic", f"does not hold answer {answer}, which is on {topic_id!r}")
         wording = None if close is None else await _open_wording(record, topic_id, check_text(close, "close"))
         await record.add_mark(topic_id, kind, answer=answer, misconception=wording, **signed)
-        if await record.commit():
-            return standing(named_topic(course, topic_id), await record.state(topic_id))
-        await contention.pause()
+        return topic_id
+
+    async def change(record: LearnerRecord) -> dict[str, Any]:
+        topic_id = await add_mark(record)
+        return standing(enrolment.course.stored_topic(topic_id), await record.load_topic(topic_id))
+
+    return await update_record(lambda: LearnerRecord.load(enrolment), change)
 
 
-async def _topic_of(record: Record, number: int) -> str:
+async def _topic_of(record: LearnerRecord, number: int) -> str:
     check_count(number, "answer")
     for answer in (await record.stored_events()).answers:
         if answer.number == number:
@@ -72,15 +77,16 @@ async def _topic_of(record: Record, number: int) -> str:
     raise StudyMateError(f"There is no answer {number}. `studymate why` lists their numbers.", "NOT_FOUND")
 
 
-def _known_topic(record: Record, course: Course, name: str | None) -> str:
-    topic = as_topic(course, name)
-    if not course.topics and record.standing(topic.id).status == "new":
+def _known_topic(record: LearnerRecord, name: str | None) -> str:
+    course = record.enrolment.course
+    topic = course.topic_named(check_id(name, "topic"))
+    if not isinstance(course, Course) and record.progress.status(topic.id) == "new":
         raise StudyMateError(f"This learner has no answers on {topic.title!r}", "NOT_FOUND")
     return topic.id
 
 
-async def _open_wording(record: Record, topic_id: str, given: str) -> str:
-    held = (await record.state(topic_id)).open_misconceptions
+async def _open_wording(record: LearnerRecord, topic_id: str, given: str) -> str:
+    held = (await record.load_topic(topic_id)).open_misconceptions
     matching = [given] if given in held else [wording for wording in held if same_misconception(given, wording)]
     if len(matching) != 1:
         raise StudyMateError(
@@ -98,7 +104,5 @@ async def set_teacher(
         raise invalid("user_id", "must be the teacher's Supabase user id, not their email address")
     if re.fullmatch(r"[\dA-F]{8}(-[\dA-F]{4}){3}-[\dA-F]{12}", user_id):
         user_id = user_id.lower()  # As access tokens spell it.
-    arguments = {"user_id": user_id, "teaches": check_flag(teaches, "teaches")}
-    course_id = check_id(as_course(course).id, "course")
-    call = Call("set_teacher", arguments | {"course_id": course_id}, lambda got: list(got["teachers"]), writes=True)
-    return await arun(as_store(store), call)
+    teaches, course_id = check_flag(teaches, "teaches"), check_id(resolve_without_store(course).id, "course")
+    return await set_teaching(as_store(store), user_id, course_id, teaches=teaches)

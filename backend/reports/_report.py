@@ -11,7 +11,7 @@ from ..db.connect import StoreLike, as_store
 from ..learning.policy import ADVANCE_AT, SIMPLIFY_BELOW, plural
 from ..maths.text import readable
 from ..output import iso, spreadsheet_rows, write_file
-from ..storage.catalogue import CourseLike, stored_course
+from ..storage.catalogue import CourseLike, resolve_course
 from ._class_picture import Pupil, class_picture
 
 
@@ -23,7 +23,7 @@ async def report(
     if kind not in (None, ".html", ".htm", ".csv"):
         raise invalid("out", "must end in .html or .csv")
     database = as_store(store)
-    picture, pupils = await class_picture(await stored_course(course, database), database)
+    picture, pupils = await class_picture(await resolve_course(course, database), database)
     if out is not None:
         # The byte order mark is how Excel knows UTF-8.
         write_file(out, _table(picture).encode("utf-8-sig") if kind == ".csv" else _page(picture, pupils).encode())

@@ -1,22 +1,18 @@
 """One learner's decisions in plain words, with the answers that they rested on."""
 
+from dataclasses import asdict
 from typing import Any
 
 from ..checks import check_id
-from ..courses.course import Course, Topic, find_problem
+from ..courses.course import Topic, find_problem
 from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
 from ..learning.learner import rebuild
 from ..learning.policy import decide, explain, status, understanding, what_would_change
 from ..learning.state import Answer, Mark, TopicState
 from ..output import iso
-from ..storage.catalogue import CourseLike, as_topic, stored_course
+from ..storage.catalogue import CourseLike, resolve_course
 from ..storage.events import Events, load_events
-
-
-def named_topic(course: Course, topic_id: str) -> Topic:
-    """Records can outlive a topic that was taken out of its course."""
-    return course._by_id.get(topic_id) or Topic(topic_id, topic_id)
 
 
 def question_text(topic: Topic, answer: Answer) -> str | None:
@@ -43,17 +39,17 @@ async def why(
 ) -> dict[str, Any]:
     """For each topic: where the learner stands, their answers and who graded them, overrides, and each decision."""
     user_id, database = check_id(user_id, "user_id"), as_store(store)
-    course = await stored_course(course, database)
+    course = await resolve_course(course, database)
     [events] = await load_events(database, course.id, [user_id], detail=True)
     states = rebuild(events.answers, events.marks).topics
-    names = list(dict.fromkeys([*states, *(decision["topic"] for decision in events.decisions)]))
-    wanted = None if topic is None else as_topic(course, topic)
+    names = list(dict.fromkeys([*states, *(decision.topic for decision in events.decisions)]))
+    wanted = None if topic is None else course.topic_named(check_id(topic, "topic"))
     if wanted:
         names = [name for name in names if name == wanted.id]
     if not names:
         about = f"on {wanted.title!r}" if wanted else "in this course"
         raise StudyMateError(f"{user_id!r} has no answers or decisions {about}", "NOT_FOUND")
-    topics = [_topic_story(named_topic(course, name), states[name], events) for name in names]
+    topics = [_topic_story(course.stored_topic(name), states[name], events) for name in names]
     return {"learner": user_id, "course": course.id, "topics": topics}
 
 
@@ -75,7 +71,7 @@ def _topic_story(topic: Topic, state: TopicState, events: Events) -> dict[str, A
             for mark in marks
         ],
         "decisions": [
-            decision | {"at": iso(decision["at"])} for decision in events.decisions if decision["topic"] == topic.id
+            asdict(decision) | {"at": iso(decision.at)} for decision in events.decisions if decision.topic == topic.id
         ],
     }
 

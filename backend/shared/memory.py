@@ -5,7 +5,8 @@ from typing import Any
 
 from ..db.connect import StoreLike, as_store
 from ..db.store import arun, run
-from ..storage.conversations import Conversation, Message, Row, draft, draft_turn
+from ..storage.conversations import Conversation
+from ..storage.messages import Message, MessageRow, draft, draft_turn
 
 __all__ = ["AsyncSessionMemory", "Message", "SessionMemory"]
 
@@ -14,22 +15,31 @@ _Metadata = Mapping[str, Any] | None
 
 class _Memory:
     def __init__(self, supabase: StoreLike, session_id: str, *, user_id: str | None = None) -> None:
-        """`supabase` is a supabase client or a store. `user_id` confines the caller to that learner."""
+        """
+        Args:
+            supabase: A supabase client, or a store from `connect`. None means the store from settings.
+            session_id: The conversation. It is created by its first message.
+            user_id: Its learner. It confines this object to conversations that are theirs.
+        """
         self._conversation = Conversation(session_id, user_id)
         self._store = as_store(supabase)
         self.session_id = self._conversation.id
 
-    def _messages(self, rows: list[Row]) -> list[Message]:
-        return [self._conversation.message(row) for row in rows]
+
+def _messages(rows: list[MessageRow]) -> list[Message]:
+    return [row.as_message() for row in rows]
 
 
 class SessionMemory(_Memory):
-    """The memory of one conversation. It holds no state, so make one wherever it is needed."""
+    """The memory of one conversation. It holds no state, so make one wherever it is needed.
+
+    Every method raises `StudyMateError` for bad input, a write to another learner's conversation or a database fault.
+    """
 
     def store_message(self, role: str, content: str, metadata: _Metadata = None, *, key: str | None = None) -> Message:
-        """Append a message. A `key` used before returns the first result."""
+        """Append a message whose `role` is user, assistant or system. A `key` used before returns the first result."""
         call = self._conversation.append([draft(role, content, metadata)], key)
-        return self._messages(run(self._store, call))[0]
+        return run(self._store, call)[0].as_message()
 
     def store_turn(
         self,
@@ -39,21 +49,21 @@ class SessionMemory(_Memory):
         *,
         key: str | None = None,
     ) -> list[Message]:
-        """Append a question and its answer, both or neither, with nothing between them."""
+        """Append a question and its answer, both or neither, with nothing between them. Returns the two."""
         call = self._conversation.append(draft_turn(user_message, assistant_response, metadata), key)
-        return self._messages(run(self._store, call))
+        return _messages(run(self._store, call))
 
     def retrieve_history(self, limit: int = 20, *, max_tokens: int | None = None) -> list[dict[str, str]]:
-        """The newest messages, oldest first, as `{"role", "content"}`."""
+        """The newest messages, oldest first, as `{"role", "content"}`. `max_tokens` drops the oldest whole."""
         return run(self._store, self._conversation.history(limit, max_tokens))
 
     def messages(self, limit: int = 50, *, before: int | None = None, after: int | None = None) -> list[Message]:
-        """Whole records, oldest first: the newest, or with `after` the earliest that follow it."""
-        return self._messages(run(self._store, self._conversation.page(limit, before=before, after=after)).rows)
+        """Whole records, oldest first: the newest `before` a position, or the earliest `after` one."""
+        return _messages(run(self._store, self._conversation.page(limit, before=before, after=after)).rows)
 
     def search(self, query: str, limit: int = 20) -> list[Message]:
         """The newest messages that hold `query` in any letter case, oldest first."""
-        return self._messages(run(self._store, self._conversation.search(query, limit)).rows)
+        return _messages(run(self._store, self._conversation.search(query, limit)).rows)
 
     def clear(self) -> int:
         """Delete the messages and return how many. The conversation and the learner's grades stay."""
@@ -61,13 +71,14 @@ class SessionMemory(_Memory):
 
 
 class AsyncSessionMemory(_Memory):
-    """`SessionMemory`, awaited."""
+    """`SessionMemory`, awaited. It works on any event loop, and blocks none."""
 
     async def store_message(
         self, role: str, content: str, metadata: _Metadata = None, *, key: str | None = None
     ) -> Message:
+        """Append a message whose `role` is user, assistant or system. A `key` used before returns the first result."""
         call = self._conversation.append([draft(role, content, metadata)], key)
-        return self._messages(await arun(self._store, call))[0]
+        return (await arun(self._store, call))[0].as_message()
 
     async def store_turn(
         self,
@@ -77,18 +88,23 @@ class AsyncSessionMemory(_Memory):
         *,
         key: str | None = None,
     ) -> list[Message]:
+        """Append a question and its answer, both or neither, with nothing between them. Returns the two."""
         call = self._conversation.append(draft_turn(user_message, assistant_response, metadata), key)
-        return self._messages(await arun(self._store, call))
+        return _messages(await arun(self._store, call))
 
     async def retrieve_history(self, limit: int = 20, *, max_tokens: int | None = None) -> list[dict[str, str]]:
+        """The newest messages, oldest first, as `{"role", "content"}`. `max_tokens` drops the oldest whole."""
         return await arun(self._store, self._conversation.history(limit, max_tokens))
 
     async def messages(self, limit: int = 50, *, before: int | None = None, after: int | None = None) -> list[Message]:
+        """Whole records, oldest first: the newest `before` a position, or the earliest `after` one."""
         page = await arun(self._store, self._conversation.page(limit, before=before, after=after))
-        return self._messages(page.rows)
+        return _messages(page.rows)
 
     async def search(self, query: str, limit: int = 20) -> list[Message]:
-        return self._messages((await arun(self._store, self._conversation.search(query, limit))).rows)
+        """The newest messages that hold `query` in any letter case, oldest first."""
+        return _messages((await arun(self._store, self._conversation.search(query, limit))).rows)
 
     async def clear(self) -> int:
+        """Delete the messages and return how many. The conversation and the learner's grades stay."""
         return await arun(self._store, self._conversation.clear())

@@ -1,32 +1,38 @@
-"""Where a learner is in a course, between turns."""
+"""Where the tutor is with a learner, between turns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 
-@dataclass
-class Place:
+@dataclass(frozen=True, kw_only=True)
+class Bookmark:
     """Stored as JSON, so a new field needs a default. Learners may read it: no answer key goes here."""
 
     topic: str | None = None
+    # The open problem.
     problem: str | None = None
     # Counts the problems posed, so that an answer is never graded against a later one.
     posed: int = 0
     # A digest of the problem as it was shown, to notice an edit to the course.
     shown: str | None = None
+    # The open problem took the place of one that the learner skipped.
     swapped: bool = False
+    # Hints given for the open problem, and wrong answers to it.
     hints: int = 0
     misses: int = 0
+    # A wrong answer that was posed with the open problem, for the learner to put right.
     worked_mistake: str | None = None
     # Problems whose next answer counts as helped.
-    helped: list[str] = field(default_factory=list)
-    simplified: dict[str, int] = field(default_factory=dict)
+    helped: tuple[str, ...] = ()
+    # How often each topic has been simplified since it was last mastered.
+    simplified: Mapping[str, int] = field(default_factory=dict)
+    # Answers left in a visit to a prerequisite.
     detour_left: int = 0
+    # The topic to return to after a detour or reviews.
     back_to: str | None = None
     reviewing: bool = False
-    reviews: list[str] = field(default_factory=list)
+    # The topics still to review at this sitting, and when it began.
+    reviews: tuple[str, ...] = ()
     reviewed_at: float | None = None
-    # Set when a problem was posed in a reply that the learner has not been handed.
+    # Set when a problem was posed in a reply that the learner has not been handed: what they must be told first.
     unseen: str | None = None
-
-    def give_help(self, problem_id: str) -> None:
-        self.helped = [*(each for each in self.helped if each != problem_id), problem_id][-20:]

@@ -1,62 +1,87 @@
-"""What callers may pass as `course`, and how a topic is named with and without one."""
+"""The course catalogue: from whatever a caller passes as `course`, to the course that is meant."""
 
 import os
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ..checks import check_id, invalid
 from ..config import Settings
-from ..courses.course import Course, Topic
-from ..db.store import Store
-from .events import require_known_course
+from ..courses.course import Course
+from ..courses.uncharted import NO_COURSE, AnyCourse, UnchartedCourse
+from ..db.store import Call, Store, arun
+from ..errors import StudyMateError
+from ..files import revision
 
-CourseLike: TypeAlias = Course | str | os.PathLike[str] | None
-NO_COURSE = Course("", "")
-
-
-@lru_cache(maxsize=16)
-def _load(path: Path, _revision: tuple[int, int]) -> Course:
-    return Course.load(path)
+CourseLike: TypeAlias = AnyCourse | str | os.PathLike[str] | None
+_FILE_ENDINGS = (".yaml", ".yml", ".json")
 
 
-def as_course(course: CourseLike) -> Course:
-    """A course, its file or its id; by default `STUDYMATE_COURSE`. One known only by id has no topics."""
-    if isinstance(course, Course):
+async def resolve_course(course: CourseLike, store: Store, *, may_be_new: bool = False) -> AnyCourse:
+    """A course, its file or its id; by default `STUDYMATE_COURSE`.
+
+    A bare id must have learners in the store, so that a typo cannot start a second record.
+    """
+    found = resolve_without_store(course)
+    if isinstance(found, Course) or found is NO_COURSE:
+        return found
+    stored: dict[str, Any] = await arun(store, Call("course", {"course_id": found.id}))
+    if not stored["has_learners"] and not may_be_new:
+        raise StudyMateError(
+            f"{found.id!r} is neither a course file nor the id of a course with answers that you may see", "NOT_FOUND"
+        )
+    return UnchartedCourse(found.id, stored["titles"] or {})
+
+
+def resolve_without_store(course: CourseLike) -> AnyCourse:
+    """`resolve_course`, for callers that have no store or only need the id. A bare id is taken on trust."""
+    if isinstance(course, Course | UnchartedCourse):
         return course
     if course is None:
-        named = Settings.load().course_file
-        return as_course(named) if named else NO_COURSE
+        return default_course() or NO_COURSE
     if not isinstance(course, str | os.PathLike):
         raise invalid("course", f"must be a Course, a course file or a course id, not {type(course).__name__}")
-    if os.path.isfile(course):
-        status = os.stat(course)
-        return _load(Path(course).absolute(), (status.st_mtime_ns, status.st_size))
-    if not isinstance(course, str) or course.lower().endswith((".yaml", ".yml", ".json")) or os.sep in course:
-        return Course.load(course)  # Says what is wrong with the path.
-    default = as_course(None)
-    return default if default.id == check_id(course, "course") else Course(course, course)
+    if _names_a_file(course):
+        return _from_file(course)
+    course_id, default = check_id(course, "course"), default_course()
+    return default if default and default.id == course_id else UnchartedCourse(course_id)
+
+
+def default_course() -> Course | None:
+    file = Settings.load().course_file
+    return _from_file(file) if file else None
 
 
 def given_courses(files: list[Path] | None) -> list[Course]:
     """These course files, or else `STUDYMATE_COURSE` if it is set."""
-    courses = [Course.load(file) for file in files] if files else [each for each in [as_course(None)] if each.topics]
+    if not files:
+        default = default_course()
+        return [default] if default else []
+    courses = [_from_file(file) for file in files]
     if len({course.id for course in courses}) < len(courses):
         raise invalid("--course", "names two courses with the same id")
     return courses
 
 
-async def stored_course(course: CourseLike, store: Store) -> Course:
-    """`as_course`, except that a bare id must be in the store: a typo must not start a second record."""
-    found = as_course(course)
-    if found.id and not found.topics:
-        await require_known_course(store, found.id)
-    return found
+def outline_of(course: Course) -> dict[str, Any]:
+    """What the store keeps of a course file, so that a caller with only its id can name a topic by its title."""
+    return {"digest": course.digest, "titles": {topic.id: topic.title for topic in course.topics}}
 
 
-def as_topic(course: Course, name: object, field: str = "topic") -> Topic:
-    text = check_id(name, field)
-    if course.topics:
-        return course._find(text)
-    # Imported answers keep their topics as the log spelt them.
-    return Topic(text.strip() if course.id else text.strip().casefold(), text.strip())
+async def keep_outline(course: Course, store: Store) -> None:
+    await arun(store, Call("keep_outline", {"course_id": course.id, "outline": outline_of(course)}, writes=True))
+
+
+def _names_a_file(course: str | os.PathLike[str]) -> bool:
+    if not isinstance(course, str):
+        return True
+    return course.lower().endswith(_FILE_ENDINGS) or os.path.isfile(course)
+
+
+def _from_file(file: str | os.PathLike[str]) -> Course:
+    return _load(os.fspath(file), os.path.abspath(file), revision(file))
+
+
+@lru_cache(maxsize=16)
+def _load(file: str, _absolute_path: str, _revision: tuple[int, int] | None) -> Course:
+    return Course.load(file)

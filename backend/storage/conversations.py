@@ -1,100 +1,55 @@
-"""The memory operations as calls, for every interface to run its own way."""
+"""The operations on a conversation, as calls, for every interface to run its own way."""
 
-import os
-import time
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 
-from ..checks import (
-    check_id,
-    check_metadata,
-    check_optional_count,
-    check_optional_id,
-    check_session_id,
-    check_text,
-    invalid,
-)
+from ..checks import check_id, check_optional_count, check_optional_id, check_session_id, check_text, invalid
 from ..db.store import Call
+from . import _message_text
+from .keys import change_key
+from .messages import Draft, MessageRow, decode_row, encode_draft, parse_time
+from .tokens import within_tokens
 
-ROLES = ("user", "assistant", "system")
-Row = dict[str, Any]
+_COURSE_PREFIX = "course_"
+_MAX_QUERY_CHARS = 1000
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
-    """A stored message. `position` counts from 1 in each conversation and is never reused."""
+@dataclass(frozen=True, kw_only=True)
+class ConversationRow:
+    """A row of `chat_sessions`."""
 
     id: str
-    position: int
-    session_id: str
-    role: str
-    content: str
-    metadata: dict[str, Any] = field(hash=False)
+    user_id: str | None
+    title: str | None
     created_at: datetime
+    updated_at: datetime
 
 
-class Page(NamedTuple):
-    rows: list[Row]
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    """Some of a conversation's messages, oldest first."""
+
+    rows: list[MessageRow]
+    # False where the conversation is unknown, or is not the caller's.
     found: bool
     owner: str | None
+    # Of the whole conversation, where counting was asked for.
     total: int
 
 
-def change_key(key: object = None) -> str:
-    """Every change gets a key, which makes the transport's own retries safe."""
-    # The time comes first, so that new keys sit together in their index.
-    return f"{time.time_ns():x}{os.urandom(8).hex()}" if key is None else check_id(key, "key")
+def course_conversation_id(user_id: str) -> str:
+    """Where course agents keep a learner's conversation, unless they say otherwise."""
+    return _COURSE_PREFIX + user_id
 
 
-def parse_time(text: str) -> datetime:
-    return datetime.fromisoformat(text).astimezone(UTC)
+def is_course_conversation_id(session_id: str) -> bool:
+    return session_id.startswith(_COURSE_PREFIX)
 
 
-def iso_time(text: str) -> str:
-    return parse_time(text).isoformat(timespec="microseconds").replace("+00:00", "Z")
-
-
-def metadata_of(row: Row) -> dict[str, Any]:
-    """A direct insert may have stored any JSON value."""
-    stored = row["metadata"]
-    return stored if isinstance(stored, dict) else {} if stored is None else {"value": stored}
-
-
-def draft(role: object, content: object, metadata: object = None, *, field: str = "content") -> Row:
-    """A checked message that has yet to be stored."""
-    if role not in ROLES:
-        raise invalid("role", "must be user, assistant or system")
-    return {"role": role, "content": check_text(content, field), "metadata": check_metadata(metadata) or None}
-
-
-def draft_turn(user_message: object, assistant_response: object, metadata: object) -> list[Row]:
-    return [
-        draft("user", user_message, metadata, field="user_message"),
-        draft("assistant", assistant_response, metadata, field="assistant_response"),
-    ]
-
-
-def estimate_tokens(text: str) -> int:
-    """Four ASCII characters or one other to a token, plus four for the message's frame."""
-    plain = len(text.encode("ascii", "ignore"))
-    return -(-plain // 4) + len(text) - plain + 4
-
-
-def within_tokens(history: list[dict[str, str]], budget: int) -> list[dict[str, str]]:
-    """The newest whole messages that fit."""
-    for index in reversed(range(len(history))):
-        budget -= estimate_tokens(history[index]["content"])
-        if budget < 0:
-            return history[index + 1 :]
-    return history
-
-
-def list_conversations(user_id: object, limit: object) -> Call[list[Row]]:
-    return Call(
-        "conversations",
-        {"user_id": check_id(user_id, "user_id"), "limit": check_optional_count(limit, "limit")},
-    )
+def list_conversations(user_id: object, limit: object) -> Call[list[ConversationRow]]:
+    arguments = {"user_id": check_id(user_id, "user_id"), "limit": check_optional_count(limit, "limit")}
+    return Call("conversations", arguments, lambda rows: [_conversation_row(row) for row in rows])
 
 
 class Conversation:
@@ -104,70 +59,97 @@ class Conversation:
         self.id = check_session_id(session_id, field)
         self._scope = {"session_id": self.id, "user_id": check_optional_id(user_id, "user_id")}
 
-    def message(self, row: Row) -> Message:
-        created_at = parse_time(row["created_at"])
-        return Message(
-            row["id"],
-            row["position"],
-            self.id,
-            row["role"],
-            row["content"],
-            metadata_of(row),
-            created_at,
-        )
-
-    def create(self, title: object = None) -> Call[Row]:
+    def create(self, title: object = None) -> Call[ConversationRow]:
         title = None if title is None else check_text(title, "title")
-        return Call("create_conversation", {**self._scope, "title": title}, writes=True)
+        return Call("create_conversation", {**self._scope, "title": title}, _conversation_row, writes=True)
 
-    def describe(self) -> Call[Row | None]:
-        return Call("conversations", self._scope, lambda found: found[0] if found else None)
+    def describe(self) -> Call[ConversationRow | None]:
+        return Call("conversations", self._scope, lambda rows: _conversation_row(rows[0]) if rows else None)
 
     def append(
-        self,
-        drafts: list[Row],
-        key: object = None,
-        *,
-        create: bool | None = None,
-        as_learner: bool | None = None,
-    ) -> Call[list[Row]]:
-        def stored(stamps: list[list[Any]]) -> list[Row]:
-            return [
-                {**message, "id": id, "position": position, "created_at": created_at, "serial": serial}
-                for message, (id, position, created_at, serial) in zip(drafts, stamps, strict=True)
-            ]
+        self, drafts: list[Draft], key: object = None, *, create: bool | None = None, as_learner: bool | None = None
+    ) -> Call[list[MessageRow]]:
+        """`as_learner` holds a trusted caller to a signed-in learner's limits."""
+        encoded = [encode_draft(message) for message in drafts]
 
-        arguments = {"messages": drafts, "key": change_key(key), "create": create, "as_learner": as_learner}
+        def stored(stamps: list[list[Any]]) -> list[MessageRow]:
+            rows = []
+            for message, (message_id, position, created_at, serial) in zip(encoded, stamps, strict=True):
+                stamp = {"id": message_id, "position": position, "created_at": created_at, "serial": serial}
+                rows.append(decode_row(self.id, message | stamp))
+            return rows
+
+        arguments = {"messages": encoded, "key": change_key(key), "create": create, "as_learner": as_learner}
         return Call("append", self._scope | arguments, stored, writes=True)
 
     def history(self, limit: object, max_tokens: object = None) -> Call[list[dict[str, str]]]:
+        """The newest messages, in the form that chat models take."""
         budget = check_optional_count(max_tokens, "max_tokens")
 
         def oldest_first(pairs: list[list[str]]) -> list[dict[str, str]]:
-            history = [{"role": role, "content": content} for role, content in reversed(pairs)]
+            decode = _message_text.decode
+            history = [{"role": role, "content": decode(content)} for role, content in reversed(pairs)]
             return history if budget is None else within_tokens(history, budget)
 
         return Call("history", {**self._scope, "limit": check_optional_count(limit, "limit")}, oldest_first)
 
-    def page(self, limit: object, *, before: object = None, after: object = None, **options: Any) -> Call[Page]:
-        """`options` are further arguments of `studymate_messages`."""
-        bounds = {"limit": limit, "before": before, "after": after}
-        return Call(
-            "messages",
-            self._scope | {name: check_optional_count(value, name) for name, value in bounds.items()} | options,
-            lambda got: Page(got["messages"] or [], got["messages"] is not None, got.get("user_id"), got["count"]),
+    def page(
+        self,
+        limit: object,
+        *,
+        before: object = None,
+        after: object = None,
+        before_id: str | None = None,
+        with_items: bool | None = None,
+        with_total: bool | None = None,
+    ) -> Call[Page]:
+        """`with_items` includes the Agents SDK's items, and so its tool traffic."""
+        return self._messages(
+            limit=check_optional_count(limit, "limit"),
+            before=check_optional_count(before, "before"),
+            after=check_optional_count(after, "after"),
+            before_id=before_id,
+            items=with_items,
+            count=with_total,
         )
 
     def search(self, query: object, limit: object) -> Call[Page]:
         text = check_text(query, "query")
-        if not text or len(text) > 1000:
-            raise invalid("query", "must have 1 to 1,000 characters")
+        if not text or len(text) > _MAX_QUERY_CHARS:
+            raise invalid("query", f"must have 1 to {_MAX_QUERY_CHARS:,} characters")
         folded = _letter_cases(text)
-        return self.page(limit, query=text, cases="".join(folded), folded="".join(folded.values()))
+        return self._messages(
+            limit=check_optional_count(limit, "limit"),
+            query=text,
+            cases="".join(folded),
+            folded="".join(folded.values()),
+        )
 
     def clear(self, *, position: int | None = None) -> Call[int]:
+        """Delete every message, or the one at `position`."""
         arguments = {**self._scope, "key": change_key(), "position": position}
         return Call("clear", arguments, lambda result: int(result["deleted"]), writes=True)
+
+    def _messages(self, **arguments: object) -> Call[Page]:
+        def page(reply: dict[str, Any]) -> Page:
+            return Page(
+                rows=[decode_row(self.id, row) for row in reply["messages"] or ()],
+                found=reply["messages"] is not None,
+                owner=reply.get("user_id"),
+                total=reply["count"],
+            )
+
+        return Call("messages", {**self._scope, **arguments}, page)
+
+
+def _conversation_row(row: dict[str, Any]) -> ConversationRow:
+    return ConversationRow(
+        id=row["id"],
+        user_id=row["user_id"],
+        title=row["title"],
+        created_at=parse_time(row["created_at"]),
+        updated_at=parse_time(row["updated_at"]),
+    )
 
 
 def _letter_cases(text: str) -> dict[str, str]:

@@ -1,57 +1,58 @@
 """Reading learners' answers and marks back, for one learner or a whole class."""
 
 from collections.abc import AsyncIterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from ..db.store import Call, Store, arun
-from ..errors import StudyMateError
-from ..learning.predictor import Predictor
 from ..learning.state import Answer, Mark
+from . import _message_text
+from ._shapes import read
 
 _ANSWERS_PER_PAGE = 20_000
 _LEARNERS_PER_PAGE = 500
 
 
-class Events(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    """A row of `studymate_decisions`."""
+
+    topic: str
+    action: str
+    next_topic: str | None
+    understanding: float
+    evidence: int
+    # It rests on the topic's answers up to this number.
+    last_answer: int
+    reason: str
+    would_change: str
+    weights_version: int
+    at: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Events:
+    """All that has happened to one learner in one course."""
+
     user_id: str
     answers: list[Answer]
     marks: list[Mark]
+    # The start of what they typed, by answer number.
     words: dict[int, str]
-    decisions: list[dict[str, Any]]
+    decisions: list[Decision]
 
 
 async def load_events(store: Store, course_id: str, user_ids: list[str], *, detail: bool = False) -> list[Events]:
-    """`detail` adds the learners' decisions, and their words by answer number."""
-    call: Call[Any] = Call("events", {"course_id": course_id, "user_ids": user_ids, "detail": detail})
-    return [
-        Events(
-            each["user_id"],
-            [Answer(*row) for row in each["answers"]],
-            [Mark(*row) for row in each["marks"]],
-            dict(each["words"]),
-            each["decisions"],
-        )
-        for each in await arun(store, call)
-    ]
-
-
-async def load_roster(store: Store, course_id: str, limit: int | None = None) -> dict[str, int]:
-    """Each learner of the course, and how many answers they have."""
-    return await arun(store, Call("roster", {"course_id": course_id, "limit": limit}, dict))
-
-
-async def require_known_course(store: Store, course_id: str) -> None:
-    if not await load_roster(store, course_id, 1):
-        raise StudyMateError(
-            f"{course_id!r} is neither a course file nor the id of a course with answers that you may see",
-            "NOT_FOUND",
-        )
+    """`words` and `decisions` are empty without `detail`."""
+    arguments = {"course_id": course_id, "user_ids": user_ids, "detail": detail}
+    return await arun(store, Call("events", arguments, lambda learners: [_events(each) for each in learners]))
 
 
 async def class_events(store: Store, course_id: str) -> AsyncIterator[Events]:
+    answer_counts: dict[str, int] = await arun(store, Call("roster", {"course_id": course_id}, dict))
     pages: list[list[str]] = []
     room = 0
-    for user_id, answers in (await load_roster(store, course_id)).items():
+    for user_id, answers in answer_counts.items():
         if not pages or answers > room or len(pages[-1]) == _LEARNERS_PER_PAGE:
             pages.append([])
             room = _ANSWERS_PER_PAGE
@@ -62,6 +63,11 @@ async def class_events(store: Store, course_id: str) -> AsyncIterator[Events]:
             yield events
 
 
-async def load_predictor(store: Store, course_id: str) -> Predictor:
-    stored: dict[str, Any] = await arun(store, Call("predictor", {"course_id": course_id}))
-    return Predictor(stored["version"], stored["weights"], stored["difficulties"] or {}) if stored else Predictor()
+def _events(learner: dict[str, Any]) -> Events:
+    return Events(
+        user_id=learner["user_id"],
+        answers=[Answer(*row) for row in learner["answers"]],
+        marks=[Mark(*row) for row in learner["marks"]],
+        words={number: _message_text.decode(text) for number, text in learner["words"]},
+        decisions=[read(Decision, row) for row in learner["decisions"]],
+    )

@@ -1,195 +1,247 @@
 """One learner's record in one course: loaded, changed in memory, and committed if nobody else changed it."""
 
-import asyncio
-import random
-import time
-from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, Self
 
-from ..courses.course import Problem, Topic, everyday_problems
+from ..courses.course import Course
+from ..courses.uncharted import AnyCourse
 from ..db.store import Call, Store, arun
-from ..errors import StudyMateError
-from ..learning.choosing import TARGET_CHANCE, choose_problem
 from ..learning.learner import Learner, rebuild
-from ..learning.policy import Action, status, understanding, what_would_change
-from ..learning.predictor import DEFAULT_WEIGHTS, Predictor, features
-from ..learning.state import Answer, Mark, MarkKind, Overall, Status, TopicState
+from ..learning.lesson import Lesson
+from ..learning.policy import what_would_change
+from ..learning.predictor import DEFAULT_WEIGHTS, Predictor
+from ..learning.progress import Progress, Standing
+from ..learning.state import Answer, Mark, MarkKind, Overall, TopicState
+from . import _message_text
+from ._record_rows import KeyedAnswer as KeyedAnswer
+from ._record_rows import RecordRow, TopicRow
+from ._record_rows import ShownContent as ShownContent
+from ._shapes import as_json, read
+from .bookmark import Bookmark
+from .catalogue import outline_of
 from .events import Events, load_events
-
-_FEWEST_ATTEMPTS = 10
-_CONTENTION_SECONDS = 60
-
-
-class Standing(NamedTuple):
-    status: Status
-    understanding: float
-    next_review: float | None
+from .materials import Material
+from .messages import Draft, encode_draft
+from .turns import Submission, Turn, decode_submission, encode_result
+from .unread import ReadBy, ReadingPlace
 
 
-_UNTOUCHED = Standing("new", 50.0, None)
+class Commit(Enum):
+    DONE = auto()
+    # Another change to the record came first.
+    OVERTAKEN = auto()
+    # A message that the change points at has been deleted, or is evidence already.
+    REFUSED = auto()
 
 
-def _standing(state: TopicState) -> Standing:
-    return Standing(status(state), understanding(state), state.next_review)
+@dataclass(frozen=True)
+class Enrolment:
+    """Which record: a learner, in a course, in a store."""
+
+    store: Store
+    user_id: str
+    course: AnyCourse
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {"user_id": self.user_id, "course_id": self.course.id}
 
 
-class Contention:
-    """Pause after a commit that lost to another, before loading and computing again. One always wins."""
+class LearnerRecord:
+    """Use `updating.update_record` to change one."""
 
-    def __init__(self) -> None:
-        self._losses = 0
-        self._deadline = time.monotonic() + _CONTENTION_SECONDS
-
-    async def pause(self) -> None:
-        self._losses += 1
-        if self._losses >= _FEWEST_ATTEMPTS and time.monotonic() > self._deadline:
-            raise StudyMateError("This learner's record kept changing under the call. Try again.", "DATABASE_ERROR")
-        await asyncio.sleep(random.uniform(0, min(0.25, 0.002 * self._losses**2)))
-
-
-class Record:
-    def __init__(self, store: Store, user_id: str, course_id: str, loaded: dict[str, Any]) -> None:
-        self.store, self.user_id, self.course_id, self.loaded = store, user_id, course_id, loaded
-        self.session_id: str | None = loaded["session_id"]
-        self.now: float = loaded["now"]
-        self.learner = Learner(Overall(**loaded["overall"] or {}))
-        self.predictor = Predictor(loaded["weights_version"], loaded["weights"] or DEFAULT_WEIGHTS)
-        self.materials: dict[str, Any] = {}
-        self.changes: dict[str, Any] = {}
-        self._standings = {topic: Standing(*standing) for topic, *standing in loaded["standings"]}
-        self._detailed: set[str] = set()
-        self._changed_topics: set[str] = set()
+    def __init__(self, enrolment: Enrolment, row: RecordRow) -> None:
+        self.enrolment = enrolment
+        self.exists = row.version > 0 or row.stale
+        # The tutor's conversation, its place in the course, and the oldest message that it has yet to deal with.
+        self.session_id = row.session_id
+        self.bookmark = row.place or Bookmark()
+        self.waiting_message = row.pending
+        # These four are there only where the load asked for them.
+        self.submission: Submission | None = None
+        self.unread = row.unread
+        self.keyed_answer = row.keyed
+        self.shown_content: dict[str, ShownContent] = {}
+        self.materials: dict[str, Material] = {}
+        self.progress = Progress(
+            now=row.now,
+            learner=Learner(row.overall or Overall()),
+            predictor=Predictor(row.weights_version, row.weights or DEFAULT_WEIGHTS),
+            stored_standings={
+                topic: Standing(status=status, understanding=score, next_review=due)
+                for topic, status, score, due in row.standings
+            },
+        )
+        self._row = row
+        self._topics_in_hand: set[str] = set()
+        self._stored_events: Events | None = None
         self._new_answers: list[Answer] = []
         self._new_marks: list[Mark] = []
-        self._stored: Events | None = None
-        self._take_detail(loaded)
+        self._other_changes: dict[str, Any] = {}
+        self._take_topics(row.topics)
 
     @classmethod
-    async def load(cls, store: Store, user_id: str, course_id: str, **wanted: Any) -> Self:
-        """`wanted` are further arguments of `studymate_load`."""
-        loaded: Any = await arun(store, Call("load", {"user_id": user_id, "course_id": course_id, **wanted}))
-        return await cls.of(store, user_id, course_id, loaded)
+    async def load(
+        cls,
+        enrolment: Enrolment,
+        *,
+        topics: list[str] | None = None,
+        unread_in: str | None = None,
+        read_by: ReadBy | None = None,
+        answer_key: str | None = None,
+    ) -> Self:
+        """Every topic's standing, and the whole of `topics`: by default, the one that the tutor is on.
+
+        `unread_in` names a conversation whose unread messages, for the first topic, are counted, and fetched if
+        there is someone to `read_by`. `answer_key` is an idempotency key to look up.
+        """
+        wanted = {"topics": topics, "session_id": unread_in, "read_by": read_by, "key": answer_key}
+        return await cls._of(enrolment, await arun(enrolment.store, _load(enrolment.arguments | wanted)))
 
     @classmethod
-    async def of(cls, store: Store, user_id: str, course_id: str, loaded: dict[str, Any]) -> Self:
-        record = cls(store, user_id, course_id, loaded)
-        if loaded["stale"]:
+    async def submit(cls, enrolment: Enrolment, text: str, *, key: str, at: float | None) -> Self:
+        """Store a message to the tutor, once for each `key`, and load in the same round trip."""
+
+        def decode(reply: dict[str, Any]) -> tuple[RecordRow, Submission | None]:
+            # There is no turn for a repeat of a message that has since been deleted.
+            submission = decode_submission(reply["turn"]) if reply["turn"] else None
+            return read(RecordRow, reply["record"]), submission
+
+        message = {"text": _message_text.encode(text), "key": key, "at": at}
+        begin = Call("begin_turn", enrolment.arguments | message, decode, writes=True)
+        row, submission = await arun(enrolment.store, begin)
+        record = await cls._of(enrolment, row)
+        record.submission = submission
+        return record
+
+    @classmethod
+    async def _of(cls, enrolment: Enrolment, row: RecordRow) -> Self:
+        record = cls(enrolment, row)
+        if row.stale:
             await record._rebuild()
         return record
 
-    def _take_detail(self, loaded: dict[str, Any]) -> None:
-        for detail in loaded["topics"]:
-            topic = detail["topic"]
-            self._detailed.add(topic)
-            self.learner.topics.setdefault(topic, TopicState(**detail["state"] or {}))
-            if detail["material"]:
-                self.materials[topic] = detail["material"]
-            if detail["difficulty"]:
-                self.predictor.difficulties[topic] = detail["difficulty"]
-
-    async def state(self, topic: str) -> TopicState:
+    async def load_topic(self, topic_id: str) -> TopicState:
         """A topic's whole state. It costs a round trip only if something is stored that was not loaded."""
-        stored = topic in self._standings or topic in self.loaded["materials"] or self.predictor.version
-        if stored and topic not in self._detailed:
-            arguments = {"user_id": self.user_id, "course_id": self.course_id, "topics": [topic]}
-            self._take_detail(await arun(self.store, Call("load", arguments)))
-        return self.learner.topics[topic]
-
-    def standing(self, topic: str) -> Standing:
-        if topic in self._changed_topics:
-            return _standing(self.learner.topics[topic])
-        return self._standings.get(topic, _UNTOUCHED)
-
-    def has_passed(self, topic: str) -> bool:
-        return self.standing(topic).status in ("mastered", "read")
-
-    async def choose_problem(
-        self, topic: Topic, *, target: float = TARGET_CHANCE, avoid: Problem | None = None
-    ) -> Problem | None:
-        """The everyday problem that suits this learner now."""
-        if not topic.problems:
-            return None
-        state, chance = await self.state(topic.id), self.chances(topic.id)
-        problems = everyday_problems(topic.problems)
-        return choose_problem(problems, state, chance=chance, target=target, avoid=avoid.id if avoid else None)
-
-    def chances(self, topic: str) -> Callable[[Problem], float] | None:
-        """The chance of a right answer to each problem, where their difficulties are known."""
-        if topic not in self.predictor.difficulties:
-            return None
-        overall, state = self.learner.overall, self.learner.topics[topic]
-        return lambda p: self.predictor.chance(features(overall, state, p.id, self.now), topic, p.id)
+        has_rows = topic_id in self.progress.stored_standings or topic_id in self._row.materials
+        may_have_difficulties = self._row.weights_version > 0
+        if topic_id not in self._topics_in_hand and (has_rows or may_have_difficulties):
+            row = await arun(self.enrolment.store, _load(self.enrolment.arguments | {"topics": [topic_id]}))
+            self._take_topics(row.topics)
+        return self.progress.state(topic_id)
 
     async def stored_events(self) -> Events:
-        if self._stored is None:
-            [self._stored] = await load_events(self.store, self.course_id, [self.user_id])
-        return self._stored
-
-    def latest(self, topic: str, at: float) -> float:
-        """The time for a live event. One that was misdated into the future must not stay its topic's latest."""
-        last_at = self.learner.topics[topic].last_at
-        return last_at if last_at > self.now else at
+        if self._stored_events is None:
+            who = self.enrolment
+            [self._stored_events] = await load_events(who.store, who.course.id, [who.user_id])
+        return self._stored_events
 
     async def add_answer(self, answer: Answer) -> None:
         self._new_answers.append(answer)
         await self._apply(answer)
 
-    async def add_mark(self, topic: str, kind: MarkKind, **details: Any) -> None:
-        await self.state(topic)
-        mark = Mark(topic, kind, self.latest(topic, self.now), self.now, **details)
+    async def add_mark(self, topic_id: str, kind: MarkKind, **details: Any) -> None:
+        """`details` are further fields of `Mark`."""
+        await self.load_topic(topic_id)
+        now = self.progress.now
+        mark = Mark(topic_id, kind, self.progress.time_for(topic_id, now), now, **details)
         self._new_marks.append(mark)
         await self._apply(mark)
 
+    def add_decision(self, topic_id: str, lesson: Lesson, *, fingerprint: str | None = None) -> None:
+        """With a `fingerprint`, its content is kept too, to be given again while that stays the same."""
+        self._other_changes["decision"] = {
+            "topic": topic_id,
+            "action": lesson.action.value,
+            "next_topic": lesson.topic,
+            "understanding": lesson.understanding,
+            "evidence": lesson.evidence,
+            "reason": lesson.reason,
+            "would_change": what_would_change(self.progress.state(topic_id)),
+            "weights_version": self.progress.predictor.version,
+            "created_at": self.progress.now,
+            "fingerprint": fingerprint,
+            "content": lesson.content if fingerprint else None,
+        }
+
+    def set_material(self, topic_id: str, material: Material) -> None:
+        self.materials[topic_id] = material
+        self._other_changes.setdefault("materials", {})[topic_id] = as_json(material)
+
+    def set_reading_place(self, place: ReadingPlace) -> None:
+        self._other_changes["reading"] = as_json(place)
+
+    def add_reply(self, turn: Turn, bookmark: Bookmark, *, to: str | None, retold: list[str]) -> None:
+        """The tutor's reply `to` a message. `retold` are earlier ones that it speaks of, and is pruned with."""
+        tags = {"problem_id": bookmark.problem, "posed": bookmark.posed}
+        reply = Draft(role="assistant", content=turn.reply, metadata=tags)
+        self._other_changes |= {"place": as_json(bookmark), "reply": encode_draft(reply), "retold": retold}
+        if to:
+            self._other_changes["turn"] = {"message_id": to, "result": encode_result(turn)}
+
+    async def commit(self) -> Commit:
+        """With nothing to store, it stores nothing."""
+        if not self._other_changes and not self.progress.changed_topics:
+            return Commit.DONE
+        arguments = self.enrolment.arguments | {"version": self._row.version, "changes": self._changes()}
+        return await arun(self.enrolment.store, Call("commit", arguments, self._committed, writes=True))
+
+    def _committed(self, reply: dict[str, Any]) -> Commit:
+        if not reply["committed"]:
+            return Commit.REFUSED if reply.get("refused") else Commit.OVERTAKEN
+        self.session_id = reply["session_id"]
+        return Commit.DONE
+
+    def _changes(self) -> dict[str, Any]:
+        progress, course = self.progress, self.enrolment.course
+        changes = {
+            "overall": as_json(progress.learner.overall),
+            "answers": [answer._asdict() for answer in self._new_answers],
+            "marks": [mark._asdict() for mark in self._new_marks],
+            "topics": [
+                {"topic": topic, **as_json(progress.standing(topic)), "state": as_json(progress.state(topic))}
+                for topic in progress.changed_topics
+            ],
+            **self._other_changes,
+        }
+        if isinstance(course, Course) and course.digest != self._row.outline:
+            changes["outline"] = outline_of(course)
+        return changes
+
+    def _take_topics(self, rows: list[TopicRow]) -> None:
+        for row in rows:
+            self._topics_in_hand.add(row.topic)
+            # A state that has been rebuilt is newer than the stored one.
+            if row.state and row.topic not in self.progress.changed_topics:
+                self.progress.learner.topics[row.topic] = row.state
+            if row.material:
+                self.materials[row.topic] = row.material
+            if row.difficulty:
+                self.progress.predictor.difficulties[row.topic] = row.difficulty
+            if row.decision:
+                self.shown_content[row.topic] = row.decision
+
     async def _apply(self, event: Answer | Mark) -> None:
-        await self.state(event.topic)
-        last_at = self.learner.overall.last_at
+        await self.load_topic(event.topic)
+        last_at = self.progress.learner.overall.last_at
+        is_late = last_at is not None and event.at < last_at
         is_correction = isinstance(event, Mark) and event.answer is not None
-        if is_correction or (last_at is not None and event.at < last_at):
+        if is_late or is_correction:
             await self._rebuild()
         else:
-            self.learner.apply(event)
-            self._changed_topics.add(event.topic)
+            self.progress.apply(event)
 
     async def _rebuild(self) -> None:
         stored = await self.stored_events()
         last = stored.answers[-1].number if stored.answers else 0
-        answers = [answer._replace(number=n) for n, answer in enumerate(self._new_answers, last + 1)]
+        answers = [answer._replace(number=number) for number, answer in enumerate(self._new_answers, last + 1)]
         marks = [
-            mark._replace(number=n, after_answer=last + len(answers))
-            for n, mark in enumerate(self._new_marks, len(stored.marks) + 1)
+            mark._replace(number=number, after_answer=last + len(answers))
+            for number, mark in enumerate(self._new_marks, len(stored.marks) + 1)
         ]
-        self.learner = rebuild(stored.answers + answers, stored.marks + marks)
-        self._changed_topics |= {*self.learner.topics, *self._standings}
+        self.progress.start_over(rebuild(stored.answers + answers, stored.marks + marks))
 
-    def add_decision(self, topic: str, action: Action, reason: str, **details: Any) -> None:
-        state = self.learner.topics[topic]
-        self.changes["decision"] = {
-            "topic": topic,
-            "action": action.value,
-            "understanding": understanding(state),
-            "evidence": state.answers,
-            "reason": reason,
-            "would_change": what_would_change(state),
-            "weights_version": self.predictor.version,
-            "created_at": self.now,
-            **details,
-        }
 
-    async def commit(self) -> bool:
-        """False if the record changed since it was loaded. With nothing to store, it stores nothing."""
-        if not self.changes and not self._changed_topics:
-            return True
-        changes = {
-            "overall": vars(self.learner.overall),
-            "answers": [answer._asdict() for answer in self._new_answers],
-            "marks": [mark._asdict() for mark in self._new_marks],
-            "topics": [
-                {"topic": topic, **self.standing(topic)._asdict(), "state": vars(self.learner.topics[topic])}
-                for topic in self._changed_topics
-            ],
-            **self.changes,
-        }
-        arguments = {"user_id": self.user_id, "course_id": self.course_id, "version": self.loaded["version"]}
-        outcome: Any = await arun(self.store, Call("commit", arguments | {"changes": changes}, writes=True))
-        self.session_id = outcome.get("session_id", self.session_id)
-        return bool(outcome["committed"])
+def _load(arguments: dict[str, Any]) -> Call[RecordRow]:
+    return Call("load", arguments, lambda reply: read(RecordRow, reply))

@@ -3,10 +3,11 @@
 from datetime import UTC, datetime
 
 from ..extras import needs_extra
+from . import _message_text
 
 with needs_extra("sqlmodel"):
     from sqlalchemy import BigInteger, Dialect, MetaData, TypeDecorator
-    from sqlalchemy.types import DateTime
+    from sqlalchemy.types import DateTime, Text
     from sqlmodel import Field, SQLModel
 
 
@@ -18,6 +19,17 @@ class _UtcTime(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.astimezone(UTC)
+
+
+class _MessageText(TypeDecorator[str]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return None if value is None else _message_text.encode(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        return None if value is None else _message_text.decode(value)
 
 
 class Message(SQLModel, table=True):
@@ -33,5 +45,5 @@ class Message(SQLModel, table=True):
     conversation_id: int = Field(sa_type=BigInteger)
     user_id: str | None = None
     role: str
-    content: str
+    content: str = Field(sa_type=_MessageText)
     created_at: datetime = Field(default=None, sa_type=_UtcTime, sa_column_kwargs={"server_default": "now()"})

@@ -1,11 +1,19 @@
-"""Having a model grade an open answer against the problem's reference."""
+"""The one grader: the answer key first, then a model. Both `Tutor` and `decide_next_lesson` get their evidence here."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from ..courses.course import Problem, Topic, pose
+from ..courses.course import Problem, Topic, named_mistakes, pose
+from ..grading.checking import Outcome, check_answer, is_maths
 from ..grading.intent import answers_nothing
+from ..learning.misconceptions import merged
+from ..learning.progress import Progress
+from ..learning.state import Answer
 from ..llm.models import Model, ModelFailed, Shape, excerpt
+
+_MOST_KNOWN_MISCONCEPTIONS = 40
+_MAX_ANSWER_CHARS = 8000
+_MAX_FEEDBACK_CHARS = 1000
 
 _INSTRUCTIONS = """\
 You grade one answer from a learner, who may be a child, against a reference answer.
@@ -16,11 +24,28 @@ known misconception exactly where one fits. Otherwise an empty string.
 - feedback: one or two kind sentences to the learner. If they are wrong, do not give the answer away."""
 
 
-class Grade(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Grade:
     correct: bool
     graded_by: str
     misconception: str | None = None
     feedback: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeyFinding:
+    """What a problem's answer key makes of a message."""
+
+    outcome: Outcome
+    # Set where the key settles it. No model may then overrule it.
+    grade: Grade | None = None
+    # A model may grade it instead.
+    is_open: bool = False
+
+    @property
+    def needs_asking_back(self) -> bool:
+        """It was meant as an answer, and cannot be marked as it stands."""
+        return self.outcome in (Outcome.UNFINISHED, Outcome.UNCLEAR)
 
 
 class CannotGradeNow(Exception):
@@ -34,27 +59,57 @@ class _Grade(Shape):
     feedback: str
 
 
-async def grade_open_answer(model: Model, topic: Topic, problem: Problem, text: str, known: list[str]) -> Grade | None:
-    """None when the message is no answer, or one that a working model cannot grade."""
-    if answers_nothing(text, problem.prompt):
-        return None
-    data = {
-        "topic": topic.title,
-        "question": pose(problem),
-        "reference": problem.reference,
-        "known_misconceptions": known,
-        "learner_answer": excerpt(text, 8000),
-    }
+class Grader:
+    """Lives as long as one call, so that computing again after a conflict does not ask the model again."""
+
+    def __init__(self, model: Model | None) -> None:
+        self._model = model
+        self._grades: dict[tuple[str, str], Grade | None] = {}
+
+    def consult_key(self, problem: Problem, text: str) -> KeyFinding:
+        if not problem.answers:
+            return KeyFinding(outcome=Outcome.NO_ANSWER, is_open=True)
+        outcome, misconception = check_answer(problem, text)
+        # Words that a key does not accept may still say the same, which a reference lets the model judge.
+        is_in_words = not problem.choices and not any(map(is_maths, problem.answers))
+        is_open = bool(self._model and problem.reference and is_in_words)
+        is_surely_wrong = outcome is Outcome.WRONG and bool(misconception or not is_open)
+        if outcome is Outcome.RIGHT or is_surely_wrong:
+            grade = Grade(correct=outcome is Outcome.RIGHT, graded_by="key", misconception=misconception)
+            return KeyFinding(outcome=outcome, grade=grade)
+        return KeyFinding(outcome=outcome, is_open=is_open)
+
+    async def consult_model(self, topic: Topic, problem: Problem, text: str, known: list[str]) -> Grade | None:
+        """None when the message is no answer, or one that a working model cannot grade. Raises `CannotGradeNow`."""
+        if not self._model or answers_nothing(text, problem.prompt):
+            return None
+        asked = (pose(problem), text)
+        if asked not in self._grades:
+            data = {
+                "topic": topic.title,
+                "question": pose(problem),
+                "reference": problem.reference,
+                "known_misconceptions": known,
+                "learner_answer": excerpt(text, _MAX_ANSWER_CHARS),
+            }
+            self._grades[asked] = await _ask(self._model, data)
+        return self._grades[asked]
+
+
+async def _ask(model: Model, data: Mapping[str, object]) -> Grade | None:
     try:
         reply = await model.ask(_INSTRUCTIONS, data, _Grade)
     except ModelFailed as failure:
         # A message that would always fail must not hold up every later one.
-        if failure.kind == "refused" or (failure.kind != "down" and await _grades_others(model, data)):
+        if failure.kind == "refused":
+            return None
+        if failure.kind != "down" and await _grades_others(model, data):
             return None
         raise CannotGradeNow from None
-    return (
-        Grade(reply.correct, "model", reply.misconception, reply.feedback.strip()[:1000]) if reply.is_answer else None
-    )
+    if not reply.is_answer:
+        return None
+    feedback = reply.feedback.strip()[:_MAX_FEEDBACK_CHARS]
+    return Grade(correct=reply.correct, graded_by="model", misconception=reply.misconception, feedback=feedback)
 
 
 async def _grades_others(model: Model, data: Mapping[str, object]) -> bool:
@@ -63,3 +118,38 @@ async def _grades_others(model: Model, data: Mapping[str, object]) -> bool:
     except ModelFailed:
         return False
     return True
+
+
+def known_misconceptions(progress: Progress, topic: Topic) -> list[str]:
+    wordings = [*progress.state(topic.id).open_misconceptions, *named_mistakes(topic)]
+    return list(dict.fromkeys(wordings))[:_MOST_KNOWN_MISCONCEPTIONS]
+
+
+def as_evidence(
+    grade: Grade,
+    progress: Progress,
+    topic: Topic,
+    question: Problem | str,
+    *,
+    message_id: str,
+    at: float,
+    helped: bool,
+    topic_size: int | None,
+) -> Answer:
+    """`question` is a problem, or the id of a question that the course does not hold."""
+    misconception = None
+    if not grade.correct:
+        misconception = merged(grade.misconception, known_misconceptions(progress, topic))
+    return Answer(
+        topic=topic.id,
+        item=question if isinstance(question, str) else question.id,
+        correct=grade.correct,
+        at=progress.time_for(topic.id, at),
+        helped=helped,
+        multiple_choice=isinstance(question, Problem) and bool(question.choices),
+        topic_size=topic_size,
+        misconception=misconception,
+        graded_by=grade.graded_by,
+        message_id=message_id,
+        course_wording=misconception in named_mistakes(topic),
+    )

@@ -7,8 +7,8 @@ from ..checks import storable
 from ..grading.intent import Intent, read_intent
 from ..llm.models import Model, ModelFailed, Shape, excerpt
 from ..llm.replies import read_choice
+from ..storage.turns import ActionName
 
-ActionName = Literal["question_user", "teach_concept", "inject_failure", "evaluate_answer"]
 HISTORY_SHOWN = 20
 
 _INSTRUCTIONS = """\

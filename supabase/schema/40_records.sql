@@ -95,17 +95,20 @@ create table public.studymate_decisions (
 );
 comment on column public.studymate_decisions.last_answer is 'It rests on the topic''s answers up to this number.';
 
--- How far a model has read a conversation for a topic.
+-- How far a conversation has been read for a topic.
 create table public.studymate_readings (
   user_id text collate "C" not null,
   course_id text collate "C" not null,
   topic text collate "C" not null,
   session_id text not null references public.chat_sessions on delete cascade,
-  position bigint not null,
+  position bigint,
   failures integer not null,
+  key_position bigint,
   primary key (user_id, course_id, topic, session_id),
   foreign key (user_id, course_id) references public.studymate_enrolments on delete cascade
 );
+comment on column public.studymate_readings.position is 'How far a model has read; null if none has.';
+comment on column public.studymate_readings.key_position is 'How far the answer keys have read, with no model set.';
 create index studymate_readings_by_session on public.studymate_readings (session_id);
 
 -- Explanations and problems that a model wrote for a thin topic. It holds answer keys.

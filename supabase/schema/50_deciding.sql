@@ -8,54 +8,90 @@ begin
                    where user_id = p_user_id and course_id = p_course_id order by number desc limit 1), 0);
 end $$;
 
--- The next messages for a model to read on a topic, after ten for context.
-create function studymate_private.unread(p_user_id text, p_course_id text, p_topic text, p_session_id text)
-returns json language plpgsql stable set search_path = '' as $$
+-- The learner's messages that are neither evidence nor dealt with by the tutor, after a position.
+create function studymate_private.unread_positions(p_session_id text, p_after bigint) returns bigint[]
+language plpgsql stable set search_path = '' as $$
+begin
+  return array(
+    select h.position from public.chat_history h
+    where h.session_id = p_session_id and h.position > p_after and h.role = 'user'
+      and (select true from public.studymate_answers a where a.message_id = h.id) is null
+      and (select t.result from public.studymate_turns t where t.message_id = h.id) is null
+    order by h.position);
+end $$;
+
+-- The first few of p_unread, each after some messages for context. A message and its question cost two.
+create function studymate_private.next_batch(p_session_id text, p_unread bigint[], p_after bigint, p_budget integer)
+returns json[] language plpgsql stable set search_path = '' as $$
 declare
-  mark bigint;
-  failed integer;
+  batch bigint[] := array(
+    select position from (
+      select position, sum(cost) over (order by position) as spent from (
+        select position, least(position - lag(position, 1, p_after) over (order by position), 2) as cost
+        from unnest(p_unread[:p_budget]) as unread (position)) costs) totals
+    where spent <= p_budget order by position);
+begin
+  return array(
+    select json_build_object(
+      'id', h.id, 'position', h.position, 'role', h.role, 'at', extract(epoch from h.created_at),
+      'to_read', h.position = any (batch),
+      'content', case when length(h.content) > 3000 then left(h.content, 1500) || ' … ' || right(h.content, 1500)
+                      else h.content end,
+      'problem_id', h.metadata ->> 'problem_id',
+      'item', (select a.item from public.studymate_answers a where a.message_id = h.id),
+      'correct', (select a.correct from public.studymate_answers a where a.message_id = h.id))
+    from public.chat_history h
+    where h.session_id = p_session_id and h.position = any (array(
+      select shown.position from unnest(batch) as unread (position), lateral (
+        select e.position from public.chat_history e
+        where e.session_id = p_session_id and e.role <> 'tool' and e.position <= unread.position
+        order by e.position desc limit case unread.position when batch[1] then 12 else 6 end) shown))
+    order by h.position);
+end $$;
+
+-- What is left to read for a topic. p_read_by is 'model', 'key', or null only to count.
+create function studymate_private.unread(
+  p_user_id text, p_course_id text, p_topic text, p_session_id text, p_read_by text
+) returns json language plpgsql stable set search_path = '' as $$
+declare
+  reading public.studymate_readings;
+  model_position bigint;
+  own_position bigint;
+  for_model bigint[];
+  for_reader bigint[];
 begin
   if not studymate_private.may_read(p_session_id, p_user_id) then
     return null;
   end if;
-  select position, failures into mark, failed from public.studymate_readings
+  select * into reading from public.studymate_readings
   where user_id = p_user_id and course_id = p_course_id and topic = p_topic and session_id = p_session_id;
-  if not found then
-    mark := coalesce((select position from public.chat_history where session_id = p_session_id and role <> 'tool'
-                      order by position desc offset 40 limit 1), 0);
+  -- A first reading goes back 40 messages.
+  model_position := coalesce(reading.position, (
+    select position from public.chat_history where session_id = p_session_id and role <> 'tool'
+    order by position desc offset 40 limit 1), 0);
+  for_model := studymate_private.unread_positions(p_session_id, model_position);
+  if p_read_by = 'key' then
+    own_position := coalesce(greatest(reading.key_position, reading.position), model_position);
+    for_reader := studymate_private.unread_positions(p_session_id, own_position);
+  else
+    own_position := model_position;
+    for_reader := for_model;
   end if;
-  return (
-    with later as not materialized (
-      select h.*, h.role = 'user'
-        and (select true from public.studymate_answers a where a.message_id = h.id) is null as to_read
-      from public.chat_history h where h.session_id = p_session_id and h.role <> 'tool' and h.position > mark
-    ), waiting as (
-      select count(*) as pending from later where to_read
-    ), shown as (
-      (select h.*, false as to_read from public.chat_history h
-       where h.session_id = p_session_id and h.role <> 'tool' and h.position <= mark order by h.position desc limit 10)
-      union all
-      (select * from later order by position limit 40)
-    )
-    select json_build_object(
-      'position', mark, 'failures', coalesce(failed, 0), 'pending', pending,
-      'last_position', (select last_position from public.chat_sessions where id = p_session_id),
-      'messages', array(
-        select json_build_object(
-          'id', id, 'position', position, 'role', role, 'to_read', to_read, 'at', extract(epoch from created_at),
-          'content', case when length(content) > 3000 then left(content, 1500) || ' … ' || right(content, 1500)
-                          else content end,
-          'problem_id', metadata ->> 'problem_id',
-          'item', (select a.item from public.studymate_answers a where a.message_id = shown.id))
-        from shown where pending > 0 order by position))
-    from waiting);
+  return json_build_object(
+    'position', own_position, 'left', cardinality(for_reader),
+    'model_position', model_position, 'pending', cardinality(for_model),
+    'failures', coalesce(reading.failures, 0),
+    'last_position', (select last_position from public.chat_sessions where id = p_session_id),
+    'messages', case when p_read_by is null or cardinality(for_reader) = 0 then array[]::json[]
+      else studymate_private.next_batch(
+        p_session_id, for_reader, own_position, case p_read_by when 'key' then 1000 else 40 end) end);
 end $$;
 
 -- Every topic's standing, and the detail of p_topics (by default, the topic that the tutor is on).
 -- Its cost depends on the size of the course, never on the length of the learner's past.
 create function public.studymate_load(
   p_user_id text, p_course_id text, p_topics jsonb default null, p_session_id text default null,
-  p_key text default null
+  p_key text default null, p_read_by text default null
 ) returns json language plpgsql stable
 set search_path = '' set plan_cache_mode = force_generic_plan
 set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
@@ -99,8 +135,9 @@ begin
     'materials', array(
       select topic from public.studymate_materials where user_id = p_user_id and course_id = p_course_id),
     'topics', details,
+    'outline', (select digest from public.studymate_outlines where course_id = p_course_id),
     'unread', case when p_session_id is not null
-      then studymate_private.unread(p_user_id, p_course_id, p_topics ->> 0, p_session_id) end,
+      then studymate_private.unread(p_user_id, p_course_id, p_topics ->> 0, p_session_id, p_read_by) end,
     'keyed', (
       select json_build_object('topic', topic, 'item', item, 'correct', correct, 'helped', helped)
       from public.studymate_answers where user_id = p_user_id and course_id = p_course_id and key = p_key),
@@ -108,6 +145,11 @@ begin
       select json_build_object(
         'message_id', t.message_id, 'position', t.position, 'posed', t.posed, 'at', extract(epoch from t.at),
         'text', h.content,
+        'earlier_grade', (
+          select json_build_object(
+            'course_id', a.course_id, 'topic', a.topic, 'correct', a.correct, 'misconception', a.misconception,
+            'graded_by', a.graded_by)
+          from public.studymate_answers a where a.message_id = t.message_id),
         -- The same words as the last message, sent before that was replied to.
         'is_resent', (
           select (select position from public.chat_history where id = e.reply_id) > t.position
@@ -218,11 +260,13 @@ begin
 
   change := p_changes -> 'reading';
   if change is not null then
-    insert into public.studymate_readings
-    select p_user_id, p_course_id, r.* from jsonb_to_record(change)
-      as r (topic text, session_id text, position bigint, failures integer)
+    insert into public.studymate_readings as old (user_id, course_id, topic, session_id, failures, position, key_position)
+    select p_user_id, p_course_id, r.topic, r.session_id, r.failures,
+           case when r.read_by is distinct from 'key' then r.position end, case when r.read_by = 'key' then r.position end
+    from jsonb_to_record(change) as r (topic text, session_id text, read_by text, position bigint, failures integer)
     on conflict (user_id, course_id, topic, session_id) do update
-    set position = excluded.position, failures = excluded.failures;
+    set position = coalesce(excluded.position, old.position), failures = excluded.failures,
+        key_position = coalesce(excluded.key_position, old.key_position);
   end if;
 
   change := p_changes -> 'decision';
@@ -246,11 +290,17 @@ begin
       update public.studymate_turns set retold_in = reply where message_id = (change #>> '{}')::uuid;
     end loop;
   end if;
+
+  if p_changes ? 'outline' then
+    perform public.studymate_keep_outline(p_course_id, p_changes -> 'outline');
+  end if;
   return json_build_object('committed', true, 'session_id', enrolment.session_id);
 exception
-  -- The last two: a message was deleted meanwhile, or became evidence in another course.
-  when sqlstate 'PT412' or foreign_key_violation or unique_violation then
+  when sqlstate 'PT412' then
     return json_build_object('committed', false);
+  -- A message has been deleted, or is evidence already.
+  when foreign_key_violation or unique_violation then
+    return json_build_object('committed', false, 'refused', true);
 end $$;
 
 create function public.studymate_waiting_learners(p_course_id text default null) returns json
@@ -264,4 +314,5 @@ $$;
 call studymate_private.set_access('execute', 'function', 'studymate_private.last_answer');
 call studymate_private.set_access(null, 'function',
   'public.studymate_load', 'public.studymate_begin_turn', 'public.studymate_commit',
-  'public.studymate_waiting_learners', 'studymate_private.unread', 'studymate_private.lock_enrolment');
+  'public.studymate_waiting_learners', 'studymate_private.unread', 'studymate_private.unread_positions',
+  'studymate_private.next_batch', 'studymate_private.lock_enrolment');

@@ -120,11 +120,11 @@ async def test_one_learner_in_two_courses_has_two_records(student, postgres_stor
     assert [(await each.progress("lesson-1.1")).evidence for each in (student, elsewhere)] == [2, 1]
 
 
-# Least AUC with default and with fitted weights; then the next answer, questions and firing of each rule.
+# AUC with default and with fitted weights; then the next answer, questions and firing of each rule.
 TARGETS = {
-    "cloze": (0.77, 0.85, (0.771, 5.47, 0.19), (0.405, 4.12, 0.51)),
-    "forget_se": (0.60, 0.76, (0.655, 4.95, 0.58), (0.402, 5.74, 0.38)),
-    "spanish": (0.80, 0.84, (0.900, 5.31, 0.63), (0.403, 5.27, 0.46)),
+    "cloze": (0.800, 0.853, (0.771, 5.47, 0.19), (0.405, 4.12, 0.51)),
+    "forget_se": (0.650, 0.766, (0.655, 4.95, 0.58), (0.402, 5.74, 0.38)),
+    "spanish": (0.819, 0.846, (0.900, 5.31, 0.63), (0.403, 5.27, 0.46)),
 }
 
 
@@ -132,9 +132,9 @@ TARGETS = {
 def test_the_published_figures_hold(name):
     test, train = (read_log(real_data(f"answers/{name}_{part}.csv.gz")) for part in ("test", "train"))
     default, fitted = Evaluation(test).summary(), Evaluation(test, train).summary()
-    least_default, least_fitted, *rules = TARGETS[name]
-    assert default["auc"] >= least_default
-    assert fitted["auc"] >= least_fitted
+    default_auc, fitted_auc, *rules = TARGETS[name]
+    assert default["auc"] == pytest.approx(default_auc, abs=0.001)
+    assert fitted["auc"] == pytest.approx(fitted_auc, abs=0.001)
     assert fitted["calibration_error"] <= 0.04
     for rule, expected in zip(("ADVANCE", "SIMPLIFY"), rules, strict=True):
         assert tuple(map(round, default["rules"][rule].values(), (3, 2, 2))) == expected

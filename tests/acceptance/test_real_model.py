@@ -29,15 +29,18 @@ def test_the_selector_gets_usable_replies():
         assert each["action"] in ("question_user", "teach_concept", "inject_failure", "evaluate_answer")
 
 
-async def test_branching_reads_messages_and_small_talk_is_never_evidence(postgres_store, database_url, learner):
+async def test_a_model_reads_every_message_and_small_talk_is_never_evidence(postgres_store, database_url, learner):
     memory = SessionMemory(postgres_store, f"course_{learner}")
-    for question, reply in [("What is 2 + 2?", "4"), ("What is 3 + 5?", "ok")]:
+    sums = [(f"What is {number} + 2?", str(number + 2)) for number in (2, 3)]
+    for question, reply in [*sums, ("What is 3 + 5?", "ok")]:
         memory.store_message("assistant", question)
         memory.store_message("user", reply)
     lesson = await decide_next_lesson(learner, "addition", store=postgres_store)
     print(lesson)
     graded = "select content from studymate_answers join chat_history h on h.id = message_id where user_id = %s"
-    assert set(sql(database_url, graded, [learner])) <= {("4",)}
-    assert (lesson.action, lesson.pending, bool(lesson.content)) == ("REINFORCE", 0, True)
+    evidence = {content for (content,) in sql(database_url, graded, [learner])}
+    assert evidence, "no verdict of the model's became evidence"
+    assert evidence <= {reply for _, reply in sums}
+    assert (lesson.evidence, lesson.pending, bool(lesson.content)) == (len(evidence), 0, True)
     assert "JSON" not in lesson.content
     assert await decide_next_lesson(learner, "addition", store=postgres_store) == lesson

@@ -19,7 +19,7 @@ OPEN_BY_DEFAULT = "".join(
     for kind in ("tables", "functions", "sequences")
 )
 READABLE = {"chat_sessions", "chat_history", "studymate_teachers", "studymate_weights", "studymate_difficulties"}
-READABLE |= {f"studymate_{name}" for name in ("enrolments", "progress", "answers", "marks", "decisions")}
+READABLE |= {f"studymate_{name}" for name in ("enrolments", "progress", "answers", "marks", "decisions", "outlines")}
 SAID = json.dumps([{"role": "user", "content": "x"}])
 TAUGHT = json.dumps([{"role": "assistant", "content": "Correct!"}])
 
@@ -95,7 +95,13 @@ def test_anon_has_no_right_to_anything(school):
 def test_a_learner_reads_only_their_own_rows(school):
     with acting_as(school, "ana") as ana:
         assert {table for table in tables(school) if ana(f"select 1 from {table}") != "42501"} == READABLE
-        for table in READABLE - {"chat_history", "studymate_teachers", "studymate_weights", "studymate_difficulties"}:
+        for table in READABLE - {
+            "chat_history",
+            "studymate_teachers",
+            "studymate_weights",
+            "studymate_difficulties",
+            "studymate_outlines",
+        }:
             assert ana(f"select distinct user_id from {table}") == [("ana",)], table
         own = {"course_ana", "chat-ana", tutor_session(school, "ana")}
         assert {session for (session,) in ana("select session_id from chat_history")} == own
@@ -142,7 +148,7 @@ def test_a_learner_cannot_forge_evidence(school):
         callable_here = """select proname from pg_proc
             where pronamespace = 'public'::regnamespace and has_function_privilege(oid, 'execute')"""
         memory = {"history", "messages", "append", "clear", "conversations", "create_conversation"}
-        assert {name[10:] for (name,) in ana(callable_here)} == memory | {"roster", "events", "predictor"}
+        assert {name[10:] for (name,) in ana(callable_here)} == memory | {"roster", "events", "predictor", "course"}
 
 
 FIRST_COLUMN = "select attname from pg_attribute where attrelid = %s::regclass and attnum = 1"

@@ -9,13 +9,12 @@ from functools import partial
 import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 
-from backend import Tutor, connect, decide_next_lesson, record_answer
+from backend import SessionMemory, Tutor, connect, decide_next_lesson, record_answer
 from backend.analytics import importing
 from backend.analytics.evaluation import PREDICTOR, Evaluation
 from backend.analytics.fit import fit_course
 from backend.analytics.log_file import read_log
 from backend.courses.course import Course, Problem, Topic
-from backend.storage.catalogue import as_course
 from tests.support.helpers import refused, studymate, unique
 from tests.support.servers import sql
 
@@ -40,7 +39,7 @@ def log(write):
 
 
 async def bring_in(path, course, store, uploaded=lambda rows: None):
-    return await importing.import_answers(read_log(path), as_course(course), store, uploaded)
+    return await importing.import_answers(read_log(path), course, store, uploaded)
 
 
 def test_evaluate_needs_no_database_and_its_figures_are_right(log, tmp_path):
@@ -141,6 +140,8 @@ async def test_fitting_is_adopted_once_picks_problems_and_leaves_understanding_a
     decide = partial(decide_next_lesson, current_topic="sums", course=course, store=backend.store, llm=False)
     studymate("import", "answers", log(school_rows()), "--course", course.id, env=backend.settings)
     before = await decide("s1")
+    for newcomer in (learner, f"early-{learner}"):
+        SessionMemory(backend.store, f"course_{newcomer}").store_message("user", "hello")
     assert (await decide(f"early-{learner}")).content == "The easy one"
     fitted = json.loads(studymate("fit", "--course", course.id, "--json", env=backend.settings).stdout)
     assert (fitted["adopted"], fitted["version"], fitted["held_out"]) == (True, 1, 24)

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from backend import Course, SessionMemory, Tutor, decide_next_lesson, record_answer
-from backend.storage.conversations import estimate_tokens
+from backend.storage.tokens import estimate_tokens
 from tests.support.helpers import refused
 from tests.support.learners import Clock, Student
 
@@ -227,6 +227,30 @@ async def test_context_leaves_out_an_earlier_answer_to_the_open_problem(postgres
     assert "7391" not in str(await student.tutor.context(learner, 2000))
     await student.answer("W")
     assert "7391" not in str(await student.tutor.context(learner, 2000))
+
+
+async def test_context_withholds_only_the_answer_when_a_problem_comes_back(postgres_store, learner, write):
+    file = write(
+        "two.yaml",
+        """
+        id: two
+        topics:
+          - {id: a, problems: [{id: p, prompt: Guess, answer: 7391, hints: [Think., It is 7391.]}]}
+          - {id: b, problems: [{id: q, prompt: Double 8, answer: 16}]}
+        """,
+    )
+    clock = Clock()
+    student = Student(Tutor(file, store=postgres_store, clock=clock), learner)
+    await student.resume()
+    for text in ("hint", "hint", "7391", "7391", "it's 7391", "my cat is called Tibbles", "15"):
+        await student.say(text)
+    clock.advance(days=60)
+    assert (await student.resume()).problem.id == "p"
+    _, *history = await student.tutor.context(learner, 4000)
+    assert len(history) == 16
+    assert "7391" not in str(history)
+    for kept in ("Hint 1 of 2: Think.", "Tibbles", "'15'"):
+        assert kept in str(history)
 
 
 async def test_a_learner_who_cannot_answer_can_have_another_problem(student):

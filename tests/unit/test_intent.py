@@ -4,7 +4,8 @@ import pytest
 
 from backend.courses.course import Problem, Topic
 from backend.grading.intent import Intent, read_intent
-from backend.teaching._questions import problem_asked
+from backend.storage.unread import TranscriptLine
+from backend.teaching.deciding._questions import problem_asked
 
 MEANINGS = {
     Intent.HELP: [
@@ -43,5 +44,5 @@ def test_what_a_message_is_doing(text, intent):
 )
 def test_a_problem_is_asked_only_where_it_is_whole_and_last(message, asked):
     topic = Topic("t", "T", problems=(Problem("sum", "2 + 3"), Problem("pick", "Pick the prime.", choices=("4", "5"))))
-    problem = problem_asked({"problem_id": None, "content": message}, topic)
+    problem = problem_asked(TranscriptLine(id="m", position=1, role="assistant", content=message, at=0), topic)
     assert (problem and problem.id) == asked

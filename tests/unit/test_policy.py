@@ -13,6 +13,7 @@ from backend.learning.learner import Learner, rebuild
 from backend.learning.misconceptions import merged, same_misconception
 from backend.learning.policy import Action, decide, explain, shown_score, status, understanding, what_would_change
 from backend.learning.state import Answer, Mark, Overall, TopicState
+from backend.storage._shapes import as_json, read
 
 
 def answers(pattern, items=None, **more):
@@ -98,8 +99,8 @@ def test_a_rebuild_in_any_arrival_order_equals_the_live_state(past, dice):
     for event in events:
         live.apply(event)
         # Between answers, the live state is stored as JSON.
-        live.overall = Overall(**json.loads(json.dumps(asdict(live.overall))))
-        live.topics[event.topic] = TopicState(**json.loads(json.dumps(asdict(live.topics[event.topic]))))
+        live.overall = read(Overall, json.loads(json.dumps(as_json(live.overall))))
+        live.topics[event.topic] = read(TopicState, json.loads(json.dumps(as_json(live.topics[event.topic]))))
     dice.shuffle(events)
     assert rebuild(event._replace(number=n) for n, event in enumerate(events, 1)) == live
 

@@ -1,1 +1,4 @@
-"""The tutor: its state, the pure transitions between states, its wording, and the loop that runs them."""
+"""The tutor. Its transitions are pure: each takes a `TutorState` and a `Classroom`, and returns the next state.
+
+`exchange.py` does everything that needs the database or a model.
+"""

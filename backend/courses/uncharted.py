@@ -1,0 +1,68 @@
+"""Teaching with no list of topics: in a course that is known only by its id, or in no course at all."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from ..errors import StudyMateError
+from .course import Course, Topic
+
+
+@dataclass(frozen=True)
+class UnchartedCourse:
+    """A course known only by its id. Any name is one of its topics, and nothing says which comes next."""
+
+    id: str
+    # By topic id, from the course's file, if that has ever been used with this store.
+    known_titles: Mapping[str, str] = field(default_factory=dict)
+    credit: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.id
+
+    @property
+    def teaching_order(self) -> list[Topic]:
+        return []
+
+    @property
+    def digest(self) -> str:
+        """Stored lessons carry this, so its recipe cannot change."""
+        recipe = f"Course(id={self.id!r}, title={self.id!r}, credit='', topics=())"
+        return hashlib.sha256(recipe.encode()).hexdigest()
+
+    def topic_named(self, name: str) -> Topic:
+        """A known topic by its id or title; any other is kept as it is spelt."""
+        name = name.strip()
+        if name in self.known_titles:
+            return self.stored_topic(name)
+        meant = [
+            topic_id
+            for topic_id, title in self.known_titles.items()
+            if name.casefold() in (topic_id.casefold(), title.casefold())
+        ]
+        if len(meant) > 1:
+            raise StudyMateError(f"Several topics of course {self.id!r} are called {name!r}. Use the id.")
+        return self.stored_topic(meant[0] if meant else name)
+
+    def stored_topic(self, topic_id: str) -> Topic:
+        return Topic(topic_id, self.known_titles.get(topic_id, topic_id))
+
+    def name_of(self, topic: Topic) -> str:
+        """What a caller passes to mean this topic."""
+        return topic.id
+
+
+class _NoCourse(UnchartedCourse):
+    """Here a topic is whatever an agent calls it, so its letter case does not count."""
+
+    def topic_named(self, name: str) -> Topic:
+        return Topic(name.strip().casefold(), name.strip())
+
+    def name_of(self, topic: Topic) -> str:
+        return topic.title
+
+
+NO_COURSE = _NoCourse("")
+AnyCourse: TypeAlias = Course | UnchartedCourse

@@ -1,0 +1,108 @@
+"""What makes a course valid, however it was made."""
+
+from collections.abc import Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
+from string import ascii_lowercase
+from typing import TYPE_CHECKING
+
+from ..checks import MAX_ID_CHARS
+from ..errors import StudyMateError
+
+if TYPE_CHECKING:
+    from .course import Course, Problem, Topic
+
+MAX_TEXT_CHARS = 50_000
+MOST_CHOICES = len(ascii_lowercase)
+# The way to a part of a course, such as ("topics", 2, "problems", 0).
+Location = tuple[str | int, ...]
+
+
+class InvalidCourse(StudyMateError):
+    """A fault in one `key` of the course, topic or problem at `location`."""
+
+    def __init__(self, location: Location, key: str, problem: str) -> None:
+        path = spelt((*location, key))
+        super().__init__(f"{path}: {problem}", details={"path": path})
+        self.location, self.key, self.problem = location, key, problem
+
+
+def spelt(location: Location) -> str:
+    """As in `topics[2].problems[0]`."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
+
+
+def check_course(course: "Course") -> None:
+    _check_id(course.id, ())
+    _check_lengths((), title=[course.title], credit=[course.credit])
+    if not course.topics:
+        raise InvalidCourse((), "topics", "topics must list at least one topic")
+    topics: list[tuple[Location, Topic]] = [(("topics", number), topic) for number, topic in enumerate(course.topics)]
+    for location, topic in topics:
+        _check_id(topic.id, location)
+        _check_lengths(location, title=[topic.title], explanation=[topic.explanation], simpler=[topic.simpler])
+    for location, problem in _problems(course):
+        check_problem(problem, location)
+    _check_ids_differ(topics)
+    _check_ids_differ(_problems(course))
+    _check_prerequisites(course)
+
+
+def check_problem(problem: "Problem", location: Location = ()) -> None:
+    _check_id(problem.id, location)
+    if not problem.prompt.strip():
+        raise InvalidCourse(location, "prompt", "prompt is required")
+    _check_lengths(
+        location,
+        prompt=[problem.prompt],
+        answer=problem.answers,
+        reference=[problem.reference],
+        choices=problem.choices,
+        hints=problem.hints,
+        mistakes=problem.mistakes.values(),
+    )
+    for key, entries in {"answer": problem.answers, "choices": problem.choices, "hints": problem.hints}.items():
+        if "" in entries:
+            raise InvalidCourse(location, key, f"{key} has an empty entry")
+    if len(problem.choices) > MOST_CHOICES:
+        raise InvalidCourse(location, "choices", f"there may be {MOST_CHOICES} choices at most")
+    if problem.choices and problem.answers and set(problem.choices).isdisjoint(problem.answers):
+        raise InvalidCourse(location, "answer", "the answer is not one of the choices")
+
+
+def _problems(course: "Course") -> Iterator[tuple[Location, "Problem"]]:
+    for topic_number, topic in enumerate(course.topics):
+        for number, problem in enumerate(topic.problems):
+            yield ("topics", topic_number, "problems", number), problem
+
+
+def _check_id(name: str, location: Location) -> None:
+    if not name.strip() or len(name) > MAX_ID_CHARS:
+        raise InvalidCourse(location, "id", f"id is required, and may have {MAX_ID_CHARS} characters at most")
+
+
+def _check_lengths(location: Location, **texts_by_key: Iterable[str]) -> None:
+    for key, texts in texts_by_key.items():
+        if any(len(text) > MAX_TEXT_CHARS for text in texts):
+            raise InvalidCourse(location, key, f"{key} is longer than the limit of {MAX_TEXT_CHARS:,} characters")
+
+
+def _check_ids_differ(parts: Iterable[tuple[Location, "Topic | Problem"]]) -> None:
+    first_uses: dict[str, Location] = {}
+    for location, part in parts:
+        first_use = first_uses.setdefault(part.id, location)
+        if first_use != location:
+            raise InvalidCourse(location, "id", f"duplicate id {part.id!r}, first used by {spelt(first_use)}")
+
+
+def _check_prerequisites(course: "Course") -> None:
+    locations = {topic.id: ("topics", number) for number, topic in enumerate(course.topics)}
+    for topic in course.topics:
+        for name in topic.requires:
+            if name not in locations:
+                raise InvalidCourse(locations[topic.id], "requires", f"unknown prerequisite {name!r}")
+    try:
+        TopologicalSorter({topic.id: topic.requires for topic in course.topics}).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        problem = f"prerequisites form a cycle: {' requires '.join(cycle)}"
+        raise InvalidCourse(locations[cycle[0]], "requires", problem) from None

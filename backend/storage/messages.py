@@ -1,0 +1,110 @@
+"""A message before it is stored, as it is stored, and as callers see it."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from ..checks import check_metadata, check_text, invalid
+from . import _message_text
+
+ROLES = ("user", "assistant", "system")
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """A stored message.
+
+    Attributes:
+        id: A UUID, as text.
+        position: Counts from 1 in each conversation, and is never reused.
+        session_id: Its conversation.
+        role: `user`, `assistant` or `system`.
+        content: Its text.
+        metadata: What was stored with it; `{}` when there is none.
+        created_at: When it was stored, in UTC.
+    """
+
+    id: str
+    position: int
+    session_id: str
+    role: str
+    content: str
+    metadata: dict[str, Any] = field(hash=False)
+    created_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Draft:
+    """A checked message that has yet to be stored."""
+
+    role: str
+    content: str
+    metadata: dict[str, Any] | None = None
+    # The Agents SDK's item as JSON text, where role and content alone would not give it back.
+    item: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class MessageRow:
+    """A row of `chat_history`."""
+
+    id: str
+    position: int
+    session_id: str
+    role: str
+    content: str
+    # Any JSON value, since a direct insert is not checked.
+    raw_metadata: Any
+    created_at: datetime
+    # An integer id, in conversations whose own id is an integer.
+    serial: int | None
+    item: str | None
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        if isinstance(self.raw_metadata, dict):
+            return self.raw_metadata
+        return {} if self.raw_metadata is None else {"value": self.raw_metadata}
+
+    def as_message(self) -> Message:
+        return Message(self.id, self.position, self.session_id, self.role, self.content, self.metadata, self.created_at)
+
+
+def draft(role: object, content: object, metadata: object = None, *, field: str = "content") -> Draft:
+    if not isinstance(role, str) or role not in ROLES:
+        raise invalid("role", "must be user, assistant or system")
+    return Draft(role=role, content=check_text(content, field), metadata=check_metadata(metadata) or None)
+
+
+def draft_turn(user_message: object, assistant_response: object, metadata: object) -> list[Draft]:
+    return [
+        draft("user", user_message, metadata, field="user_message"),
+        draft("assistant", assistant_response, metadata, field="assistant_response"),
+    ]
+
+
+def encode_draft(message: Draft) -> dict[str, Any]:
+    """Stored receipts hold a digest of this, so a key may be added only for messages that need it."""
+    encoded = {"role": message.role, "content": _message_text.encode(message.content), "metadata": message.metadata}
+    if message.item is not None:
+        encoded["item"] = _message_text.encode(message.item)
+    return encoded
+
+
+def decode_row(session_id: str, row: dict[str, Any]) -> MessageRow:
+    item = row.get("item")
+    return MessageRow(
+        id=row["id"],
+        position=row["position"],
+        session_id=session_id,
+        role=row["role"],
+        content=_message_text.decode(row["content"]),
+        raw_metadata=row["metadata"],
+        created_at=parse_time(row["created_at"]),
+        serial=row["serial"],
+        item=None if item is None else _message_text.decode(item),
+    )
+
+
+def parse_time(text: str) -> datetime:
+    return datetime.fromisoformat(text).astimezone(UTC)

@@ -1,0 +1,57 @@
+"""Everything held about one learner: taking it out, putting it back and removing it; and pruning old messages."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from ..db.store import Call, Store, arun
+from . import _message_text
+from ._shapes import read
+from .keys import change_key
+
+# Rows by table name. This is the export's format, so its columns are whatever the tables have.
+Tables: TypeAlias = dict[str, list[dict[str, Any]]]
+RowCounts: TypeAlias = dict[str, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pruned:
+    # The cut-off, as an ISO time.
+    before: str
+    messages: int
+    conversations: int
+    # Misconceptions in a model's words, which may quote a message.
+    wordings: int
+
+
+async def export_tables(store: Store, user_id: str) -> Tables:
+    def decode(tables: Tables) -> Tables:
+        return _with_message_text(tables, _message_text.decode)
+
+    return await arun(store, Call("export", {"user_id": user_id}, decode, bulk=True))
+
+
+async def restore_tables(store: Store, user_id: str, tables: Tables) -> RowCounts:
+    arguments = {"user_id": user_id, "tables": _with_message_text(tables, _message_text.encode), "key": change_key()}
+    return await arun(store, Call("restore", arguments, dict, writes=True, bulk=True))
+
+
+async def erase_rows(store: Store, user_id: str) -> RowCounts:
+    return await arun(store, Call("erase", {"user_id": user_id, "key": change_key()}, dict, writes=True, bulk=True))
+
+
+async def prune_messages(store: Store, older_than_days: float, *, apply: bool) -> Pruned:
+    arguments = {"days": older_than_days, "apply": apply, "key": change_key()}
+    return await arun(store, Call("prune", arguments, lambda reply: read(Pruned, reply), writes=True, bulk=True))
+
+
+def _with_message_text(tables: Tables, convert: Callable[[str], str]) -> Tables:
+    """A damaged export is left as it is, for the database to refuse."""
+    if "chat_history" not in tables:
+        return tables
+    messages = [dict(row) for row in tables["chat_history"]]
+    for message in messages:
+        for column in ("content", "item"):
+            if isinstance(message.get(column), str):
+                message[column] = convert(message[column])
+    return tables | {"chat_history": messages}

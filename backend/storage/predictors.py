@@ -1,0 +1,28 @@
+"""The predictor that has been fitted for a course."""
+
+from typing import Any
+
+from ..db.store import Call, Store, arun
+from ..learning.predictor import Predictor
+
+
+async def load_predictor(store: Store, course_id: str) -> Predictor:
+    """The latest, or the default where none has been fitted."""
+    return await arun(store, Call("predictor", {"course_id": course_id}, _predictor))
+
+
+async def adopt_predictor(store: Store, course_id: str, predictor: Predictor) -> None:
+    """Refused if other weights have been adopted under its version."""
+    arguments = {
+        "course_id": course_id,
+        "version": predictor.version,
+        "weights": predictor.weights,
+        "difficulties": predictor.difficulties,
+    }
+    await arun(store, Call("adopt_weights", arguments, writes=True, bulk=True))
+
+
+def _predictor(stored: dict[str, Any]) -> Predictor:
+    if not stored:
+        return Predictor()
+    return Predictor(stored["version"], stored["weights"], stored["difficulties"] or {})

@@ -1,0 +1,113 @@
+"""Messages sent to the tutor, and what came of them."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ..db.store import Call
+from ..learning.lesson import Lesson
+from ._shapes import MessageText, as_json, read
+
+ActionName = Literal["question_user", "teach_concept", "inject_failure", "evaluate_answer"]
+
+
+@dataclass(frozen=True)
+class OpenProblem:
+    """The problem that the learner is asked to answer now. `choices` is empty unless it is multiple choice."""
+
+    id: str
+    prompt: str
+    choices: list[str]
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The tutor's side of one exchange.
+
+    Attributes:
+        reply: What to show the learner. It keeps the course's LaTeX.
+        action: What the tutor did: `question_user`, `teach_concept`, `inject_failure` or `evaluate_answer`.
+        lesson: The decision that followed a graded answer; None when nothing was graded.
+        correct: That answer's grade; None when nothing was graded.
+        problem: The open problem, if there is one.
+        complete: Whether the course is finished.
+        stuck: Whether the learner is stuck on the topic that they answered, or that they are now on.
+        session_id: The conversation that holds these messages.
+    """
+
+    reply: str
+    action: ActionName
+    lesson: Lesson | None
+    correct: bool | None
+    problem: OpenProblem | None
+    complete: bool
+    stuck: bool
+    session_id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class EarlierGrade:
+    """The answer that a message has become already."""
+
+    course_id: str
+    topic: str
+    correct: bool
+    misconception: str | None
+    graded_by: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class WaitingMessage:
+    """A learner's message that the tutor has yet to deal with."""
+
+    message_id: str
+    position: int
+    text: MessageText
+    at: float
+    # How many problems had been posed when it arrived.
+    posed: int
+    # The same words as the last message, sent before that was replied to.
+    is_resent: bool | None = None
+    # Set where `decide_next_lesson` read the tutor's conversation, and graded it first.
+    earlier_grade: EarlierGrade | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submission:
+    """The message that this call brought."""
+
+    message_id: str
+    # Set where it was dealt with before, and the reply is still there.
+    turn: Turn | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class WaitingLearner:
+    course_id: str
+    user_id: str
+    messages: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class _TurnRow:
+    message_id: str
+    result: dict[str, Any] | None
+    reply: MessageText | None
+
+
+def waiting_learners() -> Call[list[WaitingLearner]]:
+    return Call("waiting_learners", {}, lambda rows: read(list[WaitingLearner], rows))
+
+
+def encode_result(turn: Turn) -> dict[str, Any]:
+    """Everything but the reply, which is a message of the conversation."""
+    result: dict[str, Any] = as_json(turn)
+    del result["reply"]
+    return result
+
+
+def decode_submission(stored: object) -> Submission:
+    row = read(_TurnRow, stored)
+    turn = None
+    if row.result and row.reply is not None:
+        turn = read(Turn, row.result | {"reply": row.reply})
+    return Submission(message_id=row.message_id, turn=turn)

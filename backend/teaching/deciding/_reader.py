@@ -1,0 +1,184 @@
+"""Turning a conversation's unread messages into evidence: by answer keys where they can tell, and else by a model."""
+
+from dataclasses import dataclass, replace
+
+from ...courses.course import Problem, Topic, topic_size
+from ...courses.uncharted import AnyCourse
+from ...grading.intent import answers_nothing
+from ...llm.models import Model, ModelFailed, excerpt
+from ...storage.learner_record import LearnerRecord
+from ...storage.unread import ReadBy, ReadingPlace, TranscriptLine, Unread
+from ..grader import Grade, Grader, as_evidence, known_misconceptions
+from ..material import with_material
+from ._questions import is_resent, open_question, problem_asked, question_id
+from ._verdicts import ModelVerdicts, Verdict
+
+_FAILURES_BEFORE_SPLITTING = 3
+_LINES_LOOKED_BACK = 40
+_EXPLANATION_CHARS = 600
+
+
+@dataclass(frozen=True, kw_only=True)
+class Backlog:
+    """What is still unread after one call."""
+
+    # Messages that a model has yet to read, whether or not one is set.
+    for_a_model: int = 0
+    # Those that this call's own reader has yet to reach. One of them may be a wrong answer.
+    unreached: int = 0
+    failure: ModelFailed | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Finding:
+    """A message that answers a question."""
+
+    question: Problem | str
+    # The words that asked it.
+    asking: str
+    grade: Grade
+    helped: bool
+
+    @property
+    def item(self) -> str:
+        return self.question if isinstance(self.question, str) else self.question.id
+
+
+class ConversationReader:
+    """Lives as long as one call, so that computing again after a conflict does not ask the model again."""
+
+    def __init__(self, course: AnyCourse, topic: Topic, session_id: str, model: Model | None) -> None:
+        self._course, self._authored, self._session_id = course, topic, session_id
+        self._topic = topic
+        self._grader = Grader(model)
+        self._verdicts = ModelVerdicts(model) if model else None
+
+    @property
+    def read_by(self) -> ReadBy | None:
+        """None where nothing could be graded, so that no message is fetched."""
+        if self._verdicts:
+            return "model"
+        return "key" if any(problem.answers for problem in self._authored.problems) else None
+
+    async def read(self, record: LearnerRecord, unread: Unread) -> Backlog:
+        """Add the evidence in the next unread messages to `record`, and move its reading place."""
+        if self.read_by is None:
+            return Backlog(for_a_model=unread.pending)
+        self._topic = with_material(self._authored, record.materials.get(self._authored.id))
+        await self._ask_model(record, unread)
+        lines = list(unread.messages)
+        became_evidence: list[TranscriptLine] = []
+        left: list[TranscriptLine] = []
+        for number, line in enumerate(lines):
+            if not line.to_read:
+                continue
+            earlier = lines[:number]
+            finding = self._by_key(line, earlier)
+            if not finding and self._verdicts:
+                # A model's verdicts count in order only, up to the first that is missing.
+                if left or line.id not in self._verdicts.by_message_id:
+                    left.append(line)
+                    continue
+                finding = self._by_verdict(self._verdicts.by_message_id[line.id], line, earlier)
+            if finding and not is_resent(line, finding.item, finding.asking, earlier):
+                await self._add(record, finding, line)
+                lines[number] = _graded(line, finding)
+                became_evidence.append(line)
+        return self._move_place(record, unread, self.read_by, became_evidence, left)
+
+    async def _ask_model(self, record: LearnerRecord, unread: Unread) -> None:
+        if self._verdicts is None:
+            return
+        lines, wanted = list(unread.messages), []
+        for number, line in enumerate(lines):
+            if not line.to_read:
+                continue
+            if finding := self._by_key(line, lines[:number]):
+                lines[number] = _graded(line, finding)
+            else:
+                wanted.append(line)
+        subject = {
+            "course": self._course.title,
+            "topic": self._topic.title,
+            "about_the_topic": excerpt(self._topic.explanation, _EXPLANATION_CHARS),
+            "known_misconceptions": known_misconceptions(record.progress, self._topic),
+        }
+        await self._verdicts.ask(wanted, lines, subject, split=unread.failures >= _FAILURES_BEFORE_SPLITTING)
+
+    def _by_key(self, line: TranscriptLine, earlier: list[TranscriptLine]) -> _Finding | None:
+        question = open_question(earlier[-_LINES_LOOKED_BACK:], self._topic)
+        if question is None:
+            return None
+        grade = self._grader.consult_key(question.problem, line.content).grade
+        if grade is None:
+            return None
+        could_answer_something_else = question.is_remote and not (grade.correct or grade.misconception)
+        if could_answer_something_else:
+            return None
+        return _Finding(question=question.problem, asking=question.problem.prompt, grade=grade, helped=question.helped)
+
+    def _by_verdict(
+        self, verdict: Verdict | None, line: TranscriptLine, earlier: list[TranscriptLine]
+    ) -> _Finding | None:
+        if not verdict or not verdict.answers_question:
+            return None
+        asked = next((each for each in earlier if each.position == verdict.asked_in), None)
+        if asked is None or answers_nothing(line.content, asked.content):
+            return None
+        grade = Grade(correct=verdict.correct, graded_by="model", misconception=verdict.misconception)
+        problem = problem_asked(asked, self._topic)
+        if problem is None:
+            if any(problem_asked(asked, other) for other in self._course.teaching_order):
+                return None
+            return _Finding(question=question_id(asked), asking=asked.content, grade=grade, helped=verdict.helped)
+        by_key = self._grader.consult_key(problem, line.content)
+        if by_key.needs_asking_back:
+            return None
+        return _Finding(question=problem, asking=problem.prompt, grade=by_key.grade or grade, helped=verdict.helped)
+
+    async def _add(self, record: LearnerRecord, finding: _Finding, line: TranscriptLine) -> None:
+        answer = as_evidence(
+            finding.grade,
+            record.progress,
+            self._topic,
+            finding.question,
+            message_id=line.id,
+            at=line.at,
+            helped=finding.helped,
+            topic_size=topic_size(self._authored),
+        )
+        await record.add_answer(answer)
+
+    def _move_place(
+        self,
+        record: LearnerRecord,
+        unread: Unread,
+        read_by: ReadBy,
+        became_evidence: list[TranscriptLine],
+        left: list[TranscriptLine],
+    ) -> Backlog:
+        fetched = sum(line.to_read for line in unread.messages)
+        unreached = unread.left - fetched + len(left)
+        if left:
+            position = left[0].position - 1
+        elif unreached:
+            position = unread.messages[-1].position
+        else:
+            position = unread.last_position
+        failures = unread.failures
+        if read_by == "model":
+            failures = failures + 1 if left else 0
+        # Stored after a failure too, or a first reading's window would slide past what it missed.
+        if fetched or position > unread.position:
+            place = ReadingPlace(
+                topic=self._topic.id, session_id=self._session_id, read_by=read_by, position=position, failures=failures
+            )
+            record.set_reading_place(place)
+        if self._verdicts:
+            return Backlog(for_a_model=unreached, unreached=unreached, failure=self._verdicts.failure if left else None)
+        spared_the_model = sum(line.position > unread.model_position for line in became_evidence)
+        return Backlog(for_a_model=unread.pending - spared_the_model, unreached=unreached)
+
+
+def _graded(line: TranscriptLine, finding: _Finding) -> TranscriptLine:
+    return replace(line, item=finding.item, correct=finding.grade.correct)

@@ -1,0 +1,104 @@
+"""The transition that follows a graded answer: ADVANCE, REINFORCE or SIMPLIFY, as the tutor carries them out."""
+
+from ...courses.course import Problem, Topic
+from ...learning.choosing import EASY_CHANCE, is_aimed
+from ...learning.policy import STUCK_AFTER, Action, decide
+from ..grader import Grade
+from ..wording import Joined, Part, Phrase
+from .classroom import Classroom
+from .routing import move_on, open_topic
+from .state import TutorState
+
+_DETOUR_ANSWERS = 3
+# An answer is shown only while this many problems are unseen, so that it cannot just be copied back.
+_SPARE_PROBLEMS = 4
+
+
+def feedback(grade: Grade) -> Part:
+    verdict = Phrase.RIGHT if grade.correct else Phrase.WRONG
+    if grade.graded_by == "key" and grade.misconception:
+        return Joined((verdict, Phrase.LIKELY_SLIP.of(misconception=grade.misconception.rstrip("."))))
+    return Joined((verdict, grade.feedback))
+
+
+def after_answer(state: TutorState, room: Classroom, topic: Topic, problem: Problem, *, correct: bool) -> TutorState:
+    """The answer has been added to the classroom's progress already."""
+    bookmark, action = state.bookmark, decide(room.progress.state(topic.id))
+    still_helped = tuple(each for each in bookmark.helped if each != problem.id)
+    state = state.doing("evaluate_answer").noting(helped=still_helped)
+    if bookmark.reviewing and not correct:
+        state = state.noting(reviewing=False).saying(Phrase.REFRESH.of(topic=topic.title))
+    if bookmark.detour_left:
+        if action is Action.ADVANCE or bookmark.detour_left == 1:
+            return move_on(state.saying(Phrase.BACK_AGAIN), room, topic)
+        state = state.noting(detour_left=bookmark.detour_left - 1)
+        action = Action.REINFORCE
+    elif action is Action.ADVANCE:
+        return _advance(state, room, topic)
+    elif room.progress.status(topic.id) == "stuck":
+        if elsewhere := _leave_for_now(state, room, topic, correct=correct):
+            return elsewhere
+        if not correct and room.progress.state(topic.id).tries % STUCK_AFTER == 0:
+            state = state.saying(Phrase.STAY_TOUGH)
+    if action is Action.SIMPLIFY:
+        state = _simplify(state, room, topic, problem)
+    else:
+        state = _reinforce(state, room, topic, problem, correct=correct)
+    is_retry = not correct and state.bookmark.problem == problem.id
+    return state.helping_with(problem) if is_retry else state
+
+
+def _advance(state: TutorState, room: Classroom, topic: Topic) -> TutorState:
+    simplified = {topic_id: times for topic_id, times in state.bookmark.simplified.items() if topic_id != topic.id}
+    praise = Phrase.STILL_MASTERED if state.bookmark.reviewing else Phrase.MASTERED.of(topic=topic.title)
+    return move_on(state.noting(simplified=simplified).saying(praise), room, topic)
+
+
+def _leave_for_now(state: TutorState, room: Classroom, topic: Topic, *, correct: bool) -> TutorState | None:
+    """None if there is nowhere better to go."""
+    other = room.progress.next_topic(room.course)
+    if other is None or room.progress.status(other.id) == "stuck":
+        return None
+    leaving = Phrase.LEAVE_COMING_ALONG if correct else Phrase.LEAVE_TOUGH
+    return open_topic(state.saying(leaving.of(topic=topic.title)), room, other.id)
+
+
+def _reinforce(state: TutorState, room: Classroom, topic: Topic, answered: Problem, *, correct: bool) -> TutorState:
+    following = room.progress.choose_problem(room.stocked(topic.id), avoid=answered)
+    misconceptions = room.progress.state(topic.id).open_misconceptions
+    has_aimed_problem = following is not None and is_aimed(following, misconceptions)
+    is_first_miss = not correct and not state.bookmark.misses
+    if is_first_miss and not has_aimed_problem:
+        return state.noting(misses=1).saying(Phrase.TRY_AGAIN)
+    if following == answered:
+        return state.saying(Phrase.ONCE_MORE).posing(following)
+    return state.saying(Phrase.HERE_IS_ANOTHER if correct else Phrase.TRY_THIS_ONE).posing(following)
+
+
+def _simplify(state: TutorState, room: Classroom, topic: Topic, missed: Problem) -> TutorState:
+    """A simpler explanation; the second time, a prerequisite; after that, the missed problem worked through."""
+    times = state.bookmark.simplified.get(topic.id, 0) + 1
+    state = state.noting(simplified={**state.bookmark.simplified, topic.id: times})
+    prerequisites = [topic_id for topic_id in topic.requires if room.can_ask(topic_id)]
+    if times == 2 and prerequisites:
+        weakest = min(prerequisites, key=lambda topic_id: room.progress.standing(topic_id).understanding)
+        state = state.noting(back_to=topic.id, detour_left=_DETOUR_ANSWERS, reviews=())
+        return open_topic(state.saying(Phrase.STEP_BACK), room, weakest)
+    simpler = room.explained(topic.id, simpler=True).simpler if times == 1 else ""
+    if simpler:  # noqa: SIM108
+        state = state.saying(Phrase.MORE_SIMPLY, simpler)
+    else:
+        state = _work_through(state, room, topic, missed)
+    easy = room.progress.choose_problem(room.stocked(topic.id), target=EASY_CHANCE, avoid=missed)
+    return state.saying(Phrase.NOW_TRY).posing(easy)
+
+
+def _work_through(state: TutorState, room: Classroom, topic: Topic, missed: Problem) -> TutorState:
+    steps: list[Part] = list(missed.hints)
+    if len(steps) > 1:
+        steps = [f"{number}. {hint}" for number, hint in enumerate(missed.hints, 1)]
+    if missed.answers and len(room.unseen(topic)) >= _SPARE_PROBLEMS:
+        steps.append(Phrase.ANSWER_WAS.of(answer=missed.answers[0]))
+    if not steps:
+        return state.saying(Phrase.SLOW_DOWN, topic.explanation)
+    return state.helping_with(missed).saying(Phrase.LOOK_AGAIN.of(prompt=missed.prompt), Joined(tuple(steps), "\n"))

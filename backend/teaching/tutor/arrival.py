@@ -1,0 +1,61 @@
+"""Transitions for a message as it arrives and as it is done with, whatever it says."""
+
+from dataclasses import replace
+
+from ...grading.intent import is_puzzled
+from ...storage.turns import WaitingMessage
+from ..selector import select_by_rules
+from ..wording import Phrase, in_words
+from .classroom import Classroom
+from .routing import move_on, settle, start_due_reviews
+from .state import TutorState
+
+
+def receive(state: TutorState, room: Classroom, message: WaitingMessage, *, told: bool) -> TutorState | None:
+    """Deal with a message that cannot be about the open problem. None if it can be, and so must be understood.
+
+    `told`: the reply will also say how earlier messages fared.
+    """
+    bookmark = state.bookmark
+    topic, problem = room.current(bookmark)
+    if bookmark.problem and not problem:
+        state = replace(state, has_news=True).saying(Phrase.NOT_CHECKABLE)
+    action = select_by_rules(message.text, asked=False)["action"]
+    state = state.doing("question_user" if action == "evaluate_answer" else action)
+    if moved := settle(state, room):
+        return moved
+    news = "" if told else bookmark.unseen or ""
+    if message.is_resent:
+        return state.doing("question_user").saying("" if told else news or Phrase.HAVE_IT_ALREADY)
+    if bookmark.unseen is not None or message.posed != bookmark.posed:
+        verdict = Phrase.MARKED_ALREADY if message.earlier_grade else Phrase.TOO_EARLY
+        return state.doing("question_user").saying(news, verdict)
+    if topic is None:
+        return start_due_reviews(state, room) or move_on(state, room)
+    if problem:
+        return _if_marked_elsewhere(state, room, message)
+    if action == "teach_concept" or is_puzzled(message.text):
+        return state.saying(topic.simpler or topic.explanation or Phrase.ASK_TEACHER.of(topic=topic.title))
+    return move_on(state, room, topic)
+
+
+def _if_marked_elsewhere(state: TutorState, room: Classroom, message: WaitingMessage) -> TutorState | None:
+    """A message is evidence once. `decide_next_lesson` may have counted this one for another topic."""
+    earlier = message.earlier_grade
+    if earlier is None or (earlier.course_id, earlier.topic) == (room.course.id, state.bookmark.topic):
+        return None
+    return state.doing("question_user").saying(Phrase.MARKED_ALREADY)
+
+
+def hand_over(state: TutorState) -> TutorState:
+    """The learner is about to see the reply."""
+    return state.noting(unseen=None)
+
+
+def keep_for_later(state: TutorState, *, posed_before: int, correct: bool | None) -> TutorState:
+    """The learner will not see the reply, so a problem that it poses cannot be answered yet."""
+    if state.bookmark.posed == posed_before:
+        return state
+    if correct is None:
+        return state.noting(unseen="")
+    return state.noting(unseen=in_words(Phrase.EARLIER_RIGHT if correct else Phrase.EARLIER_WRONG))

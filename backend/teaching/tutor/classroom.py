@@ -1,0 +1,89 @@
+"""What a transition may look at: the course, and the learner's progress in it.
+
+A transition cannot fetch anything. When it looks at something that is not in hand, `Unprepared` is raised. The
+caller then fetches that and runs the transition again, which is safe because a transition changes nothing.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+
+from ...courses.course import Course, Problem, Topic, find_problem
+from ...learning.progress import Progress
+from ...storage.bookmark import Bookmark
+from ...storage.materials import Material
+from ..material import with_material
+from ..writer import MOST_WRITTEN_PROBLEMS
+
+
+class Need(Enum):
+    # From the database: the learner's whole state on a topic, and what was written for them.
+    RECORD = auto()
+    # From a model.
+    EXPLANATIONS = auto()
+    PROBLEMS = auto()
+
+
+class Unprepared(Exception):
+    def __init__(self, topic_id: str, need: Need) -> None:
+        self.topic_id, self.need = topic_id, need
+
+
+@dataclass(frozen=True, kw_only=True)
+class Classroom:
+    course: Course
+    progress: Progress
+    materials: Mapping[str, Material] = field(default_factory=dict)
+    has_model: bool = False
+    # Each topic id and need that has been seen to, with or without success.
+    prepared: frozenset[tuple[str, Need]] = frozenset()
+    # A turn that an answer key graded does not wait for a model to write an introduction.
+    may_write_introduction: bool = True
+
+    def topic(self, topic_id: str) -> Topic:
+        """With only the problems that can be graded: without a model, those that have a key."""
+        self._require(topic_id, Need.RECORD)
+        topic = with_material(self.course.topics_by_id[topic_id], self.materials.get(topic_id))
+        if self.has_model:
+            return topic
+        return replace(topic, problems=tuple(problem for problem in topic.problems if problem.answers))
+
+    def explained(self, topic_id: str, *, simpler: bool = False) -> Topic:
+        topic = self.topic(topic_id)
+        wanted = topic.simpler if simpler else topic.explanation
+        if self.has_model and not wanted:
+            self._require(topic_id, Need.EXPLANATIONS)
+        return topic
+
+    def stocked(self, topic_id: str) -> Topic:
+        """With a problem that the learner has not seen, if problems are a model's to write."""
+        topic = self.topic(topic_id)
+        may_write = self.has_model and self.is_written(topic_id) and len(topic.problems) < MOST_WRITTEN_PROBLEMS
+        if may_write and not self.unseen(topic):
+            self._require(topic_id, Need.PROBLEMS)
+        return topic
+
+    def current(self, bookmark: Bookmark) -> tuple[Topic | None, Problem | None]:
+        """The bookmark's topic and problem, where the course still has them."""
+        if bookmark.topic not in self.course.topics_by_id:
+            return None, None
+        topic = self.topic(bookmark.topic)
+        return topic, find_problem(topic, bookmark.problem)
+
+    def unseen(self, topic: Topic) -> list[Problem]:
+        seen = self.progress.state(topic.id).questions
+        return [problem for problem in topic.problems if problem.id not in seen]
+
+    def can_ask(self, topic_id: str) -> bool:
+        topic = self.course.topics_by_id.get(topic_id)
+        if topic is None:
+            return False
+        return self.has_model or any(problem.answers for problem in topic.problems)
+
+    def is_written(self, topic_id: str) -> bool:
+        """Whether its problems come from a model, in which case there are always more."""
+        return not self.course.topics_by_id[topic_id].problems
+
+    def _require(self, topic_id: str, need: Need) -> None:
+        if (topic_id, need) not in self.prepared:
+            raise Unprepared(topic_id, need)

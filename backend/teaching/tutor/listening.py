@@ -1,0 +1,66 @@
+"""Understanding a message about the open problem: by its key, by rules, and by a model where there is one."""
+
+from dataclasses import dataclass
+
+from ...courses.course import Problem, Topic
+from ...db.store import arun
+from ...grading.checking import Outcome
+from ...grading.intent import Intent, read_intent
+from ...llm.models import Model
+from ...storage.conversations import Conversation
+from ...storage.learner_record import LearnerRecord
+from ...storage.turns import ActionName, WaitingMessage
+from ..grader import CannotGradeNow, Grade, Grader, known_misconceptions
+from ..selector import HISTORY_SHOWN, select, select_by_rules
+
+_LONGEST_PLEA_WORDS = 8
+
+
+@dataclass(frozen=True)
+class Unmarkable:
+    """An answer that cannot be marked as it stands."""
+
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class NoAnswer:
+    """Anything else, and what the selector would do about it."""
+
+    action: ActionName
+
+
+class Listener:
+    def __init__(self, model: Model | None) -> None:
+        self._model, self._grader = model, Grader(model)
+
+    async def understand(
+        self, record: LearnerRecord, topic: Topic, problem: Problem, message: WaitingMessage
+    ) -> Grade | Unmarkable | NoAnswer:
+        """Raises `CannotGradeNow` if it must wait for a model."""
+        if earlier := message.earlier_grade:
+            return Grade(correct=earlier.correct, graded_by=earlier.graded_by, misconception=earlier.misconception)
+        by_key = self._grader.consult_key(problem, message.text)
+        if by_key.grade:
+            return by_key.grade
+        if by_key.needs_asking_back:
+            return Unmarkable(by_key.outcome)
+        action: ActionName = "evaluate_answer"
+        if not by_key.is_open or read_intent(message.text) is not Intent.OTHER:
+            action = await self._select(record, message, is_open=by_key.is_open)
+        if action == "evaluate_answer" and by_key.is_open:
+            known = known_misconceptions(record.progress, topic)
+            return await self._grader.consult_model(topic, problem, message.text, known) or NoAnswer(action)
+        return NoAnswer(action)
+
+    async def _select(self, record: LearnerRecord, message: WaitingMessage, *, is_open: bool) -> ActionName:
+        if not self._model:
+            return select_by_rules(message.text, asked=True)["action"]
+        earlier = Conversation(record.session_id).page(HISTORY_SHOWN, before=message.position)
+        page = await arun(record.enrolment.store, earlier)
+        history = [{"role": row.role, "content": row.content} for row in page.rows]
+        selection = await select(message.text, history, self._model)
+        # Rules would take "leaves help the plant…" for a plea, and the answer would never be graded.
+        if selection["source"] == "rules" and is_open and len(message.text.split()) > _LONGEST_PLEA_WORDS:
+            raise CannotGradeNow
+        return selection["action"]

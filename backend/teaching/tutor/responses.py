@@ -1,0 +1,96 @@
+"""Transitions for a message that is not graded: helping, challenging and asking back."""
+
+import re
+from dataclasses import replace
+
+from ...courses.course import Problem, Topic, everyday_problems
+from ...grading.checking import Outcome
+from ...grading.intent import Intent, is_discouraged, is_eager, is_leaving, is_puzzled, read_intent, wants_another
+from ...learning.choosing import EASY_CHANCE, choose_problem
+from ...storage.turns import ActionName
+from ..wording import Joined, Phrase
+from .classroom import Classroom
+from .state import TutorState
+
+_ASKS_FOR_EXPLANATION = re.compile(r"\b(explain|explanation|teach)\b", re.IGNORECASE)
+_LOOKED_AT_CHARS = 2000
+
+
+def respond(
+    state: TutorState, room: Classroom, topic: Topic, problem: Problem, *, action: ActionName, text: str
+) -> TutorState:
+    """`action` is the selector's choice, which is tempered by how the learner is doing."""
+    latest = room.progress.state(topic.id).latest
+    had_help = state.bookmark.swapped or problem.id in state.bookmark.helped
+    is_at_ease = latest == "right" and not had_help
+    if action == "question_user" and is_at_ease and is_eager(text) and _unseen_challenge(room, topic, problem):
+        action = "inject_failure"
+    if action == "inject_failure" and (latest != "wrong" or read_intent(text) is Intent.CLAIM):
+        return _challenge(state.doing("inject_failure"), room, topic, problem)
+    if action in ("teach_concept", "inject_failure"):
+        return _teach(state.doing("teach_concept"), room, topic, problem, text)
+    return ask_back(state, problem, outcome=Outcome.NO_ANSWER, text=text)
+
+
+def ask_back(state: TutorState, problem: Problem, *, outcome: Outcome, text: str) -> TutorState:
+    state = state.doing("question_user")
+    what = Phrase.ONE_LETTER if problem.choices else Phrase.ONE_ANSWER
+    if outcome is Outcome.UNFINISHED:
+        return state.saying(Phrase.UNFINISHED)
+    if outcome is Outcome.UNCLEAR:
+        return state.saying(Phrase.UNCLEAR.of(what=what))
+    if is_leaving(text):
+        return state.saying(Phrase.GOODBYE)
+    if is_discouraged(text):
+        return state.saying(Phrase.ENCOURAGE)
+    if is_puzzled(text):
+        return state.saying(Phrase.QUESTION_AGAIN.of(what=what))
+    return state.saying(Phrase.NO_ANSWER.of(what=what))
+
+
+def _teach(state: TutorState, room: Classroom, topic: Topic, problem: Problem, text: str) -> TutorState:
+    if wants_another(text) and (other := _next_in_turn(room, topic, problem)):
+        return state.saying(Phrase.INSTEAD).posing(other).noting(swapped=True)
+    state = state.helping_with(problem)
+    given = state.bookmark.hints
+    has_hint = given < len(problem.hints)
+    way_out = Phrase.MAY_SKIP if not has_hint and len(topic.problems) > 1 else ""
+    if not has_hint or _ASKS_FOR_EXPLANATION.search(text[:_LOOKED_AT_CHARS]):
+        topic = room.explained(topic.id)
+        # The plain explanation opened the topic, so someone who asks again needs other words.
+        if explanation := topic.simpler or topic.explanation:
+            return state.saying(explanation, way_out)
+    if not has_hint:
+        return state.saying(Joined((Phrase.NO_MORE_HINTS, way_out)))
+    hint = Phrase.HINT.of(number=given + 1, count=len(problem.hints), hint=problem.hints[given])
+    return state.noting(hints=given + 1).saying(hint)
+
+
+def _next_in_turn(room: Classroom, topic: Topic, skipped: Problem) -> Problem | None:
+    """Skips take the problems in turn, so that two of them cannot alternate for ever."""
+    problems = everyday_problems(topic.problems)
+    if skipped in problems:
+        place = problems.index(skipped)
+        problems = problems[place + 1 :] + problems[:place]
+    without_aim = replace(room.progress.state(topic.id), misconceptions=[])
+    return choose_problem(problems, without_aim, chance=room.progress.chances(topic.id), target=EASY_CHANCE)
+
+
+def _unseen_challenge(room: Classroom, topic: Topic, posed: Problem) -> Problem | None:
+    if posed.challenge:
+        return None
+    return next((problem for problem in room.unseen(topic) if problem.challenge), None)
+
+
+def _challenge(state: TutorState, room: Classroom, topic: Topic, posed: Problem) -> TutorState:
+    if harder := _unseen_challenge(room, topic, posed):
+        return state.saying(Phrase.HARDER).posing(harder)
+    unseen = room.unseen(topic)
+    # Ruling out one of a few choices would be a hint, not a challenge.
+    flawed = [each for each in (posed, *unseen) if each in unseen and each.mistakes and not each.choices]
+    if flawed and not posed.challenge and not state.bookmark.worked_mistake:
+        first_mistake = next(iter(flawed[0].mistakes))
+        return state.saying(Phrase.PUT_RIGHT).posing(flawed[0], first_mistake)
+    if unseen and topic.problems.index(unseen[-1]) > topic.problems.index(posed):
+        return state.saying(Phrase.FURTHER_ON).posing(unseen[-1])
+    return state.saying(Phrase.SHOW_ME)

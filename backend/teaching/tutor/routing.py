@@ -1,0 +1,106 @@
+"""Transitions between topics: where the tutor starts, where it goes next, and what it asks there."""
+
+from dataclasses import replace
+
+from ...courses.course import Topic, pose
+from ..wording import Joined, Part, Phrase
+from .classroom import Classroom
+from .state import TutorState, digest
+
+_MOST_REVIEWS = 3
+_REST_BETWEEN_REVIEWS = 12 * 3600
+
+
+def resume(state: TutorState, room: Classroom, *, told: bool) -> TutorState:
+    """`told`: the reply will also say how earlier messages fared."""
+    news = state.bookmark.unseen
+    state = state.noting(unseen=None)
+    if news and not told:
+        state = state.saying(news)
+    return start_due_reviews(state, room) or settle(state, room) or _introduce(state, room)
+
+
+def settle(state: TutorState, room: Classroom) -> TutorState | None:
+    """Move, if there is no place yet or it no longer holds, as a teacher or an edited course can cause. Else None."""
+    bookmark = state.bookmark
+    topic, problem = room.current(bookmark)
+    if topic is None:
+        is_finished = bookmark.topic is None and room.progress.next_topic(room.course) is None
+        return None if is_finished else move_on(state, room)
+    status = room.progress.status(topic.id)
+    is_revisiting = bookmark.reviewing or bookmark.detour_left
+    if status == "mastered" and not is_revisiting:
+        return move_on(state, room, topic)
+    if problem is None and status != "read":
+        return open_topic(state, room, topic.id)
+    if problem and bookmark.shown != digest(problem):
+        return state.saying(Phrase.QUESTION_CHANGED).posing(problem)
+    return None
+
+
+def start_due_reviews(state: TutorState, room: Classroom) -> TutorState | None:
+    """None if this is no time for a review."""
+    bookmark, now = state.bookmark, room.progress.now
+    is_rested = bookmark.reviewed_at is None or now - bookmark.reviewed_at >= _REST_BETWEEN_REVIEWS
+    if bookmark.reviewing or not is_rested:
+        return None
+    due = []
+    for topic in room.course.topics:
+        date = room.progress.standing(topic.id).next_review
+        if date and date <= now and room.can_ask(topic.id):
+            due.append((date, topic.id))
+    if not due:
+        return None
+    reviews = tuple(topic_id for _, topic_id in sorted(due)[:_MOST_REVIEWS])
+    return move_on(state.noting(reviews=reviews, reviewed_at=now, back_to=bookmark.back_to or bookmark.topic), room)
+
+
+def move_on(state: TutorState, room: Classroom, finished: Topic | None = None) -> TutorState:
+    """To the next review; else back to the topic that was left; else to the next topic; else to the end."""
+    reviews, back_to = state.bookmark.reviews, state.bookmark.back_to
+    state = state.noting(reviewing=False, detour_left=0)
+    for number, topic_id in enumerate(reviews):
+        if room.progress.status(topic_id) == "mastered" and room.can_ask(topic_id):
+            return open_topic(state.noting(reviewing=True, reviews=reviews[number + 1 :]), room, topic_id)
+    state = state.noting(reviews=(), back_to=None)
+    if back_to in room.course.topics_by_id and not room.progress.has_passed(back_to):
+        return open_topic(state, room, back_to)
+    if following := room.progress.next_topic(room.course, finished):
+        return open_topic(state, room, following.id)
+    return state.noting(topic=None).posing(None)
+
+
+def open_topic(state: TutorState, room: Classroom, topic_id: str) -> TutorState:
+    topic = room.stocked(topic_id)
+    has_nothing_to_ask = not topic.problems and not room.has_model
+    if has_nothing_to_ask and not room.progress.has_passed(topic_id):
+        state = replace(state, read_topic=topic_id)
+    return _introduce(state.noting(topic=topic_id).posing(room.progress.choose_problem(topic)), room)
+
+
+def _introduce(state: TutorState, room: Classroom) -> TutorState:
+    topic, _ = room.current(state.bookmark)
+    if topic is None:
+        return state
+    if state.bookmark.reviewing:
+        return state.saying(Phrase.REVIEW.of(topic=topic.title))
+    state = state.saying(Phrase.TOPIC.of(topic=topic.title))
+    if room.progress.state(topic.id).answers:
+        return state
+    if room.may_write_introduction and topic.problems:
+        topic = room.explained(topic.id)
+    return state.saying(topic.explanation)
+
+
+def question(state: TutorState, room: Classroom) -> list[Part]:
+    """What the learner is asked to do now. Every reply ends with it."""
+    topic, problem = room.current(state.bookmark)
+    if problem and state.bookmark.worked_mistake:
+        return [pose(problem), Phrase.WORKED_MISTAKE.of(answer=state.bookmark.worked_mistake)]
+    if problem:
+        return [pose(problem)]
+    if topic:
+        return [Phrase.NOTHING_TO_ASK if room.progress.status(topic.id) == "read" else Phrase.CANNOT_PREPARE]
+    complete = Phrase.COMPLETE.of(course=room.course.title)
+    has_reviews = any(room.progress.standing(each.id).next_review for each in room.course.topics)
+    return [Joined((complete, Phrase.COME_BACK)) if has_reviews else complete]
