@@ -2,12 +2,14 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from ..courses.mastery import Mastery
 from ..learning.policy import Action, decide
 from ..learning.predictor import Predictor
 from ..learning.replay import replay, score
+from ..learning.state import MasteryRule
 from ..output import spreadsheet_rows
 from .log_file import Log
 
@@ -35,8 +37,9 @@ _RULES: dict[str, Callable[[Pair, int], bool]] = {
 
 
 class Evaluation:
-    def __init__(self, log: Log, train: Log | None = None) -> None:
-        self.log, self.fitted = log, train is not None
+    def __init__(self, log: Log, train: Log | None = None, mastery: Mastery | None = None) -> None:
+        self.log, self.fitted, self._mastery = log, train is not None, mastery
+        rule = MasteryRule(questions=mastery.questions, chance=mastery.chance) if mastery else None
         predictor = Predictor()
         if train:
             from ..learning.fitting import fit_predictor, samples
@@ -47,11 +50,11 @@ class Evaluation:
         names = (PREDICTOR, "share right on the topic so far", "share right in the last 10 answers")
         self.chances = {name: [0.0] * len(log.rows) for name in names}
         ours, on_topic, lately = self.chances.values()
-        for answers in log.answers(log.topic_sizes()):
+        for answers in log.answers(log.topic_sizes(), rule):
             pairs: dict[str, Pair] = defaultdict(Pair)
             rights: dict[str, int] = defaultdict(int)
             recent: deque[bool] = deque(maxlen=10)
-            for answer, inputs, state in replay(answers):
+            for answer, inputs, state in replay(answers, predictor):
                 pair = pairs[answer.topic]
                 ours[answer.number] = predictor.chance(inputs, answer.topic, answer.item)
                 # One imagined right and one wrong answer keep the baselines off 0 and 1.
@@ -72,6 +75,7 @@ class Evaluation:
             "learners": len({row.learner for row in self.log.rows}),
             "topics": len({row.topic for row in self.log.rows}),
             "weights": "fitted" if self.fitted else "default",
+            "mastery": asdict(self._mastery) if self._mastery else None,
             **scores.pop(PREDICTOR),
             "baselines": scores,
             "pairs": len(long_enough),

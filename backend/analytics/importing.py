@@ -29,7 +29,7 @@ async def import_answers(log: Log, course: CourseLike, store: Store, uploaded: C
             uploaded(sum(map(len, piece.values())))
         if isinstance(course, Course):
             await keep_outline(course, store)
-        added = await upload.publish(course.id, len(log.rows))
+        added = await upload.publish(course, len(log.rows))
     except BaseException:
         with suppress(StudyMateError):
             await upload.discard()

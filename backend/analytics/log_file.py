@@ -14,7 +14,7 @@ from typing import NamedTuple, TextIO
 from ..checks import MAX_ID_CHARS
 from ..errors import StudyMateError
 from ..files import MIB, open_text
-from ..learning.state import Answer
+from ..learning.state import Answer, MasteryRule
 from ._log_times import (
     BadTime,
     DateOrder,
@@ -72,14 +72,20 @@ class Log:
             numbers.sort(key=lambda number: self.rows[number].at or 0)
         return grouped
 
-    def answers(self, sizes: dict[str, int] | None = None) -> Iterator[list[Answer]]:
+    def answers(
+        self, sizes: dict[str, int] | None = None, mastery: MasteryRule | None = None
+    ) -> Iterator[list[Answer]]:
         """Each learner's answers in order, numbered by their row."""
+
+        def answer(number: int) -> Answer:
+            row = self.rows[number]
+            size = sizes.get(row.topic) if sizes else None
+            return Answer(
+                row.topic, row.item, row.correct, row.at or 0, topic_size=size, number=number, mastery=mastery
+            )
+
         for numbers in self.by_learner().values():
-            yield [
-                Answer(r.topic, r.item, r.correct, r.at or 0, topic_size=(sizes or {}).get(r.topic), number=number)
-                for number in numbers
-                for r in [self.rows[number]]
-            ]
+            yield list(map(answer, numbers))
 
 
 def read_log(path: Path, date_order: DateOrder | None = None, *, to_store: bool = False) -> Log:

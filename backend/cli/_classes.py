@@ -45,12 +45,15 @@ def report(
                     each["learner"],
                     titles[each["topic"]],
                     "stuck" if each["status"] == "stuck" else f"{each['chance']:.0%} chance",
-                    f"{each['right']} of {each['answers']}",
+                    f"{each['right']} of {each['answers']}" if each["answers"] else "only asks for help",
                     each["evidence"][-1]["words"][:60] if each["evidence"] else "",
                 )
                 for each in needs_help[:10]
             ),
         )
+    for question in picture["questions"]:
+        if question["warning"]:
+            say(f"Question {question['id']}: {question['warning']}", style="yellow")
     say(f"Wrote {out}" if out else "For the whole report, add --out report.html")
 
 
@@ -95,8 +98,12 @@ def _answer_row(answer: dict[str, Any]) -> tuple[object, ...]:
     grade = ("right, helped" if answer["helped"] else "right") if answer["correct"] else "wrong"
     if answer["misconception"] and not answer["correct"]:
         grade += f": {answer['misconception']}"
+    if answer["set_aside"]:
+        grade += " (not counted: a false mark forced this retry)"
     grader = answer["graded_by"]
-    if was := answer["original"]:
+    if (was := answer["original"]) and grader == "key":
+        grader += f", regraded (first marked {'right' if was['correct'] else 'wrong'})"
+    elif was:
         grader += f" ({was['graded_by']} said {'right' if was['correct'] else 'wrong'})"
     question = readable(answer["question"] or answer["item"] or "")
     return answer["number"], answer["at"][:10], question[-160:], answer["words"], grade, grader

@@ -1,13 +1,16 @@
 """`evaluate`, `import answers` and `fit`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from ..errors import StudyMateError
 from ._options import AsJson, store, wait_for
 from ._output import console, figure, print_json, say, table, text
+
+if TYPE_CHECKING:
+    from ..courses.mastery import Mastery
 
 app = typer.Typer()
 LogFile = Annotated[Path, typer.Argument(metavar="LOG", help="Answers as CSV, TSV or gzip.")]
@@ -22,6 +25,14 @@ def _show_scores(heading: str, scores: dict[str, dict[str, Any]]) -> None:
     table((heading, "AUC", "Log-loss", "Calibration error"), rows)
 
 
+def _mastery(option: str) -> "Mastery":
+    """The course file's spelling, `{chance: 0.8}`, is taken too."""
+    from ..courses.mastery import Mastery
+
+    name, _, value = option.strip("{} ").replace(":", "=").partition("=")
+    return Mastery.from_text(name.strip("\"' "), value)
+
+
 @app.command()
 def evaluate(
     log: LogFile,
@@ -31,6 +42,9 @@ def evaluate(
         Path | None, typer.Option(help="Draw calibration and learning curves (.png, .svg or .pdf).")
     ] = None,
     date_order: DateOrder = None,
+    mastery: Annotated[
+        str | None, typer.Option(help="Score ADVANCE under this setting, such as questions=4 or chance=0.8.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Replay a log, and score the predictor and the decisions. Needs no database."""
@@ -42,7 +56,8 @@ def evaluate(
         raise StudyMateError("--plot must end in .png, .svg or .pdf")
     if predictions and predictions.resolve() in {file.resolve() for file in (log, train) if file}:
         raise StudyMateError("--predictions would overwrite a log that is being read")
-    evaluation = Evaluation(read_log(log, date_order), read_log(train, date_order) if train else None)
+    setting = None if mastery is None else _mastery(mastery)
+    evaluation = Evaluation(read_log(log, date_order), read_log(train, date_order) if train else None, setting)
     if predictions:
         write_file(predictions, evaluation.predictions().encode())
     if plot:

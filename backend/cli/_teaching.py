@@ -63,24 +63,21 @@ def decide(
 
 
 @app.command()
-def regrade(courses: CourseFiles = None, as_json: AsJson = False) -> None:
-    """Grade the messages that were kept while a model was down."""
-    from ..db.store import run
+def regrade(
+    courses: CourseFiles = None,
+    keys: Annotated[bool, typer.Option("--keys", help="Mark stored answers again, against today's keys.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="With --keys: store the changes. Otherwise it previews.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Grade the messages that were kept while a model was down; or, with --keys, repair marks after a key changed."""
     from ..storage.catalogue import given_courses
-    from ..storage.turns import waiting_learners
-    from ..teaching.tutor.visit import catch_up_everyone
+    from ._regrade import grade_waiting_messages, regrade_by_keys
 
-    given = {course.id: course for course in given_courses(courses)}
-    done = sum(wait_for(catch_up_everyone(course, store())) for course in given.values())
-    left = run(store(), waiting_learners())
-    if as_json:
-        print_json({"handled": done, "waiting": left})
-    else:
-        say(f"Messages dealt with: {done}. Still waiting: {sum(each.messages for each in left)}.")
-        for course_id in dict.fromkeys(each.course_id for each in left):
-            cause = "no model is answering" if course_id in given else "pass its file with --course"
-            say(f"Course {course_id!r}: {cause}.")
-    raise typer.Exit(any(each.course_id in given or not given for each in left))
+    if keys:
+        return regrade_by_keys(given_courses(courses), apply=yes, as_json=as_json)
+    if yes:
+        raise StudyMateError("--yes goes with --keys")
+    grade_waiting_messages(given_courses(courses), as_json=as_json)
 
 
 @course_app.command()

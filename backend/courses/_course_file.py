@@ -8,12 +8,13 @@ from ..files import MIB, open_text
 from ..maths.text import comparable
 from ._tree import Malformed, Node, parse
 from .course import Course, Problem, Topic, by_letter
+from .mastery import Mastery
 from .validation import InvalidCourse, Location, spelt
 
 MAX_COURSE_BYTES = 5 * MIB
 _KEYS = {
-    "course": ("id", "title", "credit", "topics"),
-    "topic": ("id", "title", "requires", "explanation", "simpler", "problems"),
+    "course": ("id", "title", "credit", "mastery", "topics"),
+    "topic": ("id", "title", "requires", "explanation", "simpler", "mastery", "problems"),
     "problem": ("id", "prompt", "answer", "reference", "choices", "hints", "mistakes", "challenge"),
 }
 _NOTHING = ("", "null", "~")
@@ -91,6 +92,18 @@ class _Section:
             raise self.fault(key, f"{key} must map each wrong answer to what it shows")
         return {name: self._text(key, member) for name, member in value.items()}
 
+    def mastery(self) -> Mastery | None:
+        value = self._field("mastery").value
+        if value in _NOTHING:
+            return None
+        if not isinstance(value, dict) or len(value) != 1:
+            raise self.fault("mastery", "mastery must be like {questions: 4} or {chance: 0.8}")
+        [(name, figure)] = value.items()
+        try:
+            return Mastery.from_text(name, self._text("mastery", figure))
+        except StudyMateError as error:
+            raise self.fault("mastery", str(error)) from None
+
     def _field(self, key: str) -> Node:
         found: Node = self._fields.get(key, Node(""))
         return found
@@ -112,7 +125,9 @@ class _Section:
 def _course(course: _Section) -> Course:
     topics = tuple(_topic(section) for section in course.sections("topics", "topic"))
     try:
-        return Course(course.id, course.text("title") or course.id, course.text("credit"), topics)
+        return Course(
+            course.id, course.text("title") or course.id, course.text("credit"), topics, mastery=course.mastery()
+        )
     except InvalidCourse as error:
         raise course.at(error.location).fault(error.key, error.problem) from None
 
@@ -125,6 +140,7 @@ def _topic(topic: _Section) -> Topic:
         explanation=topic.text("explanation"),
         simpler=topic.text("simpler"),
         problems=tuple(_problem(section) for section in topic.sections("problems", "problem")),
+        mastery=topic.mastery(),
     )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from string import ascii_lowercase
 
 from ..errors import StudyMateError
+from .mastery import Mastery
 from .validation import check_course
 
 
@@ -53,6 +54,8 @@ class Topic:
     explanation: str = ""
     simpler: str = ""
     problems: tuple[Problem, ...] = ()
+    # In place of the course's.
+    mastery: Mastery | None = field(default=None, repr=False)
 
 
 def everyday_problems(problems: tuple[Problem, ...]) -> tuple[Problem, ...]:
@@ -82,6 +85,8 @@ class Course:
     title: str
     credit: str = ""
     topics: tuple[Topic, ...] = ()
+    # None is the default rule.
+    mastery: Mastery | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         check_course(self)
@@ -100,6 +105,16 @@ class Course:
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(repr(self).encode()).hexdigest()
+
+    @cached_property
+    def mastery_by_topic(self) -> Mapping[str, Mastery]:
+        """Topics under the default rule are left out."""
+        return {topic.id: setting for topic in self.topics if (setting := topic.mastery or self.mastery)}
+
+    @cached_property
+    def outline_digest(self) -> str:
+        """Changes with anything that the store keeps of a course file."""
+        return hashlib.sha256(f"{self.digest}{self.mastery_by_topic}".encode()).hexdigest()
 
     @cached_property
     def teaching_order(self) -> list[Topic]:

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from ..errors import StudyMateError
 from .course import Course, Topic
+from .mastery import Mastery
 
 
 @dataclass(frozen=True)
@@ -14,8 +15,9 @@ class UnchartedCourse:
     """A course known only by its id. Any name is one of its topics, and nothing says which comes next."""
 
     id: str
-    # By topic id, from the course's file, if that has ever been used with this store.
+    # Both by topic id, from the course's file, if that has ever been used with this store.
     known_titles: Mapping[str, str] = field(default_factory=dict)
+    mastery_by_topic: Mapping[str, Mastery] = field(default_factory=dict)
     credit: str = ""
 
     @property

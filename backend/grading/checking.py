@@ -177,3 +177,9 @@ def _inequality(text: str) -> tuple[str, str, float] | None:
         if match := re.fullmatch(r"([a-z])([<>≤≥])(-?\d+(?:\.\d+)?)", spelling):
             return match[1], match[2], float(match[3])
     return None
+
+
+def as_given(problem: Problem | None, text: str) -> str:
+    """The answer within a message, so that the same answer typed in two ways can be counted together."""
+    chosen = chosen_text(problem, text) if problem else None
+    return chosen or _TAIL.sub("", _REASON.sub("", _LEAD_IN.sub("", as_typed(text[:MAX_ANSWER_CHARS])))) or text

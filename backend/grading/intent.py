@@ -103,3 +103,9 @@ def answers_nothing(text: str, question: str = "") -> bool:
         return True
     left = _CLAIM.sub("", plain)
     return left != plain and all(re.fullmatch(f"{_FILLER}|{_COURTESY}|now|it|this|can|we", w) for w in left.split())
+
+
+def is_ready_to_go_on(text: str) -> bool:
+    """What passes a topic that is only read."""
+    says_so = _plain(text) in ("yes", "done", "finished", "i read it", "i have read it", "next please")
+    return says_so or is_eager(text) or wants_another(text) or read_intent(text) is Intent.CLAIM

@@ -1,11 +1,13 @@
 """Adding answers and marks up into a learner's state. Live decisions, rebuilds and evaluation all use this."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ._review import reviewed
-from .policy import Action, count_answer, decayed, decide
+from .corrections import corrected
+from .policy import Action, count_answer, count_plea, decayed, decide
+from .predictor import Predictor
 from .state import Answer, Mark, Overall, QuestionTally, TopicState
 
 _OVERALL_DECAY = 0.95
@@ -18,6 +20,8 @@ _UNSEEN = QuestionTally(0.0, 0.0, 0, False)
 class Learner:
     overall: Overall = field(default_factory=Overall)
     topics: defaultdict[str, TopicState] = field(default_factory=lambda: defaultdict(TopicState))
+    # By version, for answers whose mastery rule asks for a chance.
+    predictors: Mapping[int, Predictor] = field(default_factory=dict)
 
     def apply(self, event: Answer | Mark) -> None:
         """Constant time. Events must come in the order that `in_order` gives."""
@@ -25,10 +29,17 @@ class Learner:
         if isinstance(event, Answer):
             count_answer(state, event)
             self._count_for_predictor(state, event)
+            state.chance = self._chance_if_asked_for(state, event)
             _update_mastery(state, event)
         else:
             _apply_mark(state, event)
         self.overall.last_at = state.last_at = event.at
+
+    def _chance_if_asked_for(self, state: TopicState, answer: Answer) -> float | None:
+        if answer.mastery is None or answer.mastery.chance is None:
+            return None
+        predictor = self.predictors.get(answer.mastery.weights) or Predictor()
+        return predictor.mean_chance(self.overall, state, answer.topic, answer.at)
 
     def _count_for_predictor(self, state: TopicState, answer: Answer) -> None:
         overall = self.overall
@@ -62,35 +73,37 @@ def _update_mastery(state: TopicState, answer: Answer) -> None:
 def _master_if_earned(state: TopicState, at: float) -> None:
     if not state.mastered and decide(state) is Action.ADVANCE:
         state.mastered, state.tries, state.card = True, 0, reviewed(state.card, "Good", at)
+        state.skips = state.rights_owed = 0
 
 
 def _apply_mark(state: TopicState, mark: Mark) -> None:
     match mark.kind:
         case "read":
             state.read = True
+        case "hint" | "skip":
+            count_plea(state, is_skip=mark.kind == "skip")
         case "close":
             state.misconceptions = [held for held in state.misconceptions if held.wording != mark.misconception]
         case "mastered":
             state.teacher_says, state.misconceptions = "mastered", []
         case "open":
             state.teacher_says, state.mastered, state.read, state.tries = "open", False, False, 0
+            state.pleas = 0
     _master_if_earned(state, mark.created_at)
 
 
 def in_order(answers: Iterable[Answer], marks: Sequence[Mark] = ()) -> list[Answer | Mark]:
-    """Events by when they happened, with teachers' grades in place of the ones that they corrected."""
-    grades = {mark.answer: mark.kind == "right" for mark in marks if mark.answer is not None}
-    events: list[Answer | Mark] = [
-        answer._replace(correct=grades[answer.number], graded_by="teacher") if answer.number in grades else answer
-        for answer in answers
-    ]
+    """The events that count, as corrected, by when they happened."""
+    events: list[Answer | Mark] = list(corrected(answers, marks))
     events += [mark for mark in marks if mark.answer is None]
     events.sort(key=lambda e: (e.at, e.number, 0) if isinstance(e, Answer) else (e.at, e.after_answer, e.number))
     return events
 
 
-def rebuild(answers: Iterable[Answer], marks: Sequence[Mark] = ()) -> Learner:
-    learner = Learner()
+def rebuild(
+    answers: Iterable[Answer], marks: Sequence[Mark] = (), predictors: Mapping[int, Predictor] | None = None
+) -> Learner:
+    learner = Learner(predictors=predictors or {})
     for event in in_order(answers, marks):
         learner.apply(event)
     return learner

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from enum import StrEnum
+from math import floor
 
 from .state import Answer, OpenMisconception, Status, TopicState
 
@@ -12,6 +13,10 @@ SIMPLIFY_BELOW = 35
 WRONG_RUN = 3
 RIGHTS_TO_CLOSE = 2
 STUCK_AFTER = 10
+# However high a `chance` is asked for, a learner who is always right must not become stuck.
+SURE_RUN = STUCK_AFTER
+MOST_RIGHTS_OWED = 5
+_QUESTIONS_AGAINST_GUESSING = 3
 _MOST_OPEN_MISCONCEPTIONS = 10
 
 
@@ -30,17 +35,26 @@ def decayed(s: float, f: float, correct: bool, decay: float = DECAY) -> tuple[fl
 def count_answer(state: TopicState, answer: Answer) -> None:
     state.answers += 1
     state.size = answer.topic_size or state.size
+    state.rule, state.pleas = answer.mastery, 0
     if not answer.correct:
         _count_wrong(state, answer)
     elif answer.helped:
-        state.latest, state.wrong_run = "helped", 0
+        state.latest, state.wrong_run, state.right_run = "helped", 0, 0
     else:
         _count_right(state, answer)
 
 
+def count_plea(state: TopicState, *, is_skip: bool) -> None:
+    """A skip leaves understanding alone. But a learner must not master a topic by picking its easy problems."""
+    state.pleas += 1
+    state.skips += is_skip
+    if is_skip and state.skips > 1:
+        state.rights_owed = min(state.skips + 1, MOST_RIGHTS_OWED)
+
+
 def _count_wrong(state: TopicState, answer: Answer) -> None:
     state.s, state.f = decayed(state.s, state.f, False)
-    state.latest = "wrong"
+    state.latest, state.right_run = "wrong", 0
     state.wrong_run += 1
     state.teacher_says = None
     if answer.misconception:
@@ -53,9 +67,11 @@ def _count_right(state: TopicState, answer: Answer) -> None:
     state.s, state.f = decayed(state.s, state.f, True)
     state.latest, state.wrong_run = "right", 0
     state.rights += 1
+    state.right_run += 1
+    state.rights_owed = max(state.rights_owed - 1, 0)
     state.typed_right |= not answer.multiple_choice
     is_new_question = answer.item is None or answer.item not in state.right_items
-    if is_new_question and len(state.right_items) < 3:
+    if is_new_question and len(state.right_items) < max(_QUESTIONS_AGAINST_GUESSING, _questions_asked_for(state)):
         state.right_items = [*state.right_items, answer.item]
     if state.misconceptions:
         still_open = [held for held in state.misconceptions if held.rights_needed > 1]
@@ -69,7 +85,39 @@ def _capped(state: TopicState) -> bool:
 
 
 def _could_be_guessing(state: TopicState) -> bool:
-    return not state.typed_right and len(state.right_items) < 3 and (state.size is None or state.size >= 3)
+    has_enough_questions = state.size is None or state.size >= _QUESTIONS_AGAINST_GUESSING
+    return has_enough_questions and not state.typed_right and len(state.right_items) < _QUESTIONS_AGAINST_GUESSING
+
+
+def _questions_asked_for(state: TopicState) -> int:
+    """By the `mastery` setting, as far as the topic has that many."""
+    wanted = (state.rule and state.rule.questions) or 0
+    return min(wanted, state.size or wanted)
+
+
+def _obstacle(state: TopicState) -> str | None:
+    """What stands before ADVANCE when the latest answer is right and unhelped, as the end of a sentence."""
+    chance_asked_for = state.rule.chance if state.rule else None
+    if _capped(state) and not chance_asked_for:
+        needed = "its one question is right twice" if state.size == 1 else "two different questions are right"
+        return f". It cannot pass {CAP} until {needed} without help."
+    if state.misconceptions:
+        return f", with {plural(len(state.misconceptions), 'misconception')} still open."
+    if chance_asked_for:
+        if state.answers < 2:
+            return ", and one answer is too few to advance on."
+        if (state.chance or 0) < chance_asked_for and state.right_run < SURE_RUN:
+            chance = floor(100 * (state.chance or 0))
+            return f". The chance of a right answer is {chance}%, short of the {100 * chance_asked_for:g}% needed."
+    elif understanding(state) < ADVANCE_AT:
+        return f", short of the {ADVANCE_AT} needed to advance."
+    if _could_be_guessing(state):
+        return ", but multiple choice can be guessed, so three different questions must be right."
+    if len(state.right_items) < (asked_for := _questions_asked_for(state)):
+        return f", with {len(state.right_items)} of the {asked_for} different questions needed right without help."
+    if state.rights_owed:
+        return f", but after {plural(state.skips, 'skip')} it takes {plural(state.rights_owed, 'more right answer')}."
+    return None
 
 
 def understanding(state: TopicState) -> float:
@@ -81,7 +129,7 @@ def decide(state: TopicState) -> Action:
     if state.teacher_says:
         return Action.ADVANCE if state.teacher_says == "mastered" else Action.REINFORCE
     if state.latest == "right":
-        if not state.misconceptions and understanding(state) >= ADVANCE_AT and not _could_be_guessing(state):
+        if _obstacle(state) is None:
             return Action.ADVANCE
     elif state.latest == "wrong" and state.answers >= 2:  # noqa: SIM102
         if state.wrong_run >= WRONG_RUN or understanding(state) < SIMPLIFY_BELOW:
@@ -94,7 +142,7 @@ def status(state: TopicState) -> Status:
         return "mastered"
     if state.read:
         return "read"
-    if state.tries >= STUCK_AFTER:
+    if state.tries >= max(STUCK_AFTER, 2 * _questions_asked_for(state)) or state.pleas >= STUCK_AFTER:
         return "stuck"
     return "learning" if state.answers or state.teacher_says else "new"
 
@@ -115,10 +163,13 @@ def explain(state: TopicState) -> str:
     if state.teacher_says:
         return f"A teacher marked this topic {state.teacher_says}."
     if not state.answers:
-        return "No answer on this topic has been graded yet."
+        pleas = f" The learner has asked for help or skipped {plural(state.pleas, 'time')}." if state.pleas else ""
+        return f"No answer on this topic has been graded yet.{pleas}"
     score = understanding(state)
     facts = f"Understanding is {shown_score(score)} after {plural(state.answers, 'answer')}"
     match decide(state):
+        case Action.ADVANCE if state.chance is not None:
+            return f"{facts}, the latest right without help, and the chance of a right answer is {state.chance:.0%}."
         case Action.ADVANCE:
             return f"{facts}, the latest right without help, and no misconception is open."
         case Action.SIMPLIFY if state.wrong_run >= WRONG_RUN:
@@ -127,20 +178,13 @@ def explain(state: TopicState) -> str:
             return f"{facts}, which is below {SIMPLIFY_BELOW}, and the latest was wrong."
     if state.latest != "right":
         return f"{facts}, and the latest was {'wrong' if state.latest == 'wrong' else 'right only with help'}."
-    if _capped(state):
-        needed = "its one question is right twice" if state.size == 1 else "two different questions are right"
-        return f"{facts}. It cannot pass {CAP} until {needed} without help."
-    if state.misconceptions:
-        return f"{facts}, with {plural(len(state.misconceptions), 'misconception')} still open."
-    if score < ADVANCE_AT:
-        return f"{facts}, short of the {ADVANCE_AT} needed to advance."
-    return f"{facts}, but multiple choice can be guessed, so three different questions must be right."
+    return f"{facts}{_obstacle(state)}"
 
 
 def _answers_until(state: TopicState, goal: Action) -> int:
     trial = replace(state)
     multiple_choice = state.rights > 0 and not state.typed_right
-    answer = Answer("", None, goal is Action.ADVANCE, 0, multiple_choice=multiple_choice, topic_size=state.size)
+    answer = Answer("", None, goal is Action.ADVANCE, 0, multiple_choice=multiple_choice, mastery=state.rule)
     while decide(trial) is not goal:
         count_answer(trial, answer)
     return trial.answers - state.answers
@@ -155,6 +199,8 @@ def what_would_change(state: TopicState) -> str:
     if action is Action.ADVANCE:
         return "1 wrong answer would reopen the topic."
     advance = f"{in_a_row(Action.ADVANCE, 'unhelped right answer')} would lead to ADVANCE"
+    if state.rule and state.rule.chance:
+        advance += ", and fewer might"
     if action is Action.SIMPLIFY:
         return f"1 right answer would lead to REINFORCE; {advance}."
     return f"{advance}; {in_a_row(Action.SIMPLIFY, 'wrong answer')} would lead to SIMPLIFY."

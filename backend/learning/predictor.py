@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from math import exp, log, log1p
 from operator import mul
 
@@ -21,6 +22,7 @@ DEFAULT_WEIGHTS = {
     "minutes_away": 0.0381,
     "answers_away": -0.2169,
 }
+_MOST_QUESTIONS_AVERAGED = 100
 
 
 class Difficulty(TypedDict):
@@ -60,3 +62,13 @@ class Predictor:
         if difficulty := self.difficulties.get(topic):
             odds -= difficulty["topic"] + difficulty["questions"].get(item or "", 0.0)
         return 1 / (1 + exp(-max(-30.0, min(30.0, odds))))
+
+    def mean_chance(self, overall: Overall, state: TopicState, topic: str, at: float) -> float:
+        """Over the topic's questions: those that were fitted or have been seen, and as many others as it has."""
+        fitted = self.difficulties[topic]["questions"] if topic in self.difficulties else {}
+        known = list(dict.fromkeys([*islice(fitted, _MOST_QUESTIONS_AVERAGED), *state.questions]))
+        # Where nothing says how many there are, the next question may always be a new one.
+        others = max(state.size - len(known), 0) if state.size else int(not fitted)
+        total = sum(self.chance(features(overall, state, item, at), topic, item) for item in known)
+        total += others * self.chance(features(overall, state, None, at), topic, None)
+        return total / (len(known) + others)

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..courses.course import Course, Problem, Topic, everyday_problems
+from ..courses.mastery import Mastery
 from .choosing import TARGET_CHANCE, choose_problem
 from .learner import Learner
 from .policy import status, understanding
 from .predictor import Predictor, features
-from .state import Answer, Mark, Status, TopicState
+from .state import Answer, Mark, MasteryRule, Status, TopicState
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -42,6 +43,11 @@ class Progress:
     def start_over(self, rebuilt: Learner) -> None:
         self.learner = rebuilt
         self.changed_topics |= {*rebuilt.topics, *self.stored_standings}
+
+    def rule_for(self, setting: Mastery | None) -> MasteryRule | None:
+        if setting is None:
+            return None
+        return MasteryRule(questions=setting.questions, chance=setting.chance, weights=self.predictor.version)
 
     def state(self, topic_id: str) -> TopicState:
         return self.learner.topics.get(topic_id) or TopicState()

@@ -6,7 +6,7 @@ from math import log
 from typing import NamedTuple
 
 from .learner import Learner
-from .predictor import features
+from .predictor import Predictor, features
 from .state import Answer, TopicState
 
 
@@ -24,9 +24,12 @@ class Scores(NamedTuple):
     calibration_error: float
 
 
-def replay(answers: Iterable[Answer]) -> Iterator[Moment]:
-    """One learner's answers, in order. Each moment's `state` is good only until the next is drawn."""
-    learner = Learner()
+def replay(answers: Iterable[Answer], predictor: Predictor | None = None) -> Iterator[Moment]:
+    """One learner's answers, in order. Each moment's `state` is good only until the next is drawn.
+
+    `predictor` serves answers whose mastery rule asks for a chance.
+    """
+    learner = Learner(predictors={predictor.version: predictor} if predictor else {})
     for answer in answers:
         state = learner.topics[answer.topic]
         inputs = features(learner.overall, state, answer.item, answer.at)

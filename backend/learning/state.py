@@ -4,7 +4,17 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Status = Literal["new", "learning", "stuck", "mastered", "read"]
-MarkKind = Literal["right", "wrong", "close", "mastered", "open", "read"]
+MarkKind = Literal["right", "wrong", "close", "mastered", "open", "read", "hint", "skip"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MasteryRule:
+    """A `mastery` setting as it stood when an answer was given, so that a later change takes nothing away."""
+
+    questions: int | None = None
+    chance: float | None = None
+    # The version of the predictor that gives the chance.
+    weights: int = 0
 
 
 class Answer(NamedTuple):
@@ -23,15 +33,19 @@ class Answer(NamedTuple):
     graded_by: str = "app"
     # Counts a learner's answers in a course from 1; 0 until it is stored.
     number: int = 0
+    # None is the default rule.
+    mastery: MasteryRule | None = None
     message_id: str | None = None
     # The idempotency key.
     key: str | None = None
     # The misconception is in the course author's words, so it cannot quote the learner.
     course_wording: bool = False
+    # A problem of the course, as it was worded then.
+    asked: str | None = None
 
 
 class Mark(NamedTuple):
-    """A teacher's override, or a topic passed as read."""
+    """What happened that is no answer: a correction, a teacher's override, a plea for help, or a topic read."""
 
     topic: str
     kind: MarkKind
@@ -40,13 +54,16 @@ class Mark(NamedTuple):
     created_at: float
     # The number of the answer that it corrects.
     answer: int | None = None
-    # The misconception that it closes.
+    # The misconception that it closes, or that the corrected answer shows.
     misconception: str | None = None
+    # None unless a teacher made it.
     made_by: str | None = None
     why: str | None = None
     key: str | None = None
     after_answer: int = 0
     number: int = 0
+    # The corrected answer was a retry that a false mark forced, and no longer counts.
+    set_aside: bool | None = None
 
 
 class OpenMisconception(NamedTuple):
@@ -104,6 +121,16 @@ class TopicState:
     seen_after: int = 0
     # The time of its latest answer or mark.
     last_at: float = 0.0
+    # The rule at its latest answer; and the predicted chance then, where the rule asks for one.
+    rule: MasteryRule | None = None
+    chance: float | None = None
+    # Unhelped right answers in a row.
+    right_run: int = 0
+    # Hints and skips since its latest answer.
+    pleas: int = 0
+    # Skips since it was last mastered, and the unhelped right answers still needed to make up for them.
+    skips: int = 0
+    rights_owed: int = 0
 
     @property
     def open_misconceptions(self) -> list[str]:

@@ -2,7 +2,18 @@
 
 from ._family import erase_learner, export_learner, import_learner, prune
 from ._overrides import override, set_teacher
+from ._regrade import regrade
 from ._report import report
 from ._why import why
 
-__all__ = ["erase_learner", "export_learner", "import_learner", "override", "prune", "report", "set_teacher", "why"]
+__all__ = [
+    "erase_learner",
+    "export_learner",
+    "import_learner",
+    "override",
+    "prune",
+    "regrade",
+    "report",
+    "set_teacher",
+    "why",
+]

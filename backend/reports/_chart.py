@@ -7,7 +7,7 @@ import leather
 from markupsafe import Markup
 
 from ..learning.policy import ADVANCE_AT, SIMPLIFY_BELOW, Action
-from ._class_picture import Point
+from ._pupil import Point
 
 _HEIGHT = 190
 # They differ in shape, not only in colour.

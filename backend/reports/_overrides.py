@@ -35,7 +35,7 @@ async def override(
     The original stays on record. Returns the topic's standing afterwards.
     """
     user_id, database = check_id(user_id, "user_id"), as_store(store)
-    signed = {"made_by": check_id(by, "by"), "why": check_text(why, "why").strip(), "key": change_key()}
+    signed: dict[str, Any] = {"made_by": check_id(by, "by"), "why": check_text(why, "why").strip(), "key": change_key()}
     if not signed["why"]:
         raise invalid("why", "is required")
     if [answer, close, mark].count(None) != 2 or (answer is None) != (correct is None):

@@ -12,7 +12,8 @@ from ..learning.policy import ADVANCE_AT, SIMPLIFY_BELOW, plural
 from ..maths.text import readable
 from ..output import iso, spreadsheet_rows, write_file
 from ..storage.catalogue import CourseLike, resolve_course
-from ._class_picture import Pupil, class_picture
+from ._class_picture import class_picture
+from ._pupil import Pupil
 
 
 async def report(

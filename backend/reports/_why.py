@@ -7,6 +7,8 @@ from ..checks import check_id
 from ..courses.course import Topic, find_problem
 from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
+from ..grading.as_asked import Asking
+from ..learning.corrections import corrections, with_correction
 from ..learning.learner import rebuild
 from ..learning.policy import decide, explain, status, understanding, what_would_change
 from ..learning.state import Answer, Mark, TopicState
@@ -14,10 +16,7 @@ from ..output import iso
 from ..storage.catalogue import CourseLike, resolve_course
 from ..storage.events import Events, load_events
 
-
-def question_text(topic: Topic, answer: Answer) -> str | None:
-    problem = find_problem(topic, answer.item)
-    return problem.prompt if problem else None
+_MOST_CHARS_QUOTED = 500
 
 
 def standing(topic: Topic, state: TopicState) -> dict[str, Any]:
@@ -40,8 +39,8 @@ async def why(
     """For each topic: where the learner stands, their answers and who graded them, overrides, and each decision."""
     user_id, database = check_id(user_id, "user_id"), as_store(store)
     course = await resolve_course(course, database)
-    [events] = await load_events(database, course.id, [user_id], detail=True)
-    states = rebuild(events.answers, events.marks).topics
+    [events] = await load_events(database, course.id, [user_id], "all")
+    states = rebuild(events.answers, events.marks, events.predictors).topics
     names = list(dict.fromkeys([*states, *(decision.topic for decision in events.decisions)]))
     wanted = None if topic is None else course.topic_named(check_id(topic, "topic"))
     if wanted:
@@ -55,10 +54,10 @@ async def why(
 
 def _topic_story(topic: Topic, state: TopicState, events: Events) -> dict[str, Any]:
     answers = sorted((answer for answer in events.answers if answer.topic == topic.id), key=lambda answer: answer.at)
-    marks = [mark for mark in events.marks if mark.topic == topic.id and mark.kind != "read"]
-    corrections = {mark.answer: mark for mark in marks}
+    marks = [mark for mark in events.marks if mark.topic == topic.id and mark.made_by is not None]
+    corrected_by = corrections(events.marks)
     return standing(topic, state) | {
-        "answers": [_answer(topic, each, corrections.get(each.number), events.words) for each in answers],
+        "answers": [_answer(topic, each, corrected_by.get(each.number), events) for each in answers],
         "overrides": [
             {
                 "change": mark.kind,
@@ -76,16 +75,18 @@ def _topic_story(topic: Topic, state: TopicState, events: Events) -> dict[str, A
     }
 
 
-def _answer(topic: Topic, answer: Answer, correction: Mark | None, words: dict[int, str]) -> dict[str, Any]:
+def _answer(topic: Topic, first: Answer, correction: Mark | None, events: Events) -> dict[str, Any]:
+    answer, words = with_correction(first, correction), events.words.get(first.number)
     return {
         "number": answer.number,
         "at": iso(answer.at),
         "item": answer.item,
-        "question": question_text(topic, answer),
-        "words": words.get(answer.number),
-        "correct": correction.kind == "right" if correction else answer.correct,
+        "question": events.askings.get(answer.number, Asking()).text(find_problem(topic, answer.item)),
+        "words": words and words[:_MOST_CHARS_QUOTED],
+        "correct": answer.correct,
         "helped": answer.helped,
         "misconception": answer.misconception,
-        "graded_by": "teacher" if correction else answer.graded_by,
-        "original": {"correct": answer.correct, "graded_by": answer.graded_by} if correction else None,
+        "graded_by": answer.graded_by,
+        "original": {"correct": first.correct, "graded_by": first.graded_by} if correction else None,
+        "set_aside": bool(correction and correction.set_aside),
     }

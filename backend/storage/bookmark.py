@@ -24,6 +24,8 @@ class Bookmark:
     worked_mistake: str | None = None
     # Problems whose next answer counts as helped.
     helped: tuple[str, ...] = ()
+    # When the tutor showed each problem's answer. For a while, typing it back counts as helped.
+    answers_shown: Mapping[str, float] = field(default_factory=dict)
     # How often each topic has been simplified since it was last mastered.
     simplified: Mapping[str, int] = field(default_factory=dict)
     # Answers left in a visit to a prerequisite.

@@ -1,6 +1,7 @@
 """The course catalogue: from whatever a caller passes as `course`, to the course that is meant."""
 
 import os
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -8,13 +9,22 @@ from typing import Any, TypeAlias
 from ..checks import check_id, invalid
 from ..config import Settings
 from ..courses.course import Course
+from ..courses.mastery import Mastery
 from ..courses.uncharted import NO_COURSE, AnyCourse, UnchartedCourse
 from ..db.store import Call, Store, arun
 from ..errors import StudyMateError
 from ..files import revision
+from ._shapes import as_json, read
 
 CourseLike: TypeAlias = AnyCourse | str | os.PathLike[str] | None
 _FILE_ENDINGS = (".yaml", ".yml", ".json")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _StoredCourse:
+    has_learners: bool
+    titles: dict[str, str] | None
+    mastery: dict[str, Mastery] | None
 
 
 async def resolve_course(course: CourseLike, store: Store, *, may_be_new: bool = False) -> AnyCourse:
@@ -25,12 +35,12 @@ async def resolve_course(course: CourseLike, store: Store, *, may_be_new: bool =
     found = resolve_without_store(course)
     if isinstance(found, Course) or found is NO_COURSE:
         return found
-    stored: dict[str, Any] = await arun(store, Call("course", {"course_id": found.id}))
-    if not stored["has_learners"] and not may_be_new:
+    stored = await arun(store, Call("course", {"course_id": found.id}, lambda reply: read(_StoredCourse, reply)))
+    if not stored.has_learners and not may_be_new:
         raise StudyMateError(
             f"{found.id!r} is neither a course file nor the id of a course with answers that you may see", "NOT_FOUND"
         )
-    return UnchartedCourse(found.id, stored["titles"] or {})
+    return UnchartedCourse(found.id, stored.titles or {}, stored.mastery or {})
 
 
 def resolve_without_store(course: CourseLike) -> AnyCourse:
@@ -64,8 +74,12 @@ def given_courses(files: list[Path] | None) -> list[Course]:
 
 
 def outline_of(course: Course) -> dict[str, Any]:
-    """What the store keeps of a course file, so that a caller with only its id can name a topic by its title."""
-    return {"digest": course.digest, "titles": {topic.id: topic.title for topic in course.topics}}
+    """What the store keeps of a course file, so that a caller with only its id gets the same results."""
+    return {
+        "digest": course.outline_digest,
+        "titles": {topic.id: topic.title for topic in course.topics},
+        "mastery": {topic_id: as_json(setting) for topic_id, setting in course.mastery_by_topic.items()},
+    }
 
 
 async def keep_outline(course: Course, store: Store) -> None:

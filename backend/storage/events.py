@@ -1,14 +1,19 @@
 """Reading learners' answers and marks back, for one learner or a whole class."""
 
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
 
 from ..db.store import Call, Store, arun
-from ..learning.state import Answer, Mark
+from ..grading.as_asked import Asking
+from ..learning.predictor import Predictor
+from ..learning.state import Answer, Mark, MasteryRule
 from . import _message_text
 from ._shapes import read
+from .predictors import load_predictor
 
+# What to load besides answers and marks: the words of answers first marked wrong or since corrected, or everything.
+Detail: TypeAlias = Literal["none", "wrong words", "all"]
 _ANSWERS_PER_PAGE = 20_000
 _LEARNERS_PER_PAGE = 500
 
@@ -37,18 +42,30 @@ class Events:
     user_id: str
     answers: list[Answer]
     marks: list[Mark]
-    # The start of what they typed, by answer number.
+    # By version: those that the answers' mastery rules name.
+    predictors: dict[int, Predictor]
+    # Both by answer number. Words are cut after 2,000 characters.
     words: dict[int, str]
+    askings: dict[int, Asking]
     decisions: list[Decision]
 
 
-async def load_events(store: Store, course_id: str, user_ids: list[str], *, detail: bool = False) -> list[Events]:
-    """`words` and `decisions` are empty without `detail`."""
-    arguments = {"course_id": course_id, "user_ids": user_ids, "detail": detail}
-    return await arun(store, Call("events", arguments, lambda learners: [_events(each) for each in learners]))
+async def load_events(store: Store, course_id: str, user_ids: list[str], detail: Detail = "none") -> list[Events]:
+    """`askings` and `decisions` come only with all detail."""
+    arguments = {
+        "course_id": course_id,
+        "user_ids": user_ids,
+        "detail": detail == "all",
+        "wrong_words": detail == "wrong words",
+    }
+    learners = await arun(store, Call("events", arguments, lambda reply: [_events(each) for each in reply]))
+    rules = {answer.mastery for events in learners for answer in events.answers}
+    versions = {rule.weights for rule in rules if rule and rule.chance and rule.weights}
+    predictors = {version: await load_predictor(store, course_id, version) for version in versions}
+    return [replace(events, predictors=predictors) for events in learners]
 
 
-async def class_events(store: Store, course_id: str) -> AsyncIterator[Events]:
+async def class_events(store: Store, course_id: str, detail: Detail = "none") -> AsyncIterator[Events]:
     answer_counts: dict[str, int] = await arun(store, Call("roster", {"course_id": course_id}, dict))
     pages: list[list[str]] = []
     room = 0
@@ -59,15 +76,26 @@ async def class_events(store: Store, course_id: str) -> AsyncIterator[Events]:
         pages[-1].append(user_id)
         room -= answers
     for page in pages:
-        for events in await load_events(store, course_id, page):
+        for events in await load_events(store, course_id, page, detail):
             yield events
+
+
+def _answer(row: list[Any]) -> Answer:
+    answer = Answer(*row)
+    return answer if answer.mastery is None else answer._replace(mastery=read(MasteryRule, answer.mastery))
+
+
+def _asking(problem: str | None, message: str | None, by_tutor: bool) -> Asking:
+    return Asking(problem=problem, message=message and _message_text.decode(message), by_tutor=by_tutor)
 
 
 def _events(learner: dict[str, Any]) -> Events:
     return Events(
         user_id=learner["user_id"],
-        answers=[Answer(*row) for row in learner["answers"]],
+        answers=[_answer(row) for row in learner["answers"]],
         marks=[Mark(*row) for row in learner["marks"]],
+        predictors={},
+        askings={number: _asking(*row) for number, *row in learner["askings"]},
         words={number: _message_text.decode(text) for number, text in learner["words"]},
         decisions=[read(Decision, row) for row in learner["decisions"]],
     )

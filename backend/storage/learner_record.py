@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Self
 
-from ..courses.course import Course
+from ..courses.course import Course, find_problem, pose
 from ..courses.uncharted import AnyCourse
 from ..db.store import Call, Store, arun
 from ..learning.learner import Learner, rebuild
@@ -20,7 +20,7 @@ from ._record_rows import ShownContent as ShownContent
 from ._shapes import as_json, read
 from .bookmark import Bookmark
 from .catalogue import outline_of
-from .events import Events, load_events
+from .events import Detail, Events, load_events
 from .materials import Material
 from .messages import Draft, encode_draft
 from .turns import Submission, Turn, decode_submission, encode_result
@@ -64,10 +64,11 @@ class LearnerRecord:
         self.keyed_answer = row.keyed
         self.shown_content: dict[str, ShownContent] = {}
         self.materials: dict[str, Material] = {}
+        predictor = Predictor(row.weights_version, row.weights or DEFAULT_WEIGHTS)
         self.progress = Progress(
             now=row.now,
-            learner=Learner(row.overall or Overall()),
-            predictor=Predictor(row.weights_version, row.weights or DEFAULT_WEIGHTS),
+            learner=Learner(row.overall or Overall(), predictors={predictor.version: predictor}),
+            predictor=predictor,
             stored_standings={
                 topic: Standing(status=status, understanding=score, next_review=due)
                 for topic, status, score, due in row.standings
@@ -131,23 +132,36 @@ class LearnerRecord:
             self._take_topics(row.topics)
         return self.progress.state(topic_id)
 
-    async def stored_events(self) -> Events:
-        if self._stored_events is None:
+    async def stored_events(self, detail: Detail = "none") -> Events:
+        if self._stored_events is None or detail != "none":
             who = self.enrolment
-            [self._stored_events] = await load_events(who.store, who.course.id, [who.user_id])
+            [self._stored_events] = await load_events(who.store, who.course.id, [who.user_id], detail)
         return self._stored_events
 
     async def add_answer(self, answer: Answer) -> None:
+        """The question's wording and the mastery rule are kept with it, since the course may change."""
+        course = self.enrolment.course
+        problem = find_problem(course.stored_topic(answer.topic), answer.item)
+        rule = self.progress.rule_for(course.mastery_by_topic.get(answer.topic))
+        answer = answer._replace(asked=pose(problem) if problem else None, mastery=rule)
         self._new_answers.append(answer)
         await self._apply(answer)
 
-    async def add_mark(self, topic_id: str, kind: MarkKind, **details: Any) -> None:
-        """`details` are further fields of `Mark`."""
+    async def add_mark(self, topic_id: str, kind: MarkKind, *, at: float | None = None, **details: Any) -> None:
+        """`at` is by default now. `details` are further fields of `Mark`."""
         await self.load_topic(topic_id)
         now = self.progress.now
-        mark = Mark(topic_id, kind, self.progress.time_for(topic_id, now), now, **details)
+        mark = Mark(topic_id, kind, self.progress.time_for(topic_id, at or now), now, **details)
         self._new_marks.append(mark)
         await self._apply(mark)
+
+    async def add_corrections(self, marks: list[Mark]) -> None:
+        """Many at the cost of one rebuild."""
+        self._new_marks += marks
+        await self._rebuild()
+
+    def set_bookmark(self, bookmark: Bookmark) -> None:
+        self._other_changes["place"] = as_json(bookmark)
 
     def add_decision(self, topic_id: str, lesson: Lesson, *, fingerprint: str | None = None) -> None:
         """With a `fingerprint`, its content is kept too, to be given again while that stays the same."""
@@ -176,7 +190,8 @@ class LearnerRecord:
         """The tutor's reply `to` a message. `retold` are earlier ones that it speaks of, and is pruned with."""
         tags = {"problem_id": bookmark.problem, "posed": bookmark.posed}
         reply = Draft(role="assistant", content=turn.reply, metadata=tags)
-        self._other_changes |= {"place": as_json(bookmark), "reply": encode_draft(reply), "retold": retold}
+        self.set_bookmark(bookmark)
+        self._other_changes |= {"reply": encode_draft(reply), "retold": retold}
         if to:
             self._other_changes["turn"] = {"message_id": to, "result": encode_result(turn)}
 
@@ -197,7 +212,7 @@ class LearnerRecord:
         progress, course = self.progress, self.enrolment.course
         changes = {
             "overall": as_json(progress.learner.overall),
-            "answers": [answer._asdict() for answer in self._new_answers],
+            "answers": [_encoded(answer) for answer in self._new_answers],
             "marks": [mark._asdict() for mark in self._new_marks],
             "topics": [
                 {"topic": topic, **as_json(progress.standing(topic)), "state": as_json(progress.state(topic))}
@@ -205,7 +220,7 @@ class LearnerRecord:
             ],
             **self._other_changes,
         }
-        if isinstance(course, Course) and course.digest != self._row.outline:
+        if isinstance(course, Course) and course.outline_digest != self._row.outline:
             changes["outline"] = outline_of(course)
         return changes
 
@@ -240,7 +255,12 @@ class LearnerRecord:
             mark._replace(number=number, after_answer=last + len(answers))
             for number, mark in enumerate(self._new_marks, len(stored.marks) + 1)
         ]
-        self.progress.start_over(rebuild(stored.answers + answers, stored.marks + marks))
+        predictors = {**self.progress.learner.predictors, **stored.predictors}
+        self.progress.start_over(rebuild(stored.answers + answers, stored.marks + marks, predictors))
+
+
+def _encoded(answer: Answer) -> dict[str, Any]:
+    return answer._asdict() | {"mastery": answer.mastery and as_json(answer.mastery)}
 
 
 def _load(arguments: dict[str, Any]) -> Call[RecordRow]:

@@ -6,9 +6,9 @@ from ..db.store import Call, Store, arun
 from ..learning.predictor import Predictor
 
 
-async def load_predictor(store: Store, course_id: str) -> Predictor:
-    """The latest, or the default where none has been fitted."""
-    return await arun(store, Call("predictor", {"course_id": course_id}, _predictor))
+async def load_predictor(store: Store, course_id: str, version: int | None = None) -> Predictor:
+    """That version, or the latest; and the default where there is no such one."""
+    return await arun(store, Call("predictor", {"course_id": course_id, "version": version}, _predictor))
 
 
 async def adopt_predictor(store: Store, course_id: str, predictor: Predictor) -> None:

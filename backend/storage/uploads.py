@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from ..courses.uncharted import AnyCourse
 from ..db.store import Call, Store, arun
+from ._shapes import as_json
 from .keys import change_key
 
 
@@ -31,9 +33,10 @@ class Upload:
         await arun(self._store, Call("upload", piece, writes=True, bulk=True))
         self._pieces += 1
 
-    async def publish(self, course_id: str, rows: int) -> int:
+    async def publish(self, course: AnyCourse, rows: int) -> int:
         """Returns how many answers were new. Refused unless all `rows` have arrived."""
-        arguments = {"import_id": self._id, "course_id": course_id, "rows": rows}
+        mastery = {topic_id: as_json(setting) for topic_id, setting in course.mastery_by_topic.items()}
+        arguments = {"import_id": self._id, "course_id": course.id, "rows": rows, "mastery": mastery}
         call = Call("publish_upload", arguments, lambda reply: int(reply["added"]), writes=True, bulk=True)
         return await arun(self._store, call)
 

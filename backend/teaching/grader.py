@@ -59,6 +59,20 @@ class _Grade(Shape):
     feedback: str
 
 
+def consult_key(problem: Problem, text: str, *, has_model: bool) -> KeyFinding:
+    if not problem.answers:
+        return KeyFinding(outcome=Outcome.NO_ANSWER, is_open=True)
+    outcome, misconception = check_answer(problem, text)
+    # Words that a key does not accept may still say the same, which a reference lets the model judge.
+    is_in_words = not problem.choices and not any(map(is_maths, problem.answers))
+    is_open = bool(has_model and problem.reference and is_in_words)
+    is_surely_wrong = outcome is Outcome.WRONG and bool(misconception or not is_open)
+    if outcome is Outcome.RIGHT or is_surely_wrong:
+        grade = Grade(correct=outcome is Outcome.RIGHT, graded_by="key", misconception=misconception)
+        return KeyFinding(outcome=outcome, grade=grade)
+    return KeyFinding(outcome=outcome, is_open=is_open)
+
+
 class Grader:
     """Lives as long as one call, so that computing again after a conflict does not ask the model again."""
 
@@ -67,17 +81,7 @@ class Grader:
         self._grades: dict[tuple[str, str], Grade | None] = {}
 
     def consult_key(self, problem: Problem, text: str) -> KeyFinding:
-        if not problem.answers:
-            return KeyFinding(outcome=Outcome.NO_ANSWER, is_open=True)
-        outcome, misconception = check_answer(problem, text)
-        # Words that a key does not accept may still say the same, which a reference lets the model judge.
-        is_in_words = not problem.choices and not any(map(is_maths, problem.answers))
-        is_open = bool(self._model and problem.reference and is_in_words)
-        is_surely_wrong = outcome is Outcome.WRONG and bool(misconception or not is_open)
-        if outcome is Outcome.RIGHT or is_surely_wrong:
-            grade = Grade(correct=outcome is Outcome.RIGHT, graded_by="key", misconception=misconception)
-            return KeyFinding(outcome=outcome, grade=grade)
-        return KeyFinding(outcome=outcome, is_open=is_open)
+        return consult_key(problem, text, has_model=self._model is not None)
 
     async def consult_model(self, topic: Topic, problem: Problem, text: str, known: list[str]) -> Grade | None:
         """None when the message is no answer, or one that a working model cannot grade. Raises `CannotGradeNow`."""

@@ -47,20 +47,24 @@ create table public.studymate_answers (
   key text collate "C",
   at timestamptz not null,
   course_wording boolean not null default false,
+  mastery jsonb,
+  asked text,
   primary key (user_id, course_id, number)
 );
 comment on column public.studymate_answers.course_wording is 'The misconception is in the course author''s words.';
 comment on column public.studymate_answers.topic_size is 'How many questions the topic had then, where known.';
+comment on column public.studymate_answers.mastery is 'The mastery setting then in force; null for the default rule.';
+comment on column public.studymate_answers.asked is 'A problem of the course, as it was worded then.';
 create unique index studymate_answers_by_key on public.studymate_answers (user_id, course_id, key) where key is not null;
 create unique index studymate_answers_by_message on public.studymate_answers (message_id) where message_id is not null;
 
--- A teacher's overrides, and topics passed as read. The answers themselves are never altered.
+-- Corrections, a teacher's overrides, pleas for help and topics read. The answers themselves are never altered.
 create table public.studymate_marks (
   user_id text collate "C" not null,
   course_id text collate "C" not null,
   number bigint not null,
   topic text collate "C" not null,
-  kind text not null check (kind in ('right', 'wrong', 'close', 'mastered', 'open', 'read')),
+  kind text not null check (kind in ('right', 'wrong', 'close', 'mastered', 'open', 'read', 'hint', 'skip')),
   answer bigint check ((answer is not null) = (kind in ('right', 'wrong'))),
   misconception text,
   made_by text,
@@ -69,10 +73,12 @@ create table public.studymate_marks (
   after_answer bigint not null,
   at timestamptz not null,
   created_at timestamptz not null,
+  set_aside boolean,
   primary key (user_id, course_id, number),
   foreign key (user_id, course_id) references public.studymate_enrolments on delete cascade
 );
 comment on column public.studymate_marks.at is 'With after_answer, its place among the answers.';
+comment on column public.studymate_marks.set_aside is 'The answer was a retry that a false mark forced, and does not count.';
 
 create table public.studymate_decisions (
   user_id text collate "C" not null,

@@ -1,10 +1,11 @@
 -- What the store knows of a course apart from its learners.
 
--- The topics' titles, as the course's file last gave them.
+-- The topics' titles and mastery settings, as the course's file last gave them.
 create table public.studymate_outlines (
   course_id text collate "C" primary key,
   digest text not null,
-  titles jsonb not null
+  titles jsonb not null,
+  mastery jsonb
 );
 alter table public.studymate_outlines enable row level security;
 create policy of_visible_courses on public.studymate_outlines for select using (
@@ -12,8 +13,9 @@ create policy of_visible_courses on public.studymate_outlines for select using (
 
 create function public.studymate_keep_outline(p_course_id text, p_outline jsonb) returns json
 language sql set search_path = '' as $$
-  insert into public.studymate_outlines values (p_course_id, p_outline ->> 'digest', p_outline -> 'titles')
-  on conflict (course_id) do update set digest = excluded.digest, titles = excluded.titles;
+  insert into public.studymate_outlines
+  values (p_course_id, p_outline ->> 'digest', p_outline -> 'titles', p_outline -> 'mastery')
+  on conflict (course_id) do update set digest = excluded.digest, titles = excluded.titles, mastery = excluded.mastery;
   select '{}'::json
 $$;
 
@@ -21,7 +23,8 @@ create function public.studymate_course(p_course_id text) returns json
 language sql stable set search_path = '' as $$
   select json_build_object(
     'has_learners', exists (select from public.studymate_enrolments where course_id = p_course_id),
-    'titles', (select titles from public.studymate_outlines where course_id = p_course_id))
+    'titles', (select titles from public.studymate_outlines where course_id = p_course_id),
+    'mastery', (select mastery from public.studymate_outlines where course_id = p_course_id))
 $$;
 
 create function public.studymate_courses_taught(p_user_id text) returns json

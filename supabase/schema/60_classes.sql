@@ -9,24 +9,41 @@ language sql stable set search_path = '' set statement_timeout = '60s' as $$
     from public.studymate_enrolments where course_id = p_course_id order by user_id limit p_limit))
 $$;
 
--- Some learners' answers and marks. p_detail adds their decisions and the words that they typed.
-create function public.studymate_events(p_course_id text, p_user_ids jsonb, p_detail boolean default false)
-returns json language sql stable set search_path = '' set statement_timeout = '60s' set jit = off as $$
+-- Some learners' answers and marks. p_detail adds their decisions, the words that they typed and what they were asked.
+-- p_wrong_words adds only the words of answers that were marked wrong, at first or since.
+create function public.studymate_events(
+  p_course_id text, p_user_ids jsonb, p_detail boolean default false, p_wrong_words boolean default false
+) returns json language sql stable set search_path = '' set statement_timeout = '60s' set jit = off as $$
   select array_to_json(array(
     select json_build_object(
       'user_id', learner,
       'answers', array(
         select json_build_array(
-          topic, item, correct, date_part('epoch', at), helped, multiple_choice, topic_size, misconception, graded_by, number)
+          topic, item, correct, date_part('epoch', at), helped, multiple_choice, topic_size, misconception, graded_by, number,
+          mastery)
         from public.studymate_answers where user_id = learner and course_id = p_course_id order by number),
       'marks', array(
         select json_build_array(
           topic, kind, date_part('epoch', at), date_part('epoch', created_at), answer, misconception, made_by, why, key,
-          after_answer, number)
+          after_answer, number, set_aside)
         from public.studymate_marks where user_id = learner and course_id = p_course_id order by number),
       'words', array(
-        select json_build_array(a.number, left(h.content, 500))
+        select json_build_array(a.number, left(h.content, 2000))
         from public.studymate_answers a join public.chat_history h on h.id = a.message_id
+        where (p_detail or p_wrong_words) and a.user_id = learner and a.course_id = p_course_id
+          and (p_detail or not a.correct or a.number = any (array(
+            select answer from public.studymate_marks
+            where user_id = learner and course_id = p_course_id and kind = 'wrong')))),
+      'askings', array(
+        select json_build_array(a.number, a.asked, question.content, coalesce(question.metadata ? 'posed', false))
+        from public.studymate_answers a left join lateral (
+          -- The message that asked it: of the few before the answer, the latest that names it, or else the latest.
+          select q.content, q.metadata from public.chat_history h, lateral (
+            select * from public.chat_history e
+            where e.session_id = h.session_id and e.position < h.position and e.role = 'assistant'
+            order by e.position desc limit 5) q
+          where a.asked is null and h.id = a.message_id
+          order by (q.metadata ->> 'problem_id' = a.item) is true desc, q.position desc limit 1) question on true
         where p_detail and a.user_id = learner and a.course_id = p_course_id),
       'decisions', array(
         select d from (
@@ -37,13 +54,15 @@ returns json language sql stable set search_path = '' set statement_timeout = '6
     from jsonb_array_elements_text(p_user_ids) as learner))
 $$;
 
-create function public.studymate_predictor(p_course_id text) returns json
+-- That version, or else the latest.
+create function public.studymate_predictor(p_course_id text, p_version bigint default null) returns json
 language sql stable set search_path = '' as $$
   select coalesce((
     select json_build_object('version', version, 'weights', weights, 'difficulties', (
       select json_object_agg(topic, difficulty) from public.studymate_difficulties d
       where d.course_id = w.course_id and d.version = w.version))
-    from public.studymate_weights w where course_id = p_course_id order by version desc limit 1), '{}')
+    from public.studymate_weights w where course_id = p_course_id and version = coalesce(p_version, version)
+    order by version desc limit 1), '{}')
 $$;
 
 create function public.studymate_adopt_weights(
@@ -89,7 +108,10 @@ language sql set search_path = '' as $$
 $$;
 
 -- Answers with either key there already are skipped. Progress is rebuilt when each learner is next served.
-create function public.studymate_publish_upload(p_import_id text, p_course_id text, p_rows bigint) returns json
+-- p_mastery: {topic: its mastery setting}
+create function public.studymate_publish_upload(
+  p_import_id text, p_course_id text, p_rows bigint, p_mastery jsonb default null
+) returns json
 language plpgsql set search_path = '' set statement_timeout = '10min' set plan_cache_mode = force_generic_plan
 set enable_seqscan = off set jit = off as $$
 declare
@@ -99,6 +121,8 @@ declare
   inserted bigint;
   added bigint := 0;
   seen bigint := 0;
+  weights jsonb := jsonb_build_object(
+    'weights', (select coalesce(max(version), 0) from public.studymate_weights where course_id = p_course_id));
 begin
   if result is not null then
     return result;
@@ -109,9 +133,10 @@ begin
     on conflict (user_id, course_id) do update set version = e.version + 1, stale = true;
     latest := studymate_private.last_answer(upload.user_id, p_course_id);
     insert into public.studymate_answers
-      (user_id, course_id, number, topic, item, correct, at, key, multiple_choice, topic_size, graded_by)
+      (user_id, course_id, number, topic, item, correct, at, key, multiple_choice, topic_size, graded_by, mastery)
     select upload.user_id, p_course_id, latest + row_number() over (), a ->> 0, a ->> 1, (a -> 2)::boolean,
-           coalesce(to_timestamp((a ->> 3)::float8), now()), a ->> 4, (a -> 5)::boolean, (a ->> 6)::integer, 'import'
+           coalesce(to_timestamp((a ->> 3)::float8), now()), a ->> 4, (a -> 5)::boolean, (a ->> 6)::integer, 'import',
+           (p_mastery -> (a ->> 0)) || weights
     from jsonb_array_elements(upload.answers) as a
     where latest = 0 or coalesce(
       (select true from public.studymate_answers where user_id = upload.user_id and course_id = p_course_id and key = a ->> 4),

@@ -2,18 +2,21 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
 from backend import Course, SessionMemory, Tutor, decide_next_lesson, record_answer
 from backend.analytics.evaluation import Evaluation
 from backend.analytics.log_file import read_log
+from backend.courses.mastery import Mastery
 from backend.grading.checking import Outcome, check_answer
 from backend.learning.policy import decide, understanding
 from backend.learning.replay import replay
 from tests.support.helpers import real_data, unique
-from tests.support.learners import Student, right_answer, wrong_answer
+from tests.support.learners import Student, retype_what_is_shown, right_answer, skip_all_but_every_fifth, wrong_answer
 
 
 @pytest.fixture(scope="module")
@@ -111,6 +114,19 @@ async def test_a_learner_who_starts_badly_and_then_learns_finishes(student):
     print(len(turns))
 
 
+@pytest.mark.parametrize("mastery", [None, Mastery(questions=4), Mastery(chance=0.6)], ids=repr)
+@pytest.mark.parametrize(
+    "shortcut", [retype_what_is_shown, partial(retype_what_is_shown, asks=True), skip_all_but_every_fifth]
+)
+async def test_shortcuts_master_no_algebra_lesson(postgres_store, algebra, learner, shortcut, mastery):
+    mastered = []
+    for lesson in algebra.topics:
+        alone = Course(unique("lesson"), lesson.title, topics=(replace(lesson, requires=()),), mastery=mastery)
+        turns = await shortcut(Student(Tutor(alone, store=postgres_store, llm=False), learner), 60)
+        mastered += [lesson.id for turn in turns if turn.complete]
+    assert mastered == []
+
+
 async def test_one_learner_in_two_courses_has_two_records(student, postgres_store, algebra):
     twin = Course("algebra-again", "Again", topics=algebra.topics)
     elsewhere = Student(Tutor(twin, store=postgres_store, llm=False), student.name)
@@ -138,3 +154,19 @@ def test_the_published_figures_hold(name):
     assert fitted["calibration_error"] <= 0.04
     for rule, expected in zip(("ADVANCE", "SIMPLIFY"), rules, strict=True):
         assert tuple(map(round, default["rules"][rule].values(), (3, 2, 2))) == expected
+
+
+# The chance that takes as many questions as the default rule; then the next answer, questions and firing.
+BY_CHANCE = {
+    "cloze": (0.91, (0.825, 5.48, 0.17)),
+    "forget_se": (0.66, (0.765, 4.98, 0.54)),
+    "spanish": (0.935, (0.907, 5.27, 0.66)),
+}
+
+
+@pytest.mark.parametrize("name", BY_CHANCE)
+def test_the_published_figures_for_mastery_by_chance_hold(name):
+    test, train = (read_log(real_data(f"answers/{name}_{part}.csv.gz")) for part in ("test", "train"))
+    chance, expected = BY_CHANCE[name]
+    advance = Evaluation(test, train, Mastery(chance=chance)).summary()["rules"]["ADVANCE"]
+    assert tuple(map(round, advance.values(), (3, 2, 2))) == expected

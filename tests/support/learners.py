@@ -5,6 +5,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from backend import Tutor
+from backend.courses.course import pose
 
 
 class Clock:
@@ -67,6 +68,38 @@ class Student:
 
     async def progress(self, topic):
         return (await self.tutor.progress(self.name))[topic]
+
+
+async def retype_what_is_shown(student, messages, *, asks=False):
+    """Knows nothing, and remembers every answer that a reply gives away. Otherwise asks for a hint, or is wrong."""
+    turns, shown = [await student.resume()], set()
+    for _ in range(messages):
+        if student.turn.complete:
+            break
+        problem = student.problem
+        if problem.id in shown:
+            text = right_answer(problem)
+        elif asks and turns[-1].reply.startswith(("Hint", "Topic", "That's right", "No problem")):
+            text = "hint"
+        else:
+            text = "skip" if asks else wrong_answer(problem)
+        turns.append(await student.say(text))
+        said = (
+            turns[-1].reply.replace(pose(student.problem), "").replace(problem.prompt, "") if turns[-1].problem else ""
+        )
+        key = re.escape(problem.answers[0].strip("$"))
+        if re.search(rf"(?<![\w.]){key}(?!\w)", re.sub(r"(?m)^(Hint \d+ of \d+:|\d+\.)", "", said)):
+            shown.add(problem.id)
+    return turns
+
+
+async def skip_all_but_every_fifth(student, messages):
+    """Knows one problem in five."""
+    known = {problem.id for topic in student.tutor.course.topics for problem in topic.problems[::5]}
+    turns = [await student.resume()]
+    while len(turns) <= messages and not student.turn.complete:
+        turns.append(await student.say(right_answer(student.problem) if student.problem.id in known else "skip"))
+    return turns
 
 
 async def simulate_class(store, course, size, *, prefix="learner"):

@@ -38,6 +38,8 @@ any_answer = st.builds(
     helped=st.booleans(),
     multiple_choice=st.booleans(),
     misconception=st.sampled_from([None, "one", "two"]),
+    topic_size=st.none() | st.integers(1, 50),
+    mastery=st.none(),
 )
 any_past = st.lists(any_answer, max_size=60)
 

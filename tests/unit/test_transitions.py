@@ -133,7 +133,11 @@ def test_a_problem_that_was_edited_is_shown_again(room, begun):
 
 def test_a_topic_with_nothing_to_ask_is_read_or_else_a_model_is_asked_for_problems():
     thin = Course("thin", "Thin", topics=(Topic("t", "T"),))
-    assert routing.resume(NEW, classroom(thin), told=False).read_topic == "t"
+    shown = routing.resume(NEW, classroom(thin), told=False)
+    marks = [
+        arrival.receive(shown, classroom(thin), message(shown, text=text), told=False).mark for text in ("asdf", "next")
+    ]
+    assert marks == [None, ("t", "read")]
     with pytest.raises(Unprepared) as missing:
         routing.resume(NEW, classroom(thin, has_model=True), told=False)
     assert (missing.value.topic_id, missing.value.need) == ("t", Need.PROBLEMS)

@@ -6,8 +6,10 @@ from ...learning.policy import STUCK_AFTER, Action, decide
 from ..grader import Grade
 from ..wording import Joined, Part, Phrase
 from .classroom import Classroom
-from .routing import move_on, open_topic
+from .help_given import help_used, helping_with, showing_answer
+from .routing import leave_for_now, move_on, open_topic
 from .state import TutorState
+from .withholding import states_key
 
 _DETOUR_ANSWERS = 3
 # An answer is shown only while this many problems are unseen, so that it cannot just be copied back.
@@ -24,8 +26,7 @@ def feedback(grade: Grade) -> Part:
 def after_answer(state: TutorState, room: Classroom, topic: Topic, problem: Problem, *, correct: bool) -> TutorState:
     """The answer has been added to the classroom's progress already."""
     bookmark, action = state.bookmark, decide(room.progress.state(topic.id))
-    still_helped = tuple(each for each in bookmark.helped if each != problem.id)
-    state = state.doing("evaluate_answer").noting(helped=still_helped)
+    state = help_used(state.doing("evaluate_answer"), problem)
     if bookmark.reviewing and not correct:
         state = state.noting(reviewing=False).saying(Phrase.REFRESH.of(topic=topic.title))
     if bookmark.detour_left:
@@ -36,7 +37,7 @@ def after_answer(state: TutorState, room: Classroom, topic: Topic, problem: Prob
     elif action is Action.ADVANCE:
         return _advance(state, room, topic)
     elif room.progress.status(topic.id) == "stuck":
-        if elsewhere := _leave_for_now(state, room, topic, correct=correct):
+        if elsewhere := leave_for_now(state, room, topic, is_improving=correct):
             return elsewhere
         if not correct and room.progress.state(topic.id).tries % STUCK_AFTER == 0:
             state = state.saying(Phrase.STAY_TOUGH)
@@ -45,22 +46,13 @@ def after_answer(state: TutorState, room: Classroom, topic: Topic, problem: Prob
     else:
         state = _reinforce(state, room, topic, problem, correct=correct)
     is_retry = not correct and state.bookmark.problem == problem.id
-    return state.helping_with(problem) if is_retry else state
+    return helping_with(state, problem) if is_retry else state
 
 
 def _advance(state: TutorState, room: Classroom, topic: Topic) -> TutorState:
     simplified = {topic_id: times for topic_id, times in state.bookmark.simplified.items() if topic_id != topic.id}
     praise = Phrase.STILL_MASTERED if state.bookmark.reviewing else Phrase.MASTERED.of(topic=topic.title)
     return move_on(state.noting(simplified=simplified).saying(praise), room, topic)
-
-
-def _leave_for_now(state: TutorState, room: Classroom, topic: Topic, *, correct: bool) -> TutorState | None:
-    """None if there is nowhere better to go."""
-    other = room.progress.next_topic(room.course)
-    if other is None or room.progress.status(other.id) == "stuck":
-        return None
-    leaving = Phrase.LEAVE_COMING_ALONG if correct else Phrase.LEAVE_TOUGH
-    return open_topic(state.saying(leaving.of(topic=topic.title)), room, other.id)
 
 
 def _reinforce(state: TutorState, room: Classroom, topic: Topic, answered: Problem, *, correct: bool) -> TutorState:
@@ -97,8 +89,11 @@ def _work_through(state: TutorState, room: Classroom, topic: Topic, missed: Prob
     steps: list[Part] = list(missed.hints)
     if len(steps) > 1:
         steps = [f"{number}. {hint}" for number, hint in enumerate(missed.hints, 1)]
-    if missed.answers and len(room.unseen(topic)) >= _SPARE_PROBLEMS:
+    may_show_answer = bool(missed.answers) and len(room.unseen(topic)) >= _SPARE_PROBLEMS
+    if may_show_answer:
         steps.append(Phrase.ANSWER_WAS.of(answer=missed.answers[0]))
     if not steps:
         return state.saying(Phrase.SLOW_DOWN, topic.explanation)
-    return state.helping_with(missed).saying(Phrase.LOOK_AGAIN.of(prompt=missed.prompt), Joined(tuple(steps), "\n"))
+    if may_show_answer or any(states_key(hint, missed) for hint in missed.hints):
+        state = showing_answer(state, topic, missed, room.progress.now)
+    return helping_with(state, missed).saying(Phrase.LOOK_AGAIN.of(prompt=missed.prompt), Joined(tuple(steps), "\n"))

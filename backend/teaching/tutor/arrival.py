@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...grading.intent import is_puzzled
+from ...grading.intent import is_puzzled, is_ready_to_go_on
 from ...storage.turns import WaitingMessage
 from ..selector import select_by_rules
 from ..wording import Phrase, in_words
@@ -36,7 +36,9 @@ def receive(state: TutorState, room: Classroom, message: WaitingMessage, *, told
         return _if_marked_elsewhere(state, room, message)
     if action == "teach_concept" or is_puzzled(message.text):
         return state.saying(topic.simpler or topic.explanation or Phrase.ASK_TEACHER.of(topic=topic.title))
-    return move_on(state, room, topic)
+    if not is_ready_to_go_on(message.text):
+        return state
+    return move_on(state if room.progress.has_passed(topic.id) else state.marking(topic, "read"), room, topic)
 
 
 def _if_marked_elsewhere(state: TutorState, room: Classroom, message: WaitingMessage) -> TutorState | None:

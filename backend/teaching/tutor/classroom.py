@@ -80,6 +80,12 @@ class Classroom:
             return False
         return self.has_model or any(problem.answers for problem in topic.problems)
 
+    def is_for_reading(self, topic: Topic) -> bool:
+        """Nothing can be asked on it, so the learner passes it by saying that they have read it."""
+        if topic.problems:
+            return False
+        return not self.has_model or self.progress.status(topic.id) == "read"
+
     def is_written(self, topic_id: str) -> bool:
         """Whether its problems come from a model, in which case there are always more."""
         return not self.course.topics_by_id[topic_id].problems

@@ -17,6 +17,7 @@ from ..writer import ContentWriter
 from . import arrival, responses, routing
 from .after_answer import after_answer, feedback
 from .classroom import Classroom, Need, Unprepared
+from .help_given import is_helped
 from .listening import Listener, NoAnswer, Unmarkable
 from .state import TutorState
 
@@ -87,6 +88,8 @@ class Exchange:
                 await self._move(
                     lambda state, room: responses.respond(state, room, topic, problem, action=action, text=text)
                 )
+                if self.state.action == "teach_concept":
+                    await self._move(lambda state, room: responses.after_plea(state, room, topic))
 
     async def _evaluate(self, topic: Topic, problem: Problem, grade: Grade, message: WaitingMessage) -> None:
         self._grade, self._answered_topic = grade, topic.id
@@ -113,7 +116,7 @@ class Exchange:
             problem,
             message_id=message.message_id,
             at=message.at,
-            helped=problem.id in self.state.bookmark.helped,
+            helped=is_helped(self.state.bookmark, problem, message.at),
             topic_size=None if self._classroom().is_written(topic.id) else topic_size(topic),
         )
         await self.record.add_answer(answer)
@@ -126,9 +129,10 @@ class Exchange:
         moved = await self._run(transition)
         if moved is None:
             return False
-        if moved.read_topic:
-            await self.record.add_mark(moved.read_topic, "read")
-        self.state = replace(moved, read_topic=None)
+        if moved.mark:
+            message = self.record.waiting_message
+            await self.record.add_mark(*moved.mark, at=message.at if message else None)
+        self.state = replace(moved, mark=None)
         return True
 
     async def _run(self, look: Callable[[TutorState, Classroom], T]) -> T:

@@ -7,10 +7,14 @@ from ...courses.course import Problem, Topic, everyday_problems
 from ...grading.checking import Outcome
 from ...grading.intent import Intent, is_discouraged, is_eager, is_leaving, is_puzzled, read_intent, wants_another
 from ...learning.choosing import EASY_CHANCE, choose_problem
+from ...learning.policy import STUCK_AFTER
 from ...storage.turns import ActionName
 from ..wording import Joined, Phrase
 from .classroom import Classroom
+from .help_given import helping_with, is_helped, showing_answer
+from .routing import leave_for_now
 from .state import TutorState
+from .withholding import states_key
 
 _ASKS_FOR_EXPLANATION = re.compile(r"\b(explain|explanation|teach)\b", re.IGNORECASE)
 _LOOKED_AT_CHARS = 2000
@@ -21,7 +25,7 @@ def respond(
 ) -> TutorState:
     """`action` is the selector's choice, which is tempered by how the learner is doing."""
     latest = room.progress.state(topic.id).latest
-    had_help = state.bookmark.swapped or problem.id in state.bookmark.helped
+    had_help = state.bookmark.swapped or is_helped(state.bookmark, problem, room.progress.now)
     is_at_ease = latest == "right" and not had_help
     if action == "question_user" and is_at_ease and is_eager(text) and _unseen_challenge(room, topic, problem):
         action = "inject_failure"
@@ -48,10 +52,18 @@ def ask_back(state: TutorState, problem: Problem, *, outcome: Outcome, text: str
     return state.saying(Phrase.NO_ANSWER.of(what=what))
 
 
+def after_plea(state: TutorState, room: Classroom, topic: Topic) -> TutorState:
+    """Once the plea has been added to the classroom's progress. Only pleas, and no answer, make a learner stuck too."""
+    pleas = room.progress.state(topic.id).pleas
+    if not pleas or pleas % STUCK_AFTER or room.progress.status(topic.id) != "stuck":
+        return state
+    return leave_for_now(replace(state, said=()), room, topic, is_improving=False) or state.saying(Phrase.STAY_TOUGH)
+
+
 def _teach(state: TutorState, room: Classroom, topic: Topic, problem: Problem, text: str) -> TutorState:
     if wants_another(text) and (other := _next_in_turn(room, topic, problem)):
-        return state.saying(Phrase.INSTEAD).posing(other).noting(swapped=True)
-    state = state.helping_with(problem)
+        return state.saying(Phrase.INSTEAD).posing(other).noting(swapped=True).marking(topic, "skip")
+    state = helping_with(state, problem).marking(topic, "hint")
     given = state.bookmark.hints
     has_hint = given < len(problem.hints)
     way_out = Phrase.MAY_SKIP if not has_hint and len(topic.problems) > 1 else ""
@@ -62,6 +74,8 @@ def _teach(state: TutorState, room: Classroom, topic: Topic, problem: Problem, t
             return state.saying(explanation, way_out)
     if not has_hint:
         return state.saying(Joined((Phrase.NO_MORE_HINTS, way_out)))
+    if states_key(problem.hints[given], problem):
+        state = showing_answer(state, topic, problem, room.progress.now)
     hint = Phrase.HINT.of(number=given + 1, count=len(problem.hints), hint=problem.hints[given])
     return state.noting(hints=given + 1).saying(hint)
 

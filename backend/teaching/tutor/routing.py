@@ -1,7 +1,5 @@
 """Transitions between topics: where the tutor starts, where it goes next, and what it asks there."""
 
-from dataclasses import replace
-
 from ...courses.course import Topic, pose
 from ..wording import Joined, Part, Phrase
 from .classroom import Classroom
@@ -31,7 +29,7 @@ def settle(state: TutorState, room: Classroom) -> TutorState | None:
     is_revisiting = bookmark.reviewing or bookmark.detour_left
     if status == "mastered" and not is_revisiting:
         return move_on(state, room, topic)
-    if problem is None and status != "read":
+    if problem is None and (bookmark.problem or not room.is_for_reading(topic)):
         return open_topic(state, room, topic.id)
     if problem and bookmark.shown != digest(problem):
         return state.saying(Phrase.QUESTION_CHANGED).posing(problem)
@@ -70,11 +68,17 @@ def move_on(state: TutorState, room: Classroom, finished: Topic | None = None) -
     return state.noting(topic=None).posing(None)
 
 
+def leave_for_now(state: TutorState, room: Classroom, topic: Topic, *, is_improving: bool) -> TutorState | None:
+    """Leave a topic that the learner is stuck on. None if there is nowhere better to go."""
+    other = room.progress.next_topic(room.course)
+    if other is None or room.progress.status(other.id) == "stuck":
+        return None
+    leaving = Phrase.LEAVE_COMING_ALONG if is_improving else Phrase.LEAVE_TOUGH
+    return open_topic(state.saying(leaving.of(topic=topic.title)), room, other.id)
+
+
 def open_topic(state: TutorState, room: Classroom, topic_id: str) -> TutorState:
     topic = room.stocked(topic_id)
-    has_nothing_to_ask = not topic.problems and not room.has_model
-    if has_nothing_to_ask and not room.progress.has_passed(topic_id):
-        state = replace(state, read_topic=topic_id)
     return _introduce(state.noting(topic=topic_id).posing(room.progress.choose_problem(topic)), room)
 
 
@@ -100,7 +104,7 @@ def question(state: TutorState, room: Classroom) -> list[Part]:
     if problem:
         return [pose(problem)]
     if topic:
-        return [Phrase.NOTHING_TO_ASK if room.progress.status(topic.id) == "read" else Phrase.CANNOT_PREPARE]
+        return [Phrase.NOTHING_TO_ASK if room.is_for_reading(topic) else Phrase.CANNOT_PREPARE]
     complete = Phrase.COMPLETE.of(course=room.course.title)
     has_reviews = any(room.progress.standing(each.id).next_review for each in room.course.topics)
     return [Joined((complete, Phrase.COME_BACK)) if has_reviews else complete]

@@ -4,12 +4,11 @@ import hashlib
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from ...courses.course import Problem, pose
+from ...courses.course import Problem, Topic, pose
+from ...learning.state import MarkKind
 from ...storage.bookmark import Bookmark
 from ...storage.turns import ActionName
 from ..wording import Part
-
-_MOST_HELPED_REMEMBERED = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,14 +20,17 @@ class TutorState:
     action: ActionName = "teach_concept"
     # What was said must reach the learner later, if this exchange's own reply does not.
     has_news: bool = False
-    # A topic with nothing to ask, which has now been shown.
-    read_topic: str | None = None
+    # A mark to add to the record, and its topic: a hint, a skip, or a topic that has been read.
+    mark: tuple[str, MarkKind] | None = None
 
     def saying(self, *parts: Part) -> Self:
         return replace(self, said=(*self.said, *parts))
 
     def doing(self, action: ActionName) -> Self:
         return replace(self, action=action)
+
+    def marking(self, topic: Topic, kind: MarkKind) -> Self:
+        return replace(self, mark=(topic.id, kind))
 
     def noting(self, **changes: Any) -> Self:
         """With these fields of the bookmark changed."""
@@ -45,11 +47,6 @@ class TutorState:
             hints=0,
             misses=0,
         )
-
-    def helping_with(self, problem: Problem) -> Self:
-        """The next answer to it will count as helped."""
-        others = (each for each in self.bookmark.helped if each != problem.id)
-        return self.noting(helped=(*others, problem.id)[-_MOST_HELPED_REMEMBERED:])
 
 
 def digest(problem: Problem) -> str:

@@ -1,0 +1,167 @@
+"""Marking stored answers again, against the keys that a course has today."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..checks import check_flag, invalid
+from ..courses.course import Course, find_problem, named_mistakes
+from ..db.connect import StoreLike, as_store
+from ..grading.as_asked import Asking
+from ..learning.corrections import corrections, with_correction
+from ..learning.misconceptions import merged
+from ..learning.state import Answer, Mark
+from ..storage.catalogue import CourseLike, resolve_without_store
+from ..storage.events import Events, class_events
+from ..storage.learner_record import Enrolment, LearnerRecord
+from ..storage.updating import update_record
+from ..teaching.grader import consult_key
+
+# A false mark is taken to mislead a learner for the rest of that sitting.
+_MISLEADS_FOR = 12 * 3600
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Change:
+    # As it stood before.
+    answer: Answer
+    correct: bool
+    misconception: str | None
+    set_aside: bool
+
+
+@dataclass
+class _Review:
+    """One learner's answers against today's keys."""
+
+    changes: list[_Change] = field(default_factory=list)
+    # Answers that a key marked, and that cannot be marked again, by cause.
+    left: Counter[str] = field(default_factory=Counter)
+
+
+async def regrade(*, course: CourseLike = None, apply: bool = False, store: StoreLike = None) -> dict[str, Any]:
+    """Mark stored answers again against today's keys, where the question is still the one that was asked.
+
+    Teachers' overrides stay, and so does each old mark, on record. Running it twice changes nothing more.
+
+    Args:
+        course: A `Course` or its file. None means `STUDYMATE_COURSE`.
+        apply: Without it, nothing is stored.
+        store: A trusted store; by default the one from settings.
+
+    Returns:
+        `changed`, the answers whose mark changes; `set_aside`, the retries that a false mark forced, which stop
+        counting; `learners`, how many are affected; `questions`, the same by question; `left`, the answers that
+        could not be marked again, by cause; and `applied`.
+    """
+    found, apply, database = resolve_without_store(course), check_flag(apply, "apply"), as_store(store)
+    if not isinstance(found, Course):
+        raise invalid("course", "must be a Course or a course file, since that holds the answer keys")
+    reviews = []
+    async for events in class_events(database, found.id, "all"):
+        review = _review(found, events)
+        if apply and review.changes:
+            review = await _apply(found, Enrolment(database, events.user_id, found))
+        reviews.append(review)
+    return {"applied": apply, **_summary(found, reviews)}
+
+
+async def _apply(course: Course, enrolment: Enrolment) -> _Review:
+    async def correct(record: LearnerRecord) -> _Review:
+        review = _review(course, await record.stored_events("all"))
+        await record.add_corrections([_as_mark(change, record.progress.now) for change in review.changes])
+        # The tutor may be waiting for a retry that should never have been asked for.
+        cleared = {change.answer.item for change in review.changes if change.correct}
+        helped = tuple(problem_id for problem_id in record.bookmark.helped if problem_id not in cleared)
+        if helped != record.bookmark.helped:
+            record.set_bookmark(replace(record.bookmark, helped=helped))
+        return review
+
+    return await update_record(lambda: LearnerRecord.load(enrolment), correct)
+
+
+def _as_mark(change: _Change, now: float) -> Mark:
+    return Mark(
+        topic=change.answer.topic,
+        kind="right" if change.correct else "wrong",
+        at=now,
+        created_at=now,
+        answer=change.answer.number,
+        misconception=change.misconception,
+        set_aside=change.set_aside,
+    )
+
+
+def _review(course: Course, events: Events) -> _Review:
+    review, standing = _Review(), corrections(events.marks)
+    # When each question last had a right answer marked wrong.
+    falsely_marked_at: dict[str | None, float] = {}
+    for first in sorted(events.answers, key=lambda answer: answer.at):
+        mark = standing.get(first.number)
+        current = with_correction(first, mark)
+        today = current if current.graded_by == "teacher" else _marked_again(course, events, current, review)
+        misled_at = falsely_marked_at.get(first.item)
+        is_misled = misled_at is not None and first.at - misled_at < _MISLEADS_FOR
+        set_aside = is_misled and (first.helped or not today.correct)
+        if current.graded_by == "teacher":
+            continue
+        if today.correct and not first.correct:
+            falsely_marked_at[first.item] = first.at
+        if (today.correct, set_aside) != (current.correct, bool(mark and mark.set_aside)):
+            change = _Change(
+                answer=current, correct=today.correct, misconception=today.misconception, set_aside=set_aside
+            )
+            review.changes.append(change)
+    return review
+
+
+def _marked_again(course: Course, events: Events, answer: Answer, review: _Review) -> Answer:
+    """The answer as today's key marks it, or as it stands where that key cannot say."""
+    topic = course.stored_topic(answer.topic)
+    problem = find_problem(topic, answer.item)
+    if answer.graded_by not in ("key", "model") or problem is None or not problem.answers:
+        return answer
+    if answer.number not in events.words:
+        review.left["words_removed"] += 1
+        return answer
+    if not events.askings.get(answer.number, Asking()).asks(problem):
+        review.left["question_changed"] += 1
+        return answer
+    # Where a model was needed before, the key decides only what it would have decided with a model there.
+    grade = consult_key(problem, events.words[answer.number], has_model=answer.graded_by == "model").grade
+    if grade is None:
+        review.left["key_unsure"] += answer.graded_by == "key"
+        return answer
+    misconception = None if grade.correct else merged(grade.misconception, named_mistakes(topic))
+    return answer._replace(correct=grade.correct, misconception=misconception)
+
+
+def _summary(course: Course, reviews: list[_Review]) -> dict[str, Any]:
+    counts: dict[str | None, Counter[str]] = defaultdict(Counter)
+    left: Counter[str] = Counter()
+    for review in reviews:
+        left += review.left
+        for item in {change.answer.item for change in review.changes}:
+            counts[item]["learners"] += 1
+        for change in review.changes:
+            counts[change.answer.item]["set_aside"] += change.set_aside
+            if change.correct != change.answer.correct:
+                counts[change.answer.item]["now_right" if change.correct else "now_wrong"] += 1
+    questions: list[dict[str, Any]] = [
+        {
+            "id": problem.id,
+            "topic": topic.id,
+            "prompt": problem.prompt,
+            **{name: counts[problem.id][name] for name in ("now_right", "now_wrong", "set_aside", "learners")},
+        }
+        for topic in course.teaching_order
+        for problem in topic.problems
+        if problem.id in counts
+    ]
+    return {
+        "changed": sum(question["now_right"] + question["now_wrong"] for question in questions),
+        "set_aside": sum(question["set_aside"] for question in questions),
+        "learners": sum(bool(review.changes) for review in reviews),
+        "questions": questions,
+        "left": {cause: left[cause] for cause in ("question_changed", "words_removed", "key_unsure")},
+    }
