@@ -8,7 +8,12 @@ _Code = Literal["VALIDATION_ERROR", "NOT_FOUND", "DATABASE_ERROR", "CONSTRAINT_V
 
 
 class StudyMateError(Exception):
-    """A failure with a stable `code`. Its text never holds keys, passwords or a learner's words."""
+    """A failure with a stable `code`. Its text never holds keys, passwords or a learner's words.
+
+    Attributes:
+        code: `VALIDATION_ERROR`, `NOT_FOUND`, `CONSTRAINT_VIOLATION` or `DATABASE_ERROR`.
+        details: More about the cause, such as the `field` at fault; `{}` when there is no more.
+    """
 
     def __init__(self, message: str, code: _Code = "VALIDATION_ERROR", details: dict[str, Any] | None = None) -> None:
         super().__init__(message)

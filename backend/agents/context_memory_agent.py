@@ -36,7 +36,18 @@ def _session_may_come_first(function: Callable[..., Awaitable[_T]]) -> Callable[
 async def store_message(
     conversation_id: int, user_id: str, role: str, content: str, *, session: "AsyncSession | None" = None
 ) -> Message:
-    """Append a message and commit. Conversation 42 is session "42"."""
+    """Append a message, commit, and return the stored `Message`.
+
+    Args:
+        conversation_id: Conversation 42 is session "42". Its first message creates it.
+        user_id: The learner whose conversation it is.
+        role: `user`, `assistant` or `system`.
+        content: The message's text.
+        session: Your own session, which may also be passed first. By default the database from settings is used.
+
+    Raises:
+        StudyMateError: For bad input, another learner's conversation or a database fault.
+    """
     number, owner = _integer(conversation_id), check_id(user_id, "user_id")
     [row] = await arun(_store(session), Conversation(number, owner).append([draft(role, content)]))
     return _message(row, number, owner)
@@ -44,7 +55,10 @@ async def store_message(
 
 @_session_may_come_first
 async def fetch_conversation_history(conversation_id: int, *, session: "AsyncSession | None" = None) -> list[Message]:
-    """The whole conversation, oldest first; `[]` when it is unknown."""
+    """The whole conversation, oldest first, whoever owns it; `[]` when it is unknown.
+
+    The arguments are as for `store_message`. Raises `StudyMateError` for bad input or a database fault.
+    """
     number = _integer(conversation_id)
     page = await arun(_store(session), Conversation(number).page(None))
     return [_message(row, number, page.owner) for row in page.rows]

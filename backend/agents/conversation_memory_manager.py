@@ -128,7 +128,10 @@ class ConversationMemoryManager:
         self._store = store
 
     async def handle(self, request: Mapping[str, Any]) -> dict[str, Any]:
-        """Returns `{"success", "data", "error"}`. Bad input and database faults are replies, not exceptions."""
+        """Carry out a request, which has `operation`, `conversation_id`, `user_id` and that operation's own fields.
+
+        Returns `{"success", "data", "error"}`. Bad input and database faults are replies, not exceptions.
+        """
         try:
             reply = _Reply(success=True, data=await _validated(request).perform(as_store(self._store)))
         except StudyMateError as error:

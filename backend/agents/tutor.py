@@ -48,11 +48,11 @@ class Tutor:
         self._model()  # A wrong `llm` should fail here, not in a learner's first turn.
 
     async def resume(self, user_id: str) -> Turn:
-        """Where the learner is, starting with any reviews that are due. Asking twice changes nothing."""
+        """Return a `Turn` for where the learner is, starting any reviews that are due. Asking twice changes nothing."""
         return await self._visit(user_id).resume()
 
     async def submit(self, user_id: str, text: str, *, key: str | None = None) -> Turn:
-        """Store the learner's message, grade it if it is an answer, decide and reply.
+        """Store the learner's message, grade it if it is an answer, decide, and return the `Turn` that replies.
 
         `key` is an idempotency key: the same one gives the same turn, from any process.
         """
@@ -66,7 +66,7 @@ class Tutor:
     async def context(self, user_id: str, max_tokens: int) -> list[dict[str, str]]:
         """Chat messages for an agent that writes its own replies: a short profile, then recent history.
 
-        Words that give the open problem's answer are withheld.
+        They are `{"role", "content"}` dicts that fit in `max_tokens`. The open problem's answer is withheld.
         """
         budget = check_count(max_tokens, "max_tokens")
         exchange = Exchange(Staff(self.course, self._model()), await self._whole_record(user_id))

@@ -76,7 +76,17 @@ def find_problem(topic: Topic, problem_id: str | None) -> Problem | None:
 
 @dataclass(frozen=True)
 class Course:
-    """What is taught. Make one with `Course.load`. Every `Course` is valid, and has at least one topic."""
+    """What is taught. Make one with `Course.load`. Every `Course` is valid, and has at least one topic.
+
+    Attributes:
+        id: What learners' records are kept under.
+        title: Its name, as learners see it.
+        credit: Who wrote it, and under what terms.
+        topics: In the file's order.
+
+    Raises:
+        StudyMateError: If it is not valid, naming the part at fault.
+    """
 
     id: str
     title: str

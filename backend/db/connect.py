@@ -22,7 +22,14 @@ _shared: PerProcess[tuple[threading.Lock, dict[Target, Store]]] = PerProcess(lam
 
 
 def connect(target: "str | StoreLike" = None) -> Store:
-    """Open the store from settings, or `"local"`, a database URL or a `supabase` client."""
+    """Open a store. Close it with `close()`, or use it in a `with` block.
+
+    Args:
+        target: `"local"` for a private PostgreSQL, a database URL or a `supabase` client. None means settings.
+
+    Raises:
+        StudyMateError: If the target or the settings are wrong, or the local server cannot be started.
+    """
     if target is None:
         return _open(configured_target())
     if target == "local":

@@ -49,6 +49,7 @@ class Store(ABC):
         self._closed = False
 
     def close(self) -> None:
+        """Release the store's connections. It cannot be used afterwards."""
         self._closed = True
 
     def __enter__(self) -> Self:

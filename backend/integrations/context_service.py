@@ -116,7 +116,11 @@ def _trusted() -> Iterator[Conversations]:
 
 
 class ContextService:
-    """The MCP server's conversation tools, to call directly as a trusted caller. Refusals are `ValueError`s."""
+    """The MCP server's conversation tools, to call directly as a trusted caller, on the store from settings.
+
+    Each takes its tool's arguments and returns plain dicts. Each raises `StudyMateError`, which for a refusal (bad
+    input, or a conversation that is unknown or someone else's) is a `ValueError` too.
+    """
 
     @staticmethod
     def create_conversation(user_id: str, title: str | None = None) -> ConversationInfo:

@@ -20,17 +20,26 @@ _MAX_ITEM_BYTES = 8 << 20
 
 
 class StudyMateSession:
-    """Items come back exactly as given. Their user and assistant text is what the other interfaces see."""
+    """An agent's history. Items come back exactly as given, and the other interfaces see their messages' text.
+
+    Every method raises `StudyMateError` for bad input, a write to another learner's conversation or a database fault.
+    """
 
     session_settings: "SessionSettings | None" = None
 
     def __init__(self, session_id: str, *, store: StoreLike = None, user_id: str | None = None) -> None:
+        """
+        Args:
+            session_id: The conversation. It is created by its first item.
+            store: A store or a supabase client; by default the one from settings.
+            user_id: Its learner. It confines this object to conversations that are theirs.
+        """
         self._conversation = Conversation(session_id, user_id)
         self._store = as_store(store)
         self.session_id = self._conversation.id
 
     async def get_items(self, limit: int | None = None) -> "list[TResponseInputItem]":
-        """The newest items, oldest first."""
+        """The newest `limit` items, oldest first. By default, as many as `session_settings` allows, or all."""
         if limit is None and self.session_settings:
             limit = self.session_settings.limit
         return [_item(row) for row in await self._latest(limit if limit is None else max(limit, 0))]
@@ -41,7 +50,7 @@ class StudyMateSession:
             await arun(self._store, self._conversation.append([_draft(item) for item in items]))
 
     async def pop_item(self) -> "TResponseInputItem | None":
-        """Remove the newest item and return it."""
+        """Remove the newest item and return it; None if there is none."""
         # Read, then delete by position: the receipt that makes a retry safe must not hold the words.
         while latest := await self._latest(1):
             if await arun(self._store, self._conversation.clear(position=latest[0].position)):

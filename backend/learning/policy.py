@@ -16,6 +16,8 @@ _MOST_OPEN_MISCONCEPTIONS = 10
 
 
 class Action(StrEnum):
+    """A decision: go on to the next topic, practise more, or explain more simply. Each equals its name as text."""
+
     ADVANCE = "ADVANCE"
     REINFORCE = "REINFORCE"
     SIMPLIFY = "SIMPLIFY"

@@ -22,7 +22,17 @@ _MOST_DAYS = 100_000
 async def export_learner(
     user_id: str, *, out: str | os.PathLike[str] | None = None, store: StoreLike = None
 ) -> dict[str, Any]:
-    """Everything held about one learner, as versioned JSON. With `out`, it is also written to that file."""
+    """Return everything held about one learner, as versioned JSON.
+
+    Args:
+        user_id: The learner.
+        out: A file to write it to as well.
+        store: A trusted store; by default the one from settings.
+
+    Raises:
+        StudyMateError: For bad input, a learner of whom nothing is held, a file that cannot be written or a
+            database fault.
+    """
     user_id = check_id(user_id, "user_id")
     tables = await export_tables(as_store(store), user_id)
     if not any(tables.values()):
@@ -34,7 +44,16 @@ async def export_learner(
 
 
 async def import_learner(source: str | os.PathLike[str] | dict[str, Any], *, store: StoreLike = None) -> dict[str, int]:
-    """Restore an export, or its file, in a store that does not hold that learner. Returns rows by table."""
+    """Restore a learner, and return how many rows each table gained.
+
+    Args:
+        source: What `export_learner` returned, or the file that it wrote.
+        store: A trusted store; by default the one from settings.
+
+    Raises:
+        StudyMateError: For a damaged export, a learner or conversation that the store holds already, or a
+            database fault.
+    """
     document = source if isinstance(source, dict) else _read(Path(source))
     if not isinstance(document, dict) or document.get("format") != _FORMAT:
         raise StudyMateError("This is not a file that `studymate export` wrote")
@@ -63,13 +82,33 @@ def _read(path: Path) -> object:
 
 
 async def erase_learner(user_id: str, *, store: StoreLike = None) -> dict[str, int]:
-    """Remove everything held about one learner, in one transaction. Returns rows by table."""
+    """Remove everything held about one learner, in one transaction, and return how many rows each table lost.
+
+    Args:
+        user_id: The learner. An unknown one is no error.
+        store: A trusted store; by default the one from settings.
+
+    Raises:
+        StudyMateError: For bad input or a database fault.
+    """
     user_id = check_id(user_id, "user_id")
     return await erase_rows(as_store(store), user_id)
 
 
 async def prune(older_than_days: float, *, apply: bool = False, store: StoreLike = None) -> dict[str, Any]:
-    """Drop old messages and what may quote them, keeping grades and mastery. Without `apply`, only count."""
+    """Drop old messages and what may quote them, keeping grades and mastery.
+
+    Args:
+        older_than_days: The age from which a message goes.
+        apply: Without it, they are only counted.
+        store: A trusted store; by default the one from settings.
+
+    Returns:
+        `applied`, the cut-off time `before`, and counts of `messages`, `conversations` and misconceptions' `wordings`.
+
+    Raises:
+        StudyMateError: For bad input or a database fault.
+    """
     if type(older_than_days) not in (int, float) or not 0 <= older_than_days <= _MOST_DAYS:
         raise invalid("older_than_days", f"must be a number from 0 to {_MOST_DAYS:,}")
     pruned = await prune_messages(as_store(store), float(older_than_days), apply=apply is True)

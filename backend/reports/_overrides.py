@@ -32,7 +32,24 @@ async def override(
 ) -> dict[str, Any]:
     """Correct a grade (`answer`, `correct`), `close` a misconception of a `topic`, or `mark` a `topic`.
 
-    The original stays on record. Returns the topic's standing afterwards.
+    Args:
+        user_id: The learner.
+        by: Who makes the change.
+        why: Their reason.
+        answer: The number of the answer to correct, as `why` lists it.
+        correct: That answer's right grade.
+        topic: A topic's id or title.
+        close: The wording of one of its open misconceptions.
+        mark: `mastered` or `open`.
+        course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
+        store: A trusted store; by default the one from settings.
+
+    Returns:
+        The topic's standing afterwards. The original stays on record.
+
+    Raises:
+        StudyMateError: Unless exactly one change is given; for an unknown course, learner, answer, topic or
+            misconception; or for a database fault.
     """
     user_id, database = check_id(user_id, "user_id"), as_store(store)
     signed = {"made_by": check_id(by, "by"), "why": check_text(why, "why").strip(), "key": change_key()}
@@ -98,7 +115,20 @@ async def _open_wording(record: LearnerRecord, topic_id: str, given: str) -> str
 async def set_teacher(
     user_id: str, *, teaches: bool = True, course: CourseLike = None, store: StoreLike = None
 ) -> list[str]:
-    """Let a signed-in Supabase user read a course's progress and conversations, or stop them. Returns its teachers."""
+    """Let a signed-in Supabase user read a course's progress and conversations, or stop them.
+
+    Args:
+        user_id: The teacher's Supabase user id.
+        teaches: False takes the right away.
+        course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
+        store: A trusted store; by default the one from settings.
+
+    Returns:
+        The ids of the course's teachers.
+
+    Raises:
+        StudyMateError: For bad input or a database fault.
+    """
     user_id = check_id(user_id, "user_id")
     if re.fullmatch(r"[^@|]+@[^@]+\.\w+", user_id):
         raise invalid("user_id", "must be the teacher's Supabase user id, not their email address")

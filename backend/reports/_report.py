@@ -18,7 +18,16 @@ from ._class_picture import Pupil, class_picture
 async def report(
     *, course: CourseLike = None, out: str | os.PathLike[str] | None = None, store: StoreLike = None
 ) -> dict[str, Any]:
-    """Who needs help, mastery by learner and topic, misconceptions and reviews due. `out` is a .html or .csv file."""
+    """Return who needs help, mastery by learner and topic, misconceptions and reviews due.
+
+    Args:
+        course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
+        out: A .html or .csv file to write the report to as well.
+        store: A trusted store, or a teacher's own client; by default the one from settings.
+
+    Raises:
+        StudyMateError: For bad input, an unknown course, a file that cannot be written or a database fault.
+    """
     kind = None if out is None else Path(out).suffix.lower()
     if kind not in (None, ".html", ".htm", ".csv"):
         raise invalid("out", "must end in .html or .csv")

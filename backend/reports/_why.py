@@ -37,7 +37,21 @@ def standing(topic: Topic, state: TopicState) -> dict[str, Any]:
 async def why(
     user_id: str, *, topic: str | None = None, course: CourseLike = None, store: StoreLike = None
 ) -> dict[str, Any]:
-    """For each topic: where the learner stands, their answers and who graded them, overrides, and each decision."""
+    """For each topic: where the learner stands, their answers and who graded them, overrides, and each decision.
+
+    Args:
+        user_id: The learner.
+        topic: One topic's id or title; by default all.
+        course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
+        store: A trusted store, or a teacher's own client; by default the one from settings.
+
+    Returns:
+        `{"learner", "course", "topics"}`.
+
+    Raises:
+        StudyMateError: For bad input, an unknown course or topic, a learner with nothing on record, or a
+            database fault.
+    """
     user_id, database = check_id(user_id, "user_id"), as_store(store)
     course = await resolve_course(course, database)
     [events] = await load_events(database, course.id, [user_id], detail=True)

@@ -37,7 +37,10 @@ class SessionMemory(_Memory):
     """
 
     def store_message(self, role: str, content: str, metadata: _Metadata = None, *, key: str | None = None) -> Message:
-        """Append a message whose `role` is user, assistant or system. A `key` used before returns the first result."""
+        """Append a message whose `role` is user, assistant or system, and return it as stored.
+
+        `metadata` is any JSON object. `key` is an idempotency key: one used before returns the first result.
+        """
         call = self._conversation.append([draft(role, content, metadata)], key)
         return run(self._store, call)[0].as_message()
 
@@ -71,12 +74,15 @@ class SessionMemory(_Memory):
 
 
 class AsyncSessionMemory(_Memory):
-    """`SessionMemory`, awaited. It works on any event loop, and blocks none."""
+    """`SessionMemory`, awaited: it takes, returns and raises the same. It works on any event loop, and blocks none."""
 
     async def store_message(
         self, role: str, content: str, metadata: _Metadata = None, *, key: str | None = None
     ) -> Message:
-        """Append a message whose `role` is user, assistant or system. A `key` used before returns the first result."""
+        """Append a message whose `role` is user, assistant or system, and return it as stored.
+
+        `metadata` is any JSON object. `key` is an idempotency key: one used before returns the first result.
+        """
         call = self._conversation.append([draft(role, content, metadata)], key)
         return (await arun(self._store, call))[0].as_message()
 
