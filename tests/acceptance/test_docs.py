@@ -1,11 +1,15 @@
-"""The documentation's examples run, and its links lead somewhere."""
+"""The documentation's examples run, its signatures are the real ones, and its links lead somewhere."""
 
+import ast
+import inspect
 import json
 import re
+from collections import defaultdict
 
 import pytest
 
 from backend import Course
+from tests.support import surface
 from tests.support.helpers import python
 from tests.support.mcp_servers import SCRIPT, over_stdio
 from tests.support.programs import ROOT
@@ -43,6 +47,43 @@ async def test_the_mcp_client_configuration_starts_the_server(database_url):
     assert script == SCRIPT
     async with over_stdio(*arguments, settings=dict.fromkeys(server["env"], database_url)) as client:
         assert "tutor_submit" in {tool.name for tool in (await client.list_tools()).tools}
+
+
+def without_types(parameters):
+    """In one spelling, or None if these are a call's arguments and no signature."""
+    try:
+        [function] = ast.parse(f"def call({parameters}): ...").body
+    except SyntaxError:
+        return None
+    return ast.unparse(function.args)
+
+
+def real_parameters(call):
+    parameters = inspect.signature(call).parameters.values()
+    bare = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
+    return without_types(str(inspect.Signature(bare))[1:-1])
+
+
+def test_printed_signatures_are_the_real_ones():
+    calls = defaultdict(list)
+    for path, call in surface.public_calls():
+        calls[path.rpartition(".")[2]].append(call)
+    checked = set()
+    for page in PAGES:
+        for name, parameters in re.findall(r"`(?:\w+\.)?(\w+)\(([^`]+)\)`", page.read_text()):
+            printed = without_types(parameters)
+            if printed and name in calls:
+                assert printed in [real_parameters(call) for call in calls[name]], f"{page.name}: {name}"
+                checked.add(name)
+    assert {"Tutor", "submit", "decide_next_lesson"} <= checked
+
+
+def test_every_public_class_and_call_has_a_docstring():
+    def has_one(call):
+        # A dataclass without one is given its signature instead.
+        return call.__doc__ and not call.__doc__.startswith(f"{call.__name__}(")
+
+    assert [path for path, call in surface.public_calls() if not has_one(call)] == []
 
 
 def test_links_lead_somewhere_and_every_setting_is_described():

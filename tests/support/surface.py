@@ -28,11 +28,24 @@ MODULES = (
 _PUBLIC_METHODS = {"Course": {"load"}, "Message": set()}
 
 
-def python_lines():
+def _exported():
     for module_name in MODULES:
         module = import_module(module_name)
         for name in module.__all__:
-            yield from _describe(f"{module_name}.{name}", getattr(module, name))
+            yield f"{module_name}.{name}", getattr(module, name)
+
+
+def python_lines():
+    for path, thing in _exported():
+        yield from _describe(path, thing)
+
+
+def public_calls():
+    """Every public function, class and method, after its dotted path."""
+    for path, thing in _exported():
+        yield path, thing
+        if inspect.isclass(thing):
+            yield from _methods(path, thing)
 
 
 def _describe(path, thing):
@@ -52,10 +65,15 @@ def _members(path, kind):
         yield from (f"{path} field: {name}" for name in kind.model_fields)
     elif inspect.isfunction(kind.__init__):
         yield from _parameters(path, kind)
+    for method_path, method in _methods(path, kind):
+        yield from _describe(method_path, method)
+
+
+def _methods(path, kind):
     for name, method in inspect.getmembers(kind, inspect.isroutine):
         is_ours = (getattr(method, "__module__", None) or "").startswith("backend")
         if is_ours and not name.startswith("_") and name in _PUBLIC_METHODS.get(kind.__name__, {name}):
-            yield from _describe(f"{path}.{name}", method)
+            yield f"{path}.{name}", method
 
 
 def _parameters(path, function):
