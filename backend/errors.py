@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 __all__ = ["StudyMateError"]
 
-_Code = Literal["VALIDATION_ERROR", "NOT_FOUND", "DATABASE_ERROR", "CONSTRAINT_VIOLATION"]
+ErrorCode = Literal["VALIDATION_ERROR", "NOT_FOUND", "DATABASE_ERROR", "CONSTRAINT_VIOLATION"]
 
 
 class StudyMateError(Exception):
@@ -15,7 +15,9 @@ class StudyMateError(Exception):
         details: More about the cause, such as the `field` at fault; `{}` when there is no more.
     """
 
-    def __init__(self, message: str, code: _Code = "VALIDATION_ERROR", details: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self, message: str, code: ErrorCode = "VALIDATION_ERROR", details: dict[str, Any] | None = None
+    ) -> None:
         super().__init__(message)
         self.code = code
         self.details = details or {}

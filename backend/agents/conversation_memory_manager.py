@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from ..checks import check_id, check_session_id, check_text, invalid
 from ..db.connect import StoreLike, as_store
 from ..db.store import Store, arun
-from ..errors import StudyMateError, _Code
+from ..errors import ErrorCode, StudyMateError
 from ..output import exact_iso
 from ..storage.conversations import Conversation
 from ..storage.messages import MessageRow, draft
@@ -91,7 +91,7 @@ _OPERATIONS: dict[str, type[_Request]] = {
 
 
 class _Error(BaseModel):
-    code: _Code
+    code: ErrorCode
     message: str
     details: dict[str, Any]
 

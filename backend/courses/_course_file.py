@@ -124,6 +124,8 @@ class _Section:
 
 def _course(course: _Section) -> Course:
     topics = tuple(_topic(section) for section in course.sections("topics", "topic"))
+    if not topics:
+        raise course.fault("topics", "topics must list at least one topic")
     try:
         return Course(
             course.id, course.text("title") or course.id, course.text("credit"), topics, mastery=course.mastery()

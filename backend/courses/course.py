@@ -79,7 +79,7 @@ def find_problem(topic: Topic, problem_id: str | None) -> Problem | None:
 
 @dataclass(frozen=True)
 class Course:
-    """What is taught. Make one with `Course.load`. Every `Course` is valid, and has at least one topic.
+    """What is taught. Make one with `Course.load`. Every `Course` is valid.
 
     Attributes:
         id: What learners' records are kept under.

@@ -34,8 +34,6 @@ def spelt(location: Location) -> str:
 def check_course(course: "Course") -> None:
     _check_id(course.id, ())
     _check_lengths((), title=[course.title], credit=[course.credit])
-    if not course.topics:
-        raise InvalidCourse((), "topics", "topics must list at least one topic")
     topics: list[tuple[Location, Topic]] = [(("topics", number), topic) for number, topic in enumerate(course.topics)]
     for location, topic in topics:
         _check_id(topic.id, location)

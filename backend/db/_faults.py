@@ -2,9 +2,9 @@
 
 import re
 
-from ..errors import StudyMateError, _Code
+from ..errors import ErrorCode, StudyMateError
 
-_RAISED_BY_OUR_SQL: dict[str, _Code] = {
+_RAISED_BY_OUR_SQL: dict[str, ErrorCode] = {
     "PT400": "VALIDATION_ERROR",
     "PT403": "CONSTRAINT_VIOLATION",
     "PT404": "NOT_FOUND",

@@ -45,6 +45,8 @@ async def resolve_course(course: CourseLike, store: Store, *, may_be_new: bool =
 
 def resolve_without_store(course: CourseLike) -> AnyCourse:
     """`resolve_course`, for callers that have no store or only need the id. A bare id is taken on trust."""
+    if isinstance(course, Course) and not course.topics:  # It says no more than its id would.
+        return UnchartedCourse(course.id)
     if isinstance(course, Course | UnchartedCourse):
         return course
     if course is None:

@@ -97,7 +97,7 @@ class LearnerRecord:
         `unread_in` names a conversation whose unread messages, for the first topic, are counted, and fetched if
         there is someone to `read_by`. `answer_key` is an idempotency key to look up.
         """
-        wanted = {"topics": topics, "session_id": unread_in, "read_by": read_by, "key": answer_key}
+        wanted = {"topics": topics, "session_id": unread_in, "read_by": read_by or "nobody", "key": answer_key}
         return await cls._of(enrolment, await arun(enrolment.store, _load(enrolment.arguments | wanted)))
 
     @classmethod

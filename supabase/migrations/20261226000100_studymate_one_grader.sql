@@ -80,7 +80,7 @@ begin
     order by h.position);
 end $$;
 
--- What is left to read for a topic. p_read_by is 'model', 'key', or null only to count.
+-- What is left to read for a topic. p_read_by is 'key', 'nobody' only to count, or 'model'. 0.1.0 sends null for that.
 create function studymate_private.unread(
   p_user_id text, p_course_id text, p_topic text, p_session_id text, p_read_by text
 ) returns json language plpgsql stable set search_path = '' as $$
@@ -113,7 +113,12 @@ begin
     'model_position', model_position, 'pending', cardinality(for_model),
     'failures', coalesce(reading.failures, 0),
     'last_position', (select last_position from public.chat_sessions where id = p_session_id),
-    'messages', case when p_read_by is null or cardinality(for_reader) = 0 then array[]::json[]
+    'recorded_until', case when cardinality(for_reader) > 0 then (
+      select extract(epoch from max(at)) from (
+        select * from public.studymate_answers where user_id = p_user_id and course_id = p_course_id
+        order by number desc limit 200) latest
+      where topic = p_topic and graded_by = 'app') end,
+    'messages', case when p_read_by = 'nobody' or cardinality(for_reader) = 0 then array[]::json[]
       else studymate_private.next_batch(
         p_session_id, for_reader, own_position, case p_read_by when 'key' then 1000 else 40 end) end);
 end $$;

@@ -31,7 +31,6 @@ async def test_a_mistyped_course_id_or_file_is_named(store):
 @pytest.mark.parametrize(
     ("topics", "fault"),
     [
-        ((), "at least one topic"),
         ((Topic("a", "A"), Topic("a", "B")), r"topics\[1\].id: duplicate id"),
         ((Topic("a", "A", requires=("b",)),), "unknown prerequisite 'b'"),
         ((Topic("a", "A", requires=("a",)),), "cycle"),
@@ -41,6 +40,12 @@ async def test_a_mistyped_course_id_or_file_is_named(store):
 def test_a_course_made_in_code_is_checked_as_a_file_is(topics, fault):
     with refused(match=fault):
         Course("c", "C", topics=topics)
+
+
+async def test_a_course_without_topics_stands_for_its_id(store, learner, course):
+    await record_answer(learner, "addition", "add-1", True, course=course, store=store)
+    lesson = await decide_next_lesson(learner, "addition", course=Course(course.id, "Sums"), store=store, llm=False)
+    assert lesson.evidence == 1
 
 
 def test_the_tutor_needs_a_whole_course(postgres_store):

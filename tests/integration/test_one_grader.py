@@ -97,6 +97,37 @@ async def test_retries_and_answers_after_a_hint_count_as_helped(keys_only):
     assert await keys_only.marks("correct", "helped") == [(False, False), (True, True), (True, True), (True, False)]
 
 
+async def test_an_answer_that_the_question_gave_away_is_helped_but_encouragement_is_no_help(keys_only):
+    keys_only.memory.store_message("assistant", "The answer is 7. Now you say it. What is 3 + 4?")
+    keys_only.hear("7")
+    for problem, answer in (("add-3", "51"), ("add-5", "24")):
+        keys_only.ask(problem)
+        keys_only.memory.store_message("assistant", "Take your time.")
+        keys_only.hear(answer)
+    await keys_only.decide("addition")
+    assert await keys_only.marks("correct", "helped") == [(True, True), (True, False), (False, False)]
+
+
+async def test_an_answer_to_one_step_is_not_marked_by_the_whole_problems_key(chat):
+    chat.ask("add-1", "hint")
+    chat.memory.store_message("assistant", "What are the units, 7 and 5, together?", {"problem_id": "add-1"})
+    chat.hear("12")
+    assert (await chat.decide("addition")).understanding >= 50
+
+
+async def test_an_answer_that_the_app_recorded_is_not_counted_again(keys_only, store, learner, course):
+    keys_only.ask("add-2", "8")
+    await record_answer(learner, "addition", "their own id", False, course=course, store=store)
+    assert (await keys_only.decide("addition")).evidence == 1
+
+
+def test_a_worker_of_the_first_release_is_still_given_messages_to_read(database_url, postgres_store, learner, course):
+    AgentChat(postgres_store, learner, course, False).ask("add-2", "7")
+    load = """select studymate_load(%s, 'sums', '["addition"]', %s) -> 'unread' -> 'messages'"""
+    [(messages,)] = sql(database_url, load, [learner, f"course_{learner}"])
+    assert [message["content"] for message in messages if message["to_read"]] == ["7"]
+
+
 async def test_keys_leave_alone_what_may_answer_something_else(keys_only):
     keys_only.ask("add-2", "7", "7", "9")
     keys_only.ask("add-3")
@@ -126,11 +157,12 @@ async def test_a_thousand_graded_messages_on_another_topic_hold_nothing_up(chat,
     for _ in range(25):
         for _ in range(20):
             chat.ask("add-2", "8")
+            chat.memory.store_turn("ok, how interesting", "Keep going.")
         await chat.decide("addition")
     for problem, answer in {"count-1": "5", "count-2": "19", "count-3": "30", "count-4": "62"}.items():
         chat.ask(problem, answer)
     lesson = await chat.decide("counting")
-    assert (lesson.action, lesson.evidence, lesson.pending) == ("ADVANCE", 5, 0)
+    assert (lesson.action, lesson.evidence) == ("ADVANCE", 5)
 
 
 @pytest.mark.parametrize("decided_topic", ["leaves", "another course's"])

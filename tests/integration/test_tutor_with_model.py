@@ -158,3 +158,15 @@ async def test_a_saved_answer_that_nothing_can_grade_any_more_is_owned_up_to(stu
     model.script = Fault(401)
     await student.say("it is chlorophyll")
     assert "haven't marked" in (await Tutor(plants, store=store, llm=False).resume(student.name)).reply
+
+
+async def test_context_withholds_a_models_praise_when_an_open_problem_comes_back(postgres_store, learner, model, write):
+    file = write(
+        "one.yaml", "id: one\ntopics: [{id: t, problems: [{id: p, prompt: Why green, reference: chlorophyll}]}]"
+    )
+    praise = {"is_answer": True, "correct": True, "misconception": "", "feedback": "Yes, it is chlorophyll."}
+    model.script = json.dumps(praise)
+    student = Student(Tutor(file, store=postgres_store, llm=model.client("openai")), learner)
+    await student.resume()
+    assert (await student.say("the chlorophyll in them")).problem.id == "p"
+    assert "chlorophyll" not in str(await student.tutor.context(learner, 2000))

@@ -2,13 +2,20 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...checks import MAX_ID_CHARS
 from ...courses.course import Problem, Topic, find_problem
+from ...grading.giving_away import states_key
 from ...grading.intent import Intent, read_intent
 from ...maths.text import comparable
 from ...storage.unread import TranscriptLine
+
+_LONGEST_ENCOURAGEMENT_WORDS = 8
+_SETS_A_TASK = re.compile(
+    r"[?\d]|\b(calculate|describe|explain|find|give|list|name|say|show|simplify|solve|tell|translate|write)\b", re.I
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,9 +23,12 @@ class OpenQuestion:
     """A problem of the course that stood unanswered when the learner wrote."""
 
     problem: Problem
-    # The tutor has said something else since asking it, so the learner may be replying to that.
-    is_remote: bool
+    asked_at: float
     helped: bool
+    # The tutor has since said something of substance, so the learner may be replying to that.
+    is_remote: bool
+    # Nothing came between question and answer, and nothing gave the answer away. A model would add nothing.
+    is_plain: bool
 
 
 def problem_asked(question: TranscriptLine, topic: Topic) -> Problem | None:
@@ -31,33 +41,68 @@ def problem_asked(question: TranscriptLine, topic: Topic) -> Problem | None:
 
 def open_question(earlier: list[TranscriptLine], topic: Topic) -> OpenQuestion | None:
     """As far as rules can tell, from the messages before the learner's."""
-    problem = None
-    is_remote = helped = False
-    # Since the tutor's message that is being looked at.
-    replies: list[TranscriptLine] = []
-    for line in reversed(earlier):
-        if line.role == "user":
-            replies.append(line)
+    askings = list(_latest_askings(earlier, topic))
+    if not askings:
+        return None
+    (latest, problem), first = askings[0], askings[-1][0]
+    since_first = [line for line in earlier if line.position > first.position]
+    replies = [line for line in since_first if line.role == "user"]
+    asides = [line for line in since_first if line.role == "assistant" and line.position > latest.position]
+    is_remote = not all(_is_mere_encouragement(line, problem) for line in asides)
+    is_given_away = states_key(latest.content, problem)
+    asked_for_help = any(read_intent(reply.content) is Intent.HELP for reply in replies)
+    is_retry = any(reply.item == problem.id for reply in replies)
+    return OpenQuestion(
+        problem=problem,
+        asked_at=latest.at,
+        helped=is_retry or asked_for_help or is_remote or is_given_away,
+        is_remote=is_remote,
+        is_plain=not asides and not is_given_away,
+    )
+
+
+def _latest_askings(earlier: list[TranscriptLine], topic: Topic) -> Iterator[tuple[TranscriptLine, Problem]]:
+    """Latest first: each time that the problem now open was asked, since another question or its last right answer."""
+    problem, solved = None, set()
+    for number, line in reversed(list(enumerate(earlier))):
+        if line.correct:
+            solved.add(line.item)
         if line.role != "assistant":
             continue
         asked = problem_asked(line, topic)
-        if asked is None and not _may_ask_something(line):
-            is_remote |= problem is None
+        is_aside = not _may_ask_something(line) if asked is None else is_follow_up(line, asked, earlier[:number])
+        if is_aside:
             continue
-        if asked is None or (problem and asked != problem):
-            break
-        if any(reply.item == asked.id and reply.correct for reply in replies):
-            break
+        if asked is None or asked.id in solved or problem not in (None, asked):
+            return
         problem = asked
-        helped |= any(reply.item == asked.id or read_intent(reply.content) is Intent.HELP for reply in replies)
-        replies = []
-    if problem is None:
-        return None
-    return OpenQuestion(problem=problem, is_remote=is_remote, helped=helped or is_remote)
+        yield line, asked
+
+
+def is_follow_up(line: TranscriptLine, problem: Problem, earlier: list[TranscriptLine]) -> bool:
+    """An app may tag a hint, or a question about one step, with the id of the problem that it belongs to."""
+    previous = next((each for each in reversed(earlier) if each.role == "assistant"), None)
+    has_same_tag = previous is not None and line.problem_id is not None and previous.problem_id == line.problem_id
+    return has_same_tag and _plain(problem.prompt) not in _plain(line.content)
+
+
+def latest_question(earlier: list[TranscriptLine]) -> TranscriptLine | None:
+    tutors = (line for line in reversed(earlier) if line.role == "assistant")
+    return next((line for line in tutors if _may_ask_something(line) or not _is_small(line.content)), None)
 
 
 def _may_ask_something(line: TranscriptLine) -> bool:
     return bool(line.problem_id) or "?" in line.content
+
+
+def _is_mere_encouragement(line: TranscriptLine, problem: Problem) -> bool:
+    """Such as "Take your time"."""
+    text = line.content
+    return _is_small(text) and not states_key(text, problem) and not any(hint in text for hint in problem.hints)
+
+
+def _is_small(text: str) -> bool:
+    return len(text.split()) <= _LONGEST_ENCOURAGEMENT_WORDS and not _SETS_A_TASK.search(text)
 
 
 def _plain(text: str) -> str:

@@ -10,7 +10,7 @@ from ...storage.learner_record import LearnerRecord
 from ...storage.unread import ReadBy, ReadingPlace, TranscriptLine, Unread
 from ..grader import Grade, Grader, as_evidence, known_misconceptions
 from ..material import with_material
-from ._questions import is_resent, open_question, problem_asked, question_id
+from ._questions import is_follow_up, is_resent, latest_question, open_question, problem_asked, question_id
 from ._verdicts import ModelVerdicts, Verdict
 
 _FAILURES_BEFORE_SPLITTING = 3
@@ -27,6 +27,8 @@ class Backlog:
     # Those that this call's own reader has yet to reach. One of them may be a wrong answer.
     unreached: int = 0
     failure: ModelFailed | None = None
+    # This batch took no model's time, so the same call can afford the next.
+    was_free: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +52,7 @@ class ConversationReader:
     def __init__(self, course: AnyCourse, topic: Topic, session_id: str, model: Model | None) -> None:
         self._course, self._authored, self._session_id = course, topic, session_id
         self._topic = topic
+        self._recorded_until: float | None = None
         self._grader = Grader(model)
         self._verdicts = ModelVerdicts(model) if model else None
 
@@ -65,7 +68,8 @@ class ConversationReader:
         if self.read_by is None:
             return Backlog(for_a_model=unread.pending)
         self._topic = with_material(self._authored, record.materials.get(self._authored.id))
-        await self._ask_model(record, unread)
+        self._recorded_until = unread.recorded_until
+        for_the_model = await self._ask_model(record, unread)
         lines = list(unread.messages)
         became_evidence: list[TranscriptLine] = []
         left: list[TranscriptLine] = []
@@ -74,7 +78,7 @@ class ConversationReader:
                 continue
             earlier = lines[:number]
             finding = self._by_key(line, earlier)
-            if not finding and self._verdicts:
+            if not finding and self._verdicts and line.id in for_the_model:
                 # A model's verdicts count in order only, up to the first that is missing.
                 if left or line.id not in self._verdicts.by_message_id:
                     left.append(line)
@@ -84,18 +88,20 @@ class ConversationReader:
                 await self._add(record, finding, line)
                 lines[number] = _graded(line, finding)
                 became_evidence.append(line)
-        return self._move_place(record, unread, self.read_by, became_evidence, left)
+        backlog = self._move_place(record, unread, self.read_by, became_evidence, left)
+        return replace(backlog, was_free=not for_the_model)
 
-    async def _ask_model(self, record: LearnerRecord, unread: Unread) -> None:
+    async def _ask_model(self, record: LearnerRecord, unread: Unread) -> set[str]:
+        """Returns the ids of the messages that rules could not settle."""
         if self._verdicts is None:
-            return
+            return set()
         lines, wanted = list(unread.messages), []
         for number, line in enumerate(lines):
             if not line.to_read:
                 continue
             if finding := self._by_key(line, lines[:number]):
                 lines[number] = _graded(line, finding)
-            else:
+            elif self._could_be_evidence(line, lines[:number]):
                 wanted.append(line)
         subject = {
             "course": self._course.title,
@@ -104,10 +110,25 @@ class ConversationReader:
             "known_misconceptions": known_misconceptions(record.progress, self._topic),
         }
         await self._verdicts.ask(wanted, lines, subject, split=unread.failures >= _FAILURES_BEFORE_SPLITTING)
+        return {line.id for line in wanted}
+
+    def _could_be_evidence(self, line: TranscriptLine, earlier: list[TranscriptLine]) -> bool:
+        question = latest_question(earlier)
+        if answers_nothing(line.content, question.content if question else ""):
+            return False
+        return question is None or not self._asks_about_another_topic(question)
+
+    def _asks_about_another_topic(self, question: TranscriptLine) -> bool:
+        if problem_asked(question, self._topic):
+            return False
+        return any(problem_asked(question, other) for other in self._course.teaching_order)
 
     def _by_key(self, line: TranscriptLine, earlier: list[TranscriptLine]) -> _Finding | None:
         question = open_question(earlier[-_LINES_LOOKED_BACK:], self._topic)
-        if question is None:
+        if question is None or (self._verdicts and not question.is_plain):
+            return None
+        # The app grades for itself, and has recorded an answer since this was asked.
+        if self._recorded_until is not None and question.asked_at <= self._recorded_until:
             return None
         grade = self._grader.consult_key(question.problem, line.content).grade
         if grade is None:
@@ -128,13 +149,17 @@ class ConversationReader:
         grade = Grade(correct=verdict.correct, graded_by="model", misconception=verdict.misconception)
         problem = problem_asked(asked, self._topic)
         if problem is None:
-            if any(problem_asked(asked, other) for other in self._course.teaching_order):
+            if self._asks_about_another_topic(asked):
                 return None
             return _Finding(question=question_id(asked), asking=asked.content, grade=grade, helped=verdict.helped)
         by_key = self._grader.consult_key(problem, line.content)
-        if by_key.needs_asking_back:
-            return None
-        return _Finding(question=problem, asking=problem.prompt, grade=by_key.grade or grade, helped=verdict.helped)
+        # The key is to the whole problem, and says nothing of an answer to one of its steps.
+        is_about_a_step = "?" in asked.content and is_follow_up(asked, problem, earlier[: earlier.index(asked)])
+        if not is_about_a_step:
+            if by_key.needs_asking_back:
+                return None
+            grade = by_key.grade or grade
+        return _Finding(question=problem, asking=problem.prompt, grade=grade, helped=verdict.helped)
 
     async def _add(self, record: LearnerRecord, finding: _Finding, line: TranscriptLine) -> None:
         answer = as_evidence(

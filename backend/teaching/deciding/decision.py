@@ -15,6 +15,8 @@ from ..material import with_material
 from ..writer import Content, ContentWriter
 from ._reader import Backlog, ConversationReader
 
+_MOST_FREE_BATCHES = 200
+
 
 class NextLesson:
     """Works out one learner's next lesson on one topic."""
@@ -26,15 +28,30 @@ class NextLesson:
         self._writer = ContentWriter(self._course, model)
 
     async def decide(self) -> Lesson:
-        return await update_record(self._load, self._decide)
+        for _ in range(_MOST_FREE_BATCHES):
+            if lesson := await update_record(self._load, self._read_on_or_decide):
+                return lesson
+        return await update_record(self._load, self._read_and_decide)
 
     async def _load(self) -> LearnerRecord:
         return await LearnerRecord.load(
             self._enrolment, topics=[self._topic.id], unread_in=self._session_id, read_by=self._reader.read_by
         )
 
-    async def _decide(self, record: LearnerRecord) -> Lesson:
-        backlog = await self._reader.read(record, record.unread) if record.unread else Backlog()
+    async def _read_on_or_decide(self, record: LearnerRecord) -> Lesson | None:
+        """None where there is more to read, and reading has cost no model's time yet."""
+        backlog = await self._read(record)
+        if backlog.unreached and backlog.was_free:
+            return None
+        return await self._decide(record, backlog)
+
+    async def _read_and_decide(self, record: LearnerRecord) -> Lesson:
+        return await self._decide(record, await self._read(record))
+
+    async def _read(self, record: LearnerRecord) -> Backlog:
+        return await self._reader.read(record, record.unread) if record.unread else Backlog()
+
+    async def _decide(self, record: LearnerRecord, backlog: Backlog) -> Lesson:
         state = record.progress.state(self._topic.id)
         action = decide(state)
         is_held_back = action is Action.ADVANCE and backlog.unreached > 0

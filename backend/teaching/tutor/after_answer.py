@@ -1,6 +1,7 @@
 """The transition that follows a graded answer: ADVANCE, REINFORCE or SIMPLIFY, as the tutor carries them out."""
 
 from ...courses.course import Problem, Topic
+from ...grading.giving_away import states_key
 from ...learning.choosing import EASY_CHANCE, is_aimed
 from ...learning.policy import STUCK_AFTER, Action, decide
 from ..grader import Grade
@@ -9,7 +10,6 @@ from .classroom import Classroom
 from .help_given import help_used, helping_with, showing_answer
 from .routing import leave_for_now, move_on, open_topic
 from .state import TutorState
-from .withholding import states_key
 
 _DETOUR_ANSWERS = 3
 # An answer is shown only while this many problems are unseen, so that it cannot just be copied back.

@@ -19,7 +19,8 @@ def receive(state: TutorState, room: Classroom, message: WaitingMessage, *, told
     bookmark = state.bookmark
     topic, problem = room.current(bookmark)
     if bookmark.problem and not problem:
-        state = replace(state, has_news=True).saying(Phrase.NOT_CHECKABLE)
+        verdict = Phrase.MARKED_ALREADY if message.earlier_grade else Phrase.NOT_CHECKABLE
+        state = replace(state, has_news=True).saying(verdict)
     action = select_by_rules(message.text, asked=False)["action"]
     state = state.doing("question_user" if action == "evaluate_answer" else action)
     if moved := settle(state, room):

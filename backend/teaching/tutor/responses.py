@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ...courses.course import Problem, Topic, everyday_problems
 from ...grading.checking import Outcome
+from ...grading.giving_away import states_key
 from ...grading.intent import Intent, is_discouraged, is_eager, is_leaving, is_puzzled, read_intent, wants_another
 from ...learning.choosing import EASY_CHANCE, choose_problem
 from ...learning.policy import STUCK_AFTER
@@ -14,7 +15,6 @@ from .classroom import Classroom
 from .help_given import helping_with, is_helped, showing_answer
 from .routing import leave_for_now
 from .state import TutorState
-from .withholding import states_key
 
 _ASKS_FOR_EXPLANATION = re.compile(r"\b(explain|explanation|teach)\b", re.IGNORECASE)
 _LOOKED_AT_CHARS = 2000

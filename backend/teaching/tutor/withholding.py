@@ -1,23 +1,24 @@
 """Keeping the open problem's answer out of what an agent, and so the learner, is shown."""
 
-import re
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from ...courses.course import Problem, pose
 from ...grading.checking import Outcome, check_answer
+from ...grading.giving_away import states_key
 from ...grading.intent import Intent, read_intent
-from ...maths.text import as_typed
 from ...storage.messages import MessageRow
-from ..wording import Phrase, opens_with
+from ..wording import Phrase, in_words, opens_with
 
 WITHHELD = "[Withheld: this gives the answer to the open problem.]"
 
 
-def states_key(text: str, problem: Problem) -> bool:
-    """Anywhere but in the problem's own wording."""
-    keys = "|".join(re.escape(as_typed(answer).replace(" ", "")) for answer in problem.answers)
-    rest = text.replace(pose(problem), "").replace(problem.prompt, "")
-    return bool(keys and re.search(rf"(?<!\d)({keys})(?!\d)", as_typed(rest).replace(" ", "")))
+@dataclass(frozen=True, kw_only=True)
+class _Posing:
+    """What was open when a message was written, by the tags of the tutor's reply before it."""
+
+    problem_id: str | None
+    number: int | None
 
 
 def without_answer(rows: list[MessageRow], problem: Problem, posed: int) -> list[MessageRow]:
@@ -26,46 +27,50 @@ def without_answer(rows: list[MessageRow], problem: Problem, posed: int) -> list
     Only what was said about that problem is looked at: elsewhere the same number means something else.
     """
     shown = []
-    # The tags of the tutor's latest reply. Where the history has been cut, this problem may have been open.
-    is_cut = bool(rows) and rows[0].position > 1
-    open_id, open_number = problem.id if is_cut else None, None
-    for row in rows:
-        was_open = open_id == problem.id
+    for row, posing in _with_posings(rows, problem):
+        was_open, is_earlier = posing.problem_id == problem.id, posing.number != posed
         content = row.content
-        if row.role == "user" and was_open and _gives_answer(content, problem, is_earlier=open_number != posed):
+        if row.role == "user" and was_open and _gives_answer(content, problem, is_earlier=is_earlier):
             content = WITHHELD
-        if row.role == "assistant":
-            poses_it = row.metadata.get("problem_id") == problem.id
-            looks_back_at_it = problem.prompt in content and not poses_it
-            if was_open or looks_back_at_it:
-                content = _without_key(content, problem)
-            if "posed" in row.metadata:
-                open_id, open_number = row.metadata.get("problem_id"), row.metadata["posed"]
+        if row.role == "assistant" and (was_open or _looks_back_at(row, problem)):
+            content = _without_key(content, problem)
         shown.append(replace(row, content=content))
     return shown
 
 
+def _with_posings(rows: list[MessageRow], problem: Problem) -> Iterator[tuple[MessageRow, _Posing]]:
+    # Where the history has been cut, this problem may have been open.
+    is_cut = bool(rows) and rows[0].position > 1
+    posing = _Posing(problem_id=problem.id if is_cut else None, number=None)
+    for row in rows:
+        yield row, posing
+        if row.role == "assistant" and "posed" in row.metadata:
+            posing = _Posing(problem_id=row.metadata.get("problem_id"), number=row.metadata["posed"])
+
+
+def _looks_back_at(reply: MessageRow, problem: Problem) -> bool:
+    return problem.prompt in reply.content and reply.metadata.get("problem_id") != problem.id
+
+
 def _gives_answer(text: str, problem: Problem, *, is_earlier: bool) -> bool:
     """`is_earlier`: it was written when the problem was posed before, and may have been marked right."""
-    if not problem.answers:
-        return is_earlier and read_intent(text) is Intent.OTHER
-    outcome = check_answer(problem, text).outcome
+    outcome = check_answer(problem, text).outcome if problem.answers else Outcome.NO_ANSWER
     if outcome is Outcome.RIGHT:
         return True
-    is_for_a_model = outcome is not Outcome.WRONG and bool(problem.reference) and read_intent(text) is Intent.OTHER
-    return is_earlier and (is_for_a_model or states_key(text, problem))
+    a_model_may_have_passed_it = outcome is not Outcome.WRONG and read_intent(text) is Intent.OTHER
+    return is_earlier and (a_model_may_have_passed_it or states_key(text, problem))
 
 
 def _without_key(reply: str, problem: Problem) -> str:
-    """A course's last hint often states the key, as does a problem that is worked through."""
-    around_question = []
-    for stretch in reply.split(pose(problem)):
-        paragraphs = stretch.split("\n\n")
-        kept = [WITHHELD if states_key(_without_hint_label(each), problem) else each for each in paragraphs]
-        around_question.append("\n\n".join(kept))
-    return pose(problem).join(around_question)
+    stretches = reply.split(pose(problem))
+    kept = ("\n\n".join(_paragraph(each, problem) for each in stretch.split("\n\n")) for stretch in stretches)
+    return pose(problem).join(kept)
 
 
-def _without_hint_label(paragraph: str) -> str:
-    """The numbers in "Hint 1 of 2" are no answer."""
-    return paragraph.partition(":")[2] if opens_with(Phrase.HINT, paragraph) else paragraph
+def _paragraph(paragraph: str, problem: Problem) -> str:
+    """A course's last hint often states the key, as does a problem worked through, or a model's praise."""
+    if opens_with(Phrase.RIGHT, paragraph):
+        return in_words(Phrase.RIGHT)
+    # The numbers in "Hint 1 of 2" are no answer.
+    said = paragraph.partition(":")[2] if opens_with(Phrase.HINT, paragraph) else paragraph
+    return WITHHELD if states_key(said, problem) else paragraph
