@@ -12,6 +12,7 @@ if _TYPE_CHECKING:
     from .courses.course import Course as Course
     from .db.connect import connect as connect
     from .errors import StudyMateError as StudyMateError
+    from .grading.marks import check_answer as check_answer
     from .shared.memory import AsyncSessionMemory as AsyncSessionMemory
     from .shared.memory import Message as Message
     from .shared.memory import SessionMemory as SessionMemory
@@ -25,6 +26,7 @@ _HOMES = {
     "StudyMateError": ".errors",
     "Tutor": ".agents.tutor",
     "atool_selector": ".agents.tool_selector",
+    "check_answer": ".grading.marks",
     "connect": ".db.connect",
     "decide_next_lesson": ".agents.course_generation.branching",
     "record_answer": ".agents.course_generation.branching",

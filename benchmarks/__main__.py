@@ -1,4 +1,7 @@
-"""`python -m benchmarks` rewrites docs/benchmark-results.md. Naming parts runs only those, and only prints."""
+"""`python -m benchmarks` rewrites docs/benchmark-results.md. Naming parts runs only those, and only prints.
+
+The `marking` part needs no database, and always rewrites its tables in docs/marking.md.
+"""
 
 import asyncio
 import os
@@ -11,7 +14,7 @@ from pathlib import Path
 from tests.support.programs import ROOT
 from tests.support.servers import Postgres, sql
 
-from . import callers, commands, growth, peers
+from . import callers, commands, growth, marking, peers
 from .measure import markdown_table
 
 _PEERS = ("openai-agents", "langchain-postgres", "llama-index-storage-chat-store-postgres")
@@ -46,4 +49,8 @@ async def main(parts):
         (ROOT / "docs" / "benchmark-results.md").write_text(page)
 
 
-asyncio.run(main(sys.argv[1:]))
+named = sys.argv[1:]
+if not named or "marking" in named:
+    marking.run()
+if named != ["marking"]:
+    asyncio.run(main(named))

@@ -1,7 +1,10 @@
 """Reading a course file, and naming the line of whatever is wrong in it. The course itself says what is valid."""
 
+import json
+from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from ..errors import StudyMateError
 from ..files import MIB, open_text
@@ -9,13 +12,14 @@ from ..maths.text import comparable
 from ._tree import Malformed, Node, parse
 from .course import Course, Problem, Topic, by_letter
 from .mastery import Mastery
-from .validation import InvalidCourse, Location, spelt
+from .validation import InvalidCourse, Location, check_problem, spelt
 
 MAX_COURSE_BYTES = 5 * MIB
+_MARKING_KEYS = ("tolerance", "case", "select")
 _KEYS = {
-    "course": ("id", "title", "credit", "mastery", "topics"),
+    "course": ("id", "title", "credit", "language", "mastery", "topics"),
     "topic": ("id", "title", "requires", "explanation", "simpler", "mastery", "problems"),
-    "problem": ("id", "prompt", "answer", "reference", "choices", "hints", "mistakes", "challenge"),
+    "problem": ("id", "prompt", "answer", "reference", "choices", "hints", "mistakes", "challenge", *_MARKING_KEYS),
 }
 _NOTHING = ("", "null", "~")
 _FLAGS = {"": False, "false": False, "no": False, "true": True, "yes": True}
@@ -30,12 +34,25 @@ def read_course(path: Path) -> Course:
         raise StudyMateError(f"{place}: {error}", details={"line": error.line}) from None
 
 
+def read_problem(data: Mapping[str, Any]) -> Problem:
+    try:
+        text = json.dumps({"id": "problem", **data})
+    except (TypeError, ValueError, RecursionError):
+        raise StudyMateError("problem must hold only text, numbers, lists and dicts") from None
+    try:
+        problem = _problem(_Section(parse(text, is_json=True), "problem"))
+    except Malformed as error:
+        raise StudyMateError(str(error)) from None
+    check_problem(problem)
+    return problem
+
+
 class _Section:
     """One mapping of the file: the course, a topic or a problem."""
 
     def __init__(self, node: Node, kind: str, location: Location = ()) -> None:
         self._location, self._line = location, node.line
-        self._name = spelt(location) or "the course"
+        self._name = spelt(location) or f"the {kind}"
         self._subsections: list[_Section] = []
         known_keys = _KEYS[kind]
         if not isinstance(node.value, dict):
@@ -128,7 +145,12 @@ def _course(course: _Section) -> Course:
         raise course.fault("topics", "topics must list at least one topic")
     try:
         return Course(
-            course.id, course.text("title") or course.id, course.text("credit"), topics, mastery=course.mastery()
+            course.id,
+            course.text("title") or course.id,
+            course.text("credit"),
+            topics,
+            mastery=course.mastery(),
+            language=course.text("language") or "en",
         )
     except InvalidCourse as error:
         raise course.at(error.location).fault(error.key, error.problem) from None
@@ -157,6 +179,9 @@ def _problem(problem: _Section) -> Problem:
         hints=problem.texts("hints"),
         mistakes=problem.pairs("mistakes"),
         challenge=problem.flag("challenge"),
+        tolerance=problem.text("tolerance"),
+        case=problem.text("case").lower(),
+        select=problem.text("select").lower(),
     )
 
 

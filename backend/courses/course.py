@@ -9,6 +9,7 @@ from functools import cached_property
 from graphlib import TopologicalSorter
 from pathlib import Path
 from string import ascii_lowercase
+from typing import Any
 
 from ..errors import StudyMateError
 from .mastery import Mastery
@@ -31,6 +32,20 @@ class Problem:
     mistakes: Mapping[str, str] = field(default_factory=dict)
     # Kept back for a learner who finds the topic easy.
     challenge: bool = False
+    # Stored bookmarks hold a digest of a problem's repr, so the fields from here on stay out of it.
+    # How far a number may be from the key: "0.05" or "2%".
+    tolerance: str = field(default="", repr=False)
+    # "exact" or "any". Otherwise capital letters matter only in a symbol.
+    case: str = field(default="", repr=False)
+    # "all" if every answer must be chosen. Otherwise any one of them will do.
+    select: str = field(default="", repr=False)
+
+
+def problem_from_mapping(data: Mapping[str, Any]) -> Problem:
+    """One problem as a course file has it, with or without an id. Raises `StudyMateError` if it is not valid."""
+    from ._course_file import read_problem
+
+    return read_problem(data)
 
 
 def by_letter(choices: tuple[str, ...]) -> dict[str, str]:
@@ -97,6 +112,8 @@ class Course:
     topics: tuple[Topic, ...] = ()
     # None is the default rule.
     mastery: Mastery | None = field(default=None, repr=False)
+    # Not in the repr, which `digest` is made from.
+    language: str = field(default="en", repr=False)
 
     def __post_init__(self) -> None:
         check_course(self)

@@ -19,6 +19,7 @@ class UnchartedCourse:
     known_titles: Mapping[str, str] = field(default_factory=dict)
     mastery_by_topic: Mapping[str, Mastery] = field(default_factory=dict)
     credit: str = ""
+    language: str = "en"
 
     @property
     def title(self) -> str:

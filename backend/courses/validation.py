@@ -1,5 +1,6 @@
 """What makes a course valid, however it was made."""
 
+import re
 from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from string import ascii_lowercase
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 MAX_TEXT_CHARS = 50_000
 MOST_CHOICES = len(ascii_lowercase)
+LANGUAGE_CODE = re.compile(r"[a-zA-Z]{2,3}([-_][a-zA-Z0-9]{2,8}){0,3}")
+_TOLERANCE = re.compile(r"([0-9]{1,20}(\.[0-9]{1,20})?|\.[0-9]{1,20})([eE][-+]?[0-9]{1,2})?( ?%)?")
 # The way to a part of a course, such as ("topics", 2, "problems", 0).
 Location = tuple[str | int, ...]
 
@@ -34,6 +37,8 @@ def spelt(location: Location) -> str:
 def check_course(course: "Course") -> None:
     _check_id(course.id, ())
     _check_lengths((), title=[course.title], credit=[course.credit])
+    if not LANGUAGE_CODE.fullmatch(course.language):
+        raise InvalidCourse((), "language", "language must be a code such as en, es or pt-BR")
     topics: list[tuple[Location, Topic]] = [(("topics", number), topic) for number, topic in enumerate(course.topics)]
     for location, topic in topics:
         _check_id(topic.id, location)
@@ -65,6 +70,20 @@ def check_problem(problem: "Problem", location: Location = ()) -> None:
         raise InvalidCourse(location, "choices", f"there may be {MOST_CHOICES} choices at most")
     if problem.choices and problem.answers and set(problem.choices).isdisjoint(problem.answers):
         raise InvalidCourse(location, "answer", "the answer is not one of the choices")
+    _check_marking(problem, location)
+
+
+def _check_marking(problem: "Problem", location: Location) -> None:
+    if problem.tolerance and not _TOLERANCE.fullmatch(problem.tolerance):
+        raise InvalidCourse(location, "tolerance", "tolerance must be a number such as 0.05, or a share such as 2%")
+    if problem.case not in ("", "exact", "any"):
+        raise InvalidCourse(location, "case", "case must be exact or any")
+    if problem.select not in ("", "all"):
+        raise InvalidCourse(location, "select", "select must be all, or be left out")
+    if problem.select and not problem.choices:
+        raise InvalidCourse(location, "select", "select needs choices")
+    if problem.select and not set(problem.answers) <= set(problem.choices):
+        raise InvalidCourse(location, "answer", "with select: all, each answer must be one of the choices")
 
 
 def _problems(course: "Course") -> Iterator[tuple[Location, "Problem"]]:

@@ -1,81 +1,55 @@
-"""Checking an answer, as people type it, against a problem's key."""
+"""Checking a typed answer against a problem's key: right when a teacher would say so, wrong only when sure."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from ..courses.course import Problem, by_letter
-from ..maths.comparing import Outcome as Outcome
-from ..maths.comparing import compare, read_key
-from ..maths.expression import MAX_CHARS
-from ..maths.text import as_typed, comparable
-from .intent import Intent, read_intent
+from ..maths.findings import Finding, best, same_if
+from ..maths.findings import Outcome as Outcome
+from ..maths.text import comparable
+from ._asking import Asking, plain_text, read_prompt
+from ._choices import one_choice, several_choices
+from ._keys import as_maths, compare_with_key
+from ._trimming import spellings_of, split_reason, trim
+from .intent import Intent, intent_in
+from .language import load_language
 
 MAX_ANSWER_CHARS = 1000
+# Plain signs take a little more room than "½" does, but one Unicode ligature stands for eighteen letters.
+_MAX_PLAIN_CHARS = 1500
 
 
-class Check(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Check:
     outcome: Outcome
+    # One plain sentence, which quotes neither the key nor the learner.
+    reason: str
     misconception: str | None = None
 
 
-_LEAD_IN = re.compile(
-    r"^(?:(?:u+m+|h+m+|uh|oh|ok|okay|well|so|maybe|probably|perhaps|definitely|actually|i think(?: that)?|i guess|"
-    r"wait|(?:yes|yeah)(?=[ ,]+[-\d])|(?:how|what) about|i (?:got|get) it(?=[,:!.] )|"
-    r"(?:idk|dunno|i do ?n'?t know|(?:i'?m )?not sure)(?=,| but\b| maybe\b)|but|sorry|oops|i meant?|"
-    r"(?:about|roughly)(?= [-$\d])|"
-    r"i believe|i got|i get|i'?d say|i say|i choose|i pick|"
-    r"(?:the|my)(?: final)? (?:answer|solution|result)(?: is|'s)?|answer(?: is)?|"
-    r"ans|it'?s|it is|it equals|it (?:would|should|must|might) be|that'?s|that is|is it|equals)\b[ ,:.!]*|= ?)+"
-)
-_TAIL = re.compile(
-    r"(?>[ ,]+(?:i think|i guess|i believe|maybe|probably|is (?:that|this|it) (?:right|correct)|right|please|thanks|"
-    r"lol|is (?:the|my) answer)|(?<=[a-z] )(?:long|wide|tall|high|deep)|[ .!?]|:\)|[\U0001f300-\U0001faff])++$"
-)
-_REASON = re.compile(r"(?<=\w),? (because|since|cos|cuz) (?!.*\b(or|not)\b).*")
-_AGREEMENT = {
-    True: re.compile(r"y|ya+h?|ye+s+(,? it (is|does))?|yeah|yep|yup|t|true|correct"),
-    False: re.compile(r"n|no+(,? it (is|does)( not|n'?t)|,? it'?s not)?|nah|nope|f|false|incorrect"),
-}
-_VERDICTS = ("yes", "no", "true", "false")
-_HEDGE = re.compile(r"\b(or|not|no|either|neither|isn'?t)\b|[,;/?]")
-_CHAT = re.compile(r"^(i|i'm|im|my|me|we|you|can|could|do|does|are|let'?s|this|that)\b")
+def check(problem: Problem, text: str, language: str = "en") -> Check:
+    """What the rules make of `text` as an answer to `problem`, in a course with this language."""
+    misconception = None
+    if not problem.answers:
+        finding = Finding.NO_KEY
+    elif len(text) > MAX_ANSWER_CHARS:
+        finding = Finding.SAME if text.strip() in problem.answers else Finding.NOTHING
+    elif problem.choices:
+        finding, misconception = _check_choices(problem, text, _asking(problem, language))
+    else:
+        finding, misconception = _check_typed(problem, plain_text(text), _asking(problem, language))
+    return Check(outcome=finding.outcome, reason=finding.reason, misconception=misconception)
 
 
-def check_answer(problem: Problem, text: str) -> Check:
-    if len(text) > MAX_ANSWER_CHARS:
-        return Check(Outcome.RIGHT if text.strip() in problem.answers else _unread(text[:MAX_ANSWER_CHARS]))
-    whole = as_typed(text)
-    typed = _TAIL.sub("", _REASON.sub("", _LEAD_IN.sub("", whole))).strip("\"'` ")
-    spellings = [comparable(whole), comparable(typed), comparable(_without_article(typed))]
-    if problem.choices and (chosen := _choice(problem, text.strip(), typed, spellings)) is not None:
-        # Letter case can be all that tells two choices apart; a full stop cannot.
-        if chosen.rstrip(".") in (answer.rstrip(".") for answer in problem.answers):
-            return Check(Outcome.RIGHT)
-        return Check(Outcome.WRONG, _misconception(problem, as_typed(chosen), [comparable(chosen)], chosen))
-    if problem.choices and _spelt_as(spellings, problem.choices):
-        return Check(Outcome.UNCLEAR)
-    if _spelt_as(spellings, problem.answers):
-        return Check(Outcome.RIGHT)
-    if _spelt_as(spellings, tuple(problem.mistakes)):
-        return Check(Outcome.WRONG, _misconception(problem, typed, spellings))
-    outcome = min((_against(key, typed, problem) for key in problem.answers), key=lambda each: each.value)
-    if outcome is Outcome.NO_ANSWER:
-        return _in_a_sentence(problem, typed) or Check(_unread(typed))
-    return Check(outcome, _misconception(problem, typed, spellings) if outcome is Outcome.WRONG else None)
+def has_exact_key(problem: Problem, language: str = "en") -> bool:
+    """True for a choice, a number or an expression, which only the key may judge. False for words, or for no key."""
+    if problem.choices:
+        return bool(problem.answers)
+    return any(as_maths(key, _asking(problem, language)) for key in problem.answers)
 
 
-def _in_a_sentence(problem: Problem, typed: str) -> Check | None:
-    """As in "the capital of France is Paris", where all that comes before the answer repeats the question."""
-    sentence = re.fullmatch(r"the (.+?) (?:is|are|was|equals) (?!the )(.+)", typed)
-    question = as_typed(problem.prompt)
-    if not sentence or typed in question or re.search(r"\b(or|not)\b", sentence[1]):
-        return None
-    if set(re.findall(r"\w+", sentence[1])) - {"the", *re.findall(r"\w+", question)}:
-        return None
-    check = check_answer(problem, sentence[2])
-    # "The question is odd" must not be marked as the answer "odd".
-    is_figure = check.outcome is Outcome.WRONG and re.search(r"\d", sentence[2])
-    return check if check.outcome is Outcome.RIGHT or is_figure else None
+def is_maths(key: str) -> bool:
+    return has_exact_key(Problem("", "", (key,)))
 
 
 def chosen_text(problem: Problem, text: str) -> str | None:
@@ -83,103 +57,97 @@ def chosen_text(problem: Problem, text: str) -> str | None:
     return by_letter(problem.choices).get(text.strip(" ().").lower())
 
 
-def is_maths(key: str) -> bool:
-    return read_key(key) is not None
+def as_given(problem: Problem | None, text: str, language: str = "en") -> str:
+    """The answer within a message, so that the same answer typed in two ways can be counted together."""
+    if problem and (chosen := chosen_text(problem, text)):
+        return chosen
+    known = load_language(language)
+    claim, _ = split_reason(plain_text(text[:MAX_ANSWER_CHARS])[:_MAX_PLAIN_CHARS], known)
+    return trim(claim, known).casefold() or text
 
 
-def _without_article(typed: str) -> str:
-    return re.sub(r"^(an?|the) (?=[^\W\d]{2})", "", typed)
+def _asking(problem: Problem, language: str) -> Asking:
+    return read_prompt(problem.prompt, load_language(language), problem.tolerance)
 
 
-def _spelt_as(spellings: list[str], keys: tuple[str, ...]) -> bool:
-    return any(comparable(key) in spellings for key in keys)
+def _check_typed(problem: Problem, text: str, asking: Asking) -> tuple[Finding, str | None]:
+    if not text or len(text) > _MAX_PLAIN_CHARS:
+        return Finding.NOTHING, None
+    findings = [compare_with_key(text, key, asking, problem.case) for key in problem.answers]
+    finding = best(findings)
+    # An author's own list of mistakes outranks a guess at a typo, an ending or a form.
+    listed = _listed_mistake(problem, text, asking)
+    if listed and not _is_copy_of(problem.answers, text, asking):
+        return Finding.KNOWN_MISTAKE, listed
+    if finding.is_wrong:
+        return finding, _equal_mistake(problem, text, asking)
+    if finding in (Finding.OTHER_WORDS, Finding.OVERLAP, Finding.DOUBTFUL_SPELLING, Finding.HEDGED):
+        if intent_in(text, asking.language) is not Intent.OTHER:
+            return Finding.NOTHING, None
+        if finding is not Finding.HEDGED and (equal := _equal_mistake(problem, text, asking)):
+            return Finding.KNOWN_MISTAKE, equal
+    return _unread(text) if finding is Finding.NOTHING else finding, None
 
 
-def _unread(typed: str) -> Outcome:
-    """Figures and signs with no sentence around them were meant as an answer."""
-    words = set(re.findall(r"[^\W\d]{2,}", typed)) - {"or", "not", "and", "either", "maybe"}
-    return Outcome.UNCLEAR if not words and re.search(r"[\d(\[=]", typed) else Outcome.NO_ANSWER
+def _is_copy_of(keys: tuple[str, ...], text: str, asking: Asking) -> bool:
+    """Where a mistake differs from the key only in its capitals, they decide."""
+    spellings = spellings_of(text, asking.language)
+    return any(plain_text(key).rstrip(".") in spellings for key in keys)
 
 
-def _choice(problem: Problem, text: str, typed: str, spellings: list[str]) -> str | None:
-    if text in problem.choices:
-        return text
-    by_text = {comparable(choice): choice for choice in problem.choices}
-    labelled = by_letter(problem.choices)
-    if text.isupper() and typed in labelled:  # Choices may themselves be letters, and the labels are capitals.
-        return labelled[typed]
-    if spelling := next((spelling for spelling in spellings if spelling in by_text), None):
-        alike = {choice.rstrip(".") for choice in problem.choices if comparable(choice) == spelling}
-        return by_text[spelling] if len(alike) == 1 else None
-    lettered = re.fullmatch(r"(?:(?:option|choice|letter) )?\(?([a-z])(?:\)|(?:[).:]| -)? (.+))?", typed)
-    if lettered and lettered[1] in labelled:
-        choice = labelled[lettered[1]]
-        if not lettered[2] or comparable(lettered[2]) == comparable(choice):
-            return choice
-    equal = [
-        choice for choice in problem.choices if is_maths(choice) and _against(choice, typed, problem) is Outcome.RIGHT
-    ]
-    if not equal and _agrees(typed) is not None:
-        equal = [choice for name, choice in by_text.items() if name in _VERDICTS and _agrees(name) == _agrees(typed)]
-    return equal[0] if len(equal) == 1 else None
-
-
-def _agrees(typed: str) -> bool | None:
-    return next((meaning for meaning, words in _AGREEMENT.items() if words.fullmatch(typed)), None)
-
-
-def _misconception(problem: Problem, typed: str, spellings: list[str], chosen: str | None = None) -> str | None:
-    letter = next((label for label, choice in by_letter(problem.choices).items() if choice == chosen), None)
-    spelt = (shows for key, shows in problem.mistakes.items() if comparable(key) in (*spellings, letter))
-    equal = (shows for key, shows in problem.mistakes.items() if _against(key, typed, problem) is Outcome.RIGHT)
-    return next(spelt, None) or next(equal, None)
-
-
-def _against(key: str, typed: str, problem: Problem) -> Outcome:
-    if quantity := read_key(key):
-        return compare(typed, quantity, problem.prompt)
-    return Outcome.NO_ANSWER if problem.choices else _against_words(as_typed(key), typed)
-
-
-def _against_words(key: str, typed: str) -> Outcome:
-    """Wrong only when it is one short answer of the key's own kind. Anything more may be chat."""
-    typed = _without_article(typed)
-    if comparable(typed) == comparable(_without_article(key)):
-        return Outcome.RIGHT
-    if comparable(key) in _VERDICTS:
-        outcomes = {_agrees(comparable(key)): Outcome.RIGHT, None: Outcome.NO_ANSWER}
-        return outcomes.get(_agrees(typed), Outcome.WRONG)
-    if re.search(r"[^\w\s'.-]|\b\d", key):
-        return _against_symbols(comparable(key), comparable(typed))
-    hedges = {hedge[0] for hedge in _HEDGE.finditer(typed)} - {hedge[0] for hedge in _HEDGE.finditer(key)}
-    is_chat = (
-        read_intent(typed) is not Intent.OTHER or _CHAT.match(typed) or typed in ("yes", "no") or len(typed) > MAX_CHARS
-    )
-    if hedges or is_chat or len(typed.split()) > len(key.split()):
-        return Outcome.NO_ANSWER
-    return Outcome.WRONG
-
-
-def _against_symbols(key: str, typed: str) -> Outcome:
-    """Symbols can be written in other ways that are just as right, so few differences are surely wrong."""
-    wanted, given = _inequality(key), _inequality(typed)
-    if wanted and given and wanted[0] == given[0]:
-        return Outcome.RIGHT if wanted == given else Outcome.WRONG
-    same_shape = re.sub(r"[\d.]+", "0", typed) == re.sub(r"[\d.]+", "0", key)
-    same_figures = sorted(re.findall(r"[\d.]+", typed)) == sorted(re.findall(r"[\d.]+", key))
-    order_matters = re.fullmatch(r"\([-\d.,]+\)|[\d.:]+", key)
-    return Outcome.WRONG if same_shape and (order_matters or not same_figures) else Outcome.NO_ANSWER
-
-
-def _inequality(text: str) -> tuple[str, str, float] | None:
-    """`x>3` and `3<x` alike: the letter, its sign and the number."""
-    for spelling in (text, "".join(reversed(re.split(r"([<>≤≥])", text))).translate(str.maketrans("<>≤≥", "><≥≤"))):
-        if match := re.fullmatch(r"([a-z])([<>≤≥])(-?\d+(?:\.\d+)?)", spelling):
-            return match[1], match[2], float(match[3])
+def _listed_mistake(problem: Problem, text: str, asking: Asking) -> str | None:
+    answers = set(map(comparable, problem.answers))
+    spellings = set(map(comparable, spellings_of(text, asking.language))) - answers
+    for mistake, shows in problem.mistakes.items():
+        if comparable(mistake) in spellings or _is_copy_of((mistake,), text, asking):
+            return shows
     return None
 
 
-def as_given(problem: Problem | None, text: str) -> str:
-    """The answer within a message, so that the same answer typed in two ways can be counted together."""
-    chosen = chosen_text(problem, text) if problem else None
-    return chosen or _TAIL.sub("", _REASON.sub("", _LEAD_IN.sub("", as_typed(text[:MAX_ANSWER_CHARS])))) or text
+def _equal_mistake(problem: Problem, text: str, asking: Asking) -> str | None:
+    for mistake, shows in problem.mistakes.items():
+        if compare_with_key(text, mistake, asking, problem.case).is_right:
+            return shows
+    return None
+
+
+def _unread(text: str) -> Finding:
+    """Figures and signs with no sentence around them were meant as an answer."""
+    words = set(re.findall(r"[^\W\d]{2,}", text.lower())) - {"or", "not", "and", "either", "maybe"}
+    return Finding.AMBIGUOUS if not words and re.search(r"[\d(\[=]", text) else Finding.NOTHING
+
+
+def _check_choices(problem: Problem, text: str, asking: Asking) -> tuple[Finding, str | None]:
+    def says(typed: str, choice: str) -> bool:
+        return compare_with_key(typed, choice, asking, problem.case or "any").is_right
+
+    language = asking.language
+    plain = plain_text(text)[:_MAX_PLAIN_CHARS]
+    claim, reason = split_reason(plain, language)
+    spellings = [text.strip(), *spellings_of(plain, language)]
+    if reason and not language.has("or", reason):
+        spellings += spellings_of(claim, language)
+    if problem.select == "all":
+        chosen = several_choices(problem, spellings, says, language)
+    else:
+        only = one_choice(problem, spellings, says, language)
+        chosen = {only} if only else None
+    if not chosen:
+        is_one_of_several = comparable(spellings[-1]) in map(comparable, problem.choices)
+        return Finding.AMBIGUOUS if is_one_of_several else _unread(plain), None
+    # Letter case can be all that tells two choices apart; a full stop cannot.
+    answers = {answer.rstrip(".") for answer in problem.answers}
+    wrong = [choice for choice in problem.choices if choice in chosen and choice.rstrip(".") not in answers]
+    if wrong:
+        return Finding.DIFFERENT, _choice_mistake(problem, wrong, asking)
+    is_complete = problem.select != "all" or answers <= {choice.rstrip(".") for choice in chosen}
+    # One choice may mean that the learner did not see that several are wanted.
+    return Finding.INCOMPLETE if not is_complete and len(chosen) == 1 else same_if(is_complete), None
+
+
+def _choice_mistake(problem: Problem, wrong: list[str], asking: Asking) -> str | None:
+    """A mistake is listed under its choice's text or letter."""
+    letters = [letter for letter, choice in by_letter(problem.choices).items() if choice in wrong]
+    names = {*letters, *map(comparable, wrong)}
+    listed = (shows for mistake, shows in problem.mistakes.items() if comparable(mistake) in names)
+    return next(listed, None) or _equal_mistake(problem, plain_text(wrong[0]), asking)

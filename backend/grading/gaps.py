@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..courses.course import Course, Problem, Topic, topic_size
-from .checking import Outcome, check_answer
+from .checking import Outcome, check
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,8 @@ def find_gaps(course: Course) -> list[Gap]:
     gaps = []
     for topic in course.topics:
         gaps += [Gap(topic.id, None, gap) for gap in _of_topic(topic)]
-        gaps += [Gap(topic.id, problem.id, gap) for problem in topic.problems for gap in _of_problem(problem)]
+        for problem in topic.problems:
+            gaps += [Gap(topic.id, problem.id, gap) for gap in _of_problem(problem, course.language)]
     return gaps
 
 
@@ -33,10 +34,10 @@ def _of_topic(topic: Topic) -> Iterator[str]:
         yield "no simpler explanation"
 
 
-def _of_problem(problem: Problem) -> Iterator[str]:
+def _of_problem(problem: Problem, language: str) -> Iterator[str]:
     if not problem.answers:
         yield "no answer key: only a model can grade it" if problem.reference else "neither an answer nor a reference"
-    elif any(check_answer(problem, wrong).outcome is Outcome.RIGHT for wrong in problem.mistakes):
+    elif any(check(problem, wrong, language).outcome is Outcome.RIGHT for wrong in problem.mistakes):
         yield "a listed mistake is accepted as right"
     if not problem.hints:
         yield "no hints"

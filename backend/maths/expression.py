@@ -1,7 +1,9 @@
-"""Arithmetic and simple algebra, parsed by a grammar and worked out exactly. Nothing typed is ever executed."""
+"""Arithmetic and algebra, parsed by a grammar and worked out exactly where that can be done. Nothing is executed."""
 
+import math
+import operator
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache, lru_cache
 from string import ascii_lowercase
@@ -9,28 +11,90 @@ from typing import Any
 
 from lark import Lark, LarkError, Token, Transformer, v_args
 
-# ("number", Fraction), ("letter", "x"), ("neg", a), or ("add" | "sub" | "mul" | "div" | "pow", a, b)
+# ("number", Fraction), ("letter", "x"), ("pi",), (a name in _FUNCTIONS, a) or (a name in _OPERATIONS, a, b)
 Expression = tuple[Any, ...]
+Value = Fraction | float
 MAX_CHARS = 200
+FUNCTION_NAMES = "arcsin|arccos|arctan|sqrt|cbrt|sin|cos|tan|sec|csc|cot|abs|exp|log|ln"
 _MAX_BITS = 4096
+_LEAVES = ("number", "letter", "pi")
 
-_GRAMMAR = r"""
+# In "sin 2x cos x" and "√2x" the brackets are left out: a function takes a number and letters, a root takes one thing.
+_GRAMMAR = rf"""
 ?start: sum
 ?sum: product | sum "+" product -> add | sum "-" product -> sub
 ?product: signed | product "*" signed -> mul | product "/" signed -> div | product beside -> mul
 ?signed: power | "-" signed -> neg | "+" signed
 ?power: numeral | numeral "^" signed -> pow | beside
 ?beside: group | group "^" signed -> pow
-?group: LETTER -> letter | "(" sum ")"
+?group: symbol | bracket | "√" radicand -> sqrt | "∛" radicand -> cbrt
+    | FUNCTION argument -> call | FUNCTION "^" numeral argument -> raised_call
+?radicand: numeral | symbol | bracket
+?argument: bracket | run
+?run: numeral | symbol | run symbol -> mul
+?symbol: LETTER -> letter | "π" -> pi
+?bracket: "(" sum ")"
 ?numeral: NUMBER -> number | MIXED -> mixed
+FUNCTION.3: /{FUNCTION_NAMES}/
 MIXED.2: /\d+ \d+\/[1-9]\d*/
-NUMBER: /\d+(\.\d+)?|\.\d+/
+NUMBER: /(\d+(\.\d+)?|\.\d+)(e[-+]?\d{{1,3}}(?!\d))?/
 LETTER: /[a-z]/
 %ignore " "
 """
-_dice = random.Random(0)
+
+
+def _sample_points() -> list[dict[str, Value]]:
+    """Small values keep powers in range, and large ones keep roots real."""
+    dice = random.Random(0)
+    points = []
+    for divisor in (67, 29, 17, 1, 1, 1):
+        numbers = [Fraction(number, divisor) for number in dice.sample(range(2, 62), 26)]
+        point: dict[str, Value] = dict(zip(ascii_lowercase, numbers, strict=True))
+        points.append(point | {"e": math.e})
+    return points
+
+
 # Two expressions that agree at all of these points are taken to be the same.
-_POINTS = [dict(zip(ascii_lowercase, map(Fraction, _dice.sample(range(2, 62), 26)), strict=True)) for _ in range(6)]
+_POINTS = _sample_points()
+
+
+def _bits(value: Value) -> int:
+    return max(value.numerator.bit_length(), value.denominator.bit_length()) if isinstance(value, Fraction) else 1
+
+
+def _power(base: Value, exponent: Value) -> Value:
+    if not isinstance(exponent, Fraction) or exponent.denominator != 1:
+        return math.pow(base, exponent)
+    if abs(exponent) * _bits(base) > _MAX_BITS:
+        raise OverflowError
+    return base**exponent.numerator
+
+
+_OPERATIONS: dict[str, Callable[[Any, Any], Value]] = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "div": operator.truediv,
+    "pow": _power,
+}
+_FUNCTIONS: dict[str, Callable[[Any], Value]] = {
+    "neg": operator.neg,
+    "abs": abs,
+    "sqrt": math.sqrt,
+    "cbrt": math.cbrt,
+    "exp": math.exp,
+    "ln": math.log,
+    "log": math.log10,
+    "sin": math.sin,
+    "cos": math.cos,
+    "tan": math.tan,
+    "sec": lambda angle: 1 / math.cos(angle),
+    "csc": lambda angle: 1 / math.sin(angle),
+    "cot": lambda angle: 1 / math.tan(angle),
+    "arcsin": math.asin,
+    "arccos": math.acos,
+    "arctan": math.atan,
+}
 
 
 @v_args(inline=True)
@@ -44,6 +108,12 @@ class _Builder(Transformer[Token, Expression]):
     def letter(self, name: str) -> Expression:
         return "letter", str(name)
 
+    def call(self, name: str, argument: Expression) -> Expression:
+        return str(name), argument
+
+    def raised_call(self, name: str, exponent: Expression, argument: Expression) -> Expression:
+        return "pow", (str(name), argument), exponent
+
     def __default__(self, operation: str, operands: list[Expression], _meta: Any) -> Expression:
         return str(operation), *operands
 
@@ -55,97 +125,77 @@ def _parser() -> Lark:
 
 @lru_cache(maxsize=4096)
 def parse(text: str) -> Expression | None:
-    """None for what is not an expression, is too large to work out, or divides by zero."""
+    """None for what is not an expression, is too large to work out, or has no value."""
     if len(text) > MAX_CHARS:
         return None
     try:
         expression = _Builder().transform(_parser().parse(text))
         return expression if any(value is not None for value in values(expression)) else None
-    except (LarkError, OverflowError, RecursionError):
+    except (LarkError, RecursionError):
         return None
 
 
-def _value(expression: Expression, point: dict[str, Fraction]) -> Fraction:
+def _value(expression: Expression, point: dict[str, Value]) -> Value:
     kind, *operands = expression
     if kind == "number":
-        return Fraction(operands[0])
-    if kind == "letter":
-        return point[operands[0]]
-    a, b = _value(operands[0], point), _value(operands[-1], point) if kind != "neg" else Fraction(0)
-    if kind == "pow":
-        if b.denominator != 1 or abs(b) * max(a.numerator.bit_length(), a.denominator.bit_length(), 1) > _MAX_BITS:
-            raise OverflowError
-        return a**b.numerator
-    return (
-        -a
-        if kind == "neg"
-        else a + b
-        if kind == "add"
-        else a - b
-        if kind == "sub"
-        else a * b
-        if kind == "mul"
-        else a / b
-    )
+        value: Value = operands[0]
+    elif kind == "letter":
+        value = point[operands[0]]
+    elif kind == "pi":
+        value = math.pi
+    elif kind in _FUNCTIONS:
+        value = _FUNCTIONS[kind](_value(operands[0], point))
+    else:
+        value = _OPERATIONS[kind](_value(operands[0], point), _value(operands[1], point))
+    if _bits(value) > _MAX_BITS or not math.isfinite(value):
+        raise OverflowError
+    return value
 
 
-def values(expression: Expression) -> list[Fraction | None]:
-    found: list[Fraction | None] = []
-    for point in _POINTS if letters(expression) else _POINTS[:1]:
-        try:
-            found.append(_value(expression, point))
-        except ZeroDivisionError:
-            found.append(None)
-    return found if len(found) > 1 else found * len(_POINTS)
+def _value_or_none(expression: Expression, point: dict[str, Value]) -> Value | None:
+    try:
+        return _value(expression, point)
+    except (ArithmeticError, ValueError):
+        return None
+
+
+@lru_cache(maxsize=4096)
+def values(expression: Expression) -> tuple[Value | None, ...]:
+    """Its value at each sample point, or None where it has none."""
+    if not letters(expression):
+        return (_value_or_none(expression, {}),) * len(_POINTS)
+    return tuple(_value_or_none(expression, point) for point in _POINTS)
+
+
+def constant(expression: Expression) -> Value | None:
+    """Its one value, if it has no unknowns."""
+    return None if letters(expression) - {"e"} else values(expression)[0]
+
+
+def same_value(first: Value, second: Value) -> bool:
+    if isinstance(first, Fraction) and isinstance(second, Fraction):
+        return first == second
+    noise = 1e-12 if 0 in (first, second) else 0
+    return math.isclose(first, second, rel_tol=1e-11, abs_tol=noise)
+
+
+def paired_values(first: Expression, second: Expression) -> list[tuple[Value, Value]]:
+    """Their values at each point where both have one."""
+    pairs = zip(values(first), values(second), strict=True)
+    return [(a, b) for a, b in pairs if a is not None and b is not None]
 
 
 def equal(first: Expression, second: Expression) -> bool:
-    pairs = [pair for pair in zip(values(first), values(second), strict=True) if None not in pair]
-    return bool(pairs) and all(a == b for a, b in pairs)
+    pairs = paired_values(first, second)
+    return bool(pairs) and all(same_value(a, b) for a, b in pairs)
 
 
-def _parts(expression: Expression) -> Iterator[Expression]:
+def parts(expression: Expression) -> Iterator[Expression]:
     yield expression
-    if expression[0] not in ("number", "letter"):
+    if expression[0] not in _LEAVES:
         for operand in expression[1:]:
-            yield from _parts(operand)
+            yield from parts(operand)
 
 
 def letters(expression: Expression) -> set[str]:
-    return {part[1] for part in _parts(expression) if part[0] == "letter"}
-
-
-def _unsigned(expression: Expression) -> Expression:
-    return expression[1] if expression[0] == "neg" else expression
-
-
-def whole_fraction(expression: Expression) -> tuple[int, int] | None:
-    """The top and bottom of a fraction of whole numbers, without its sign."""
-    kind, *operands = _unsigned(expression)
-    sides = [_unsigned(operand) for operand in operands] if kind == "div" else []
-    if sides and all(side[0] == "number" and side[1].denominator == 1 for side in sides):
-        return int(sides[0][1]), int(sides[1][1])
-    return None
-
-
-def is_plain_number(expression: Expression) -> bool:
-    """A number or a fraction, with one minus sign at most."""
-    is_number = _unsigned(expression)[0] == "number" or whole_fraction(expression) is not None
-    return is_number and sum(part[0] == "neg" for part in _parts(expression)) < 2
-
-
-def length(expression: Expression) -> int:
-    """How many numbers and letters it is written with. A fraction is one number, and a factor of 1 is none."""
-    if is_plain_number(expression) or expression[0] == "letter":
-        return 1
-    return sum(length(part) for part in expression[1:] if expression[0] != "mul" or part != ("number", 1))
-
-
-def brackets_to_expand(expression: Expression) -> int:
-    def is_sum(part: Expression) -> bool:
-        return part[0] in ("add", "sub")
-
-    def multiplied(part: Expression) -> tuple[Expression, ...]:
-        return {"mul": part[1:], "neg": part[1:], "pow": part[1:2], "sub": part[2:]}.get(part[0], ())
-
-    return sum(is_sum(operand) for part in _parts(expression) for operand in multiplied(part))
+    return {part[1] for part in parts(expression) if part[0] == "letter"}

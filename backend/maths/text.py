@@ -93,20 +93,25 @@ def readable(text: str) -> str:
 
 
 def as_typed(text: str) -> str:
-    """Lower case, with plain keyboard signs: `1½ × x²` becomes `1 1/2 * x^2`."""
+    """Lower case, with plain keyboard signs: `1½ × X²` becomes `1 1/2 * x^2`."""
+    return with_plain_signs(text).casefold()
+
+
+def with_plain_signs(text: str) -> str:
+    """As `as_typed`, but in the same case, which tells mW from MW."""
     text = without_latex(text)
     if re.search(r"\\[a-z]{2}", text):
         text = _from_latex(text)
     text = re.sub(f"[{_SUPERSCRIPTS}]+", lambda power: "^" + power[0].translate(_LOWER), text)
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)
     text = re.sub(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}(?![\d/]))", "", text)
-    text = unicodedata.normalize("NFKC", text).translate(_SAME_SIGNS).casefold()
+    text = unicodedata.normalize("NFKC", text).translate(_SAME_SIGNS)
     return " ".join(text.replace("**", "^").split())
 
 
 @lru_cache(maxsize=4096)
 def comparable(text: str) -> str:
-    """A form in which two typings of the same words or symbols are equal."""
+    """A form in which two typings of the same words or symbols are equal. Stored question ids are digests of it."""
     text = as_typed(text)
     text = text.strip("\"' ").lstrip("¡¿").rstrip(".!? ") or text
     text = re.sub(r"\b(infinity|infty|inf|oo)\b", "∞", text).replace("<=", "≤").replace(">=", "≥").replace("!=", "≠")

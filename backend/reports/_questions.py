@@ -73,7 +73,7 @@ def _count(course: AnyCourse, pupil: Pupil, tallies: dict[tuple[str, str], _Tall
         if answer.correct or answer.item is None or answer.number not in pupil.words:
             continue
         question, problem = (answer.topic, answer.item), find_problem(course.stored_topic(answer.topic), answer.item)
-        spelling = as_given(problem, pupil.words[answer.number])[:_MOST_CHARS_QUOTED]
+        spelling = as_given(problem, pupil.words[answer.number], course.language)[:_MOST_CHARS_QUOTED]
         unaccepted = tallies[question].unaccepted.setdefault(comparable(spelling), _Unaccepted(spelling))
         unaccepted.learners.add(pupil.id)
         if is_strong(question):

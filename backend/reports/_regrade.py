@@ -128,7 +128,8 @@ def _marked_again(course: Course, events: Events, answer: Answer, review: _Revie
         review.left["question_changed"] += 1
         return answer
     # Where a model was needed before, the key decides only what it would have decided with a model there.
-    grade = consult_key(problem, events.words[answer.number], has_model=answer.graded_by == "model").grade
+    text = events.words[answer.number]
+    grade = consult_key(problem, text, course.language, has_model=answer.graded_by == "model").grade
     if grade is None:
         review.left["key_unsure"] += answer.graded_by == "key"
         return answer

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..courses.course import Problem, Topic, named_mistakes, pose
-from ..grading.checking import Outcome, check_answer, is_maths
+from ..grading.checking import Outcome, check, has_exact_key
 from ..grading.intent import answers_nothing
 from ..learning.misconceptions import merged
 from ..learning.progress import Progress
@@ -45,7 +45,7 @@ class KeyFinding:
     @property
     def needs_asking_back(self) -> bool:
         """It was meant as an answer, and cannot be marked as it stands."""
-        return self.outcome in (Outcome.UNFINISHED, Outcome.UNCLEAR)
+        return self.outcome in (Outcome.UNFINISHED, Outcome.UNCLEAR) and not self.is_open
 
 
 class CannotGradeNow(Exception):
@@ -59,12 +59,13 @@ class _Grade(Shape):
     feedback: str
 
 
-def consult_key(problem: Problem, text: str, *, has_model: bool) -> KeyFinding:
+def consult_key(problem: Problem, text: str, language: str, *, has_model: bool) -> KeyFinding:
     if not problem.answers:
         return KeyFinding(outcome=Outcome.NO_ANSWER, is_open=True)
-    outcome, misconception = check_answer(problem, text)
+    checked = check(problem, text, language)
+    outcome, misconception = checked.outcome, checked.misconception
     # Words that a key does not accept may still say the same, which a reference lets the model judge.
-    is_in_words = not problem.choices and not any(map(is_maths, problem.answers))
+    is_in_words = not has_exact_key(problem, language)
     is_open = bool(has_model and problem.reference and is_in_words)
     is_surely_wrong = outcome is Outcome.WRONG and bool(misconception or not is_open)
     if outcome is Outcome.RIGHT or is_surely_wrong:
@@ -76,16 +77,16 @@ def consult_key(problem: Problem, text: str, *, has_model: bool) -> KeyFinding:
 class Grader:
     """Lives as long as one call, so that computing again after a conflict does not ask the model again."""
 
-    def __init__(self, model: Model | None) -> None:
-        self._model = model
+    def __init__(self, model: Model | None, language: str) -> None:
+        self._model, self._language = model, language
         self._grades: dict[tuple[str, str], Grade | None] = {}
 
     def consult_key(self, problem: Problem, text: str) -> KeyFinding:
-        return consult_key(problem, text, has_model=self._model is not None)
+        return consult_key(problem, text, self._language, has_model=self._model is not None)
 
     async def consult_model(self, topic: Topic, problem: Problem, text: str, known: list[str]) -> Grade | None:
         """None when the message is no answer, or one that a working model cannot grade. Raises `CannotGradeNow`."""
-        if not self._model or answers_nothing(text, problem.prompt):
+        if not self._model or answers_nothing(text, problem.prompt, self._language):
             return None
         asked = (pose(problem), text)
         if asked not in self._grades:

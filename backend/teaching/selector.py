@@ -37,8 +37,8 @@ def _read(reply: str) -> Selection:
     return {"action": chosen["action"], "reasoning": reasoning, "source": "model"}
 
 
-def _by_rules(text: str, asked: bool) -> tuple[ActionName, str]:
-    intent, start = read_intent(text), text[:2000].casefold()
+def _by_rules(text: str, asked: bool, language: str) -> tuple[ActionName, str]:
+    intent, start = read_intent(text, language), text[:2000].casefold()
     has_working = re.search(r"\d|[=<>]|```", start)
     if intent is Intent.HELP:
         return "teach_concept", "The learner asks for help or an explanation."
@@ -57,8 +57,8 @@ def _by_rules(text: str, asked: bool) -> tuple[ActionName, str]:
     return "question_user", "It is not clear what the learner wants."
 
 
-def select_by_rules(text: str, *, asked: bool, because: str = "") -> Selection:
-    action, reasoning = _by_rules(text, asked)
+def select_by_rules(text: str, *, asked: bool, because: str = "", language: str = "en") -> Selection:
+    action, reasoning = _by_rules(text, asked, language)
     return {
         "action": action,
         "reasoning": reasoning + (f" Rules chose: {because}." if because else ""),
@@ -73,11 +73,11 @@ def _ends_with_a_question(history: list[dict[str, str]]) -> bool:
     return bool(re.search(asking, excerpt(history[-1]["content"]), re.I))
 
 
-async def select(text: str, history: list[dict[str, str]], model: Model | None) -> Selection:
+async def select(text: str, history: list[dict[str, str]], model: Model | None, language: str = "en") -> Selection:
     if history and history[-1]["role"] == "user" and history[-1]["content"].strip() == text.strip():
         history = history[:-1]
     if model is None:
-        return select_by_rules(text, asked=_ends_with_a_question(history), because="no model is set")
+        return select_by_rules(text, asked=_ends_with_a_question(history), because="no model is set", language=language)
     data = {
         "conversation": [{"role": m["role"], "text": excerpt(m["content"])} for m in history[-HISTORY_SHOWN:]],
         "latest_learner_message": excerpt(text),
@@ -85,4 +85,4 @@ async def select(text: str, history: list[dict[str, str]], model: Model | None) 
     try:
         return await model.ask_with(_INSTRUCTIONS, data, _NextAction, _read)
     except ModelFailed as failure:
-        return select_by_rules(text, asked=_ends_with_a_question(history), because=str(failure))
+        return select_by_rules(text, asked=_ends_with_a_question(history), because=str(failure), language=language)

@@ -58,6 +58,8 @@ class Phrase(Enum):
 
     # Messages that are not marked.
     ONE_ANSWER = "one answer"
+    ALL_LETTERS = "the letters of all the right choices"
+    CHOOSE_ALL = "Choose all that apply."
     ONE_LETTER = "the letter of one choice"
     UNFINISHED = "I haven't marked that yet. Can you finish it, in the exact form asked for?"
     UNCLEAR = "I couldn't read that as one answer. Which do you mean? Type {what}."

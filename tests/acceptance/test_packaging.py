@@ -27,6 +27,10 @@ def test_the_installed_command_runs_the_demo_and_writes_a_report(source, tmp_pat
     package = next(tmp_path.glob("dist/*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
     run(UV, "venv", "--python", sys.executable, "elsewhere")
     run(UV, "pip", "install", "--python", "elsewhere", "-c", ROOT / "requirements.txt", package)
+    marking = (
+        "from backend import check_answer as c; print(c({'prompt': '?', 'answer': '2 m'}, '200 centímetros', 'es'))"
+    )
+    assert "correct=True" in run(tmp_path / "elsewhere" / "bin" / "python", "-c", marking)
     studymate = tmp_path / "elsewhere" / "bin" / "studymate"
     shown = run(studymate, "demo", STUDYMATE_HOME=str(home))
     assert all(action in shown for action in ("ADVANCE", "REINFORCE", "SIMPLIFY"))

@@ -12,11 +12,12 @@ from backend import Course, SessionMemory, Tutor, decide_next_lesson, record_ans
 from backend.analytics.evaluation import Evaluation
 from backend.analytics.log_file import read_log
 from backend.courses.mastery import Mastery
-from backend.grading.checking import Outcome, check_answer
+from backend.grading.checking import Outcome, check
 from backend.learning.policy import decide, understanding
 from backend.learning.replay import replay
 from tests.support.helpers import real_data, unique
 from tests.support.learners import Student, retype_what_is_shown, right_answer, skip_all_but_every_fifth, wrong_answer
+from tests.support.marking import fairness, mathdial_rows, read_rows
 
 
 @pytest.fixture(scope="module")
@@ -78,9 +79,22 @@ def test_every_algebra_problem_accepts_its_answer_and_rejects_a_neighbour(algebr
         (problem.id, typed(problem))
         for problem in problems
         for typed, outcome in expected.items()
-        if check_answer(problem, typed(problem)).outcome is not outcome
+        if check(problem, typed(problem)).outcome is not outcome
     ]
     assert (len(problems), misread) == (602, [])
+
+
+def test_the_number_in_a_sentence_of_working_is_marked():
+    marked = fairness(mathdial_rows(real_data("mathdial.jsonl")))
+    assert marked.right_accepted >= 90
+    assert marked.right_marked_wrong <= 2
+    assert marked.wrong_passed <= 1
+
+
+def test_real_students_sentences_are_not_marked_unfairly():
+    marked = fairness(read_rows(real_data("marking/semeval.jsonl.gz")))
+    assert marked.right_marked_wrong <= 2
+    assert marked.wrong_passed <= 0.5
 
 
 async def test_a_learner_who_is_always_right_finishes_quickly(student):

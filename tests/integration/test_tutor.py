@@ -320,3 +320,20 @@ async def test_a_problem_edited_since_it_was_shown_is_shown_again_ungraded(postg
     turn = await tutor("Rome, Paris").submit(learner, "A")
     assert (turn.correct, "has changed" in turn.reply, "B) Paris" in turn.reply) == (None, True, True)
     assert (await tutor("Rome, Paris").submit(learner, "B")).correct
+
+
+async def test_a_course_is_marked_in_its_own_language(postgres_store, write, learner):
+    text = """\
+id: primos
+language: es
+topics:
+  - id: primos
+    problems:
+      - {id: a, prompt: "¿Cuáles son primos?", choices: [2, 3, 4], answer: [2, 3], select: all, hints: [Mira el 4.]}
+      - {id: b, prompt: "¿Cuánto es 5 : 2?", answer: "2,5"}
+"""
+    student = Student(Tutor(write("primos.yaml", text), store=postgres_store, llm=False), learner)
+    assert (await student.resume()).reply.endswith("Choose all that apply.")
+    turns = [await student.say(text) for text in ("gracias", "A", "a y b", "no sé", "creo que es dos coma cinco")]
+    assert [turn.correct for turn in turns] == [None, None, True, None, True]
+    assert turns[3].action == "teach_concept"

@@ -13,6 +13,7 @@ from backend import StudyMateError
 from .programs import ROOT
 
 DATA = ROOT / "tests" / "data"
+REAL_DATA = ROOT.parent / "shared" / "data"
 
 
 def unique(prefix):
@@ -21,7 +22,7 @@ def unique(prefix):
 
 def real_data(name):
     """A file of the research data, which is not part of this repository."""
-    path = ROOT.parent / "shared" / "data" / name
+    path = REAL_DATA / name
     if not path.exists():
         pytest.skip(f"needs the data file {name}")
     return path

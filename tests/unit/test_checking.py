@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backend.courses.course import Problem
-from backend.grading.checking import Outcome, check_answer
+from backend.grading.checking import Outcome, check
 from backend.maths.text import readable
 
 THREE_QUARTERS = r"$$\frac{3}{4}$$"
 
 
 def outcome(key, text, prompt="Work it out.", **more):
-    return check_answer(Problem("p", prompt, (key,), **more), text).outcome
+    return check(Problem("p", prompt, (key,), **more), text).outcome
 
 
 def cases(table):
@@ -34,7 +34,9 @@ RIGHT = {
     r"$$-1\frac{1}{2}$$": ["-1.5", "-1 1/2"],
     "$$-5$$": ["−5", "– 5", "negative 5", "minus five", "(-5)"],
     "1200": ["1,200", "1\u202f200", "$1,200.00"],
-    "$1.79": ["1.79", "$1.79", "1,79", "1.79 dollars", "$ 1.79."],
+    "$1.79": ["1.79", "$1.79", "1,79", "1.79 dollars", "$ 1.79.", "179 cents"],
+    "(2, 3)": ["2,3"],
+    "{2, 3}": ["{3, 2}"],
     "12 cm": ["12", "12 centimetres"],
     r"$$\frac{-10}{3n}$$": ["-10/(3n)", "-10/3n", "-(10/(3n))"],
     r"$$\frac{x+2}{3}$$": ["(2+x)/3"],
@@ -57,7 +59,10 @@ RIGHT = {
 }
 WRONG = {
     THREE_QUARTERS: ["4/3", "0.7", "-3/4", "I think it's 2/3", "0,5", "34"],
-    "$$x=11$$": ["12", "x = -11", "1,100"],
+    "$$x=11$$": ["12", "x = -11", "1,100", "11 million"],
+    "12 cm": ["12 km"],
+    "12 cm^2": ["12 cm", "12 cm³"],
+    "$1.79": ["1.79 cents"],
     "$$3x+12$$": ["3x+4", "15x", "15"],
     "3/2": ["11/2"],
     "Paris": ["London", "it's Rome"],
@@ -72,18 +77,13 @@ NOT_GRADED = {
     "49": ["7^2", "7*7", "7²", "98/2", "48 or 49", "48, 49, 50", "48 49", "49,50", "48=49", "not 49", "49 is wrong"],
     "$$3x+12$$": ["3(x+4)", "x+x+x+12", "3y+12", "hi"],
     THREE_QUARTERS: ["not 3/4", "it's not 3/4", "3/4 or 1/2", "1/2+1/4", "3/4 no", "more than 3/4", "3/0", "", "?"],
-    "$$x=11$$": ["y = 11", "x + 3 = 14", "x > 11", "11 million", "10-11", "I have 11 cats and a dog"],
+    "$$x=11$$": ["y = 11", "x + 3 = 14", "x > 11", "10-11", "I have 11 cats and a dog"],
     "4": ["one sec", "2 mins", "one moment", "1 question", "10 years old", "4 idk", "4 nope", "4 tens", "-(-4)"],
-    "12 cm^2": ["12 cm", "12 cm³"],
-    "$1.79": ["1.79 cents", "179 cents"],
     "yes": ["perhaps", "bananas"],
-    "(2, 3)": ["2,3"],
-    "{2, 3}": ["{3, 2}"],
     "23700": ["23 701"],
     "carbon dioxide": ["hang on", "say again", "ugh", "pass", "one sec"],
     "1.2": ["1,200"],
     "1/3": ["0.33"],
-    "12 cm": ["12 km"],
     "Paris": ["not Paris", "Paris or Rome", "Paris, Rome", "ok", "I like turtles", "hint", "gtg", "nvm", "clue", "yes"],
     "1": [
         "9^9^9^9",
@@ -156,8 +156,8 @@ def test_the_question_typed_back_is_not_an_answer(prompt, key, text):
         ("Turn 50°F into degrees Celsius.", "10", "10°F", Outcome.UNCLEAR),
         *[("Turn 50°F into degrees Celsius.", "10", t, Outcome.RIGHT) for t in ("10 C", "10°", "10 degrees celsius")],
         ("What is the capital of France?", "Paris", "The capital of France is Paris", Outcome.RIGHT),
-        ("What is the capital of France?", "Paris", "The capital of France is not Paris", Outcome.NO_ANSWER),
-        ("Name the city.", "Paris", "the city is silly", Outcome.NO_ANSWER),
+        ("What is the capital of France?", "Paris", "The capital of France is not Paris", Outcome.UNCLEAR),
+        ("Name the city.", "Paris", "the city is silly", Outcome.UNCLEAR),
         ("The sum of q and 8 is 72.", "64", "The sum of q and 8 is 72.", Outcome.NO_ANSWER),
         ("What is 2 + 2?", "4", "what is 4", Outcome.NO_ANSWER),
         ("What is its speed in miles per hour?", "60", "60 mph", Outcome.RIGHT),
@@ -195,8 +195,10 @@ def test_choices_that_differ_only_in_letter_case_are_told_apart():
 
 def test_a_listed_mistake_names_its_misconception_however_it_is_typed():
     problem = Problem("p", "1/2 + 1/4?", ("3/4",), mistakes={"2/6": "adds the denominators"})
-    assert {check_answer(problem, text) for text in ("2/6", "it's 1/3")} == {(Outcome.WRONG, "adds the denominators")}
-    assert check_answer(problem, "5") == (Outcome.WRONG, None)
+    shown = {"2/6": "adds the denominators", "it's 1/3": "adds the denominators", "5": None}
+    for text, misconception in shown.items():
+        checked = check(problem, text)
+        assert (checked.outcome, checked.misconception) == (Outcome.WRONG, misconception)
 
 
 @given(st.fractions(-1000, 1000, max_denominator=50), st.fractions(-1000, 1000, max_denominator=50))

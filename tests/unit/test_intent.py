@@ -3,7 +3,7 @@
 import pytest
 
 from backend.courses.course import Problem, Topic
-from backend.grading.intent import Intent, read_intent
+from backend.grading.intent import Intent, read_intent, wants_another
 from backend.storage.unread import TranscriptLine
 from backend.teaching.deciding._questions import problem_asked
 
@@ -24,6 +24,24 @@ MEANINGS = {
 @pytest.mark.parametrize(("text", "intent"), [(text, intent) for intent, texts in MEANINGS.items() for text in texts])
 def test_what_a_message_is_doing(text, intent):
     assert read_intent(text) is intent
+
+
+@pytest.mark.parametrize(
+    ("language", "plea", "skip", "claim", "thanks"),
+    [
+        ("en", "unsure", "sikp", "I got it", "I got it wrong"),
+        ("es", "no lo entiendo", "otra pregunta", "ya lo entiendo", "muchas gracias"),
+        ("fr", "je n'ai pas compris", "question suivante", "j'ai compris", "merci"),
+        ("pt-BR", "não entendi", "pular", "já entendi", "muito obrigada"),
+        ("hi", "मुझे समझ नहीं आया", "अगला सवाल", "समझ गया", "धन्यवाद"),
+        ("hi", "pata nahi", "agla sawal", "samajh gaya", "shukriya"),
+        ("de", "help", "skip", "too easy", "thanks"),
+    ],
+)
+def test_each_language_is_understood_and_so_is_english(language, plea, skip, claim, thanks):
+    intents = [read_intent(text, language) for text in (plea, skip, "hint please", claim, thanks)]
+    assert intents == [Intent.HELP, Intent.HELP, Intent.HELP, Intent.CLAIM, Intent.SMALL_TALK]
+    assert [wants_another(text, language) for text in (plea, skip)] == [False, True]
 
 
 @pytest.mark.parametrize(

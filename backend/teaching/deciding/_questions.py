@@ -39,7 +39,7 @@ def problem_asked(question: TranscriptLine, topic: Topic) -> Problem | None:
     return max(asked, key=lambda problem: len(problem.prompt), default=None)
 
 
-def open_question(earlier: list[TranscriptLine], topic: Topic) -> OpenQuestion | None:
+def open_question(earlier: list[TranscriptLine], topic: Topic, language: str) -> OpenQuestion | None:
     """As far as rules can tell, from the messages before the learner's."""
     askings = list(_latest_askings(earlier, topic))
     if not askings:
@@ -50,7 +50,7 @@ def open_question(earlier: list[TranscriptLine], topic: Topic) -> OpenQuestion |
     asides = [line for line in since_first if line.role == "assistant" and line.position > latest.position]
     is_remote = not all(_is_mere_encouragement(line, problem) for line in asides)
     is_given_away = states_key(latest.content, problem)
-    asked_for_help = any(read_intent(reply.content) is Intent.HELP for reply in replies)
+    asked_for_help = any(read_intent(reply.content, language) is Intent.HELP for reply in replies)
     is_retry = any(reply.item == problem.id for reply in replies)
     return OpenQuestion(
         problem=problem,

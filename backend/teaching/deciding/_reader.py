@@ -53,8 +53,8 @@ class ConversationReader:
         self._course, self._authored, self._session_id = course, topic, session_id
         self._topic = topic
         self._recorded_until: float | None = None
-        self._grader = Grader(model)
-        self._verdicts = ModelVerdicts(model) if model else None
+        self._grader = Grader(model, course.language)
+        self._verdicts = ModelVerdicts(model, course.language) if model else None
 
     @property
     def read_by(self) -> ReadBy | None:
@@ -114,7 +114,7 @@ class ConversationReader:
 
     def _could_be_evidence(self, line: TranscriptLine, earlier: list[TranscriptLine]) -> bool:
         question = latest_question(earlier)
-        if answers_nothing(line.content, question.content if question else ""):
+        if answers_nothing(line.content, question.content if question else "", self._course.language):
             return False
         return question is None or not self._asks_about_another_topic(question)
 
@@ -124,7 +124,7 @@ class ConversationReader:
         return any(problem_asked(question, other) for other in self._course.teaching_order)
 
     def _by_key(self, line: TranscriptLine, earlier: list[TranscriptLine]) -> _Finding | None:
-        question = open_question(earlier[-_LINES_LOOKED_BACK:], self._topic)
+        question = open_question(earlier[-_LINES_LOOKED_BACK:], self._topic, self._course.language)
         if question is None or (self._verdicts and not question.is_plain):
             return None
         # The app grades for itself, and has recorded an answer since this was asked.
@@ -144,7 +144,7 @@ class ConversationReader:
         if not verdict or not verdict.answers_question:
             return None
         asked = next((each for each in earlier if each.position == verdict.asked_in), None)
-        if asked is None or answers_nothing(line.content, asked.content):
+        if asked is None or answers_nothing(line.content, asked.content, self._course.language):
             return None
         grade = Grade(correct=verdict.correct, graded_by="model", misconception=verdict.misconception)
         problem = problem_asked(asked, self._topic)

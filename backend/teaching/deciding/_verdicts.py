@@ -40,8 +40,8 @@ class _Verdicts(Shape):
 class ModelVerdicts:
     """One call's verdicts, asked for under one deadline. After a failure it asks no more."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, language: str) -> None:
+        self._model, self._language = model, language
         self._deadline: float | None = None
         # None for a message that was read, and has no usable verdict.
         self.by_message_id: dict[str, Verdict | None] = {}
@@ -77,13 +77,14 @@ class ModelVerdicts:
                     continue
                 verdicts, is_first_try = {}, False
             # A wrong answer that the model passed over could be all that stands before an ADVANCE.
-            missed = [line for line in batch if line.position not in verdicts and not answers_nothing(line.content)]
+            missed = [line for line in batch if line.position not in verdicts]
+            missed = [line for line in missed if not answers_nothing(line.content, language=self._language)]
             if missed and is_first_try:
                 batches.appendleft((missed, False))
             elif split:
                 missed = []
             else:
-                missed = [line for line in missed if read_intent(line.content) is Intent.OTHER]
+                missed = [line for line in missed if read_intent(line.content, self._language) is Intent.OTHER]
             for line in batch:
                 if line not in missed:
                     self.by_message_id[line.id] = _placed(verdicts.get(line.position), shown)

@@ -21,7 +21,7 @@ def receive(state: TutorState, room: Classroom, message: WaitingMessage, *, told
     if bookmark.problem and not problem:
         verdict = Phrase.MARKED_ALREADY if message.earlier_grade else Phrase.NOT_CHECKABLE
         state = replace(state, has_news=True).saying(verdict)
-    action = select_by_rules(message.text, asked=False)["action"]
+    action = select_by_rules(message.text, asked=False, language=room.course.language)["action"]
     state = state.doing("question_user" if action == "evaluate_answer" else action)
     if moved := settle(state, room):
         return moved
@@ -35,9 +35,9 @@ def receive(state: TutorState, room: Classroom, message: WaitingMessage, *, told
         return start_due_reviews(state, room) or move_on(state, room)
     if problem:
         return _if_marked_elsewhere(state, room, message)
-    if action == "teach_concept" or is_puzzled(message.text):
+    if action == "teach_concept" or is_puzzled(message.text, room.course.language):
         return state.saying(topic.simpler or topic.explanation or Phrase.ASK_TEACHER.of(topic=topic.title))
-    if not is_ready_to_go_on(message.text):
+    if not is_ready_to_go_on(message.text, room.course.language):
         return state
     return move_on(state if room.progress.has_passed(topic.id) else state.marking(topic, "read"), room, topic)
 

@@ -25,7 +25,7 @@ async def tutor_context(course: Course, exchange: Exchange, max_tokens: int) -> 
     if record.session_id:
         rows = (await arun(record.enrolment.store, Conversation(record.session_id).page(_MOST_MESSAGES))).rows
     if problem:
-        rows = without_answer(rows, problem, record.bookmark.posed)
+        rows = without_answer(rows, problem, record.bookmark.posed, course.language)
     history = [{"role": row.role, "content": row.content} for row in rows]
     if not summary:
         return within_tokens(history, max_tokens)

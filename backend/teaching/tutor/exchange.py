@@ -29,7 +29,7 @@ class Staff:
 
     def __init__(self, course: Course, model: Model | None) -> None:
         self.course, self.model = course, model
-        self.listener = Listener(model)
+        self.listener = Listener(model, course.language)
         self.writer = ContentWriter(course, model)
 
 
@@ -83,7 +83,8 @@ class Exchange:
             case Grade() as grade:
                 await self._evaluate(topic, problem, grade, message)
             case Unmarkable(outcome):
-                self.state = responses.ask_back(self.state, problem, outcome=outcome, text=text)
+                language = self._staff.course.language
+                self.state = responses.ask_back(self.state, problem, outcome=outcome, text=text, language=language)
             case NoAnswer(action):
                 await self._move(
                     lambda state, room: responses.respond(state, room, topic, problem, action=action, text=text)

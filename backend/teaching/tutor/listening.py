@@ -31,8 +31,8 @@ class NoAnswer:
 
 
 class Listener:
-    def __init__(self, model: Model | None) -> None:
-        self._model, self._grader = model, Grader(model)
+    def __init__(self, model: Model | None, language: str) -> None:
+        self._model, self._grader, self._language = model, Grader(model, language), language
 
     async def understand(
         self, record: LearnerRecord, topic: Topic, problem: Problem, message: WaitingMessage
@@ -46,7 +46,7 @@ class Listener:
         if by_key.needs_asking_back:
             return Unmarkable(by_key.outcome)
         action: ActionName = "evaluate_answer"
-        if not by_key.is_open or read_intent(message.text) is not Intent.OTHER:
+        if not by_key.is_open or read_intent(message.text, self._language) is not Intent.OTHER:
             action = await self._select(record, message, is_open=by_key.is_open)
         if action == "evaluate_answer" and by_key.is_open:
             known = known_misconceptions(record.progress, topic)
@@ -55,11 +55,11 @@ class Listener:
 
     async def _select(self, record: LearnerRecord, message: WaitingMessage, *, is_open: bool) -> ActionName:
         if not self._model:
-            return select_by_rules(message.text, asked=True)["action"]
+            return select_by_rules(message.text, asked=True, language=self._language)["action"]
         earlier = Conversation(record.session_id).page(HISTORY_SHOWN, before=message.position)
         page = await arun(record.enrolment.store, earlier)
         history = [{"role": row.role, "content": row.content} for row in page.rows]
-        selection = await select(message.text, history, self._model)
+        selection = await select(message.text, history, self._model, self._language)
         # Rules would take "leaves help the plant…" for a plea, and the answer would never be graded.
         if selection["source"] == "rules" and is_open and len(message.text.split()) > _LONGEST_PLEA_WORDS:
             raise CannotGradeNow

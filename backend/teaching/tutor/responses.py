@@ -25,29 +25,33 @@ def respond(
 ) -> TutorState:
     """`action` is the selector's choice, which is tempered by how the learner is doing."""
     latest = room.progress.state(topic.id).latest
+    language = room.course.language
     had_help = state.bookmark.swapped or is_helped(state.bookmark, problem, room.progress.now)
     is_at_ease = latest == "right" and not had_help
-    if action == "question_user" and is_at_ease and is_eager(text) and _unseen_challenge(room, topic, problem):
+    wants_more = action == "question_user" and is_eager(text, language)
+    if wants_more and is_at_ease and _unseen_challenge(room, topic, problem):
         action = "inject_failure"
-    if action == "inject_failure" and (latest != "wrong" or read_intent(text) is Intent.CLAIM):
+    if action == "inject_failure" and (latest != "wrong" or read_intent(text, language) is Intent.CLAIM):
         return _challenge(state.doing("inject_failure"), room, topic, problem)
     if action in ("teach_concept", "inject_failure"):
         return _teach(state.doing("teach_concept"), room, topic, problem, text)
-    return ask_back(state, problem, outcome=Outcome.NO_ANSWER, text=text)
+    return ask_back(state, problem, outcome=Outcome.NO_ANSWER, text=text, language=language)
 
 
-def ask_back(state: TutorState, problem: Problem, *, outcome: Outcome, text: str) -> TutorState:
+def ask_back(state: TutorState, problem: Problem, *, outcome: Outcome, text: str, language: str) -> TutorState:
     state = state.doing("question_user")
     what = Phrase.ONE_LETTER if problem.choices else Phrase.ONE_ANSWER
+    if problem.select:
+        what = Phrase.ALL_LETTERS
     if outcome is Outcome.UNFINISHED:
         return state.saying(Phrase.UNFINISHED)
     if outcome is Outcome.UNCLEAR:
         return state.saying(Phrase.UNCLEAR.of(what=what))
-    if is_leaving(text):
+    if is_leaving(text, language):
         return state.saying(Phrase.GOODBYE)
-    if is_discouraged(text):
+    if is_discouraged(text, language):
         return state.saying(Phrase.ENCOURAGE)
-    if is_puzzled(text):
+    if is_puzzled(text, language):
         return state.saying(Phrase.QUESTION_AGAIN.of(what=what))
     return state.saying(Phrase.NO_ANSWER.of(what=what))
 
@@ -61,7 +65,7 @@ def after_plea(state: TutorState, room: Classroom, topic: Topic) -> TutorState:
 
 
 def _teach(state: TutorState, room: Classroom, topic: Topic, problem: Problem, text: str) -> TutorState:
-    if wants_another(text) and (other := _next_in_turn(room, topic, problem)):
+    if wants_another(text, room.course.language) and (other := _next_in_turn(room, topic, problem)):
         return state.saying(Phrase.INSTEAD).posing(other).noting(swapped=True).marking(topic, "skip")
     state = helping_with(state, problem).marking(topic, "hint")
     given = state.bookmark.hints

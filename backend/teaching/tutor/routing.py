@@ -102,7 +102,7 @@ def question(state: TutorState, room: Classroom) -> list[Part]:
     if problem and state.bookmark.worked_mistake:
         return [pose(problem), Phrase.WORKED_MISTAKE.of(answer=state.bookmark.worked_mistake)]
     if problem:
-        return [pose(problem)]
+        return [pose(problem), Phrase.CHOOSE_ALL] if problem.select else [pose(problem)]
     if topic:
         return [Phrase.NOTHING_TO_ASK if room.is_for_reading(topic) else Phrase.CANNOT_PREPARE]
     complete = Phrase.COMPLETE.of(course=room.course.title)

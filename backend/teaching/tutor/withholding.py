@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ...courses.course import Problem, pose
-from ...grading.checking import Outcome, check_answer
+from ...grading.checking import Outcome, check
 from ...grading.giving_away import states_key
 from ...grading.intent import Intent, read_intent
 from ...storage.messages import MessageRow
@@ -21,7 +21,7 @@ class _Posing:
     number: int | None
 
 
-def without_answer(rows: list[MessageRow], problem: Problem, posed: int) -> list[MessageRow]:
+def without_answer(rows: list[MessageRow], problem: Problem, posed: int, language: str) -> list[MessageRow]:
     """The history, less the words that give away the open problem, which is the learner's `posed`th.
 
     Only what was said about that problem is looked at: elsewhere the same number means something else.
@@ -30,7 +30,7 @@ def without_answer(rows: list[MessageRow], problem: Problem, posed: int) -> list
     for row, posing in _with_posings(rows, problem):
         was_open, is_earlier = posing.problem_id == problem.id, posing.number != posed
         content = row.content
-        if row.role == "user" and was_open and _gives_answer(content, problem, is_earlier=is_earlier):
+        if row.role == "user" and was_open and _gives_answer(content, problem, language, is_earlier=is_earlier):
             content = WITHHELD
         if row.role == "assistant" and (was_open or _looks_back_at(row, problem)):
             content = _without_key(content, problem)
@@ -52,12 +52,12 @@ def _looks_back_at(reply: MessageRow, problem: Problem) -> bool:
     return problem.prompt in reply.content and reply.metadata.get("problem_id") != problem.id
 
 
-def _gives_answer(text: str, problem: Problem, *, is_earlier: bool) -> bool:
+def _gives_answer(text: str, problem: Problem, language: str, *, is_earlier: bool) -> bool:
     """`is_earlier`: it was written when the problem was posed before, and may have been marked right."""
-    outcome = check_answer(problem, text).outcome if problem.answers else Outcome.NO_ANSWER
+    outcome = check(problem, text, language).outcome
     if outcome is Outcome.RIGHT:
         return True
-    a_model_may_have_passed_it = outcome is not Outcome.WRONG and read_intent(text) is Intent.OTHER
+    a_model_may_have_passed_it = outcome is not Outcome.WRONG and read_intent(text, language) is Intent.OTHER
     return is_earlier and (a_model_may_have_passed_it or states_key(text, problem))
 
 

@@ -1,0 +1,262 @@
+"""Comparing words with a key that is a term, a name, a list or a sentence."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..maths.findings import Finding, best, worst
+from ._asking import Asking
+from ._figures import in_figures
+from ._other_words import judge_other_words
+from ._spelling import are_forms, edits_between, is_typo, is_word, standard
+from ._trimming import is_hedged
+from .language import WORD_END, WORD_START, Language, fold, words_in
+
+_MOST_WORDS = 60
+_LONGEST_TERM = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Pairing:
+    """Which of the learner's words stand for which of the key's."""
+
+    # For each word that was matched, in the order typed, its place in the key.
+    places: list[int]
+    # The key's words that were matched, the typed words that were not, and the key's that were not.
+    found: list[str]
+    extra: list[str]
+    missing: list[str]
+    has_typo: bool
+
+
+def _words(text: str, language: Language) -> list[str]:
+    text = re.sub(r"(?i)(?<=\w)'s\b", "", text.replace("&", " and "))
+    text = re.sub(r"(?<=\b[^\W\d])\.(?=[^\W\d]\b)", "", text)  # U.S.A.
+    text = re.sub(r"(?i)(?<=\w )i\b(?! think| guess)", "1", text)
+    return [standard(word, language) for word in words_in(in_figures(text, language))]
+
+
+def _content(words: list[str], language: Language, kept: frozenset[str] = frozenset()) -> list[str]:
+    """Without small words, unless there is nothing else. The "a" of "vitamin A" is no small word."""
+    small = language.words("small", "prepositions") - kept
+    return [word for word in words if word not in small] or words
+
+
+def is_sentence(key: str, language: Language) -> bool:
+    """Whether the key says something that other words could say as well."""
+    words = words_in(key)
+    content = _content(words, language)
+    is_a_name = all(word[0].isupper() for word in key.split() if fold(word) in content)
+    if is_a_name:
+        return False
+    return len(content) > _LONGEST_TERM or len(words) - len(content) > 1 or (key.endswith(".") and len(words) > 2)
+
+
+def compare_words(typed: str, key: str, asking: Asking) -> Finding:
+    if max(len(words_in(typed)), len(words_in(key))) > _MOST_WORDS:
+        return Finding.OTHER_WORDS
+    if members := _listed(key, asking):
+        return _compare_lists(typed, members, asking)
+    # What a key has in brackets may be left out.
+    keys = dict.fromkeys([key, re.sub(r" ?\([^()]*\)", "", key) or key])
+    return best(_compare_terms(typed, each, asking) for each in keys)
+
+
+def _compare_terms(typed: str, key: str, asking: Asking) -> Finding:
+    language = asking.language
+    if not words_in(typed) or not words_in(key):
+        return Finding.NOTHING
+    if asking.wants("spelling"):
+        return _compare_spellings(typed, key, asking)
+    kept = frozenset(fold(letter) for letter in re.findall(r"(?<=\w )[A-Z]\b", key))
+    typed_words, key_words = _words(typed, language), _words(key, language)
+    given, wanted = _content(typed_words, language, kept), _content(key_words, language, kept)
+    if _signs(typed) != _signs(key):
+        return Finding.OTHER_WORDS
+    if _hedges(typed, language) - _hedges(key, language):
+        return Finding.HEDGED
+    pairing = _pair(given, wanted, asking)
+    if len(given) != len(wanted) and (pairing.extra or pairing.missing):
+        joined = _pair(["".join(given)], ["".join(wanted)], asking)  # photo synthesis
+        pairing = joined if joined.places else pairing
+    if _is_the_same(pairing, typed_words, key_words, key, asking):
+        return Finding.MISSPELT if pairing.has_typo else Finding.SAME
+    if is_sentence(key, language):
+        return Finding.OTHER_WORDS
+    if pairing.places:
+        only_figures_differ = all(map(str.isdigit, pairing.extra + pairing.missing))
+        is_other_number = only_figures_differ and len(pairing.extra) == len(pairing.missing) == 1
+        return Finding.DIFFERENT if is_other_number else Finding.OVERLAP
+    if len(given) > 1 and is_sentence(typed, language):
+        return Finding.OTHER_WORDS
+    return judge_other_words(typed, given, key, wanted, asking)
+
+
+def _signs(text: str) -> list[str]:
+    """Those that are part of a word, as in "Na+" and "C#"."""
+    return re.findall(r"[+#=<>≤≥]|(?<=\w)-(?= |$)(?<!\w{3}-)", text)
+
+
+def _hedges(text: str, language: Language) -> set[str]:
+    folded = fold(text)
+    words = {name for name in ("or", "negation") if language.pattern(name).search(folded)}
+    return words | set(re.findall(r"[/?]", text))
+
+
+def _compare_spellings(typed: str, key: str, asking: Asking) -> Finding:
+    """Where spelling is the question, an accent or an ending counts."""
+    given, wanted = (re.findall(r"[^\s.,!?]+", text.lower()) for text in (typed, key))
+    if given == wanted or re.split("[ -]", typed.lower()) == list(key.lower()):
+        return Finding.SAME
+    if len(given) != len(wanted) or is_hedged(typed, asking.language):
+        return Finding.OTHER_WORDS
+    if edits_between(fold(typed), fold(key)) <= len(key) // 2:
+        return Finding.WRONG_SPELLING
+    return judge_other_words(typed, words_in(typed), key, words_in(key), asking)
+
+
+def _pair(given: list[str], wanted: list[str], asking: Asking) -> _Pairing:
+    language = asking.language
+    tests: list[Callable[[str, str, Language], bool]] = [lambda word, other, _: word == other]
+    # In another language than the course's, an ending or a letter may be the very thing that is asked.
+    if not asking.wants("translation"):
+        tests += [are_forms, is_typo]
+    matched: dict[int, int] = {}
+    has_typo = False
+    for test in tests:
+        for at, word in enumerate(given):
+            free = (place for place in range(len(wanted)) if place not in matched.values())
+            place = None if at in matched else next((each for each in free if test(word, wanted[each], language)), None)
+            if place is not None:
+                matched[at] = place
+                has_typo = test is is_typo
+    return _Pairing(
+        places=[matched[at] for at in sorted(matched)],
+        found=[wanted[place] for place in sorted(matched.values())],
+        extra=[word for at, word in enumerate(given) if at not in matched],
+        missing=[word for place, word in enumerate(wanted) if place not in matched.values()],
+        has_typo=has_typo,
+    )
+
+
+def _is_the_same(pairing: _Pairing, typed_words: list[str], key_words: list[str], key: str, asking: Asking) -> bool:
+    language = asking.language
+    if not pairing.places:
+        return _is_initials(pairing, asking)
+    typed_links, key_links = (language.words("prepositions") & set(words) for words in (typed_words, key_words))
+    if typed_links and key_links and not (typed_links <= key_links or key_links <= typed_links):
+        return False
+    # "Deviation of the mean" may be "mean deviation", but "gas to liquid" is not "liquid to gas".
+    may_be_turned = len(pairing.places) == 2 and ("of" in typed_links) != ("of" in key_links)
+    is_a_date = len(pairing.places) == 3 and sum(map(str.isdigit, pairing.found)) == 2
+    if pairing.places != sorted(pairing.places) and not (may_be_turned or is_a_date):
+        return False
+    if is_sentence(key, language):
+        return not pairing.extra and not pairing.missing
+    found = pairing.found
+    if pairing.missing:
+        return not pairing.extra and _may_be_left_out(pairing.missing, found, key, asking)
+    return _may_be_added(pairing.extra, found, typed_words, asking)
+
+
+def _is_initials(pairing: _Pairing, asking: Asking) -> bool:
+    """As "SD" is for "standard deviation", where the prompt does not give it away."""
+    initials = "".join(word[0] for word in pairing.missing)
+    if len(initials) < 2 or pairing.extra != [initials] or initials in asking.words:
+        return False
+    return initials not in asking.language.words("small", "prepositions", "empty") and not asking.wants("translation")
+
+
+def _may_be_left_out(missing: list[str], found: list[str], key: str, asking: Asking) -> bool:
+    names = key.split()
+    is_a_person = (
+        asking.wants("person") and all(name.istitle() for name in names) and not asking.language.has("and", key)
+    )
+    if is_a_person and found == _words(names[-1], asking.language):
+        return True
+    if asking.wants("translation") or not all(asking.supplies(word) for word in missing):
+        return False
+    if any(word.isdigit() or asking.language.is_just("negation", word) for word in missing):
+        return False
+    if not all(asking.supplies(word) for word in found):
+        return True
+    # The prompt has the whole key, as in "selection bias or recall bias?". The word that tells them apart will do.
+    prompt = words_in(asking.question.text)
+    return all(prompt.count(word) == 1 for word in found) and all(prompt.count(word) > 1 for word in missing)
+
+
+def _may_be_added(extra: list[str], found: list[str], typed_words: list[str], asking: Asking) -> bool:
+    """Words of the question may be repeated round the answer, unless they are its other options."""
+    language = asking.language
+    if not extra:
+        return True
+    if not all(asking.supplies(word) and not language.is_just("and", word) for word in extra):
+        return False
+    if not all(asking.supplies(word) for word in found):
+        return True
+    prompt = fold(asking.question.text)
+    separator = rf"(?:,|/|\n|{WORD_START}(?:{language.notation.joiners}){WORD_END})"
+    article = r"(?: \w{1,3})?"
+    is_an_option = any(re.search(rf"{word}\w* ?{separator}|{separator}{article} ?{word}", prompt) for word in extra)
+    return not is_an_option and " ".join(typed_words) not in " ".join(words_in(prompt))
+
+
+def _split(text: str, language: Language) -> list[str]:
+    separator = rf"(?i) ?[,;&] ?(?:{language.phrase('and')} )?| {language.phrase('and')} "
+    return [member for member in re.split(separator, text) if member.strip()]
+
+
+def _listed(key: str, asking: Asking) -> list[str]:
+    """The members of a key that is a list; none for any other key."""
+    language = asking.language
+    members = _split(key.rstrip("."), language)
+    if len(members) == 1:
+        words = key.split()
+        are_all_members = _content(words_in(key), language) == words and not any(map(asking.supplies, words))
+        return words if len(words) > 2 and are_all_members and _asks_for_several(asking) else []
+    is_short = all(len(member.split()) <= _LONGEST_TERM and not is_sentence(member, language) for member in members)
+    return members if is_short and not key.endswith(".") else []
+
+
+def _asks_for_several(asking: Asking) -> bool:
+    """As "Name the primary colours" does: a verb of listing, and a plural."""
+    prompt = _content(words_in(asking.question.text), asking.language)
+    plurals = [
+        word
+        for word in prompt[:5]
+        if word.endswith("s") and is_word(standard(word[:-1], asking.language), asking.language)
+    ]
+    return asking.wants("order") or (asking.wants("several") and bool(plurals))
+
+
+def _compare_lists(typed: str, members: list[str], asking: Asking) -> Finding:
+    language = asking.language
+    if _hedges(typed, language):
+        return Finding.HEDGED
+    given = _split(typed, language)
+    if len(given) < len(members) and all(len(_content(words_in(member), language)) == 1 for member in members):
+        given = [word for member in given for word in _content(words_in(member), language)]
+    if len(given) == 1 and (whole := _compare_terms(typed, " ".join(members), asking)).is_right:
+        return whole
+    if len(given) > len(members) or len(members) > _MOST_WORDS // 4:
+        return Finding.OVERLAP
+    missing = dict(enumerate(members))
+    places, unmatched, findings = [], [], []
+    for text in given:
+        found = {place: _compare_terms(text, member, asking) for place, member in missing.items()}
+        place = next((place for place, finding in found.items() if finding.is_right), None)
+        if place is None:
+            unmatched.append(text)
+        else:
+            places.append(place)
+            findings.append(found[place])
+            del missing[place]
+    if unmatched:
+        return worst(best(_compare_terms(text, member, asking) for member in missing.values()) for text in unmatched)
+    if missing:
+        return Finding.INCOMPLETE
+    if places != sorted(places) and asking.wants("order"):
+        return Finding.DIFFERENT
+    if places != sorted(places) and len(re.findall("_{2,}", asking.question.text)) > 1:
+        return Finding.AMBIGUOUS
+    return worst(findings)
