@@ -21,10 +21,17 @@ _MAX_PLAIN_CHARS = 1500
 
 @dataclass(frozen=True, kw_only=True)
 class Check:
-    outcome: Outcome
-    # One plain sentence, which quotes neither the key nor the learner.
-    reason: str
+    finding: Finding
     misconception: str | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.finding.outcome
+
+    @property
+    def reason(self) -> str:
+        """One plain sentence, which quotes neither the key nor the learner."""
+        return self.finding.reason
 
 
 def check(problem: Problem, text: str, language: str = "en") -> Check:
@@ -38,7 +45,7 @@ def check(problem: Problem, text: str, language: str = "en") -> Check:
         finding, misconception = _check_choices(problem, text, _asking(problem, language))
     else:
         finding, misconception = _check_typed(problem, plain_text(text), _asking(problem, language))
-    return Check(outcome=finding.outcome, reason=finding.reason, misconception=misconception)
+    return Check(finding=finding, misconception=misconception)
 
 
 def has_exact_key(problem: Problem, language: str = "en") -> bool:

@@ -75,7 +75,7 @@ def _well_formed(text: str) -> tuple[list[Any], str]:
 
 def read_object(reply: str, shape: type[M]) -> M:
     """The one well-formed object of this shape. Nothing is repaired: a mended list could be missing entries."""
-    first_field = next(iter(shape.model_fields))
+    first_field = next(name for name, field in shape.model_fields.items() if field.is_required())
     found = list(_objects_with(first_field, _well_formed(_final_text(reply))[0]))
     if not found or any(other != found[0] for other in found):
         raise UnusableReply("the reply does not hold exactly one object of the shape asked for")

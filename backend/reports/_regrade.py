@@ -129,7 +129,7 @@ def _marked_again(course: Course, events: Events, answer: Answer, review: _Revie
         return answer
     # Where a model was needed before, the key decides only what it would have decided with a model there.
     text = events.words[answer.number]
-    grade = consult_key(problem, text, course.language, has_model=answer.graded_by == "model").grade
+    grade = consult_key(problem, text, course.language, has_model=answer.graded_by == "model").final_grade
     if grade is None:
         review.left["key_unsure"] += answer.graded_by == "key"
         return answer

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 from ...courses.course import Problem, Topic, topic_size
 from ...courses.uncharted import AnyCourse
+from ...grading.checking import has_exact_key
+from ...grading.giving_away import is_question_pasted
 from ...grading.intent import answers_nothing
 from ...llm.models import Model, ModelFailed, excerpt
 from ...storage.learner_record import LearnerRecord
 from ...storage.unread import ReadBy, ReadingPlace, TranscriptLine, Unread
-from ..grader import Grade, Grader, as_evidence, known_misconceptions
+from ..grader import Grade, Grader, ModelJob, as_evidence, judge_given, known_misconceptions
 from ..material import with_material
 from ._questions import is_follow_up, is_resent, latest_question, open_question, problem_asked, question_id
 from ._verdicts import ModelVerdicts, Verdict
@@ -108,13 +110,26 @@ class ConversationReader:
             "topic": self._topic.title,
             "about_the_topic": excerpt(self._topic.explanation, _EXPLANATION_CHARS),
             "known_misconceptions": known_misconceptions(record.progress, self._topic),
+            "answers_in_words": self._answers_in_words(lines) if wanted else [],
         }
         await self._verdicts.ask(wanted, lines, subject, split=unread.failures >= _FAILURES_BEFORE_SPLITTING)
         return {line.id for line in wanted}
 
+    def _answers_in_words(self, lines: list[TranscriptLine]) -> list[dict[str, object]]:
+        """What to judge against. A number, expression or choice is left out, since its key judges it."""
+        asked = (problem_asked(line, self._topic) for line in lines if line.role == "assistant")
+        problems = {problem.id: problem for problem in asked if problem}
+        return [
+            {"question": excerpt(problem.prompt), "accepted_answers": problem.answers, "reference": problem.reference}
+            for problem in problems.values()
+            if not has_exact_key(problem, self._course.language)
+        ]
+
     def _could_be_evidence(self, line: TranscriptLine, earlier: list[TranscriptLine]) -> bool:
         question = latest_question(earlier)
         if answers_nothing(line.content, question.content if question else "", self._course.language):
+            return False
+        if question and is_question_pasted(line.content, question.content):
             return False
         return question is None or not self._asks_about_another_topic(question)
 
@@ -130,7 +145,7 @@ class ConversationReader:
         # The app grades for itself, and has recorded an answer since this was asked.
         if self._recorded_until is not None and question.asked_at <= self._recorded_until:
             return None
-        grade = self._grader.consult_key(question.problem, line.content).grade
+        grade = self._grader.consult_key(question.problem, line.content).final_grade
         if grade is None:
             return None
         could_answer_something_else = question.is_remote and not (grade.correct or grade.misconception)
@@ -156,9 +171,12 @@ class ConversationReader:
         # The key is to the whole problem, and says nothing of an answer to one of its steps.
         is_about_a_step = "?" in asked.content and is_follow_up(asked, problem, earlier[: earlier.index(asked)])
         if not is_about_a_step:
-            if by_key.needs_asking_back:
-                return None
-            grade = by_key.grade or grade
+            if by_key.job is ModelJob.EXTRACT:
+                by_key = judge_given(problem, verdict.given, line.content, self._course.language)
+            if by_key.job is None:
+                if by_key.grade is None:
+                    return None
+                grade = by_key.grade
         return _Finding(question=problem, asking=problem.prompt, grade=grade, helped=verdict.helped)
 
     async def _add(self, record: LearnerRecord, finding: _Finding, line: TranscriptLine) -> None:

@@ -7,18 +7,21 @@ from collections.abc import Mapping
 from ...grading.intent import Intent, answers_nothing, read_intent
 from ...llm.models import Model, ModelFailed, Shape
 from ...storage.unread import TranscriptLine
+from ..grader import GIVEN, PARTLY_RIGHT
 
 _SMALL_BATCH = 5
 _TUTOR_MESSAGES_BEFORE_A_BATCH = 3
 
-_INSTRUCTIONS = """\
+_INSTRUCTIONS = f"""\
 You read part of a tutoring conversation and grade the learner's answers on one topic.
 Give one verdict for each message marked "grade": true, and for no other.
 - message: its number.
+- working: first, in a sentence, compare it with the question's accepted answers and reference, or else work it out.
 - answers_question: true only if it tries to answer a question that the tutor asked about this topic. Greetings, \
 small talk, requests for help, claims to understand, and answers about another topic or subject are false.
 - asked_in: the number of the tutor's message that first asked that question, or 0.
-- correct: whether the answer is right. Work it out yourself, whatever the learner or the tutor says about it.
+- given: {GIVEN}
+- correct: whether the answer is right, whatever the learner or the tutor says about it. {PARTLY_RIGHT}
 - helped: true if, before this answer, the tutor gave a hint or the solution to this question, or this is a retry.
 - misconception: for a wrong answer, the mistaken idea in a few general words, never quoting the learner. Copy a \
 known misconception exactly where one fits. Otherwise an empty string."""
@@ -26,8 +29,10 @@ known misconception exactly where one fits. Otherwise an empty string."""
 
 class Verdict(Shape):
     message: int
+    working: str = ""
     answers_question: bool
     asked_in: int
+    given: str = ""
     correct: bool
     helped: bool
     misconception: str

@@ -10,7 +10,7 @@ from ...llm.models import Model
 from ...storage.conversations import Conversation
 from ...storage.learner_record import LearnerRecord
 from ...storage.turns import ActionName, WaitingMessage
-from ..grader import CannotGradeNow, Grade, Grader, known_misconceptions
+from ..grader import CannotGradeNow, Grade, Grader, KeyFinding, ModelJob, known_misconceptions, needs_a_model
 from ..selector import HISTORY_SHOWN, select, select_by_rules
 
 _LONGEST_PLEA_WORDS = 8
@@ -40,21 +40,34 @@ class Listener:
         """Raises `CannotGradeNow` if it must wait for a model."""
         if earlier := message.earlier_grade:
             return Grade(correct=earlier.correct, graded_by=earlier.graded_by, misconception=earlier.misconception)
-        by_key = self._grader.consult_key(problem, message.text)
-        if by_key.grade:
-            return by_key.grade
-        if by_key.needs_asking_back:
-            return Unmarkable(by_key.outcome)
-        action: ActionName = "evaluate_answer"
-        if not by_key.is_open or read_intent(message.text, self._language) is not Intent.OTHER:
-            action = await self._select(record, message, is_open=by_key.is_open)
-        if action == "evaluate_answer" and by_key.is_open:
-            known = known_misconceptions(record.progress, topic)
-            return await self._grader.consult_model(topic, problem, message.text, known) or NoAnswer(action)
+        text = message.text
+        found = self._grader.consult_key(problem, text)
+        if found.job and self._looks_like_an_answer(text, found):
+            return await self._with_model(record, topic, problem, text, found)
+        if not found.job and (found.grade or found.needs_asking_back):
+            return found.grade or Unmarkable(found.outcome)
+        action = await self._select(record, message, is_open=needs_a_model(problem, self._language))
+        if action == "evaluate_answer" and found.job:
+            return await self._with_model(record, topic, problem, text, found)
         return NoAnswer(action)
 
+    def _looks_like_an_answer(self, text: str, found: KeyFinding) -> bool:
+        """If so, the selector need not be asked."""
+        if read_intent(text, self._language) is not Intent.OTHER:
+            return False
+        return found.job is ModelJob.JUDGE or found.needs_asking_back or any(map(str.isdigit, text))
+
+    async def _with_model(
+        self, record: LearnerRecord, topic: Topic, problem: Problem, text: str, by_key: KeyFinding
+    ) -> Grade | Unmarkable | NoAnswer:
+        known = known_misconceptions(record.progress, topic)
+        found = await self._grader.consult_model(topic, problem, text, by_key, known)
+        if found.grade:
+            return found.grade
+        return Unmarkable(found.outcome) if found.needs_asking_back else NoAnswer("question_user")
+
     async def _select(self, record: LearnerRecord, message: WaitingMessage, *, is_open: bool) -> ActionName:
-        if not self._model:
+        if not self._model or not message.text.strip():
             return select_by_rules(message.text, asked=True, language=self._language)["action"]
         earlier = Conversation(record.session_id).page(HISTORY_SHOWN, before=message.position)
         page = await arun(record.enrolment.store, earlier)
