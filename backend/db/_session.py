@@ -3,20 +3,24 @@
 import asyncio
 import json
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from sqlalchemy import text
 from sqlalchemy.exc import InvalidRequestError, SQLAlchemyError
-from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
 
 from ..config import Settings
 from ..errors import StudyMateError
 from ._faults import database_error, timed_out
-from .store import Call, Store
+from .store import BULK_TIMEOUT, Call, Store
 from .urls import cannot_connect
 
 _SQL_TYPES = {str: "text", int: "bigint", float: "float8", bool: "boolean", dict: "jsonb", list: "jsonb"}
+_SET_TIMEOUT = "select set_config('statement_timeout', $1, true)"
+# Runs a statement with the parameters $1, $2 and so on, and gives its one value.
+_Select = Callable[[str, list[str]], Awaitable[Any]]
 
 
 class SessionStore(Store):
@@ -59,12 +63,17 @@ class SessionStore(Store):
         parameters = call.parameters
         # Values travel as text, which every driver sends alike.
         arguments = ", ".join(
-            f"{name} => cast(cast(:{name} as text) as {_SQL_TYPES[type(value)]})" for name, value in parameters.items()
+            f"{name} => cast(cast(${number} as text) as {_SQL_TYPES[type(value)]})"
+            for number, (name, value) in enumerate(parameters.items(), 1)
         )
-        values = {name: value if type(value) is str else json.dumps(value) for name, value in parameters.items()}
-        statement = text(f"select cast(public.{call.function}({arguments}) as text)")
-        async with self._session.begin_nested():  # A refusal must not abort the caller's transaction.
-            result = await self._session.scalar(statement, values)
+        values = [value if type(value) is str else json.dumps(value) for value in parameters.values()]
+        async with _undone_on_failure(self._session) as select:
+            if call.bulk:  # A function's own statement_timeout comes too late: the role's is running by then.
+                usual = await select("select current_setting('statement_timeout')", [])
+                await select(_SET_TIMEOUT, [f"{BULK_TIMEOUT:.0f}s"])
+            result = await select(f"select cast(public.{call.function}({arguments}) as text)", values)
+            if call.bulk:
+                await select(_SET_TIMEOUT, [usual])
         if call.writes:
             await self._session.commit()
         return json.loads(result)
@@ -75,3 +84,36 @@ class SessionStore(Store):
         except Exception:
             return False
         return True
+
+
+@asynccontextmanager
+async def _undone_on_failure(session: AsyncSession) -> AsyncIterator[_Select]:
+    """A way to select that cannot abort the caller's transaction, and prepares no named statement.
+
+    Both drivers prepare by default. Behind a transaction pooler, the next transaction meets another server
+    connection, where the name is missing or taken.
+    """
+    await session.flush()
+    connection = await session.connection()
+    driver: Any = (await connection.get_raw_connection()).driver_connection
+
+    async def through_asyncpg(statement: str, values: list[str]) -> Any:
+        return await (await driver.prepare(statement, name="")).fetchval(*values)
+
+    async def through_sqlalchemy(statement: str, values: list[str]) -> Any:
+        named = {f"p{number}": value for number, value in enumerate(values, 1)}
+        return await session.scalar(text(statement.replace("$", ":p")), named)
+
+    if connection.dialect.driver == "asyncpg":
+        # SQLAlchemy begins at its first statement, and whoever lent the connection may yet roll all of this back.
+        if isinstance(session.bind, AsyncConnection) and not driver.is_in_transaction():
+            await session.scalar(text("select 1"))
+        async with driver.transaction():
+            yield through_asyncpg
+        return
+    threshold, driver.prepare_threshold = driver.prepare_threshold, None
+    try:
+        async with session.begin_nested():
+            yield through_sqlalchemy
+    finally:
+        driver.prepare_threshold = threshold

@@ -58,7 +58,8 @@ async def load_events(store: Store, course_id: str, user_ids: list[str], detail:
         "detail": detail == "all",
         "wrong_words": detail == "wrong words",
     }
-    learners = await arun(store, Call("events", arguments, lambda reply: [_events(each) for each in reply]))
+    call = Call("events", arguments, lambda reply: [_events(each) for each in reply], bulk=len(user_ids) > 1)
+    learners = await arun(store, call)
     rules = {answer.mastery for events in learners for answer in events.answers}
     versions = {rule.weights for rule in rules if rule and rule.chance and rule.weights}
     predictors = {version: await load_predictor(store, course_id, version) for version in versions}
@@ -66,7 +67,7 @@ async def load_events(store: Store, course_id: str, user_ids: list[str], detail:
 
 
 async def class_events(store: Store, course_id: str, detail: Detail = "none") -> AsyncIterator[Events]:
-    answer_counts: dict[str, int] = await arun(store, Call("roster", {"course_id": course_id}, dict))
+    answer_counts: dict[str, int] = await arun(store, Call("roster", {"course_id": course_id}, dict, bulk=True))
     pages: list[list[str]] = []
     room = 0
     for user_id, answers in answer_counts.items():
