@@ -1,55 +1,29 @@
-"""The Supabase transport: the same SQL functions, through the Data API."""
+"""The Supabase transport: the same SQL functions, through the Data API.
+
+The client gives the address and the identity. Its own `rpc()` is not used, because its errors drop the HTTP status.
+"""
 
 import asyncio
+import json
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any
 
 import httpx
-from postgrest import APIError, SyncPostgrestClient
 from supabase import AsyncClient, Client, SupabaseException, create_client
 
 from ..config import Settings
 from ..errors import StudyMateError
 from ..process import PerProcess
-from ._faults import Transient, database_error, timed_out
+from ._faults import Transient, database_error, gateway_error, timed_out
 from .store import Call, Store
 
 # supabase-py's default session is HTTP/2, which drops when idle or shared by threads, and it survives
 # neither a fork nor a second event loop. This one carries no identity.
 _http = PerProcess(lambda: httpx.Client(limits=httpx.Limits(max_connections=64, max_keepalive_connections=64)))
-
-
-class _TimedBody(httpx.SyncByteStream):
-    def __init__(self, body: httpx.SyncByteStream, deadline: float) -> None:
-        self._body, self._deadline = body, deadline
-
-    def __iter__(self) -> Iterator[bytes]:
-        for chunk in self._body:
-            if time.monotonic() > self._deadline:
-                raise TimeoutError
-            yield chunk
-
-    def close(self) -> None:
-        self._body.close()
-
-
-class _TimedSession:
-    """An HTTP session under a call's deadline. httpx's own timeouts start again with each piece of a reply."""
-
-    def __init__(self, session: httpx.Client, deadline: float) -> None:
-        self._session, self._deadline = session, deadline
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._session, name)
-
-    def request(self, *arguments: Any, **options: Any) -> httpx.Response:
-        options["timeout"] = max(self._deadline - time.monotonic(), 0.001)
-        with self._session.stream(*arguments, **options) as response:
-            response.stream = _TimedBody(cast(httpx.SyncByteStream, response.stream), self._deadline)
-            response.read()
-        return response
+_DATABASE_CODE = re.compile(r"[0-9A-Z]{5}|PGRST\w+")
 
 
 class SupabaseStore(Store):
@@ -71,37 +45,52 @@ class SupabaseStore(Store):
 
     def _send(self, call: Call[Any], deadline: float) -> Any:
         own_session = self._client.options.httpx_client
-        session = _TimedSession(own_session if isinstance(own_session, httpx.Client) else _http.get(), deadline)
-        with self._translated():
-            # Read on every call, because signing in or out changes the client's identity.
-            identity = self._client.postgrest
-            rest = SyncPostgrestClient(
-                str(identity.base_url),
-                headers=dict(identity.headers),
-                http_client=cast(httpx.Client, session),
-            ).schema("public")
-            return self._checked(rest.rpc(call.function, call.parameters).execute().data)
+        session = own_session if isinstance(own_session, httpx.Client) else _http.get()
+        body = bytearray()
+        with self._translated(), session.stream("POST", **self._request(call, deadline)) as response:
+            for piece in response.iter_bytes():
+                if time.monotonic() > deadline:  # httpx's own timeouts start again with each piece.
+                    raise TimeoutError
+                body += piece
+        return self._value(response.status_code, body)
 
     async def _asend(self, call: Call[Any], deadline: float) -> Any:
-        if not (isinstance(self._client, AsyncClient) and self._client.options.httpx_client):
+        session = self._client.options.httpx_client
+        if not isinstance(session, httpx.AsyncClient):
             return await super()._asend(call, deadline)
         with self._translated():
-            request = self._client.schema("public").rpc(call.function, call.parameters).execute()
-            return self._checked((await asyncio.wait_for(request, deadline - time.monotonic())).data)
+            sending = session.post(**self._request(call, deadline))
+            response = await asyncio.wait_for(sending, deadline - time.monotonic())
+        return self._value(response.status_code, response.content)
 
-    def _checked(self, data: object) -> Any:
-        if not isinstance(data, dict | list):
-            raise StudyMateError("The reply is not from Supabase's API. Check SUPABASE_URL.", "DATABASE_ERROR")
-        self._answered = True
-        return data
+    def _request(self, call: Call[Any], deadline: float) -> dict[str, Any]:
+        # Read on every call, because signing in or out changes the client's identity.
+        identity = self._client.postgrest
+        headers = httpx.Headers(identity.headers)
+        headers["Accept-Profile"] = headers["Content-Profile"] = "public"
+        return {
+            "url": str(identity.base_url.joinpath("rpc", call.function)),
+            "headers": headers,
+            "json": call.parameters,
+            "timeout": max(deadline - time.monotonic(), 0.001),
+        }
+
+    def _value(self, status: int, body: bytes | bytearray) -> Any:
+        try:
+            reply = json.loads(body)
+        except (ValueError, RecursionError):
+            reply = None
+        if httpx.codes.is_success(status) and isinstance(reply, dict | list):
+            self._answered = True
+            return reply
+        if isinstance(reply, dict) and _DATABASE_CODE.fullmatch(code := str(reply.get("code"))):
+            raise database_error(code, str(reply.get("message")))
+        raise gateway_error(status)
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
         try:
             yield
-        except APIError as error:
-            code = str(error.code or ("401" if "api key" in str(error.message).lower() else "unknown"))
-            raise database_error(code, str(error.message)) from None
         except (httpx.TimeoutException, TimeoutError):
             raise timed_out() from None
         except (UnicodeError, httpx.InvalidURL):  # These carry the whole key.

@@ -8,7 +8,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from backend import connect
 from backend.config import Settings
-from backend.db._faults import database_error
+from backend.db._faults import database_error, gateway_error
 from backend.db.connect import configured_target
 from backend.db.urls import connection_string
 from tests.support.helpers import python, refused
@@ -61,7 +61,8 @@ def test_a_badly_pasted_key_is_refused_without_being_shown(configure):
 
 @pytest.mark.parametrize(("code", "meaning"), [("540", "DATABASE_ERROR"), ("54000", "VALIDATION_ERROR")])
 def test_an_http_status_is_not_taken_for_a_sqlstate(code, meaning):
-    assert database_error(code, "").code == meaning
+    error = gateway_error(int(code)) if len(code) == 3 else database_error(code, "")
+    assert error.code == meaning
 
 
 def test_the_example_file_sets_nothing(write):
