@@ -12,7 +12,7 @@ from backend.cli._demo import COURSE_FILE
 from backend.reports import report
 from tests.support.helpers import real_data, studymate, unique
 from tests.support.learners import Student, simulate_class
-from tests.support.programs import browser
+from tests.support.programs import browser, require_or_skip
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 SCRIPT = "<script>console.error('ran')</script><img src=x>"
@@ -20,8 +20,9 @@ SCRIPT = "<script>console.error('ran')</script><img src=x>"
 
 @pytest.fixture
 async def open_page(tmp_path):
+    program = require_or_skip("Chromium", browser())
     async with async_playwright() as playwright:
-        chromium = await playwright.chromium.launch(executable_path=browser(), args=OFFLINE)
+        chromium = await playwright.chromium.launch(executable_path=program, args=OFFLINE)
 
         async def open_report():
             page, complaints, address = await chromium.new_page(), [], (tmp_path / "report.html").as_uri()

@@ -7,11 +7,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / "tests" / "tools"
 CONDA = ROOT / ".cache" / "conda"
 QUIET = {"SUPABASE_TELEMETRY_DISABLED": "1", "DO_NOT_TRACK": "1", "SUPABASE_NO_UPDATE_NOTIFIER": "1"}
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+_PLAYWRIGHTS_OWN = """
+from playwright.sync_api import sync_playwright
+with sync_playwright() as playwright:
+    print(playwright.chromium.executable_path)
+"""
 
 
 def search_path():
@@ -33,9 +40,26 @@ def require(name):
     return path
 
 
+def require_or_skip(name, path):
+    """For a program that only root can install everywhere. CI must have it."""
+    if not path and not os.environ.get("CI"):
+        pytest.skip(f"needs {name}: install it with your system's package manager")
+    assert path, f"{name} is missing: run `make tools`"
+    return path
+
+
 def browser():
-    """None leaves Playwright to use its own build."""
-    return find(*_BROWSERS)
+    """The system's Chromium, or else Playwright's own build, or None."""
+    if found := find(*_BROWSERS):
+        return found
+    # In a process of its own, since Playwright's sync interface refuses a running event loop.
+    path = subprocess.run([sys.executable, "-c", _PLAYWRIGHTS_OWN], capture_output=True, text=True).stdout.strip()
+    return path if path and _starts(path) else None
+
+
+def _starts(program):
+    """A build that was downloaded may still lack the system's libraries."""
+    return os.path.exists(program) and subprocess.run([program, "--version"], capture_output=True).returncode == 0
 
 
 def from_conda_forge(name, spec):
@@ -73,9 +97,11 @@ def install_missing():
     if not find("actionlint"):
         from_conda_forge("actionlint", "actionlint")
     if not find("pgbouncer") and not from_debian("pgbouncer"):
-        print("Install pgbouncer with your package manager: its tests cannot run without it.")
+        print("PgBouncer could not be installed. Outside CI, its tests will be skipped.")
     if not browser() and not from_debian("chromium"):
-        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"])
+        if not browser():
+            print("Chromium could not be installed. Outside CI, its tests will be skipped.")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from supabase import create_client
 from backend.db._binaries import find_binaries, run_program, server_account
 from backend.db.migrate import migrate
 
-from .programs import TOOLS, require, tool_environment
+from .programs import TOOLS, find, require, require_or_skip, tool_environment
 
 
 def free_port():
@@ -156,6 +156,7 @@ def supabase_lite(database_url):
 @contextmanager
 def pgbouncer(postgres):
     """Transaction mode over two server connections, so that clients keep changing backends. Yields its port."""
+    program = require_or_skip("PgBouncer", find("pgbouncer"))
     folder, port = _server_folder(), free_port()
     (folder / "users").write_text('"postgres" ""\n')
     (folder / "pgbouncer.ini").write_text(
@@ -165,7 +166,7 @@ def pgbouncer(postgres):
     )
     as_nobody = ["-u", "nobody"] if server_account() else []
     try:
-        with serving([require("pgbouncer"), *as_nobody, folder / "pgbouncer.ini"], port):
+        with serving([program, *as_nobody, folder / "pgbouncer.ini"], port):
             yield port
     finally:
         shutil.rmtree(folder)
