@@ -3,6 +3,10 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
+from ._names import settle as _settle
+
+__version__ = "0.1.0"
+
 if _TYPE_CHECKING:
     from .agents.course_generation.branching import decide_next_lesson as decide_next_lesson
     from .agents.course_generation.branching import record_answer as record_answer
@@ -31,13 +35,15 @@ _HOMES = {
     "tool_selector": ".agents.tool_selector",
 }
 __all__ = list(_HOMES)
+# This file is both `studymate` and `backend`. The modules load under one of those, and the other stands for it.
+_MODULES_LOADED_AS = _settle(__name__)
 
 if not _TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = value = getattr(_import_module(_HOMES[name], __name__), name)
+        globals()[name] = value = getattr(_import_module(_HOMES[name], _MODULES_LOADED_AS), name)
         return value
 
     def __dir__() -> list[str]:

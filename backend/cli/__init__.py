@@ -3,9 +3,11 @@
 import gc
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
+from .. import __version__
 from ..errors import StudyMateError
 from . import _classes, _database, _families, _logs, _teaching
 from ._output import fail
@@ -13,9 +15,22 @@ from ._output import fail
 __all__ = ["main"]
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"studymate {__version__}")
+        raise typer.Exit
+
+
+def _own_options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """The options that come before any command. Each acts through its callback."""
+
+
 def _application() -> typer.Typer:
     app = typer.Typer(
         help="Tutoring conversations on PostgreSQL, and the teaching decisions made from them.",
+        callback=_own_options,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,  # They can show local variables, and so keys and learners' words.

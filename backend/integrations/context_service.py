@@ -17,6 +17,8 @@ from ..service.conversations import Conversations
 from ..storage.conversations import ConversationRow
 from ..storage.messages import MessageRow
 
+__all__ = ["ContextService"]
+
 Metadata = dict[str, Any] | str | None
 # JSON's escapes can make a string this many times longer than the value that it holds.
 _MOST_ESCAPING = 8

@@ -18,12 +18,14 @@ class _Memory:
         """
         Args:
             supabase: A supabase client, or a store from `connect`. None means the store from settings.
+                It stays at hand as `.supabase`.
             session_id: The conversation. It is created by its first message.
             user_id: Its learner. It confines this object to conversations that are theirs.
         """
         self._conversation = Conversation(session_id, user_id)
         self._store = as_store(supabase)
         self.session_id = self._conversation.id
+        self.supabase = supabase
 
 
 def _messages(rows: list[MessageRow]) -> list[Message]:

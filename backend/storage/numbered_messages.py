@@ -6,7 +6,8 @@ from ..extras import needs_extra
 from . import _message_text
 
 with needs_extra("sqlmodel"):
-    from sqlalchemy import BigInteger, Dialect, MetaData, TypeDecorator
+    from sqlalchemy import BigInteger, Dialect, TypeDecorator
+    from sqlalchemy.orm import registry
     from sqlalchemy.types import DateTime, Text
     from sqlmodel import Field, SQLModel
 
@@ -32,11 +33,17 @@ class _MessageText(TypeDecorator[str]):
         return None if value is None else _message_text.decode(value)
 
 
-class Message(SQLModel, table=True):
+class _OurModel(SQLModel, registry=registry()):
+    """Keeps our model apart from the app's.
+
+    Together, a `Message` of the app's could no longer be named in a relationship, and the app's `create_all`
+    and Alembic would make a table in our view's place.
+    """
+
+
+class Message(_OurModel, table=True):
     """A message of a conversation whose id is an integer. It maps a view of `chat_history`."""
 
-    # Apart from the app's tables, or its `create_all` and Alembic would make a table in the view's place.
-    metadata = MetaData()
     __tablename__ = "studymate_numbered_messages"
     # The database sets the time, so an added message must read it back.
     __mapper_args__ = {"eager_defaults": True}

@@ -1,21 +1,23 @@
 """The package as users install it, far from the checkout."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from tests.support import apps
 from tests.support.programs import ROOT
 
 pytestmark = pytest.mark.packaging
 UV = Path(sys.executable).with_name("uv")
 
 
-def run(*command, **settings):
+def run(*command, cwd=None, **settings):
     done = subprocess.run(
-        command, env={**os.environ, **settings}, capture_output=True, text=True, stdin=subprocess.DEVNULL
+        command, cwd=cwd, env={**os.environ, **settings}, capture_output=True, text=True, stdin=subprocess.DEVNULL
     )
     return done.stdout + done.stderr if done.returncode == 0 else pytest.fail(done.stdout + done.stderr)
 
@@ -33,3 +35,22 @@ def test_the_installed_command_runs_the_demo_and_writes_a_report(source, tmp_pat
     run(studymate, "report", "--course", "fractions", "--out", "report.html", STUDYMATE_HOME=str(home))
     assert "<svg" in (tmp_path / "report.html").read_text()
     assert "studymate-memory[mcp]" in subprocess.run([studymate, "mcp"], capture_output=True, text=True).stderr
+    check_both_names(tmp_path / "elsewhere" / "bin", tmp_path, types=source == "wheel")
+
+
+def check_both_names(programs, folder, *, types):
+    python = programs / "python"
+    mypy = (sys.executable, "-m", "mypy", "--strict", "--python-executable", python, "--cache-dir", folder / "cache")
+    migrations = "from {}.db.migrate import migration_files; print(len(migration_files()))"
+    for name in ("backend", "studymate"):
+        assert int(run(python, "-c", migrations.format(name))) == len(list(ROOT.glob("supabase/migrations/*.sql")))
+    for with_init in (True, False):
+        app = apps.make_app(folder / f"app-{with_init}", with_init=with_init)
+        for program in apps.programs(with_init=with_init):
+            run(python, "-c", program, cwd=app)
+        run(programs / "studymate", "--version", PYTHONPATH=str(app))
+        if types:
+            assert re.findall(r'type is "(?:builtins.)?(.*)"', run(*mypy, "-c", apps.TYPED, cwd=app)) == ["int", "str"]
+    if types:
+        mixed = "import backend, studymate; memory: backend.SessionMemory = studymate.SessionMemory(None, 's')"
+        assert "studymate." in run(*mypy, "-c", f"{mixed}; reveal_type(memory)")

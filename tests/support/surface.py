@@ -19,6 +19,7 @@ MODULES = (
     "backend.agents.tutor",
     "backend.cli",
     "backend.errors",
+    "backend.integrations.context_service",
     "backend.integrations.openai_agents",
     "backend.reports",
     "backend.shared.memory",
