@@ -110,6 +110,9 @@ def mcp(
     host: Annotated[str, typer.Option(help="Anything but loopback needs access tokens.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
     auth: Annotated[bool, typer.Option("--auth", help="Require Supabase access tokens.")] = False,
+    public_url: Annotated[
+        str | None, typer.Option(help="The address of /mcp as clients see it, behind a proxy.")
+    ] = None,
 ) -> None:
     """Run the ContextManager MCP server."""
     from ..integrations.mcp_server import serve
@@ -117,4 +120,7 @@ def mcp(
 
     if auth and not http:
         raise StudyMateError("--auth needs --http. Over stdio there is no token; use --user.")
-    serve(user=user, courses=given_courses(courses), http=http, host=host, port=port, auth=auth)
+    if public_url and not http:
+        raise StudyMateError("--public-url needs --http.")
+    served = given_courses(courses)
+    serve(user=user, courses=served, http=http, host=host, port=port, auth=auth, public_url=public_url)

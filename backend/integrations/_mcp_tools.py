@@ -18,12 +18,12 @@ from ..learning.lesson import Lesson
 from ..service.caller import Caller, unauthorized
 from ..service.conversations import Conversations
 from ..service.teaching import Teaching
+from . import _mcp_parameters as takes
 from .context_service import (
     ChatHistory,
     ChatMessage,
     ConversationInfo,
     Interaction,
-    Metadata,
     as_chat_message,
     as_history,
     as_info,
@@ -82,30 +82,30 @@ def add_tools(server: MCPServer, courses: list[Course], user: str | None, *, nee
 
 def _add_conversation_tools(server: MCPServer, serve: _Serve) -> None:
     @server.tool(annotations=_ADDS)
-    def create_conversation(user_id: str | None = None, title: str | None = None) -> ConversationInfo:
+    def create_conversation(user_id: takes.UserId = None, title: takes.Title = None) -> ConversationInfo:
         """Start an empty conversation that belongs to a user."""
         with serve() as services:
             return as_info(services.conversations.create(user_id, title))
 
     @server.tool(annotations=_READS)
-    def get_conversation(conversation_id: str) -> ConversationInfo:
+    def get_conversation(conversation_id: takes.ConversationId) -> ConversationInfo:
         """A conversation's owner, title and times."""
         with serve() as services:
             return as_info(services.conversations.describe(conversation_id))
 
     @server.tool(annotations=_READS)
-    def list_conversations(user_id: str | None = None, limit: int = 20) -> list[ConversationInfo]:
+    def list_conversations(user_id: takes.UserId = None, limit: takes.Limit = 20) -> list[ConversationInfo]:
         """A user's conversations, latest activity first."""
         with serve() as services:
             return [as_info(row) for row in services.conversations.of_user(user_id, limit)]
 
     @server.tool(annotations=_ADDS)
     def record_interaction(
-        conversation_id: str,
-        user_message: str,
-        assistant_response: str,
-        metadata: Metadata = None,
-        key: str | None = None,
+        conversation_id: takes.ConversationId,
+        user_message: takes.LearnerText,
+        assistant_response: takes.Reply,
+        metadata: takes.MessageMetadata = None,
+        key: takes.Key = None,
     ) -> Interaction:
         """Store a message and its reply, both or neither. Repeating a `key` stores nothing more."""
         with serve() as services:
@@ -116,19 +116,23 @@ def _add_conversation_tools(server: MCPServer, serve: _Serve) -> None:
             )
 
     @server.tool(annotations=_READS)
-    def fetch_chat_history(conversation_id: str, limit: int = 10) -> ChatHistory:
+    def fetch_chat_history(conversation_id: takes.ConversationId, limit: takes.Limit = 10) -> ChatHistory:
         """The newest messages, oldest first."""
         with serve() as services:
             return as_history(conversation_id, services.conversations.history(conversation_id, limit))
 
     @server.tool(annotations=_READS)
-    def fetch_chat_history_secure(conversation_id: str, user_id: str | None = None, limit: int = 10) -> ChatHistory:
+    def fetch_chat_history_secure(
+        conversation_id: takes.ConversationId, user_id: takes.UserId = None, limit: takes.Limit = 10
+    ) -> ChatHistory:
         """The newest messages, oldest first, if the conversation is that user's."""
         with serve() as services:
             return as_history(conversation_id, services.conversations.history_if_owned(conversation_id, user_id, limit))
 
     @server.tool(annotations=_READS)
-    def search_messages(conversation_id: str, query: str, limit: int = 50) -> list[ChatMessage]:
+    def search_messages(
+        conversation_id: takes.ConversationId, query: takes.Query, limit: takes.Limit = 50
+    ) -> list[ChatMessage]:
         """The newest messages that contain the query, in any letter case, oldest first."""
         with serve() as services:
             return [as_chat_message(row) for row in services.conversations.search(conversation_id, query, limit)]
@@ -136,13 +140,15 @@ def _add_conversation_tools(server: MCPServer, serve: _Serve) -> None:
 
 def _add_deciding_tools(server: MCPServer, serve: _Serve) -> None:
     @server.tool(annotations=_SETTLES)
-    async def decide_next_lesson(current_topic: str, user_id: str | None = None, course: str | None = None) -> Lesson:
+    async def decide_next_lesson(
+        current_topic: takes.Topic, user_id: takes.UserId = None, course: takes.CourseId = None
+    ) -> Lesson:
         """ADVANCE, REINFORCE or SIMPLIFY, from the learner's stored course conversation and graded answers."""
         with serve() as services:
             return await services.teaching.decide(course, user_id, current_topic)
 
     @server.tool(annotations=_ASKS_A_MODEL)
-    async def select_action(user_input: str, session_history: list[dict[str, object]] | None = None) -> NextAction:
+    async def select_action(user_input: takes.LearnerText, session_history: takes.History = None) -> NextAction:
         """The tutor's next action: question_user, teach_concept, inject_failure or evaluate_answer."""
         with serve():
             return NextAction(**await atool_selector(user_input, session_history))
@@ -150,28 +156,28 @@ def _add_deciding_tools(server: MCPServer, serve: _Serve) -> None:
 
 def _add_tutor_tools(server: MCPServer, serve: _Serve) -> None:
     @server.tool(annotations=_SETTLES)
-    async def tutor_resume(user_id: str | None = None, course: str | None = None) -> Turn:
+    async def tutor_resume(user_id: takes.UserId = None, course: takes.CourseId = None) -> Turn:
         """Where the learner is in the course, and what to show them."""
         with serve() as services:
             return await services.teaching.resume(course, user_id)
 
     @server.tool(annotations=_TEACHES)
     async def tutor_submit(
-        text: str, user_id: str | None = None, course: str | None = None, key: str | None = None
+        text: takes.LearnerText, user_id: takes.UserId = None, course: takes.CourseId = None, key: takes.Key = None
     ) -> Turn:
         """Give the tutor the learner's message, exactly as typed, and get its reply."""
         with serve() as services:
             return await services.teaching.submit(course, user_id, text, key)
 
     @server.tool(annotations=_READS)
-    async def tutor_progress(user_id: str | None = None, course: str | None = None) -> list[TopicProgress]:
+    async def tutor_progress(user_id: takes.UserId = None, course: takes.CourseId = None) -> list[TopicProgress]:
         """Each topic's status, understanding, open misconceptions and next review."""
         with serve() as services:
             return await services.teaching.progress(course, user_id)
 
     @server.tool(annotations=_READS)
     async def tutor_context(
-        user_id: str | None = None, course: str | None = None, max_tokens: int = 2000
+        user_id: takes.UserId = None, course: takes.CourseId = None, max_tokens: takes.MaxTokens = 2000
     ) -> list[dict[str, str]]:
         """Chat messages with a short learner profile and recent history."""
         with serve() as services:

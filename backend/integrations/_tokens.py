@@ -11,6 +11,8 @@ from ..errors import StudyMateError
 
 log = logging.getLogger(__name__)
 
+_KEYS_PATH = "/.well-known/jwks.json"
+
 
 class SupabaseTokens:
     """Signature, expiry and audience. Keys come from the project's JWKS, its shared secret, or both."""
@@ -18,7 +20,9 @@ class SupabaseTokens:
     def __init__(self, settings: Settings) -> None:
         project = settings.supabase_url
         self.issuer = project and f"{project.rstrip('/')}/auth/v1"
-        keys_url = settings.jwks_url or (self.issuer and f"{self.issuer}/.well-known/jwks.json")
+        keys_url = settings.jwks_url or (self.issuer and self.issuer + _KEYS_PATH)
+        if not self.issuer and keys_url and keys_url.endswith(_KEYS_PATH):
+            self.issuer = keys_url.removesuffix(_KEYS_PATH)
         self._secret = settings.jwt_secret
         if not keys_url and not self._secret:
             raise StudyMateError("Checking tokens needs SUPABASE_URL, SUPABASE_JWKS_URL or SUPABASE_JWT_SECRET")

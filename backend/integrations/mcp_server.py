@@ -1,6 +1,12 @@
 """Starting the ContextManager MCP server."""
 
-from ..checks import check_optional_id
+import logging
+from urllib.parse import SplitResult, urlsplit
+
+from pydantic import AnyHttpUrl
+
+from .. import __version__
+from ..checks import check_optional_id, invalid
 from ..config import Settings
 from ..courses.course import Course
 from ..db.migrate import migrate
@@ -11,9 +17,12 @@ from .context_service import server_store
 with needs_extra("mcp"):
     from mcp.server import MCPServer
     from mcp.server.auth.settings import AuthSettings
+    from mcp.server.transport_security import TransportSecuritySettings
 
     from ._mcp_tools import add_tools
     from ._tokens import SupabaseTokens
+
+log = logging.getLogger(__name__)
 
 _MAX_REQUEST_BYTES = 16 << 20  # Two messages at their limit, escaped.
 
@@ -23,36 +32,77 @@ def _is_loopback(host: str) -> bool:
     return host in ("127.0.0.1", "localhost", "::1")
 
 
-def serve(*, user: str | None, courses: list[Course], http: bool, host: str, port: int, auth: bool) -> None:
+def serve(
+    *, user: str | None, courses: list[Course], http: bool, host: str, port: int, auth: bool, public_url: str | None
+) -> None:
+    """`public_url` is the address of /mcp as clients see it, where a proxy stands in front."""
     settings, user = Settings.load(), check_optional_id(user, "--user")
     needs_token = http and bool(auth or settings.jwt_secret or settings.jwks_url)
-    if http and not needs_token and not _is_loopback(host):
+    public = _checked(public_url) if public_url else None
+    if http and not needs_token and (public or not _is_loopback(host)):
         raise StudyMateError(
-            f"Serving on {host} needs Supabase access tokens: pass --auth with SUPABASE_URL set, "
-            "or set SUPABASE_JWKS_URL or SUPABASE_JWT_SECRET."
+            f"Serving on {public.hostname if public else host} needs Supabase access tokens: pass --auth with "
+            "SUPABASE_URL set, or set SUPABASE_JWKS_URL or SUPABASE_JWT_SECRET."
         )
     tokens = SupabaseTokens(settings) if needs_token else None
     server_store()
     if settings.database_url:
         migrate(settings.database_url)
 
-    issuer = (tokens and tokens.issuer) or "http://localhost"
     server = MCPServer(
         "ContextManager",
         instructions="Conversation memory and teaching decisions for StudyMate learners.",
+        version=__version__,
         log_level="WARNING",
         token_verifier=tokens,
-        auth=AuthSettings.model_validate({"issuer_url": issuer, "resource_server_url": None}) if tokens else None,
+        auth=_auth_settings(tokens, public or _own_address(host, port)) if tokens else None,
     )
     add_tools(server, courses, user, needs_token=needs_token)
-    if http:
-        server.run(
-            "streamable-http",
-            host=host,
-            port=port,
-            stateless_http=True,
-            json_response=True,
-            max_request_body_size=_MAX_REQUEST_BYTES,
-        )
-    else:
-        server.run()
+    if not http:
+        return server.run()
+    server.run(
+        "streamable-http",
+        host=host,
+        port=port,
+        stateless_http=True,
+        json_response=True,
+        max_request_body_size=_MAX_REQUEST_BYTES,
+        transport_security=_admitting(public) if public and _is_loopback(host) else None,
+    )
+
+
+def _checked(public_url: str) -> SplitResult:
+    try:
+        url = urlsplit(str(AnyHttpUrl(public_url)))
+    except ValueError:
+        raise invalid("--public-url", "must start https:// or http://, as in https://example.com/mcp") from None
+    return url._replace(path="/mcp") if url.path == "/" else url
+
+
+def _own_address(host: str, port: int) -> SplitResult:
+    if host in ("0.0.0.0", "::"):
+        log.warning("Clients cannot discover how to sign in until --public-url gives this server's address")
+    return urlsplit(f"http://[{host}]:{port}/mcp" if ":" in host else f"http://{host}:{port}/mcp")
+
+
+def _auth_settings(tokens: SupabaseTokens, address: SplitResult) -> AuthSettings:
+    """From these the SDK serves the protected-resource metadata, and names it in each 401."""
+    if not tokens.issuer:
+        log.warning("Clients cannot discover where to sign in until SUPABASE_URL or SUPABASE_JWKS_URL is set")
+    return AuthSettings.model_validate(
+        {
+            "issuer_url": tokens.issuer or f"{address.scheme}://{address.netloc}",
+            "resource_server_url": address.geturl(),
+            # Supabase's tokens name the audience `authenticated`, which `tokens` checks, and no resource.
+            "validate_token_resource": False,
+        }
+    )
+
+
+def _admitting(public: SplitResult) -> TransportSecuritySettings:
+    """The SDK's checks for a loopback server, with the name that a proxy passes on."""
+    loopback = ["127.0.0.1:*", "localhost:*", "[::1]:*"]
+    return TransportSecuritySettings(
+        allowed_hosts=[public.netloc, f"{public.hostname}:*", *loopback],
+        allowed_origins=[f"{public.scheme}://{public.netloc}", *(f"http://{host}" for host in loopback)],
+    )

@@ -128,3 +128,49 @@ async def test_without_tokens_it_serves_loopback_only(database_url):
         async with over_http(url) as client:
             assert await call(client, "list_conversations", user_id="nobody") == []
         assert status(url, Origin="http://elsewhere.example") == 403
+
+
+async def test_a_client_can_discover_where_to_sign_in_through_a_proxy(database_url, learner):
+    issuer, public = "http://127.0.0.1:1/auth/v1", "https://memory.example/mcp"
+    settings = {
+        "DATABASE_URL": database_url,
+        "SUPABASE_JWT_SECRET": SECRET,
+        "SUPABASE_JWKS_URL": f"{issuer}/.well-known/jwks.json",
+    }
+    with http_server(settings=settings) as direct, http_server("--public-url", public, settings=settings) as proxied:
+        for url, resource in ((direct, direct), (proxied, public)):
+            described = "/.well-known/oauth-protected-resource/mcp"
+            challenge = httpx2.post(url, json={}).headers["WWW-Authenticate"]
+            assert f'resource_metadata="{resource.removesuffix("/mcp")}{described}"' in challenge
+            metadata = httpx2.get(url.removesuffix("/mcp") + described).json()
+            assert (metadata["resource"], metadata["authorization_servers"]) == (resource, [issuer])
+        usual = status(proxied, token(learner))
+        assert usual not in (401, 403, 421)
+        assert status(proxied, token(learner), Host="memory.example", Origin="https://memory.example") == usual
+        assert status(proxied, token(learner), Host="elsewhere.example") == 421
+        assert status(direct, token(learner), Host="memory.example") == 421
+
+
+@pytest.mark.parametrize(
+    ("arguments", "problem"),
+    [
+        (["--http", "--public-url", "https://memory.example/mcp"], "needs Supabase access tokens"),
+        (["--http", "--public-url", "memory.example"], "must start https://"),
+        (["--public-url", "https://memory.example/mcp"], "needs --http"),
+    ],
+)
+def test_a_public_url_needs_http_and_tokens(database_url, arguments, problem):
+    assert problem in studymate("mcp", *arguments, env={"DATABASE_URL": database_url}, check=False).stderr
+
+
+async def test_the_server_gives_its_version_and_describes_every_parameter(database_url):
+    async with over_stdio("--course", DATA / "course.yaml", settings={"DATABASE_URL": database_url}) as client:
+        assert f"studymate {client.server_info.version}\n" == studymate("--version").stdout
+        tools = (await client.list_tools()).tools
+    described = {
+        (tool.name, name): schema.get("description")
+        for tool in tools
+        for name, schema in tool.input_schema["properties"].items()
+    }
+    assert ("tutor_submit", "text") in described
+    assert [parameter for parameter, description in described.items() if not description] == []
