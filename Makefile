@@ -40,9 +40,10 @@ bench: tools
 	$(INSTALL) --python .cache/bench/bin/python -e '.[fit,mcp,plot]' -r benchmarks/requirements.txt
 	.cache/bench/bin/python -m benchmarks
 
-# Writes tests/data/surface.txt and the transcripts again. Read the difference before you commit it.
+# Writes tests/data/surface.txt, the transcripts and backend/db/access.json again. Read the difference before you commit it.
 recordings: .venv/dev
-	STUDYMATE_TEST_RECORD=1 $(BIN)/pytest -q tests/acceptance/test_surface.py tests/acceptance/test_transcripts.py
+	STUDYMATE_TEST_RECORD=1 $(BIN)/pytest -q tests/acceptance/test_surface.py tests/acceptance/test_transcripts.py \
+		tests/integration/test_schema.py
 
 requirements: $(UV)
 	$(COMPILE) pyproject.toml --extra all -o requirements.txt

@@ -56,16 +56,21 @@ def doctor(as_json: AsJson = False) -> None:
 
 
 @db.command()
-def migrate(as_json: AsJson = False) -> None:
-    """Apply the missing migrations to DATABASE_URL, or to the local database."""
+def migrate(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Change nothing, and estimate the pause.")] = False,
+    wait: Annotated[float, typer.Option(min=0, help="Seconds to keep trying while the tables are in use.")] = 60,
+    as_json: AsJson = False,
+) -> None:
+    """Apply the missing migrations to DATABASE_URL, or to the local database, and repair grants and policies."""
     from ..db.connect import configured_target
-    from ..db.migrate import migrate as apply_migrations
+    from . import _migrating
 
     target = configured_target(default_local=True, sql=True)
-    applied = apply_migrations(target if isinstance(target, str) else _local().start())
-    if as_json:
-        return print_json({"applied": applied})
-    say("\n".join(f"Applied {name}" for name in applied) or "The schema is up to date.")
+    url = target if isinstance(target, str) else _local().start()
+    if dry_run:
+        _migrating.show_plan(url, as_json=as_json)
+    else:
+        _migrating.apply(url, wait, as_json=as_json)
 
 
 @db.command()

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from ..config import Settings
 from ..courses.uncharted import NO_COURSE
+from ..db.access import audit, count_lost_owners
 from ..db.connect import configured_target
 from ..db.local import LocalServer
 from ..db.migrate import missing_migrations
@@ -38,6 +39,7 @@ def examine() -> list[Finding]:
         ),
         "store": _store,
         "schema": _schema,
+        "access": _access,
         "selector model": lambda: _models("openai"),
         "branching model": lambda: _models("gemini"),
         "course": _course,
@@ -73,6 +75,35 @@ def _schema() -> _Result:
         raise StudyMateError(f"{len(missing)} migrations are missing. Run `studymate db migrate`.")
     wait_for(LearnerRecord.load(Enrolment(store(), "doctor", NO_COURSE)))
     return "in place, and this store may decide and tutor", None
+
+
+def _access() -> _Result:
+    url = _direct_url()
+    if not url:
+        return "not checked", "Checking grants and policies needs DATABASE_URL, or the local database running."
+    found = audit(url)
+    if not found:
+        return "not checked, since the schema is not this release's", None
+    if found.missing_objects:
+        raise StudyMateError(f"Missing from the database: {', '.join(found.missing_objects)}. Restore a backup.")
+    if found.repairs:
+        raise StudyMateError(
+            f"Roles, grants or policies are not as the migrations left them ({len(found.repairs)} repairs are due). "
+            "Run `studymate db migrate`; with --dry-run it lists them."
+        )
+    if lost := count_lost_owners(url):
+        raise StudyMateError(f"{lost} of the tutor's conversations have lost their owner. Restore the backup again.")
+    others = ", ".join(found.other_policies)
+    advice = f"Your own policies add to ours, and can widen access: {others}" if others else None
+    return "grants and policies are as the migrations left them", advice
+
+
+def _direct_url() -> str | None:
+    target = configured_target(default_local=True)
+    if not isinstance(target, Path):
+        return Settings.load().database_url
+    server = LocalServer(target)
+    return server.url if server.is_running() else None
 
 
 def _models(first: Vendor) -> _Result:

@@ -1,85 +1,95 @@
-"""Applying supabase/migrations, with the ledger that the Supabase CLI keeps."""
+"""Applying supabase/migrations, or saying what that would cost."""
 
-import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+import time
+from dataclasses import dataclass
 
-import psycopg
+from . import _ledger
+from ._altering import DEFAULT_WAIT, Connection, Progress, apps_triggers_off, connected, lock_all, patiently, silently
+from ._ledger import migration_files
+from .access import our_tables
 
-from ..config import Settings
-from ..errors import StudyMateError
-from .urls import cannot_connect, connection_string
+__all__ = ["Plan", "migrate", "migration_files", "missing_migrations", "plan"]
 
-_LOCK = int.from_bytes(b"studymat")
-_CREATE_LEDGER = """
-    create schema if not exists supabase_migrations;
-    create table if not exists supabase_migrations.schema_migrations (version text primary key);
-    alter table supabase_migrations.schema_migrations
-      add column if not exists statements text[], add column if not exists name text
+# Sorting a large table in the default 4 MB goes through the disk.
+_ALLOW_MEMORY = "set local work_mem = '64MB'; set local maintenance_work_mem = '128MB'"
+_SECONDS_A_MIGRATION = 0.05
+_SAMPLE_ROWS = 20_000
+# The same kind of work as the upgrade's, on a copy of some rows with the table's own indexes.
+_REHEARSAL = """
+    update rehearsal h set rehearsed_position = n.position
+    from (select ctid as row_id, row_number() over (partition by session_id order by created_at, ctid) as position
+          from rehearsal order by session_id, 2) n
+    where h.ctid = n.row_id;
+    create index on rehearsal (session_id, rehearsed_position)
 """
+# The real table also pays for the write-ahead log, for a function call a row, and for outgrowing the cache.
+_REAL_AGAINST_REHEARSED = 3
 
 
-def migration_files() -> list[Path]:
-    here = Path(__file__).resolve().parent
-    for folder in (here / "migrations", here.parent.parent / "supabase" / "migrations"):
-        # An app that took this package in may keep its own migrations in the same folder.
-        if files := sorted(folder.glob("*_studymate_*.sql")):
-            return files
-    raise StudyMateError(f"The migration files are missing. Copy supabase/migrations to {here / 'migrations'}.")
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """What migrating would do."""
+
+    migrations: list[str]
+    # Of a `chat_history` that the app made, which is rewritten once.
+    rows_to_rewrite: int
+    # Roughly how long readers and writers would wait.
+    pause_seconds: float
 
 
-def migrate(url: str) -> list[str]:
-    """Apply what is missing, all or nothing, and return the names applied."""
-    with _connected(url) as connection:
-        if not _missing(connection):
+def migrate(url: str, *, wait: float = DEFAULT_WAIT, progress: Progress = silently) -> list[str]:
+    """Apply what is missing, all or nothing, and return the names applied. `wait` is for tables that are in use."""
+    with connected(url, "Migrating") as connection:
+        if not _ledger.missing(connection):
             return []
-        with connection.transaction():
-            # Held by the transaction and not the session, so that it works through a pooler.
-            connection.execute("set transaction isolation level read committed; set local statement_timeout = 0")
-            connection.execute("select pg_advisory_xact_lock(%s)", [_LOCK])
-            connection.execute(_CREATE_LEDGER)
-            files = _missing(connection)
-            for file in files:
-                _apply(connection, file)
-        return [file.stem for file in files]
+        return patiently(connection, lambda: _apply_missing(connection, progress), our_tables(), wait, progress)
 
 
 def missing_migrations(url: str) -> list[str]:
-    with _connected(url) as connection:
-        return [file.stem for file in _missing(connection)]
+    with connected(url, "Reading the ledger") as connection:
+        return [file.stem for file in _ledger.missing(connection)]
 
 
-@contextmanager
-def _connected(url: str) -> Iterator[psycopg.Connection[Any]]:
-    timeout = math.ceil(Settings.load().database_timeout)
-    try:
-        connection = psycopg.connect(
-            connection_string(url), autocommit=True, prepare_threshold=None, connect_timeout=timeout
-        )
-    except psycopg.Error as error:
-        raise cannot_connect(error) from None
-    try:
-        with connection:
-            yield connection
-    except psycopg.Error as error:
-        reason = error.diag.message_primary or "the connection was lost"
-        raise StudyMateError(f"Migrating failed and nothing was changed: {reason}", "DATABASE_ERROR") from None
+def plan(url: str) -> Plan:
+    """It changes nothing, and stops no reader or writer."""
+    with connected(url, "Estimating") as connection, connection.transaction(force_rollback=True):
+        connection.execute(f"set local statement_timeout = 0; {_ALLOW_MEMORY}")
+        names = [file.stem for file in _ledger.missing(connection)]
+        rows = _rows_to_rewrite(connection)
+        seconds = _SECONDS_A_MIGRATION * len(names)
+        if rows:
+            seconds += rows * _seconds_a_row(connection, min(rows, _SAMPLE_ROWS))
+        return Plan(migrations=names, rows_to_rewrite=rows, pause_seconds=round(seconds, 1))
 
 
-def _missing(connection: psycopg.Connection[Any]) -> list[Path]:
-    applied = set()
-    if connection.execute("select to_regclass('supabase_migrations.schema_migrations')").fetchone() != (None,):
-        applied = {row[0] for row in connection.execute("select version from supabase_migrations.schema_migrations")}
-    return [file for file in migration_files() if file.stem.partition("_")[0] not in applied]
+def _apply_missing(connection: Connection, progress: Progress) -> list[str]:
+    _ledger.create(connection)
+    files = _ledger.missing(connection)
+    if not files:  # Another migrator came first.
+        return []
+    connection.execute(_ALLOW_MEMORY)
+    lock_all(connection, our_tables())
+    with apps_triggers_off(connection, our_tables()):
+        for number, file in enumerate(files, 1):
+            progress(f"Applying {file.stem} ({number} of {len(files)})")
+            _ledger.apply(connection, file)
+    return [file.stem for file in files]
 
 
-def _apply(connection: psycopg.Connection[Any], file: Path) -> None:
-    version, _, name = file.stem.partition("_")
-    script = file.read_text(encoding="utf-8")
-    connection.execute(script.encode())
-    connection.execute(
-        "insert into supabase_migrations.schema_migrations (version, name, statements) values (%s, %s, %s)",
-        [version, name, [script]],
+def _rows_to_rewrite(connection: Connection) -> int:
+    is_the_apps = (
+        "select to_regclass('public.chat_history') is not null and to_regclass('public.chat_sessions') is null"
     )
+    if connection.execute(is_the_apps).fetchone() != (True,):
+        return 0
+    [(rows,)] = connection.execute("select count(*) from public.chat_history")
+    return int(rows)
+
+
+def _seconds_a_row(connection: Connection, sample: int) -> float:
+    connection.execute("create temporary table rehearsal (like public.chat_history including indexes)")
+    connection.execute("insert into rehearsal select * from public.chat_history limit %s", [sample])
+    connection.execute("alter table rehearsal add column rehearsed_position bigint; analyze rehearsal")
+    started = time.perf_counter()
+    connection.execute(_REHEARSAL)
+    return _REAL_AGAINST_REHEARSED * (time.perf_counter() - started) / sample

@@ -158,11 +158,26 @@ begin
   where id = new.session_id;
   return new;
 end $$;
--- Appending and restoring number a whole batch at once, and say so with this setting.
+-- Appending and restoring number a whole batch at once, and say so with a setting. A dump's rows are numbered
+-- too, and come before their conversations. Its script is known by switching row security off, with which
+-- nobody whom that security binds can insert at all.
 create trigger studymate_number before insert on public.chat_history for each row
   when (current_setting('studymate.numbered', true) is distinct from 'on'
+          and (new.position is null or current_setting('row_security') = 'on')
         or row_security_active('public.chat_history'::regclass))
   execute function studymate_private.number_message();
+
+-- `metadata || '{"seen": true}'` is null where metadata is.
+create function studymate_private.empty_metadata() returns trigger
+language plpgsql set search_path = '' as $$
+begin
+  new.metadata := '{}';
+  return new;
+end $$;
+create trigger studymate_metadata before insert on public.chat_history for each row
+  when (new.metadata is null and current_setting('row_security') = 'on')  -- A dump is restored as it was.
+  execute function studymate_private.empty_metadata();
+call studymate_private.set_access(null, 'function', 'studymate_private.empty_metadata');
 
 create function studymate_private.guard_edit() returns trigger
 language plpgsql set search_path = '' as $$

@@ -41,6 +41,17 @@ begin
   return (select json_object_agg(name, content) from unnest(names, contents) as tables (name, content));
 end $$;
 
+-- The columns to fill from exported rows. An app may have added its own to a table: the store works out
+-- generated ones and identities, and one that the rows lack takes its default.
+create function studymate_private.columns_to_restore(p_table text, p_rows jsonb) returns text
+language sql stable set search_path = '' as $$
+  select string_agg(quote_ident(attname), ', ' order by attnum) from pg_attribute
+  where attrelid = format('public.%I', p_table)::regclass and attnum > 0 and not attisdropped
+    and attgenerated = '' and attidentity = ''
+    and (not atthasdef or exists (select from jsonb_array_elements(p_rows) as r where r ? attname))
+$$;
+call studymate_private.set_access(null, 'function', 'studymate_private.columns_to_restore');
+
 create function public.studymate_restore(p_user_id text, p_tables jsonb, p_key text) returns json
 language plpgsql set search_path = '' set statement_timeout = '10min' as $$
 declare
@@ -75,8 +86,10 @@ begin
   perform set_config('studymate.numbered', 'on', true);
   for t in select * from studymate_private.learner_tables() where restored order by step loop
     execute format(
-      'with added as (insert into public.%1$I select * from jsonb_populate_recordset(null::public.%1$I, $3) returning *)
-       select count(*), count(*) filter (where %2$s) from added', t.name, t.owned)
+      'with added as (
+         insert into public.%1$I (%3$s) select %3$s from jsonb_populate_recordset(null::public.%1$I, $3) returning *)
+       select count(*), count(*) filter (where %2$s) from added',
+      t.name, t.owned, studymate_private.columns_to_restore(t.name, p_tables -> t.name))
       into given, theirs using p_user_id, sessions, p_tables -> t.name;
     if theirs <> given then
       raise sqlstate 'PT400' using message = format('The file''s %s holds rows of another learner', t.name);

@@ -3,14 +3,16 @@
 import json
 import threading
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx
 import pytest
 from supabase import AsyncClientOptions, acreate_client, create_client
 
-from backend import AsyncSessionMemory, SessionMemory, connect
+from backend import AsyncSessionMemory, SessionMemory, connect, record_answer
 from backend.db.urls import connection_string
+from backend.storage.events import load_events
 from tests.support.helpers import refused, unique
 
 HISTORY = (200, [["user", "x"]])
@@ -121,3 +123,11 @@ def test_an_unknown_option_is_named_and_a_password_never_is():
         connection_string("postgresql://u:a/b?hunter2=c@db.example.com/db")
     assert "hunter2" not in str(caught.value)
     assert "a?pgbouncer=b" in connection_string("postgresql://u:a?pgbouncer=b@db.example.com/db?pgbouncer=true")
+
+
+async def test_floats_keep_their_digits_where_the_server_rounds_them(database_url, learner):
+    at = datetime(2026, 1, 2, 3, 4, 5, 678901, UTC)
+    with connect(f"{database_url}&options=-c%20extra_float_digits%3D0") as rounding:
+        await record_answer(learner, "sums", "q", True, at=at, store=rounding)
+        [events] = await load_events(rounding, "", [learner])
+    assert events.answers[0].at == at.timestamp()

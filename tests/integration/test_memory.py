@@ -250,3 +250,19 @@ def test_logs_give_names_and_durations_but_no_words(memory, caplog):
 def test_no_metadata_and_empty_metadata_are_the_same_message(store):
     memory = SessionMemory(store, unique("session"))
     assert len({memory.store_message("user", "x", metadata, key="k") for metadata in (None, {})}) == 1
+
+
+def test_sql_can_add_to_the_metadata_of_a_message_that_had_none(backend):
+    memory = SessionMemory(backend.store, unique("session"))
+    memory.store_message("user", "ours")
+    sql(
+        backend.database_url,
+        "insert into chat_history (session_id, role, content) values (%s, 'user', 'direct')",
+        [memory.session_id],
+    )
+    sql(
+        backend.database_url,
+        """update chat_history set metadata = metadata || '{"seen": true}' where session_id = %s""",
+        [memory.session_id],
+    )
+    assert [message.metadata for message in memory.messages()] == [{"seen": True}] * 2
