@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.support.programs import ROOT
 from tests.support.servers import Postgres, sql
 
-from . import callers, commands, growth, peers
+from . import callers, commands, growth, peers, stalls
 from .measure import markdown_table
 
 _PEERS = ("openai-agents", "langchain-postgres", "llama-index-storage-chat-store-postgres")
@@ -33,7 +33,7 @@ async def main(parts):
     with Postgres() as postgres:
         if not parts or "peers" in parts:
             comparison, results = await peers.run(postgres, ROOT / "docs" / "images" / "benchmark.png")
-        for part in (growth, callers, commands):
+        for part in (growth, callers, commands, stalls):
             if not parts or part.__name__.endswith(tuple(parts)):
                 results += await part.run(postgres)
         page = (
