@@ -99,6 +99,27 @@ async def test_a_callers_session_behind_pgbouncer(postgres, driver):
         await pooled.dispose()
 
 
+@pytest.mark.parametrize(
+    ("driver", "settings"),
+    [
+        ("psycopg", {"prepare_threshold": None}),
+        ("asyncpg", {"prepared_statement_cache_size": 0, "prepared_statement_name_func": lambda: ""}),
+    ],
+)
+async def test_the_documented_settings_carry_an_apps_own_queries_through_pgbouncer(postgres, driver, settings):
+    with pgbouncer(postgres) as port:
+        pooled = engine(postgres.url(postgres.create_database(), port=port), driver, connect_args=settings)
+
+        async def converse(name):
+            for _ in range(15):
+                async with AsyncSession(pooled) as session:
+                    assert await session.scalar(text("select cast(:name as text)"), {"name": name}) == name
+                    await AsyncSessionMemory(session, name).store_message("user", "x")
+
+        await asyncio.gather(*(converse(f"session-{number}") for number in range(5)))
+        await pooled.dispose()
+
+
 @pytest.mark.parametrize("driver", ["psycopg", "asyncpg"])
 async def test_a_session_inside_the_callers_own_transaction_is_rolled_back_with_it(database_url, driver):
     direct, session_id = engine(database_url, driver), unique("session")
