@@ -6,7 +6,7 @@ from fastapi import FastAPI, Header, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
-from backend import StudyMateError, Tutor
+from studymate import StudyMateError, Tutor
 
 STATUS = {"VALIDATION_ERROR": 422, "NOT_FOUND": 404, "CONSTRAINT_VIOLATION": 409, "DATABASE_ERROR": 503}
 app = FastAPI()
