@@ -13,15 +13,21 @@ if _TYPE_CHECKING:
     from .db.connect import connect as connect
     from .errors import StudyMateError as StudyMateError
     from .grading.marks import check_answer as check_answer
+    from .shared.memory import AsyncLearnerMemory as AsyncLearnerMemory
     from .shared.memory import AsyncSessionMemory as AsyncSessionMemory
+    from .shared.memory import LearnerMemory as LearnerMemory
     from .shared.memory import Message as Message
+    from .shared.memory import Note as Note
     from .shared.memory import SessionMemory as SessionMemory
 
 # Names load on first use, so that importing the package costs almost nothing.
 _HOMES = {
+    "AsyncLearnerMemory": ".shared.memory",
     "AsyncSessionMemory": ".shared.memory",
     "Course": ".courses.course",
+    "LearnerMemory": ".shared.memory",
     "Message": ".shared.memory",
+    "Note": ".shared.memory",
     "SessionMemory": ".shared.memory",
     "StudyMateError": ".errors",
     "Tutor": ".agents.tutor",

@@ -37,6 +37,8 @@ class Settings:
     jwt_secret: str | None
     openai: ProviderSettings
     gemini: ProviderSettings
+    embeddings: str | None
+    embedding_model: str | None
     _home: str | None
     _course_file: str | None
     _database_timeout: str | None
@@ -77,6 +79,8 @@ class Settings:
                 model=first_set("GEMINI_MODEL") or "gemini-flash-latest",
                 base_url=first_set("GOOGLE_GEMINI_BASE_URL"),
             ),
+            embeddings=first_set("STUDYMATE_EMBEDDINGS"),
+            embedding_model=first_set("STUDYMATE_EMBEDDING_MODEL"),
             _home=first_set("STUDYMATE_HOME"),
             _course_file=first_set("STUDYMATE_COURSE"),
             _database_timeout=first_set("STUDYMATE_DB_TIMEOUT"),

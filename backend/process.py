@@ -1,9 +1,10 @@
 """Resources that must not cross a fork."""
 
+import asyncio
 import os
 import threading
-from collections.abc import Callable
-from typing import Generic, TypeVar
+from collections.abc import Callable, Coroutine
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -30,3 +31,18 @@ class PerProcess(Generic[T]):
 
     def existing(self) -> T | None:
         return self._values.get(os.getpid())
+
+
+def _start_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True, name="studymate-loop").start()
+    return loop
+
+
+# Not the caller's, which may be running; and one for all calls, since an async client's connections belong to a loop.
+_loop = PerProcess(_start_loop)
+
+
+def wait_in_background(work: Coroutine[Any, Any, T]) -> T:
+    """For the sync form of a call that asks a model."""
+    return asyncio.run_coroutine_threadsafe(work, _loop.get()).result()

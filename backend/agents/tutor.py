@@ -64,13 +64,13 @@ class Tutor:
         return progress_by_topic(self.course, record.progress)
 
     async def context(self, user_id: str, max_tokens: int) -> list[dict[str, str]]:
-        """Chat messages for an agent that writes its own replies: a short profile, then recent history.
+        """Chat messages for an agent that writes its own replies: what is known of the learner, then history.
 
         They are `{"role", "content"}` dicts that fit in `max_tokens`. The open problem's answer is withheld.
         """
         budget = check_count(max_tokens, "max_tokens")
         exchange = Exchange(Staff(self.course, self._model()), await self._whole_record(user_id))
-        return await tutor_context(self.course, exchange, budget)
+        return await tutor_context(self.course, exchange, budget, self._now())
 
     def _visit(self, user_id: str) -> Visit:
         return Visit(self.course, self._enrolment(user_id), self._model(), self._now)

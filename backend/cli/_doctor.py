@@ -18,7 +18,14 @@ from ..storage.catalogue import default_course
 from ..storage.learner_record import Enrolment, LearnerRecord
 from ._options import store, wait_for
 
-_EXTRAS = {"mcp": "mcp", "sqlmodel": "sqlmodel", "agents": "agents", "fit": "scipy", "plot": "matplotlib"}
+_EXTRAS = {
+    "mcp": "mcp",
+    "sqlmodel": "sqlmodel",
+    "agents": "agents",
+    "embeddings": "onnxruntime",
+    "fit": "scipy",
+    "plot": "matplotlib",
+}
 _Result = tuple[str, str | None]
 
 

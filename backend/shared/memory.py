@@ -1,14 +1,20 @@
 """One conversation's messages, stored and read back in order."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
+from ..checks import check_count, check_text
 from ..db.connect import StoreLike, as_store
+from ..db.steps import Steps, arun_steps, run_steps
 from ..db.store import arun, run
+from ..recall.chat import ChatMessage
 from ..storage.conversations import Conversation
 from ..storage.messages import Message, MessageRow, draft, draft_turn
+from ..storage.notes import Note
+from .learner_memory import AsyncLearnerMemory, LearnerMemory
 
-__all__ = ["AsyncSessionMemory", "Message", "SessionMemory"]
+__all__ = ["AsyncLearnerMemory", "AsyncSessionMemory", "LearnerMemory", "Message", "Note", "SessionMemory"]
 
 _Metadata = Mapping[str, Any] | None
 
@@ -25,6 +31,12 @@ class _Memory:
         self._store = as_store(supabase)
         self.session_id = self._conversation.id
 
+    def _context(self, max_tokens: object, query: object) -> Steps[list[ChatMessage]]:
+        from ..recall.context import context
+
+        budget = check_count(max_tokens, "max_tokens")
+        return (yield from context(self._conversation, budget, None if query is None else check_text(query, "query")))
+
 
 def _messages(rows: list[MessageRow]) -> list[Message]:
     return [row.as_message() for row in rows]
@@ -36,12 +48,15 @@ class SessionMemory(_Memory):
     Every method raises `StudyMateError` for bad input, a write to another learner's conversation or a database fault.
     """
 
-    def store_message(self, role: str, content: str, metadata: _Metadata = None, *, key: str | None = None) -> Message:
+    def store_message(
+        self, role: str, content: str, metadata: _Metadata = None, *, key: str | None = None, at: datetime | None = None
+    ) -> Message:
         """Append a message whose `role` is user, assistant or system, and return it as stored.
 
         `metadata` is any JSON object. `key` is an idempotency key: one used before returns the first result.
+        `at`, a time with a zone, dates an imported message.
         """
-        call = self._conversation.append([draft(role, content, metadata)], key)
+        call = self._conversation.append([draft(role, content, metadata, at=at)], key)
         return run(self._store, call)[0].as_message()
 
     def store_turn(
@@ -51,21 +66,30 @@ class SessionMemory(_Memory):
         metadata: _Metadata = None,
         *,
         key: str | None = None,
+        at: datetime | None = None,
     ) -> list[Message]:
         """Append a question and its answer, both or neither, with nothing between them. Returns the two."""
-        call = self._conversation.append(draft_turn(user_message, assistant_response, metadata), key)
+        call = self._conversation.append(draft_turn(user_message, assistant_response, metadata, at), key)
         return _messages(run(self._store, call))
 
     def retrieve_history(self, limit: int = 20, *, max_tokens: int | None = None) -> list[dict[str, str]]:
         """The newest messages, oldest first, as `{"role", "content"}`. `max_tokens` drops the oldest whole."""
         return run(self._store, self._conversation.history(limit, max_tokens))
 
+    def context(self, max_tokens: int = 2000, query: str | None = None) -> list[ChatMessage]:
+        """Chat messages that are ready to send: system messages, what is known of the learner, then the latest turns.
+
+        Earlier messages are recalled by `query`, which by default is the newest user message. Without a learner, or
+        on a signed-in client, it holds only this conversation.
+        """
+        return run_steps(self._store, self._context(max_tokens, query))
+
     def messages(self, limit: int = 50, *, before: int | None = None, after: int | None = None) -> list[Message]:
         """Whole records, oldest first: the newest `before` a position, or the earliest `after` one."""
         return _messages(run(self._store, self._conversation.page(limit, before=before, after=after)).rows)
 
     def search(self, query: str, limit: int = 20) -> list[Message]:
-        """The newest messages that hold `query` in any letter case, oldest first."""
+        """The newest messages that hold `query` in any letter case, however its accents were typed, oldest first."""
         return _messages(run(self._store, self._conversation.search(query, limit)).rows)
 
     def clear(self) -> int:
@@ -77,13 +101,14 @@ class AsyncSessionMemory(_Memory):
     """`SessionMemory`, awaited: it takes, returns and raises the same. It works on any event loop, and blocks none."""
 
     async def store_message(
-        self, role: str, content: str, metadata: _Metadata = None, *, key: str | None = None
+        self, role: str, content: str, metadata: _Metadata = None, *, key: str | None = None, at: datetime | None = None
     ) -> Message:
         """Append a message whose `role` is user, assistant or system, and return it as stored.
 
         `metadata` is any JSON object. `key` is an idempotency key: one used before returns the first result.
+        `at`, a time with a zone, dates an imported message.
         """
-        call = self._conversation.append([draft(role, content, metadata)], key)
+        call = self._conversation.append([draft(role, content, metadata, at=at)], key)
         return (await arun(self._store, call))[0].as_message()
 
     async def store_turn(
@@ -93,14 +118,23 @@ class AsyncSessionMemory(_Memory):
         metadata: _Metadata = None,
         *,
         key: str | None = None,
+        at: datetime | None = None,
     ) -> list[Message]:
         """Append a question and its answer, both or neither, with nothing between them. Returns the two."""
-        call = self._conversation.append(draft_turn(user_message, assistant_response, metadata), key)
+        call = self._conversation.append(draft_turn(user_message, assistant_response, metadata, at), key)
         return _messages(await arun(self._store, call))
 
     async def retrieve_history(self, limit: int = 20, *, max_tokens: int | None = None) -> list[dict[str, str]]:
         """The newest messages, oldest first, as `{"role", "content"}`. `max_tokens` drops the oldest whole."""
         return await arun(self._store, self._conversation.history(limit, max_tokens))
+
+    async def context(self, max_tokens: int = 2000, query: str | None = None) -> list[ChatMessage]:
+        """Chat messages that are ready to send: system messages, what is known of the learner, then the latest turns.
+
+        Earlier messages are recalled by `query`, which by default is the newest user message. Without a learner, or
+        on a signed-in client, it holds only this conversation.
+        """
+        return await arun_steps(self._store, self._context(max_tokens, query))
 
     async def messages(self, limit: int = 50, *, before: int | None = None, after: int | None = None) -> list[Message]:
         """Whole records, oldest first: the newest `before` a position, or the earliest `after` one."""
@@ -108,7 +142,7 @@ class AsyncSessionMemory(_Memory):
         return _messages(page.rows)
 
     async def search(self, query: str, limit: int = 20) -> list[Message]:
-        """The newest messages that hold `query` in any letter case, oldest first."""
+        """The newest messages that hold `query` in any letter case, however its accents were typed, oldest first."""
         return _messages((await arun(self._store, self._conversation.search(query, limit))).rows)
 
     async def clear(self) -> int:

@@ -1,10 +1,19 @@
 """The operations on a conversation, as calls, for every interface to run its own way."""
 
+import unicodedata
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
-from ..checks import check_id, check_optional_count, check_optional_id, check_session_id, check_text, invalid
+from ..checks import (
+    check_id,
+    check_optional_count,
+    check_optional_id,
+    check_session_id,
+    check_text,
+    check_time,
+    invalid,
+)
 from ..db.store import Call
 from . import _message_text
 from .keys import change_key
@@ -38,6 +47,17 @@ class Page:
     total: int
 
 
+@dataclass(frozen=True, kw_only=True)
+class Recent:
+    """The messages that a context could hold, oldest first, with their tool traffic."""
+
+    rows: list[MessageRow]
+    # The last assistant message before these that has the tag which was asked for, without its text.
+    preceding: MessageRow | None
+    # False for a signed-in caller.
+    is_trusted: bool
+
+
 def course_conversation_id(user_id: str) -> str:
     """Where course agents keep a learner's conversation, unless they say otherwise."""
     return _COURSE_PREFIX + user_id
@@ -47,8 +67,14 @@ def is_course_conversation_id(session_id: str) -> bool:
     return session_id.startswith(_COURSE_PREFIX)
 
 
-def list_conversations(user_id: object, limit: object) -> Call[list[ConversationRow]]:
+def list_conversations(user_id: object, limit: object, before: object = None) -> Call[list[ConversationRow]]:
+    """`before` is a time, or the id of the last conversation of the page before."""
     arguments = {"user_id": check_id(user_id, "user_id"), "limit": check_optional_count(limit, "limit")}
+    if isinstance(before, datetime):
+        check_time(before, "before")
+        arguments["before"] = before.astimezone(UTC).isoformat()
+    elif before is not None:
+        arguments["before_id"] = check_session_id(before, "before")
     return Call("conversations", arguments, lambda rows: [_conversation_row(row) for row in rows])
 
 
@@ -58,6 +84,13 @@ class Conversation:
     def __init__(self, session_id: object, user_id: object = None, *, field: str = "session_id") -> None:
         self.id = check_session_id(session_id, field)
         self._scope = {"session_id": self.id, "user_id": check_optional_id(user_id, "user_id")}
+
+    @property
+    def learner(self) -> str | None:
+        """The one whom the caller named, by `user_id` or by a course conversation's id."""
+        if self._scope["user_id"] is None and is_course_conversation_id(self.id):
+            return self.id.removeprefix(_COURSE_PREFIX) or None
+        return self._scope["user_id"]
 
     def create(self, title: object = None) -> Call[ConversationRow]:
         title = None if title is None else check_text(title, "title")
@@ -113,10 +146,23 @@ class Conversation:
             count=with_total,
         )
 
+    def recent(self, max_tokens: int, *, tag: str | None = None) -> Call[Recent]:
+        """`tag` is a key of the metadata."""
+
+        def decode(reply: dict[str, Any]) -> Recent:
+            return Recent(
+                rows=[decode_row(self.id, row) for row in reply["messages"]],
+                preceding=reply["preceding"] and decode_row(self.id, reply["preceding"]),
+                is_trusted=reply["is_trusted"],
+            )
+
+        return Call("recent", {**self._scope, "tokens": max_tokens, "tag": tag}, decode)
+
     def search(self, query: object, limit: object) -> Call[Page]:
         text = check_text(query, "query")
         if not text or len(text) > _MAX_QUERY_CHARS:
             raise invalid("query", f"must have 1 to {_MAX_QUERY_CHARS:,} characters")
+        text = unicodedata.normalize("NFC", text)
         folded = _letter_cases(text)
         return self._messages(
             limit=check_optional_count(limit, "limit"),

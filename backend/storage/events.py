@@ -58,11 +58,16 @@ async def load_events(store: Store, course_id: str, user_ids: list[str], detail:
         "detail": detail == "all",
         "wrong_words": detail == "wrong words",
     }
-    learners = await arun(store, Call("events", arguments, lambda reply: [_events(each) for each in reply]))
-    rules = {answer.mastery for events in learners for answer in events.answers}
-    versions = {rule.weights for rule in rules if rule and rule.chance and rule.weights}
+    learners = await arun(store, Call("events", arguments, lambda reply: list(map(decode_events, reply))))
+    versions = predictor_versions(learners)
     predictors = {version: await load_predictor(store, course_id, version) for version in versions}
     return [replace(events, predictors=predictors) for events in learners]
+
+
+def predictor_versions(learners: list[Events]) -> set[int]:
+    """Those that their answers' mastery rules name."""
+    rules = {answer.mastery for events in learners for answer in events.answers}
+    return {rule.weights for rule in rules if rule and rule.chance and rule.weights}
 
 
 async def class_events(store: Store, course_id: str, detail: Detail = "none") -> AsyncIterator[Events]:
@@ -89,7 +94,7 @@ def _asking(problem: str | None, message: str | None, by_tutor: bool) -> Asking:
     return Asking(problem=problem, message=message and _message_text.decode(message), by_tutor=by_tutor)
 
 
-def _events(learner: dict[str, Any]) -> Events:
+def decode_events(learner: dict[str, Any]) -> Events:
     return Events(
         user_id=learner["user_id"],
         answers=[_answer(row) for row in learner["answers"]],

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from ..checks import check_metadata, check_text, invalid
+from ..checks import check_metadata, check_text, check_time, invalid
 from . import _message_text
 
 ROLES = ("user", "assistant", "system")
@@ -21,7 +21,7 @@ class Message:
         role: `user`, `assistant` or `system`.
         content: Its text.
         metadata: What was stored with it; `{}` when there is none.
-        created_at: When it was stored, in UTC.
+        created_at: When it was stored, or the `at` that it was given, in UTC.
     """
 
     id: str
@@ -42,6 +42,8 @@ class Draft:
     metadata: dict[str, Any] | None = None
     # The Agents SDK's item as JSON text, where role and content alone would not give it back.
     item: str | None = None
+    # When an imported message was said.
+    at: datetime | None = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -70,15 +72,21 @@ class MessageRow:
         return Message(self.id, self.position, self.session_id, self.role, self.content, self.metadata, self.created_at)
 
 
-def draft(role: object, content: object, metadata: object = None, *, field: str = "content") -> Draft:
+def draft(
+    role: object, content: object, metadata: object = None, *, field: str = "content", at: datetime | None = None
+) -> Draft:
     if not isinstance(role, str) or role not in ROLES:
         raise invalid("role", "must be user, assistant or system")
-    return Draft(role=role, content=check_text(content, field), metadata=check_metadata(metadata) or None)
+    if at is not None:
+        check_time(at, "at")
+    return Draft(role=role, content=check_text(content, field), metadata=check_metadata(metadata) or None, at=at)
 
 
-def draft_turn(user_message: object, assistant_response: object, metadata: object) -> list[Draft]:
+def draft_turn(
+    user_message: object, assistant_response: object, metadata: object, at: datetime | None = None
+) -> list[Draft]:
     return [
-        draft("user", user_message, metadata, field="user_message"),
+        draft("user", user_message, metadata, field="user_message", at=at),
         draft("assistant", assistant_response, metadata, field="assistant_response"),
     ]
 
@@ -88,6 +96,8 @@ def encode_draft(message: Draft) -> dict[str, Any]:
     encoded = {"role": message.role, "content": _message_text.encode(message.content), "metadata": message.metadata}
     if message.item is not None:
         encoded["item"] = _message_text.encode(message.item)
+    if message.at is not None:
+        encoded["at"] = message.at.astimezone(UTC).isoformat()
     return encoded
 
 

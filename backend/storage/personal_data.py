@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, TypeAlias
 
 from ..db.store import Call, Store, arun
@@ -12,6 +13,7 @@ from .keys import change_key
 # Rows by table name. This is the export's format, so its columns are whatever the tables have.
 Tables: TypeAlias = dict[str, list[dict[str, Any]]]
 RowCounts: TypeAlias = dict[str, int]
+_TEXT_COLUMNS = {"chat_history": ("content", "item"), "studymate_notes": ("text",)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,11 +49,10 @@ async def prune_messages(store: Store, older_than_days: float, *, apply: bool) -
 
 def _with_message_text(tables: Tables, convert: Callable[[str], str]) -> Tables:
     """A damaged export is left as it is, for the database to refuse."""
-    if "chat_history" not in tables:
-        return tables
-    messages = [dict(row) for row in tables["chat_history"]]
-    for message in messages:
-        for column in ("content", "item"):
-            if isinstance(message.get(column), str):
-                message[column] = convert(message[column])
-    return tables | {"chat_history": messages}
+    converted = dict(tables)
+    for table in tables.keys() & _TEXT_COLUMNS.keys():
+        converted[table] = [dict(row) for row in tables[table]]
+        for row, column in product(converted[table], _TEXT_COLUMNS[table]):
+            if isinstance(row.get(column), str):
+                row[column] = convert(row[column])
+    return converted

@@ -8,7 +8,11 @@ from ..learning.predictor import Predictor
 
 async def load_predictor(store: Store, course_id: str, version: int | None = None) -> Predictor:
     """That version, or the latest; and the default where there is no such one."""
-    return await arun(store, Call("predictor", {"course_id": course_id, "version": version}, _predictor))
+    return await arun(store, predictor_call(course_id, version))
+
+
+def predictor_call(course_id: str, version: int | None) -> Call[Predictor]:
+    return Call("predictor", {"course_id": course_id, "version": version}, _predictor)
 
 
 async def adopt_predictor(store: Store, course_id: str, predictor: Predictor) -> None:

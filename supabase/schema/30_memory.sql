@@ -36,6 +36,7 @@ end $$;
 
 -- Whole records, oldest first; `messages` is null when the conversation is unknown or not the caller's.
 -- A search maps the letters p_cases to p_folded, since lower() depends on the database's locale.
+-- Its query has each accent joined to its letter, and also finds a message in which they were typed apart.
 create function public.studymate_messages(
   p_session_id text, p_user_id text default null, p_limit bigint default null,
   p_before bigint default null, p_after bigint default null, p_before_id text default null,
@@ -61,7 +62,9 @@ begin
     where session_id = p_session_id
       and position > coalesce(p_after, 0) and position < coalesce(p_before, 9223372036854775807)
       and (p_items or role <> 'tool' or item is null)
-      and (p_query is null or strpos(translate(content, p_cases, p_folded), translate(p_query, p_cases, p_folded)) > 0)
+      and (p_query is null or strpos(translate(content, p_cases, p_folded), translate(p_query, p_cases, p_folded)) > 0
+           or case when octet_length(content) > length(content) and content is not nfc normalized then
+             strpos(translate(normalize(content, nfc), p_cases, p_folded), translate(p_query, p_cases, p_folded)) > 0 end)
   )
   select coalesce(json_agg(m order by m.position), '[]') into page from (
     (select * from matching where p_after is null order by position desc limit p_limit)
@@ -89,7 +92,29 @@ begin
   return receipt.result;
 end $$;
 
--- p_messages: [{role, content, metadata, item}]. Returns [[id, position, created_at, serial]].
+-- The time for the last of p_added imported messages, which are dated p_at. Call it with the conversation locked.
+create function studymate_private.date_import(p_session_id text, p_at timestamptz, p_added integer) returns timestamptz
+language plpgsql set search_path = '' as $$
+declare
+  previous timestamptz := (
+    select created_at from public.chat_history where session_id = p_session_id order by position desc limit 1);
+  newest timestamptz := p_at + (p_added - 1) * interval '1 microsecond';
+begin
+  if studymate_private.signed_in_user() is not null then
+    raise sqlstate 'PT403' using message = 'Only a trusted caller may date a message';
+  end if;
+  -- Messages that are given one time stay in order.
+  if previous >= p_at and previous < p_at + interval '1 second' then
+    newest := previous + p_added * interval '1 microsecond';
+  end if;
+  -- A date in the future must not drag later messages with it.
+  update public.chat_sessions set last_message_at = greatest(last_message_at, least(newest, clock_timestamp()))
+  where id = p_session_id;
+  return newest;
+end $$;
+
+-- p_messages: [{role, content, metadata, item, at}], where the first `at` dates them all.
+-- Returns [[id, position, created_at, serial]].
 -- p_as_learner holds a trusted caller to a signed-in learner's limits.
 create function studymate_private.append(
   p_session_id text, p_messages jsonb, p_key text, p_user_id text, p_create boolean, p_as_learner boolean
@@ -99,6 +124,7 @@ declare
   signed_in text := studymate_private.signed_in_user();
   added integer := jsonb_array_length(p_messages);
   digest bytea := sha256(jsonb_send(p_messages));
+  dated text := p_messages -> 0 ->> 'at';
   conversation public.chat_sessions;
   message public.chat_history;
   batch public.chat_history[];
@@ -110,7 +136,8 @@ begin
   loop
     update public.chat_sessions
     set last_position = last_position + added, updated_at = clock_timestamp(),
-        last_message_at = greatest(clock_timestamp(), last_message_at) + added * interval '1 microsecond'
+        last_message_at = case when dated is not null then last_message_at
+          else greatest(clock_timestamp(), last_message_at) + added * interval '1 microsecond' end
     where id = p_session_id
       and (p_user_id is null or user_id = p_user_id) and (signed_in is null or user_id = signed_in)
     returning * into conversation;
@@ -119,10 +146,13 @@ begin
       raise sqlstate 'PT404' using message = 'Conversation not found';
     end if;
   end loop;
+  if dated is not null then
+    conversation.last_message_at := studymate_private.date_import(p_session_id, dated::timestamptz, added);
+  end if;
   message.session_id := p_session_id;
   for i in 0 .. added - 1 loop
     -- UUID version 7. It begins with the time, so new ids share an index page and do not dirty one each.
-    message.id := (lpad(to_hex((date_part('epoch', conversation.last_message_at) * 1000)::bigint), 12, '0')
+    message.id := (lpad(to_hex((date_part('epoch', conversation.updated_at) * 1000)::bigint), 12, '0')
                    || '7' || substr(gen_random_uuid()::text, 16))::uuid;
     message.position := conversation.last_position - (added - 1 - i);
     message.created_at := conversation.last_message_at - (added - 1 - i) * interval '1 microsecond';
@@ -190,16 +220,26 @@ create function public.studymate_clear(
   select studymate_private.clear(p_session_id, p_key, p_user_id, p_position)
 $$;
 
--- One conversation, or a learner's, latest activity first.
+-- One conversation, or a learner's, latest activity first: those before a time, or listed after p_before_id.
 create function public.studymate_conversations(
-  p_session_id text default null, p_user_id text default null, p_limit bigint default null
+  p_session_id text default null, p_user_id text default null, p_limit bigint default null,
+  p_before text default null, p_before_id text default null
 ) returns json language plpgsql stable set search_path = '' set plan_cache_mode = force_custom_plan as $$
+declare
+  boundary timestamptz := p_before::timestamptz;
 begin
   perform studymate_private.acting_for(p_user_id);
+  if p_before_id is not null then
+    select updated_at into boundary from public.chat_sessions where id = p_before_id and user_id = p_user_id;
+    if not found then
+      raise sqlstate 'PT404' using message = 'before names no conversation of this learner';
+    end if;
+  end if;
   return array_to_json(array(
     select c from (
       select id, user_id, title, created_at, updated_at from public.chat_sessions
       where (p_session_id is null or id = p_session_id) and (p_user_id is null or user_id = p_user_id)
+        and (boundary is null or updated_at < boundary or updated_at = boundary and id > p_before_id)
       order by updated_at desc, id limit p_limit
     ) c));
 end $$;
@@ -248,4 +288,4 @@ call studymate_private.set_access('execute', 'function',
   'public.studymate_conversations', 'public.studymate_create_conversation', 'studymate_private.may_read',
   'studymate_private.append', 'studymate_private.clear', 'studymate_private.create_conversation');
 call studymate_private.set_access(null, 'function',
-  'studymate_private.earlier_result', 'studymate_private.insert_numbered_message');
+  'studymate_private.earlier_result', 'studymate_private.insert_numbered_message', 'studymate_private.date_import');

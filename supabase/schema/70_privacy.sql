@@ -2,6 +2,7 @@
 
 -- Every table that holds something about a learner, parents first. In `owned`, $1 is the learner and $2
 -- their conversations. A new table goes here, in a new migration: a test walks the catalogue to make sure.
+-- The recall index is not here: it is derived, and triggers remove it with its messages.
 create function studymate_private.learner_tables() returns table (step integer, name text, owned text, restored boolean)
 language sql immutable set search_path = '' as $$
   values
@@ -17,7 +18,9 @@ language sql immutable set search_path = '' as $$
     (10, 'studymate_materials', 'user_id = $1', true),
     (11, 'studymate_turns', 'user_id = $1', true),
     (12, 'studymate_uploads', 'user_id = $1', false),
-    (13, 'studymate_teachers', 'user_id = $1', false)  -- A file must not be able to grant rights.
+    (13, 'studymate_teachers', 'user_id = $1', false),  -- A file must not be able to grant rights.
+    (14, 'studymate_notes', 'user_id = $1', true),
+    (15, 'studymate_reflections', 'session_id = any ($2)', true)
 $$;
 
 -- {table: [rows]}, from one snapshot.

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from backend import SessionMemory
+from backend import SessionMemory, connect
 from tests.support.helpers import DATA, python, studymate
 from tests.support.programs import ROOT
 
@@ -22,8 +22,27 @@ def test_the_demo_needs_no_settings_and_reaches_all_three_branches(home):
     shown = studymate("demo", env=settings).stdout
     for action in ("REINFORCE", "SIMPLIFY", "ADVANCE"):
         assert f"\n{action} Understanding is" in shown
+    for remembered in ("Back after 21 days away", 'mastered "Equivalent fractions"', "Flapjacks"):
+        assert remembered in shown
     for suggestion in shown.splitlines()[-2:]:
         assert studymate(*suggestion.partition("studymate ")[2].split(), env=settings).stdout
+
+
+def test_recall_and_index(run, store, learner):
+    SessionMemory(store, f"course_{learner}").store_message("user", "My dog is \x1b[31mBiscuit")
+    assert "My dog is \\x1b[31mBiscuit" in run("recall", learner, "dogs").stdout
+    assert "Nothing" in run("recall", learner, "volcanoes").stdout
+    assert [each["position"] for each in json.loads(run("recall", learner, "dog", "--json").stdout)] == [1]
+    assert f"{learner}: indexed 1 message" in run("index", learner).stdout
+
+
+def test_index_takes_every_learner_by_default(own_database):
+    with connect(own_database) as store:
+        for session in ("course_ana", "course_ben", "ownerless"):
+            SessionMemory(store, session).store_turn("q", "a")
+    for messages in (4, 0):
+        done = json.loads(studymate("index", "--json", env={"DATABASE_URL": own_database}).stdout)
+        assert done == {"learners": 2, "messages": messages, "embedded": 0}
 
 
 def test_a_learners_path_through_the_commands(run, learner):

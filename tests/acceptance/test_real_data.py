@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from backend import Course, SessionMemory, Tutor, decide_next_lesson, record_answer
+from backend import Course, LearnerMemory, SessionMemory, Tutor, decide_next_lesson, record_answer
 from backend.analytics.evaluation import Evaluation
 from backend.analytics.log_file import read_log
 from backend.courses.mastery import Mastery
@@ -16,6 +16,7 @@ from backend.grading.checking import Outcome, check
 from backend.learning.policy import decide, understanding
 from backend.learning.replay import replay
 from tests.support.helpers import real_data, unique
+from tests.support.histories import ENOUGH, LOCOMO, quality, read_histories, store_history
 from tests.support.learners import Student, retype_what_is_shown, right_answer, skip_all_but_every_fifth, wrong_answer
 from tests.support.marking import fairness, mathdial_rows, read_rows
 
@@ -184,3 +185,15 @@ def test_the_published_figures_for_mastery_by_chance_hold(name):
     chance, expected = BY_CHANCE[name]
     advance = Evaluation(test, train, Mastery(chance=chance)).summary()["rules"]["ADVANCE"]
     assert tuple(map(round, advance.values(), (3, 2, 2))) == expected
+
+
+def test_recall_finds_the_evidence_in_long_histories(postgres_store):
+    answered = []
+    for history in read_histories(real_data(LOCOMO)):
+        learner = LearnerMemory(postgres_store, unique("learner"))
+        messages = store_history(postgres_store, learner.user_id, history["messages"])
+        for question in history["questions"]:
+            answered.append((question, [messages[each.id] for each in learner.recall(question["question"], ENOUGH)]))
+    found = quality(answered)
+    assert found.first_ten >= 79
+    assert found.within_2000_tokens >= 88

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import psycopg
 import pytest
 
-from backend import SessionMemory, Tutor, connect, record_answer
+from backend import LearnerMemory, SessionMemory, Tutor, connect, record_answer
 from backend.db.migrate import migrate
 from backend.reports import override, set_teacher
 from tests.support.helpers import refused
@@ -20,6 +20,7 @@ OPEN_BY_DEFAULT = "".join(
 )
 READABLE = {"chat_sessions", "chat_history", "studymate_teachers", "studymate_weights", "studymate_difficulties"}
 READABLE |= {f"studymate_{name}" for name in ("enrolments", "progress", "answers", "marks", "decisions", "outlines")}
+READABLE |= {"studymate_notes"}
 SAID = json.dumps([{"role": "user", "content": "x"}])
 TAUGHT = json.dumps([{"role": "assistant", "content": "Correct!"}])
 
@@ -39,6 +40,7 @@ def school(request, postgres, database_url, course):
             await record_answer(name, "elsewhere", "q", True, store=store)
             SessionMemory(store, f"course_{name}").store_turn("q", "a")
             SessionMemory(store, f"chat-{name}", user_id=name).store_turn("q", "a")
+            LearnerMemory(store, name).remember("Likes chess")
         SessionMemory(store, "ownerless").store_turn("q", "a")
         await set_teacher("tess", course=course, store=store)
         await set_teacher("tom", course="another", store=store)
@@ -113,6 +115,7 @@ def test_anothers_conversation_cannot_be_read_written_claimed_or_cleared(school,
     with acting_as(school, "ana") as ana:
         assert ana("select studymate_history(%s), studymate_conversations(%s)", session, session) == [([], [])]
         assert ana("select studymate_messages(%s) ->> 'messages'", session) == [(None,)]
+        assert ana("select studymate_recent(%s, 1000) -> 'messages'", session) == [([],)]
         assert ana("select studymate_history(%s, 'ben')", session) == "PT403"
         assert ana("select studymate_append(%s, %s, 'k')", session, SAID) == "PT403"
         assert ana("select studymate_private.append(%s, %s, 'k', 'ben', true, false)", session, SAID) == "PT403"
@@ -147,7 +150,16 @@ def test_a_learner_cannot_forge_evidence(school):
                 assert ana(f"delete from {table}") == ana(f"insert into {table} default values") == "42501", table
         callable_here = """select proname from pg_proc
             where pronamespace = 'public'::regnamespace and has_function_privilege(oid, 'execute')"""
-        memory = {"history", "messages", "append", "clear", "conversations", "create_conversation"}
+        memory = {
+            "history",
+            "messages",
+            "append",
+            "clear",
+            "conversations",
+            "create_conversation",
+            "recent",
+            "list_notes",
+        }
         assert {name[10:] for (name,) in ana(callable_here)} == memory | {"roster", "events", "predictor", "course"}
 
 
@@ -208,5 +220,8 @@ def test_a_token_with_no_user_gets_nothing(school):
 
 def test_a_login_that_policies_would_blind_gets_an_error_and_not_an_empty_history(school):
     sql(school, "drop role if exists worker; create role worker login in role service_role")
-    with connect(school.replace("postgres@", "worker@")) as store, refused("CONSTRAINT_VIOLATION", "BYPASSRLS"):
-        SessionMemory(store, "ownerless").retrieve_history()
+    with connect(school.replace("postgres@", "worker@")) as store:
+        ana = LearnerMemory(store, "ana")
+        for read in (SessionMemory(store, "ownerless").retrieve_history, ana.notes, lambda: ana.recall("q")):
+            with refused("CONSTRAINT_VIOLATION", "BYPASSRLS"):
+                read()

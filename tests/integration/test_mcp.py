@@ -34,7 +34,7 @@ async def test_stdio_loads_dotenv_migrates_and_serves_every_tool(empty_database,
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert all(tool.output_schema and tool.annotations.destructive_hint is False for tool in tools.values())
         writers = {name for name, tool in tools.items() if not tool.annotations.read_only_hint}
-        assert writers == {"create_conversation", "record_interaction", "decide_next_lesson"}
+        assert writers == {"create_conversation", "record_interaction", "decide_next_lesson", "remember"}
         made = await call(client, "create_conversation", user_id="ana", title="Sums")
         here = {"conversation_id": made["id"]}
         for metadata in ({"a": 1}, '{"a": 1}'):
@@ -58,6 +58,20 @@ async def test_stdio_loads_dotenv_migrates_and_serves_every_tool(empty_database,
         assert (await call(client, "decide_next_lesson", user_id="ana", current_topic="sums"))["action"] == "REINFORCE"
         titled = await call(client, "create_conversation", user_id="null", title='["a title"]')
         assert (titled["user_id"], titled["title"]) == ("null", '["a title"]')
+
+
+async def test_memory_tools_serve_only_the_learner(backend, learner):
+    SessionMemory(backend.store, f"course_{learner}").store_message("user", "My dog is called Biscuit")
+    SessionMemory(backend.store, f"course_other-{learner}").store_message("user", "My dog is called Rex")
+    async with over_stdio("--user", learner, settings=backend.settings) as client:
+        assert [each["content"] for each in await call(client, "recall", query="dog")] == ["My dog is called Biscuit"]
+        note = await call(client, "remember", text="Likes diagrams", kind="preference")
+        assert await call(client, "list_notes") == [note]
+        context = str(await call(client, "get_context", conversation_id=f"course_other-{learner}", query="dog"))
+        assert ("Biscuit" in context, "Likes diagrams" in context, "Rex" in context) == (True, True, False)
+        arguments = {"recall": {"query": "dog"}, "remember": {"text": "x"}, "get_context": {"conversation_id": "x"}}
+        for tool in ("list_notes", *arguments):
+            assert "Unauthorized" in await call(client, tool, user_id=f"other-{learner}", **arguments.get(tool, {}))
 
 
 async def test_user_confines_the_server_to_one_learner_and_their_rights(backend, learner):

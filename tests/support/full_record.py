@@ -2,15 +2,17 @@
 
 import json
 
-from backend import SessionMemory, Tutor, decide_next_lesson
+from backend import AsyncLearnerMemory, SessionMemory, Tutor, decide_next_lesson
 from backend.courses.course import Course, Topic
+from backend.db.steps import arun_steps
 from backend.db.store import Call, arun
 from backend.integrations.openai_agents import StudyMateSession
+from backend.recall.search import catch_up
 from backend.reports import override, set_teacher
 from backend.storage.conversations import Conversation
 
 from .learners import Student
-from .model_server import Fault, sums_teacher
+from .model_server import Fault, noting, proposal, sums_teacher
 
 THIN = Course("thin", "Thin", topics=(Topic("why", "Why"),))
 _WRITTEN = {
@@ -47,6 +49,13 @@ async def fill_record(store, name, number, course, model):
     await thin.resume(name)
     model.script = Fault(401)
     await thin.submit(name, "a message that is still waiting")
+
+    memory = AsyncLearnerMemory(store, name)
+    await memory.remember("Likes chess", key="chess")
+    await memory.forget((await memory.remember("Likes golf")).id)
+    model.script = noting(proposal("Wants to learn to add", 1))
+    await memory.reflect(llm)
+    await arun_steps(store, catch_up(name))
 
     await set_teacher(name, course="a course that they teach", store=store)
     half_done = {

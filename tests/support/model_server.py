@@ -130,6 +130,9 @@ class _Handler(BaseHTTPRequestHandler):
             elif isinstance(kind, int):
                 echo = {"code": kind, "message": f"{self.headers} {body}", "status": "UNAVAILABLE"}
                 self._send(kind, json.dumps({"error": echo}).encode())
+            elif self.path.endswith("/embeddings"):  # The script gives a vector for each input.
+                data = [{"object": "embedding", "index": n, "embedding": vector} for n, vector in enumerate(reply)]
+                self._send(200, json.dumps({"object": "list", "model": "scripted", "data": data}).encode())
             else:
                 self._send(200, json.dumps((_gemini_reply if vendor == "gemini" else _openai_reply)(reply)).encode())
 
@@ -177,3 +180,13 @@ def verdict(message, asked_in, correct=True, answers_question=True, misconceptio
         "helped": helped,
         "misconception": misconception,
     }
+
+
+def proposal(text, *sources, kind="goal", replaces=0, sensitive=False, learning_need=False):
+    """A note, as `reflect` asks a model for it."""
+    flags = {"sensitive": sensitive, "learning_need": learning_need}
+    return {"kind": kind, "text": text, "sources": list(sources), "replaces": replaces, **flags}
+
+
+def noting(*proposals):
+    return json.dumps({"notes": list(proposals)})

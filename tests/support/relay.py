@@ -15,7 +15,7 @@ class Relay:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.url = url.replace(f":{self._target}", f":{self._listener.getsockname()[1]}")
         self.delay = delay
-        self.round_trips = 0
+        self.round_trips = self.bytes_replied = 0
         self.silent = self.trickling = False
         self.swallowed = threading.Event()
         # Called as each request arrives, and as its reply does. Returning True cuts the connection there.
@@ -83,4 +83,6 @@ class Relay:
                     if self.on_reply(request):
                         time.sleep(0.05)  # The commit may follow the first bytes of the reply.
                         return
+                if source is server:
+                    self.bytes_replied += len(data)
                 (server if source is client else client).sendall(data)

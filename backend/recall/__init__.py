@@ -1,0 +1,1 @@
+"""What a learner said before: the index of it, its ranking, notes, and fitting them into a context."""

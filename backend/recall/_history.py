@@ -1,0 +1,92 @@
+"""All of a learner's blocks as one table, with each conversation's messages side by side in order."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._blocks import Block
+from ._matching import Vocabulary
+
+Scores = NDArray[np.float32]
+Flags = NDArray[np.bool_]
+
+
+class History:
+    """Every array here has one value for each message, and a message's number is its place in them."""
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self.blocks = blocks
+        self._vocabulary = Vocabulary(blocks)
+        self._starts = np.cumsum([0, *map(len, blocks)])
+        facts = np.frombuffer(b"".join(block.facts.data for block in blocks), blocks[0].facts.dtype)
+        self._sessions, sessions = self._renumbered([block.sessions for block in blocks], facts["session"])
+        self.speakers, speakers = self._renumbered([block.speakers for block in blocks], facts["speaker"])
+        self._order = np.lexsort((facts["position"], sessions))
+        self._numbers = np.empty_like(self._order)
+        self._numbers[self._order] = np.arange(len(facts))
+
+        self.conversation = sessions[self._order]
+        self.speaker = speakers[self._order]
+        self.position = facts["position"][self._order]
+        self.from_user = facts["from_user"][self._order]
+        self.asks = facts["asks"][self._order]
+        self.at = facts["at"][self._order]
+        self.tokens = facts["tokens"][self._order].astype(np.int64)
+        self.length = facts["length"][self._order].astype(np.float32)
+
+    def __len__(self) -> int:
+        return len(self._order)
+
+    def _renumbered(self, names: list[list[str]], local: NDArray[np.uint8]) -> tuple[list[str], NDArray[np.intp]]:
+        """Each block numbers its own conversations and speakers. These numbers hold across them all."""
+        numbers: dict[str, int] = {}
+        table = [numbers.setdefault(name, len(numbers)) for own in names for name in own]
+        offsets = np.cumsum([0, *map(len, names[:-1])])
+        return list(numbers), np.array(table)[np.repeat(offsets, np.diff(self._starts)) + local]
+
+    def place(self, number: int) -> tuple[str, int]:
+        """The conversation and position of a message."""
+        return self._sessions[self.conversation[number]], int(self.position[number])
+
+    def among(self, session_id: str | None, positions: Collection[int]) -> Flags:
+        if session_id is None or session_id not in self._sessions:
+            return np.zeros(len(self), bool)
+        flags: Flags = self.conversation == self._sessions.index(session_id)
+        return flags & np.isin(self.position, list(positions))
+
+    def in_order(self, by_block: Sequence[Scores]) -> Scores:
+        """Values given for each block's rows, in the order of this table."""
+        return np.concatenate(by_block)[self._order]
+
+    def count_uses(self, term: str) -> Scores:
+        """How often each message uses the term, with near matches counted in part."""
+        counts = np.zeros(len(self), np.float32)
+        for match, share in self._vocabulary.matches(term).items():
+            np.add.at(counts, self._uses_of(match), np.float32(share))
+        return counts
+
+    def _uses_of(self, term: str) -> NDArray[np.intp]:
+        """The number of each message that has the term, once for each use."""
+        found = [block.rows_with(term) for block in self.blocks]
+        rows = np.frombuffer(b"".join(found), np.uint8)
+        numbers: NDArray[np.intp] = self._numbers[np.repeat(self._starts[:-1], list(map(len, found))) + rows]
+        return numbers
+
+    def earlier(self, values: Scores, steps: int = 1) -> Scores:
+        """For each message, the value of the one that many before it in its conversation, or 0."""
+        moved = np.zeros_like(values)
+        moved[steps:] = values[:-steps] * (self.conversation[steps:] == self.conversation[:-steps])
+        return moved
+
+    def around(self, values: Scores, reach: int) -> Scores:
+        """For each message, the sum of the values of those up to `reach` before and after it."""
+        total = np.zeros_like(values)
+        for steps in range(1, reach + 1):
+            together = self.conversation[steps:] == self.conversation[:-steps]
+            total[steps:] += values[:-steps] * together
+            total[:-steps] += values[steps:] * together
+        return total
+
+    def by_conversation(self, values: Scores) -> Scores:
+        return np.bincount(self.conversation, values, len(self._sessions)).astype(np.float32)

@@ -1,0 +1,59 @@
+"""What is known about a learner that bears on a query."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from ..db.steps import Steps, arun_steps, step
+from ..db.store import Store
+from ..storage.messages import Message
+from ..storage.notes import Note, Notebook
+from .briefing import without_briefings
+
+# A prompt cannot use much of a longer message, and reading many of them would hold up a live turn.
+_LONGEST_TOKENS = 8000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remembered:
+    # Oldest first.
+    notes: list[Note]
+    # Best first.
+    messages: list[Message]
+
+
+def recall_for_prompt(
+    user_id: str,
+    query: str,
+    *,
+    limit: int,
+    session_id: str | None = None,
+    shown: Collection[int] = (),
+    now: float | None = None,
+) -> Steps[list[Message]]:
+    """Long messages are cut to a passage. `shown` are the positions in `session_id` that the prompt holds already."""
+    if not query:
+        return []
+    from .search import Search, best_passage, recall  # Only now, since it loads numpy.
+
+    search = Search(query=query, limit=limit, longest=_LONGEST_TOKENS, session_id=session_id, shown=shown, now=now)
+    messages = yield from recall(user_id, search)
+    return [replace(message, content=best_passage(without_briefings(message.content), query)) for message in messages]
+
+
+async def remembered(
+    store: Store,
+    user_id: str,
+    query: str,
+    *,
+    limit: int = 5,
+    session_id: str | None = None,
+    shown: Collection[int] = (),
+) -> Remembered:
+    """A learner's notes, and the messages that `recall_for_prompt` gives."""
+
+    def steps() -> Steps[Remembered]:
+        notes = yield from step(Notebook(user_id).notes())
+        messages = yield from recall_for_prompt(user_id, query, limit=limit, session_id=session_id, shown=shown)
+        return Remembered(notes=notes, messages=messages)
+
+    return await arun_steps(store, steps())

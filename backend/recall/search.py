@@ -1,0 +1,148 @@
+"""Recalling a learner's messages, and indexing ahead of that. Importing this loads numpy."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+
+import numpy as np
+
+from ..db.steps import Steps, step
+from ..errors import StudyMateError
+from ..llm.embeddings import Embedder, EmbedderDown, configured_embedder
+from ..storage.messages import Message
+from ._history import History, Scores
+from ._index import LearnerIndex
+from ._matching import stem
+from ._query import read_query
+from ._ranking import rank, read_signs
+from ._terms import TermReader, letters_worth
+
+_EMBEDDED_BY_A_RECALL = 32
+_EMBEDDED_AT_ONCE = 128
+_BYTES_TO_A_TOKEN = 4  # At most.
+_MOST_CONFLICTS = 5
+_PASSAGE_CHARS = 800
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    """What to recall."""
+
+    query: str
+    limit: int | None
+    # For all the messages together.
+    max_tokens: int | None = None
+    # A message of more tokens than this is neither read nor returned.
+    longest: int | None = None
+    # Messages that the caller has already, as positions in one conversation.
+    session_id: str | None = None
+    shown: Collection[int] = ()
+    # What "yesterday" is counted from. By default it is the database's time.
+    now: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Indexed:
+    """How many messages a call indexed by their words, and how many it gave vectors."""
+
+    messages: int
+    embedded: int
+
+
+def recall(user_id: str, search: Search) -> Steps[list[Message]]:
+    """Best first."""
+    if not search.query.strip() or search.limit == 0:
+        return []
+    embedder = configured_embedder()
+    index = LearnerIndex(user_id, embedder, longest=search.longest and search.longest * _BYTES_TO_A_TOKEN)
+    yield from index.load()
+    places = []
+    if index.blocks:
+        places = yield from _best_places(index, embedder, search)
+    if index.is_worth_saving:
+        yield from index.save()
+    if not places:
+        return []
+    # The text is never taken from the index, so a message that has gone meanwhile is not returned.
+    return (yield from step(index.rows.messages(places)))
+
+
+def catch_up(user_id: str) -> Steps[Indexed]:
+    """Index all of a learner's messages, with vectors if there is an embedder. Each batch is saved as it is done."""
+    embedder = configured_embedder()
+    embedded = 0
+    for _ in range(_MOST_CONFLICTS):
+        index = LearnerIndex(user_id, embedder)
+        yield from index.load()
+        while (yield from index.save()):
+            added = 0
+            if embedder:
+                added = yield from _embed_batch(index, embedder)
+            if not added:
+                return Indexed(messages=index.newly_indexed, embedded=embedded)
+            embedded += added
+    raise StudyMateError(
+        "This learner's index could not be saved: their messages keep changing, or the database is read-only",
+        "DATABASE_ERROR",
+    )
+
+
+def best_passage(text: str, query: str) -> str:
+    """Of a long text, the stretch that has most of the query's words."""
+    if len(text) <= _PASSAGE_CHARS:
+        return text
+    reader = TermReader()
+    wanted = set(map(stem, read_query(query, (), datetime.now(UTC).date()).terms))
+
+    def found_from(start: int) -> float:
+        terms = set(reader.read(text[start : start + _PASSAGE_CHARS]))
+        return sum(map(letters_worth, wanted.intersection(map(stem, terms))))
+
+    half = _PASSAGE_CHARS // 2
+    start = max(range(0, len(text) - half, half), key=found_from)
+    end = start + _PASSAGE_CHARS
+    opening = "…" if start else ""
+    closing = "…" if end < len(text) else ""
+    return opening + text[start:end] + closing
+
+
+def _embed_batch(index: LearnerIndex, embedder: Embedder) -> Steps[int]:
+    try:
+        dimensions = embedder.embed(["How long is a vector?"]).shape[1]
+        return (yield from index.embed(embedder, dimensions, _EMBEDDED_AT_ONCE))
+    except EmbedderDown as failure:
+        raise StudyMateError(f"{failure}. What was done is kept. Check STUDYMATE_EMBEDDING_MODEL.") from None
+
+
+def _best_places(index: LearnerIndex, embedder: Embedder | None, search: Search) -> Steps[list[tuple[str, int]]]:
+    history = History(index.blocks)
+    now = search.now or index.now
+    query = read_query(search.query, history.speakers, _day(now), _day(min(now, history.at.max())))
+    closeness = None
+    if embedder and query.terms:
+        closeness = yield from _closeness(index, history, embedder, query.subject)
+    wanted = ~history.among(search.session_id, search.shown)
+    if search.longest is not None:
+        wanted &= history.tokens <= search.longest
+    best = rank(history, read_signs(history, query, closeness, wanted))
+    if search.max_tokens is not None:
+        best = best[history.tokens[best] <= search.max_tokens]  # One that could never fit must not end the list.
+        best = best[np.cumsum(history.tokens[best]) <= search.max_tokens]
+    return [history.place(number) for number in best[: search.limit].tolist()]
+
+
+def _day(seconds: float) -> date:
+    return (_EPOCH + timedelta(seconds=seconds)).date()
+
+
+def _closeness(index: LearnerIndex, history: History, embedder: Embedder, subject: str) -> Steps[Scores | None]:
+    """Each message's in meaning, from 0 for unrelated texts to 1 for the same. None while the embedder is down."""
+    try:
+        [vector] = embedder.embed([subject])
+        unrelated = embedder.unrelated_cosine
+        yield from index.embed(embedder, len(vector), _EMBEDDED_BY_A_RECALL)
+    except EmbedderDown:
+        return None
+    cosines = history.in_order([vectors.cosines(vector) for vectors in index.vectors])
+    return (cosines - unrelated) / (1 - unrelated)

@@ -1,0 +1,34 @@
+"""What a caller may recall and note. A teacher has no more right here than any learner."""
+
+from ..checks import check_session_id
+from ..db.store import Store
+from ..recall.chat import ChatMessage
+from ..shared.memory import AsyncLearnerMemory, AsyncSessionMemory, Message, Note
+from ..storage.notes import NoteKind
+from .caller import Caller
+
+
+class Memory:
+    def __init__(self, caller: Caller, store: Store) -> None:
+        self._caller, self._store = caller, store
+
+    async def recall(self, user_id: str | None, query: str, limit: int, max_tokens: int | None) -> list[Message]:
+        return await self._learner(user_id).recall(query, limit, max_tokens)
+
+    async def notes(self, user_id: str | None) -> list[Note]:
+        return await self._learner(user_id).notes()
+
+    async def remember(self, user_id: str | None, text: str, kind: NoteKind, key: str | None) -> Note:
+        return await self._learner(user_id).remember(text, kind, key)
+
+    async def context(
+        self, conversation_id: str, user_id: str | None, max_tokens: int, query: str | None
+    ) -> list[ChatMessage]:
+        """A trusted caller need not name a learner."""
+        if user_id is not None or not self._caller.is_trusted:
+            user_id = self._caller.acting_for(user_id)
+        memory = AsyncSessionMemory(self._store, check_session_id(conversation_id, "conversation_id"), user_id=user_id)
+        return await memory.context(max_tokens, query)
+
+    def _learner(self, user_id: str | None) -> AsyncLearnerMemory:
+        return AsyncLearnerMemory(self._store, self._caller.acting_for(user_id))

@@ -1,0 +1,153 @@
+"""Notes about a learner, and the messages that a model has yet to read for them."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+from ..checks import check_id, check_optional_id, check_text, invalid
+from ..db.store import Call
+from . import _message_text
+from .messages import parse_time
+
+NoteKind = Literal["goal", "preference", "struggle", "fact"]
+_MOST_CHARS = 2000
+# Not the punctuation inside "2.5", nor signs such as + and /.
+_PUNCTUATION = re.compile(r"""[.,;:!?](?!\d)|["'’“”。、¿¡]""")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Note:
+    """Something worth knowing about a learner.
+
+    Attributes:
+        id: A UUID, as text.
+        kind: `goal`, `preference`, `struggle` or `fact`.
+        text: The note.
+        created_at: When it was written, in UTC.
+        sources: The ids of the learner's messages that a model drew it from; empty where an app wrote it.
+    """
+
+    id: str
+    kind: NoteKind
+    text: str
+    created_at: datetime
+    sources: list[str] = field(hash=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoteDraft:
+    """A model's note that has yet to be stored."""
+
+    kind: NoteKind
+    text: str
+    sources: list[str]
+    # The id of the note that it brings up to date.
+    replaces: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnreflectedMessage:
+    """A message that the learner wrote."""
+
+    id: str
+    session_id: str
+    position: int
+    created_at: datetime
+    text: str
+    # The tutor's message just before it.
+    prompt: str | None
+    # Its notes are saved only while these two still hold.
+    stamp: int
+    read_up_to: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unreflected:
+    notes: list[Note]
+    messages: list[UnreflectedMessage]
+
+
+@dataclass(frozen=True)
+class Notebook:
+    """The calls on one learner's notes."""
+
+    user_id: str
+
+    def notes(self) -> Call[list[Note]]:
+        return Call("list_notes", {"user_id": self.user_id}, decode_notes)
+
+    def remember(self, text: object, kind: object, key: object) -> Call[Note]:
+        note = check_text(text, "text")
+        if not note.strip() or len(note) > _MOST_CHARS:
+            raise invalid("text", f"must have 1 to {_MOST_CHARS:,} characters")
+        if not isinstance(kind, str) or kind not in get_args(NoteKind):
+            raise invalid("kind", "must be goal, preference, struggle or fact")
+        arguments = {"user_id": self.user_id, "kind": check_text(kind, "kind"), "key": check_optional_id(key, "key")}
+        return Call("remember", arguments | self._encoded(note), _note, writes=True)
+
+    def forget(self, note_id: object) -> Call[bool]:
+        arguments = {"user_id": self.user_id, "note_id": check_id(note_id, "note_id")}
+        return Call("forget", arguments, lambda reply: bool(reply["forgotten"]), writes=True)
+
+    def unreflected(self, limit: int) -> Call[Unreflected]:
+        def decode(reply: dict[str, Any]) -> Unreflected:
+            return Unreflected(notes=decode_notes(reply["notes"]), messages=list(map(_unreflected, reply["messages"])))
+
+        return Call("unreflected", {"user_id": self.user_id, "limit": limit}, decode)
+
+    def save_reflection(self, read: list[UnreflectedMessage], drafts: list[NoteDraft]) -> Call[list[Note] | None]:
+        """The notes that are new. None, with nothing stored, if the messages have changed or been read meanwhile."""
+
+        def decode(reply: dict[str, Any]) -> list[Note] | None:
+            return None if reply["notes"] is None else decode_notes(reply["notes"])
+
+        notes = [
+            {"kind": draft.kind, "sources": draft.sources, "replaces": draft.replaces} | self._encoded(draft.text)
+            for draft in drafts
+        ]
+        arguments = {"user_id": self.user_id, "read": list(map(_as_read, read)), "notes": notes}
+        return Call("save_reflection", arguments, decode, writes=True)
+
+    def _encoded(self, text: str) -> dict[str, str]:
+        """Stored digests are of this plain form, so a change to it would let forgotten notes come back."""
+        words = _PUNCTUATION.sub("", unicodedata.normalize("NFC", text).casefold()).split()
+        return {"text": _message_text.encode(text), "digest": _message_text.digest(" ".join([self.user_id, *words]))}
+
+
+def decode_notes(rows: list[dict[str, Any]]) -> list[Note]:
+    return [_note(row) for row in rows]
+
+
+def _note(row: dict[str, Any]) -> Note:
+    return Note(
+        id=row["id"],
+        kind=row["kind"],
+        text=_message_text.decode(row["text"]),
+        created_at=parse_time(row["created_at"]),
+        sources=row["sources"],
+    )
+
+
+def _unreflected(row: dict[str, Any]) -> UnreflectedMessage:
+    return UnreflectedMessage(
+        id=row["id"],
+        session_id=row["session_id"],
+        position=row["position"],
+        created_at=parse_time(row["created_at"]),
+        text=_message_text.decode(row["content"]),
+        prompt=None if row["prompt"] is None else _message_text.decode(row["prompt"]),
+        stamp=row["stamp"],
+        read_up_to=row["read_up_to"],
+    )
+
+
+def _as_read(message: UnreflectedMessage) -> dict[str, Any]:
+    return {
+        "session_id": message.session_id,
+        "first": message.position,
+        "last": message.position,
+        "stamp": message.stamp,
+        "read_up_to": message.read_up_to,
+    }

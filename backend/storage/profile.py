@@ -1,0 +1,54 @@
+"""What is known of a learner across their courses."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..db.steps import Steps, step
+from ..db.store import Call
+from ..learning.learner import rebuild
+from ..learning.state import TopicState
+from ._shapes import read
+from .events import decode_events, predictor_versions
+from .notes import Note, decode_notes
+from .predictors import predictor_call
+
+
+@dataclass(frozen=True, kw_only=True)
+class CourseStanding:
+    # "" for answers that were given with no course.
+    course_id: str
+    # By topic id, as the states are. A course that was never given as a file has none.
+    titles: dict[str, str]
+    states: dict[str, TopicState]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    now: float
+    # Their latest message or graded answer, before the last few hours.
+    last_visit: float | None
+    notes: list[Note]
+    courses: list[CourseStanding]
+
+
+def load_profile(user_id: str, now: float | None = None) -> Steps[Profile]:
+    """`now` is by default the database's."""
+    reply: dict[str, Any] = yield from step(Call("profile", {"user_id": user_id, "now": now}))
+    courses = []
+    for row in reply["courses"]:
+        states = yield from _states(row)
+        courses.append(CourseStanding(course_id=row["course_id"], titles=row["titles"] or {}, states=states))
+    return Profile(
+        now=reply["now"], last_visit=reply["last_visit"], notes=decode_notes(reply["notes"]), courses=courses
+    )
+
+
+def _states(course: dict[str, Any]) -> Steps[dict[str, TopicState]]:
+    """Events come in their place where the stored states are out of date, as they are after an import."""
+    if not course["events"]:
+        return read(dict[str, TopicState], course["states"] or {})
+    events = decode_events(course["events"])
+    predictors = {}
+    for version in predictor_versions([events]):
+        predictors[version] = yield from step(predictor_call(course["course_id"], version))
+    return dict(rebuild(events.answers, events.marks, predictors).topics)
