@@ -35,10 +35,11 @@ test-llm: .venv/dev
 	$(INSTALL) --python $(BIN)/python --group real-model
 	$(BIN)/pytest -q -s -m real_model
 
+# `make bench PARTS=recall-times` runs some parts, and only prints.
 bench: tools
 	$(UV) venv --quiet --allow-existing --python $(BIN)/python .cache/bench
-	$(INSTALL) --python .cache/bench/bin/python -e '.[fit,mcp,plot]' -r benchmarks/requirements.txt
-	.cache/bench/bin/python -m benchmarks
+	$(INSTALL) --python .cache/bench/bin/python -e '.[embeddings,fit,mcp,plot]' -r benchmarks/requirements.txt
+	.cache/bench/bin/python -m benchmarks $(PARTS)
 
 # Writes tests/data/surface.txt and the transcripts again. Read the difference before you commit it.
 recordings: .venv/dev

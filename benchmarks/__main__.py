@@ -14,10 +14,10 @@ from pathlib import Path
 from tests.support.programs import ROOT
 from tests.support.servers import Postgres, sql
 
-from . import callers, commands, growth, marking, peers
+from . import callers, commands, growth, marking, peers, recall, recall_times
 from .measure import markdown_table
 
-_PEERS = ("openai-agents", "langchain-postgres", "llama-index-storage-chat-store-postgres")
+_PEERS = ("openai-agents", "langchain-postgres", "llama-index-storage-chat-store-postgres", "mem0ai", "langgraph")
 
 
 def _machine(postgres):
@@ -32,16 +32,22 @@ def _machine(postgres):
 
 
 async def main(parts):
-    comparison, results = "", []
+    comparison, recalls, results = "", "", []
     with Postgres() as postgres:
         if not parts or "peers" in parts:
             comparison, results = await peers.run(postgres, ROOT / "docs" / "images" / "benchmark.png")
         for part in (growth, callers, commands):
             if not parts or part.__name__.endswith(tuple(parts)):
                 results += await part.run(postgres)
+        if not parts or "recall" in parts:
+            recalls, recall_results = await recall.run(postgres)
+            results += recall_results
+        elif "recall-times" in parts:
+            results += await recall_times.run(postgres)
         page = (
             "# Benchmark results\n\nWritten by `make bench`. The method is in [benchmark.md](benchmark.md).\n\n"
             f"{_machine(postgres)}.\n\n{comparison}\n\n![The times above, as bars](images/benchmark.png)\n\n"
+            f"{recalls}\n\n"
             f"{markdown_table(('Measure', 'Result', 'Target', ''), (result.row for result in results))}\n"
         )
     print(page)

@@ -22,7 +22,7 @@ print(time.perf_counter() - started, peak / (1e6 if sys.platform == "darwin" els
 """
 
 
-def _python(*arguments, **settings):
+def measured_python(*arguments, **settings):
     """Seconds, and peak megabytes."""
     command = [sys.executable, "-c", _MEASURED, sys.executable, *map(str, arguments)]
     return tuple(map(float, subprocess.check_output(command, env={**os.environ, **settings}).split()))
@@ -47,7 +47,7 @@ def _start_up():
         "`import backend`": ("-c", "import backend"),
         "`studymate --help`": ("-m", "backend.cli", "--help"),
     }
-    rounds = [{name: _python(*command)[0] for name, command in commands.items()} for _ in range(9)]
+    rounds = [{name: measured_python(*command)[0] for name, command in commands.items()} for _ in range(9)]
     sdks, *ours = (statistics.median(each[name] for each in rounds) for name in commands)
     return [
         Result(f"{name} ({1e3 * seconds:.0f} ms), against importing the SDKs", seconds / sdks, "×", at_most=0.33)
@@ -57,7 +57,7 @@ def _start_up():
 
 async def run(postgres):
     def studymate(url, *arguments):
-        return _python(
+        return measured_python(
             "-m", "backend.cli", *arguments, "--course", "bench", DATABASE_URL=url, SUPABASE_URL="", SUPABASE_KEY=""
         )
 

@@ -1,0 +1,57 @@
+"""Recall beside mem0 and LangGraph's store: how much of the evidence each finds, and how fast."""
+
+from backend import connect
+from tests.support.histories import ENOUGH, LOCOMO, quality, read_histories
+from tests.support.programs import ROOT
+
+from .measure import Result, markdown_table
+from .recall_times import SIZES, against_targets, other_costs, time_recalls
+from .rememberers import LangGraph, Mem0, Ours, each_text_once
+
+_HISTORIES = ROOT.parent / "shared" / "data" / LOCOMO
+_TARGETS = {"": (79, 88), "local": (82, 91)}
+_HEADER = ("Recall", "First ten", "Within 2,000 tokens", *(f"From {size:,} messages" for size in SIZES))
+
+
+def _quality(memory, histories):
+    answered = []
+    for number, history in enumerate(histories):
+        memory.add(f"locomo-{number}", history["messages"])
+        for question in history["questions"]:
+            answered.append((question, memory.find(f"locomo-{number}", question["question"], ENOUGH)))
+    return quality(answered)
+
+
+def _quality_results(memory, found):
+    first_ten, within_budget = _TARGETS[memory.kind]
+    which = memory.name.partition(", ")[2]
+    return [
+        Result(f"Evidence in the first ten, {which}", found.first_ten, "%", at_least=first_ten),
+        Result(f"Evidence within 2,000 tokens, {which}", found.within_2000_tokens, "%", at_least=within_budget),
+    ]
+
+
+async def run(postgres):
+    """A table, and the results that have targets."""
+    url = postgres.url(postgres.create_database())
+    qualities, results = {}, []
+    with connect(url) as store:
+        ours = [Ours(store), Ours(store, "local")]
+        if _HISTORIES.exists():
+            with each_text_once():
+                for memory in (*ours, Mem0(), LangGraph()):
+                    qualities[memory.name] = _quality(memory, read_histories(_HISTORIES))
+            for memory in ours:
+                results += _quality_results(memory, qualities[memory.name])
+        else:
+            print(f"The quality of recall is not measured: it needs the data file {LOCOMO}")
+        everyone = [*ours, Mem0(), LangGraph()]
+        milliseconds = await time_recalls(everyone)
+    rows = []
+    for memory in everyone:
+        shares = ["not measured"] * 2
+        if found := qualities.get(memory.name):
+            shares = [f"{found.first_ten:.1f}%", f"{found.within_2000_tokens:.1f}%"]
+        rows.append((memory.name, *shares, *(f"{milliseconds[memory.name, size]:,.1f} ms" for size in SIZES)))
+    results += against_targets(ours, milliseconds) + await other_costs(postgres, url)
+    return markdown_table(_HEADER, rows), results
