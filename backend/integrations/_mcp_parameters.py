@@ -4,6 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from ..storage.notes import NoteKind
+
 from .context_service import Metadata
 
 UserId = Annotated[str | None, Field(description="The learner. Leave it out when signed in as that learner.")]
@@ -21,3 +23,8 @@ History = Annotated[
     list[dict[str, object]] | None, Field(description="Earlier messages, oldest first, each with role and content.")
 ]
 MaxTokens = Annotated[int, Field(description="The most tokens that the messages may take, by estimate.")]
+OptionalMaxTokens = Annotated[int | None, Field(description="Stop before the messages pass about this many tokens.")]
+RecallQuery = Annotated[str, Field(description="A question or a few words about the learner's past.")]
+ContextQuery = Annotated[str | None, Field(description="What to recall. By default, the newest user message.")]
+NoteText = Annotated[str, Field(description="One short fact about the learner.")]
+KindOfNote = Annotated[NoteKind, Field(description="What sort of fact it is.")]
