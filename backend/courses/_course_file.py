@@ -1,6 +1,5 @@
-"""Reading a course file, and naming the line of whatever is wrong in it. The course itself says what is valid."""
+"""Reading a course from a file or a dict, and naming the place of whatever is wrong in it."""
 
-import json
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -9,17 +8,19 @@ from typing import Any
 from ..errors import StudyMateError
 from ..files import MIB, open_text
 from ..maths.text import comparable
-from ._tree import Malformed, Node, parse
-from .course import Course, Problem, Topic, by_letter
+from ._tree import Malformed, Node, from_python, parse
+from .course import Course, Image, Problem, Topic, by_letter
 from .mastery import Mastery
 from .validation import InvalidCourse, Location, check_problem, spelt
 
 MAX_COURSE_BYTES = 5 * MIB
-_MARKING_KEYS = ("tolerance", "case", "select")
+_SETTINGS = ("challenge", "tolerance", "case", "select")
 _KEYS = {
     "course": ("id", "title", "credit", "language", "mastery", "topics"),
-    "topic": ("id", "title", "requires", "explanation", "simpler", "mastery", "problems"),
-    "problem": ("id", "prompt", "answer", "reference", "choices", "hints", "mistakes", "challenge", *_MARKING_KEYS),
+    "topic": ("id", "title", "requires", "replaces", "explanation", "simpler", "mastery", "problems"),
+    "problem": ("id", "prompt", "answer", "reference", "choices", "hints", "mistakes", "image", *_SETTINGS),
+    "image": ("url", "alt"),
+    "mistake": ("answer", "misconception"),
 }
 _NOTHING = ("", "null", "~")
 _FLAGS = {"": False, "false": False, "no": False, "true": True, "yes": True}
@@ -31,16 +32,20 @@ def read_course(path: Path) -> Course:
         return _course(_Section(parse(text, is_json=path.suffix.lower() == ".json"), "course"))
     except Malformed as error:
         place = f"{path}, line {error.line}" if error.line else path
-        raise StudyMateError(f"{place}: {error}", details={"line": error.line}) from None
+        raise StudyMateError(f"{place}: {error}", details={"line": error.line, "path": error.path}) from None
+
+
+def read_dict(data: Mapping[str, Any]) -> Course:
+    try:
+        return _course(_Section(from_python(data), "course"))
+    except Malformed as error:
+        message = f"{error.path}: {error.problem}" if error.path else error.problem
+        raise StudyMateError(message, details={"path": error.path}) from None
 
 
 def read_problem(data: Mapping[str, Any]) -> Problem:
     try:
-        text = json.dumps({"id": "problem", **data})
-    except (TypeError, ValueError, RecursionError):
-        raise StudyMateError("problem must hold only text, numbers, lists and dicts") from None
-    try:
-        problem = _problem(_Section(parse(text, is_json=True), "problem"))
+        problem = _problem(_Section(from_python({"id": "problem", **data}), "problem"))
     except Malformed as error:
         raise StudyMateError(str(error)) from None
     check_problem(problem)
@@ -48,7 +53,7 @@ def read_problem(data: Mapping[str, Any]) -> Problem:
 
 
 class _Section:
-    """One mapping of the file: the course, a topic or a problem."""
+    """One mapping of the file: the course, a topic, a problem or a part of one."""
 
     def __init__(self, node: Node, kind: str, location: Location = ()) -> None:
         self._location, self._line = location, node.line
@@ -57,7 +62,8 @@ class _Section:
         known_keys = _KEYS[kind]
         if not isinstance(node.value, dict):
             example = " and ".join(known_keys[:2])
-            raise Malformed(f"{self._name} must be a mapping, with keys such as {example}", node.line)
+            problem = f"the {kind} must be a mapping, with keys such as {example}"
+            raise Malformed(problem, node.line, path=spelt(location), part=spelt(location))
         self._fields = node.value
         self.id = self.text("id")
         if self.id and location:
@@ -70,7 +76,7 @@ class _Section:
 
     def fault(self, key: str, problem: str) -> Malformed:
         line = self._fields[key].line if key in self._fields else self._line
-        return Malformed(f"{self._name}: {problem}", line)
+        return Malformed(problem, line, path=spelt((*self._location, key)), part=self._name)
 
     def at(self, location: Location) -> "_Section":
         """The section, this one or within it, that stands at a location."""
@@ -101,13 +107,23 @@ class _Section:
         nothing = ("",) if key == "answer" else _NOTHING  # "null" can be an answer.
         return () if only in nothing else (only,)
 
-    def pairs(self, key: str) -> dict[str, str]:
-        value = self._field(key).value
+    def mistakes(self) -> dict[str, str]:
+        """A mapping, or a list of pairs: a strict JSON Schema cannot describe a mapping with free keys."""
+        value = self._field("mistakes").value
         if value in _NOTHING:
             return {}
-        if not isinstance(value, dict):
-            raise self.fault(key, f"{key} must map each wrong answer to what it shows")
-        return {name: self._text(key, member) for name, member in value.items()}
+        if isinstance(value, dict):
+            return {name: self._text("mistakes", member) for name, member in value.items()}
+        if isinstance(value, str) or not all(isinstance(member.value, dict) for member in value):
+            raise self.fault("mistakes", "mistakes must map each wrong answer to what it shows")
+        return {pair.text("answer"): pair.text("misconception") for pair in self.sections("mistakes", "mistake")}
+
+    def image(self) -> Image | None:
+        node = self._field("image")
+        if node.value in _NOTHING:
+            return None
+        image = _Section(node, "image", (*self._location, "image"))
+        return Image(url=image.text("url"), alt=image.text("alt"))
 
     def mastery(self) -> Mastery | None:
         value = self._field("mastery").value
@@ -165,6 +181,7 @@ def _topic(topic: _Section) -> Topic:
         simpler=topic.text("simpler"),
         problems=tuple(_problem(section) for section in topic.sections("problems", "problem")),
         mastery=topic.mastery(),
+        replaces=topic.texts("replaces"),
     )
 
 
@@ -177,11 +194,12 @@ def _problem(problem: _Section) -> Problem:
         reference=problem.text("reference"),
         choices=choices,
         hints=problem.texts("hints"),
-        mistakes=problem.pairs("mistakes"),
+        mistakes=problem.mistakes(),
         challenge=problem.flag("challenge"),
         tolerance=problem.text("tolerance"),
         case=problem.text("case").lower(),
         select=problem.text("select").lower(),
+        image=problem.image(),
     )
 
 

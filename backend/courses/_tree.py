@@ -1,12 +1,13 @@
 """YAML or JSON as a tree of text, lists and mappings that remembers its line numbers."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import yaml
 
 from ..checks import storable
+from .validation import Location, spelt
 
 MAX_DEPTH = 16
 MAX_EXPANDED_SIZE = 20_000_000
@@ -19,9 +20,11 @@ class Node(NamedTuple):
 
 
 class Malformed(Exception):
-    def __init__(self, problem: str, line: int | None) -> None:
-        super().__init__(problem)
-        self.line = line
+    """`path` is like `topics[2].id`, and `part` is like `topics[2] (topic 'adding')`."""
+
+    def __init__(self, problem: str, line: int | None, *, path: str = "", part: str = "") -> None:
+        super().__init__(f"{part}: {problem}" if part else problem)
+        self.problem, self.line, self.path = problem, line, path
 
 
 def parse(text: str, *, is_json: bool) -> Node:
@@ -39,6 +42,33 @@ def parse(text: str, *, is_json: bool) -> Node:
         raise Malformed("not valid YAML: it holds a control character", None) from None
     except RecursionError:
         raise _too_deep(None) from None
+
+
+def from_python(data: object) -> Node:
+    """Numbers and flags become the text that JSON would have for them."""
+    size = 0
+
+    def convert(value: object, location: Location) -> Node:
+        nonlocal size
+        # Lists that share members can be tiny in memory and endless as a tree.
+        size += _NODE_SIZE + (len(value) if isinstance(value, str) else 0)
+        if size > MAX_EXPANDED_SIZE:
+            raise Malformed("the course is larger than the limit of 20 MB", None)
+        if len(location) > MAX_DEPTH:
+            raise _too_deep(None)
+        if isinstance(value, Mapping):
+            pairs = [(convert(key, (*location, "key")), convert(value[key], (*location, str(key)))) for key in value]
+            return Node(_mapping(pairs))
+        if isinstance(value, list | tuple):
+            return Node([convert(member, (*location, number)) for number, member in enumerate(value)])
+        if value is None or isinstance(value, str):
+            return Node(storable(value or ""))
+        if isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 4096):
+            return Node(json.dumps(value))
+        problem = f"it must hold only text, numbers, lists and dicts, not this {type(value).__name__}"
+        raise Malformed(problem, None, path=spelt(location), part=spelt(location))
+
+    return convert(data, ())
 
 
 def _too_deep(line: int | None) -> Malformed:

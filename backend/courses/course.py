@@ -16,6 +16,15 @@ from .mastery import Mastery
 from .validation import check_course
 
 
+@dataclass(frozen=True, kw_only=True)
+class Image:
+    """A picture that is shown with a problem."""
+
+    url: str
+    # What it shows, for a learner who cannot see it.
+    alt: str
+
+
 @dataclass(frozen=True)
 class Problem:
     """One question, with whatever can mark it."""
@@ -39,6 +48,7 @@ class Problem:
     case: str = field(default="", repr=False)
     # "all" if every answer must be chosen. Otherwise any one of them will do.
     select: str = field(default="", repr=False)
+    image: Image | None = field(default=None, repr=False)
 
 
 def problem_from_mapping(data: Mapping[str, Any]) -> Problem:
@@ -71,6 +81,8 @@ class Topic:
     problems: tuple[Problem, ...] = ()
     # In place of the course's.
     mastery: Mastery | None = field(default=None, repr=False)
+    # The ids of former topics, whose progress `save_course` carries over to this one.
+    replaces: tuple[str, ...] = field(default=(), repr=False)
 
 
 def everyday_problems(problems: tuple[Problem, ...]) -> tuple[Problem, ...]:
@@ -94,7 +106,7 @@ def find_problem(topic: Topic, problem_id: str | None) -> Problem | None:
 
 @dataclass(frozen=True)
 class Course:
-    """What is taught. Make one with `Course.load`. Every `Course` is valid.
+    """What is taught. Make one with `Course.load` or `Course.from_dict`. Every `Course` is valid.
 
     Attributes:
         id: What learners' records are kept under.
@@ -124,6 +136,31 @@ class Course:
         from ._course_file import read_course
 
         return read_course(Path(path))
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Course":
+        """Make a course from what a course file would hold, or from what `json_schema` describes.
+
+        Raises:
+            StudyMateError: If it is not valid. The message starts with the path of the fault, such as
+                `topics[2].problems[0].answer`, which is also `details["path"]`.
+        """
+        from ._course_file import read_dict
+
+        return read_dict(data)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The course as a file would hold it, answer keys included. Whatever is at its default is left out."""
+        from .writing import course_as_dict
+
+        return course_as_dict(self)
+
+    @staticmethod
+    def json_schema() -> dict[str, Any]:
+        """A JSON Schema of what `from_dict` takes, for a model's structured output. It suits OpenAI's strict mode."""
+        from ._json_schema import course_schema
+
+        return course_schema()
 
     @cached_property
     def topics_by_id(self) -> dict[str, Topic]:

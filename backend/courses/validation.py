@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 MAX_TEXT_CHARS = 50_000
 MOST_CHOICES = len(ascii_lowercase)
 LANGUAGE_CODE = re.compile(r"[a-zA-Z]{2,3}([-_][a-zA-Z0-9]{2,8}){0,3}")
-_TOLERANCE = re.compile(r"([0-9]{1,20}(\.[0-9]{1,20})?|\.[0-9]{1,20})([eE][-+]?[0-9]{1,2})?( ?%)?")
+TOLERANCE = re.compile(r"([0-9]{1,20}(\.[0-9]{1,20})?|\.[0-9]{1,20})([eE][-+]?[0-9]{1,2})?( ?%)?")
+# Other schemes, such as javascript: and file:, are not safe to put in a page.
+IMAGE_URL = re.compile(r"https?://[^\s<>\"\x00-\x1f]{1,2000}")
 # The way to a part of a course, such as ("topics", 2, "problems", 0).
 Location = tuple[str | int, ...]
 
@@ -48,6 +50,7 @@ def check_course(course: "Course") -> None:
     _check_ids_differ(topics)
     _check_ids_differ(_problems(course))
     _check_prerequisites(course)
+    _check_replacements(topics)
 
 
 def check_problem(problem: "Problem", location: Location = ()) -> None:
@@ -71,10 +74,23 @@ def check_problem(problem: "Problem", location: Location = ()) -> None:
     if problem.choices and problem.answers and set(problem.choices).isdisjoint(problem.answers):
         raise InvalidCourse(location, "answer", "the answer is not one of the choices")
     _check_marking(problem, location)
+    _check_image(problem, location)
+
+
+def _check_image(problem: "Problem", location: Location) -> None:
+    if problem.image is None:
+        return
+    if not IMAGE_URL.fullmatch(problem.image.url):
+        raise InvalidCourse(
+            location, "image", "the image's url must start with https:// or http://, and have no spaces"
+        )
+    if not problem.image.alt.strip():
+        raise InvalidCourse(location, "image", "the image needs alt: what it shows, for a learner who cannot see it")
+    _check_lengths(location, image=[problem.image.alt])
 
 
 def _check_marking(problem: "Problem", location: Location) -> None:
-    if problem.tolerance and not _TOLERANCE.fullmatch(problem.tolerance):
+    if problem.tolerance and not TOLERANCE.fullmatch(problem.tolerance):
         raise InvalidCourse(location, "tolerance", "tolerance must be a number such as 0.05, or a share such as 2%")
     if problem.case not in ("", "exact", "any"):
         raise InvalidCourse(location, "case", "case must be exact or any")
@@ -109,6 +125,17 @@ def _check_ids_differ(parts: Iterable[tuple[Location, "Topic | Problem"]]) -> No
         first_use = first_uses.setdefault(part.id, location)
         if first_use != location:
             raise InvalidCourse(location, "id", f"duplicate id {part.id!r}, first used by {spelt(first_use)}")
+
+
+def _check_replacements(topics: "list[tuple[Location, Topic]]") -> None:
+    current = {topic.id for _, topic in topics}
+    heirs: dict[str, str] = {}
+    for location, topic in topics:
+        for old_id in topic.replaces:
+            if not old_id or old_id in current:
+                raise InvalidCourse(location, "replaces", f"{old_id!r} must be a topic that has left the course")
+            if heirs.setdefault(old_id, topic.id) != topic.id:
+                raise InvalidCourse(location, "replaces", f"{old_id!r} is replaced by {heirs[old_id]!r} already")
 
 
 def _check_prerequisites(course: "Course") -> None:
