@@ -10,6 +10,9 @@ __version__ = "0.1.0"
 if _TYPE_CHECKING:
     from .agents.course_generation.branching import decide_next_lesson as decide_next_lesson
     from .agents.course_generation.branching import record_answer as record_answer
+    from .agents.courses import load_course as load_course
+    from .agents.courses import preview_course as preview_course
+    from .agents.courses import save_course as save_course
     from .agents.tool_selector import atool_selector as atool_selector
     from .agents.tool_selector import tool_selector as tool_selector
     from .agents.tutor import Tutor as Tutor
@@ -39,7 +42,10 @@ _HOMES = {
     "check_answer": ".grading.marks",
     "connect": ".db.connect",
     "decide_next_lesson": ".agents.course_generation.branching",
+    "load_course": ".agents.courses",
+    "preview_course": ".agents.courses",
     "record_answer": ".agents.course_generation.branching",
+    "save_course": ".agents.courses",
     "tool_selector": ".agents.tool_selector",
 }
 __all__ = list(_HOMES)

@@ -40,7 +40,8 @@ class Settings:
     embeddings: str | None
     embedding_model: str | None
     _home: str | None
-    _course_file: str | None
+    # A course file, or a saved course's id.
+    course: str | None
     _database_timeout: str | None
     _model_timeout: str | None
     _pool_min: str | None
@@ -82,7 +83,7 @@ class Settings:
             embeddings=first_set("STUDYMATE_EMBEDDINGS"),
             embedding_model=first_set("STUDYMATE_EMBEDDING_MODEL"),
             _home=first_set("STUDYMATE_HOME"),
-            _course_file=first_set("STUDYMATE_COURSE"),
+            course=first_set("STUDYMATE_COURSE"),
             _database_timeout=first_set("STUDYMATE_DB_TIMEOUT"),
             _model_timeout=first_set("STUDYMATE_LLM_TIMEOUT"),
             _pool_min=first_set("STUDYMATE_POOL_MIN"),
@@ -102,12 +103,12 @@ class Settings:
         return None
 
     @property
-    def home(self) -> Path | None:
-        return Path(self._home).expanduser().resolve() if self._home else None
+    def names_a_store(self) -> bool:
+        return bool(self.supabase_url or self.database_url or self.home)
 
     @property
-    def course_file(self) -> Path | None:
-        return Path(self._course_file).expanduser() if self._course_file else None
+    def home(self) -> Path | None:
+        return Path(self._home).expanduser().resolve() if self._home else None
 
     @property
     def database_timeout(self) -> float:

@@ -1,13 +1,16 @@
 """A whole tutoring turn in one call."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from datetime import datetime
+from typing import TypeVar
 
-from ..checks import check_count, check_id, check_text, check_time, invalid
+from ..checks import check_count, check_id, check_text, check_time
 from ..courses.course import Course
 from ..db.connect import StoreLike, as_store
+from ..errors import StudyMateError
 from ..llm.models import Model, resolve_model
-from ..storage.catalogue import CourseLike, resolve_without_store
+from ..storage.catalogue import CourseLike, require_whole, resolve_whole_or_id
+from ..storage.following import with_enrolment
 from ..storage.keys import change_key
 from ..storage.learner_record import Enrolment, LearnerRecord
 from ..storage.turns import Turn
@@ -17,6 +20,8 @@ from ..teaching.tutor.standing import TopicProgress, progress_by_topic
 from ..teaching.tutor.visit import Visit
 
 __all__ = ["TopicProgress", "Turn", "Tutor"]
+
+T = TypeVar("T")
 
 
 class Tutor:
@@ -35,33 +40,40 @@ class Tutor:
     ) -> None:
         """
         Args:
-            course: A `Course` or its file. None means `STUDYMATE_COURSE`.
+            course: A `Course`, its file, or a saved id, whose latest version each call uses. None means
+                `STUDYMATE_COURSE`.
             store: A trusted store; by default the one from settings.
             llm: A model's client. None means the one from settings, and False no model.
             clock: Returns the time, with a time zone. By default the database's is used.
         """
-        found = resolve_without_store(course)
-        if not isinstance(found, Course):
-            raise invalid("course", "must be a Course or a course file (or set STUDYMATE_COURSE)")
-        self.course: Course = found
+        self._named = resolve_whole_or_id(course)
+        self._last_used = self._named
         self._store, self._llm, self._clock = as_store(store), llm, clock
         self._model()  # A wrong `llm` should fail here, not in a learner's first turn.
 
+    @property
+    def course(self) -> Course:
+        """The course. For a saved id it is the version that the last call used, so there must have been a call."""
+        if not isinstance(self._last_used, Course):
+            raise StudyMateError("A saved course is loaded at the tutor's first call. Before that, use load_course.")
+        return self._last_used
+
     async def resume(self, user_id: str) -> Turn:
         """Return a `Turn` for where the learner is, starting any reviews that are due. Asking twice changes nothing."""
-        return await self._visit(user_id).resume()
+        return await self._with_enrolment(user_id, lambda enrolment: self._visit(enrolment).resume())
 
     async def submit(self, user_id: str, text: str, *, key: str | None = None) -> Turn:
         """Store the learner's message, grade it if it is an answer, decide, and return the `Turn` that replies.
 
         `key` is an idempotency key: the same one gives the same turn, from any process.
         """
-        return await self._visit(user_id).submit(check_text(text, "text"), change_key(key))
+        text, message_key = check_text(text, "text"), change_key(key)
+        return await self._with_enrolment(user_id, lambda enrolment: self._visit(enrolment).submit(text, message_key))
 
     async def progress(self, user_id: str) -> dict[str, TopicProgress]:
         """Each topic's standing, by topic id, in teaching order."""
-        record = await self._whole_record(user_id)
-        return progress_by_topic(self.course, record.progress)
+        course, record = await self._with_enrolment(user_id, _whole_record)
+        return progress_by_topic(course, record.progress)
 
     async def context(self, user_id: str, max_tokens: int) -> list[dict[str, str]]:
         """Chat messages for an agent that writes its own replies: what is known of the learner, then history.
@@ -69,20 +81,28 @@ class Tutor:
         They are `{"role", "content"}` dicts that fit in `max_tokens`. The open problem's answer is withheld.
         """
         budget = check_count(max_tokens, "max_tokens")
-        exchange = Exchange(Staff(self.course, self._model()), await self._whole_record(user_id))
-        return await tutor_context(self.course, exchange, budget, self._now())
+        course, record = await self._with_enrolment(user_id, _whole_record)
+        return await tutor_context(course, Exchange(Staff(course, self._model()), record), budget, self._now())
 
-    def _visit(self, user_id: str) -> Visit:
-        return Visit(self.course, self._enrolment(user_id), self._model(), self._now)
+    async def _with_enrolment(self, user_id: str, work: Callable[[Enrolment], Awaitable[T]]) -> T:
+        """`work` starts again if a saved course turns out to have a newer version."""
 
-    def _enrolment(self, user_id: str) -> Enrolment:
-        return Enrolment(self._store, check_id(user_id, "user_id"), self.course)
+        async def noting_course(enrolment: Enrolment) -> T:
+            self._last_used = require_whole(enrolment.course)
+            return await work(enrolment)
 
-    async def _whole_record(self, user_id: str) -> LearnerRecord:
-        return await LearnerRecord.load(self._enrolment(user_id), topics=list(self.course.topics_by_id))
+        return await with_enrolment(self._store, check_id(user_id, "user_id"), self._named, noting_course)
+
+    def _visit(self, enrolment: Enrolment) -> Visit:
+        return Visit(require_whole(enrolment.course), enrolment, self._model(), self._now)
 
     def _model(self) -> Model | None:
         return resolve_model(self._llm, "openai")
 
     def _now(self) -> float | None:
         return check_time(self._clock(), "clock") if self._clock else None
+
+
+async def _whole_record(enrolment: Enrolment) -> tuple[Course, LearnerRecord]:
+    course = require_whole(enrolment.course)
+    return course, await LearnerRecord.load(enrolment, topics=list(course.topics_by_id))

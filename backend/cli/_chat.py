@@ -44,6 +44,9 @@ class Chat:
             say(paragraph, style=style or ("" if number else _VERDICT_STYLES[turn.correct]), indent=2)
             if not with_decision or number == len(paragraphs) - 1:
                 say("")
+        if turn.problem and turn.problem.image:
+            say(f"Picture: {turn.problem.image.alt}", indent=2)
+            say(f"  {turn.problem.image.url}\n", style="dim")  # Unwrapped, so that it can be followed.
 
     def echo(self, line: str) -> None:
         say(text("you> ", "bold green"), line)

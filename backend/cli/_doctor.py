@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..config import Settings
-from ..courses.uncharted import NO_COURSE
+from ..courses.uncharted import NO_COURSE, SavedId
 from ..db.access import audit, count_lost_owners
 from ..db.connect import configured_target
 from ..db.local import LocalServer
@@ -127,6 +127,8 @@ def _models(first: Vendor) -> _Result:
 
 def _course() -> _Result:
     course = default_course()
+    if isinstance(course, SavedId):
+        return f"the saved course {course.id!r}, since no file has that name", None
     return (f"{course.title} ({len(course.topics)} topics)" if course else "none by default"), None
 
 

@@ -13,7 +13,7 @@ T = TypeVar("T")
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Learner = Annotated[str, typer.Argument(metavar="LEARNER", help="The learner's user id.")]
 CourseOption = Annotated[
-    str | None, typer.Option("--course", help="A course file, or an imported course's id. Default: STUDYMATE_COURSE.")
+    str | None, typer.Option("--course", help="A course file, or a course's id. Default: STUDYMATE_COURSE.")
 ]
 
 

@@ -29,14 +29,14 @@ def grade_waiting_messages(courses: list[Course], *, as_json: bool) -> None:
     else:
         say(f"Messages dealt with: {done}. Still waiting: {sum(each.messages for each in left)}.")
         for course_id in dict.fromkeys(each.course_id for each in left):
-            cause = "no model is answering" if course_id in given else "pass its file with --course"
+            cause = "no model is answering" if course_id in given else "pass its file or saved id with --course"
             say(f"Course {course_id!r}: {cause}.")
     raise typer.Exit(any(each.course_id in given or not given for each in left))
 
 
 def regrade_by_keys(courses: list[Course], *, apply: bool, as_json: bool) -> None:
     if len(courses) != 1:
-        raise StudyMateError("--keys takes one course: pass its file with --course")
+        raise StudyMateError("--keys takes one course: pass its file or saved id with --course")
     result = wait_for(reports.regrade(course=courses[0], apply=apply, store=store()))
     if as_json:
         return print_json(result)

@@ -1,22 +1,24 @@
-"""`demo`, `tutor`, `decide`, `regrade`, `course check` and `mcp`."""
+"""`demo`, `tutor`, `decide`, `regrade` and `mcp`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..errors import StudyMateError
+from . import _courses
 from ._options import AsJson, CourseOption, Learner, store, wait_for
-from ._output import print_json, say, table
+from ._output import print_json, say
 
 app = typer.Typer()
-course_app = typer.Typer(help="Work with course files.", no_args_is_help=True)
+course_app = typer.Typer(help="Work with courses.", no_args_is_help=True)
+course_app.add_typer(_courses.app)
 app.add_typer(course_app, name="course")
 
-CourseFile = Annotated[Path, typer.Argument(metavar="COURSE", help="A course file, YAML or JSON.")]
-CourseFiles = Annotated[
-    list[Path] | None, typer.Option("--course", help="A course file; may be repeated. Default: STUDYMATE_COURSE.")
+WholeCourse = Annotated[str, typer.Argument(metavar="COURSE", help="A course file, or a saved course's id.")]
+WholeCourses = Annotated[
+    list[str] | None,
+    typer.Option("--course", help="A course file or saved id; may be repeated. Default: STUDYMATE_COURSE."),
 ]
 
 
@@ -30,7 +32,7 @@ def demo(as_json: AsJson = False) -> None:
 
 @app.command()
 def tutor(
-    course: CourseFile, learner: Annotated[str, typer.Option(help="Who is learning.")], as_json: AsJson = False
+    course: WholeCourse, learner: Annotated[str, typer.Option(help="Who is learning.")], as_json: AsJson = False
 ) -> None:
     """Chat with the tutor, from where the learner stopped. Also reads piped lines."""
     from ..agents.tutor import Tutor
@@ -64,48 +66,27 @@ def decide(
 
 @app.command()
 def regrade(
-    courses: CourseFiles = None,
+    courses: WholeCourses = None,
     keys: Annotated[bool, typer.Option("--keys", help="Mark stored answers again, against today's keys.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="With --keys: store the changes. Otherwise it previews.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Grade the messages that were kept while a model was down; or, with --keys, repair marks after a key changed."""
-    from ..storage.catalogue import given_courses
+    from ..storage.catalogue import given_courses, resolve_whole
     from ._regrade import grade_waiting_messages, regrade_by_keys
 
-    if keys:
-        return regrade_by_keys(given_courses(courses), apply=yes, as_json=as_json)
-    if yes:
+    if yes and not keys:
         raise StudyMateError("--yes goes with --keys")
-    grade_waiting_messages(given_courses(courses), as_json=as_json)
-
-
-@course_app.command()
-def check(course: CourseFile, as_json: AsJson = False) -> None:
-    """Check a course file, and list what it lacks."""
-    from ..courses.course import Course
-    from ..grading.gaps import find_gaps
-    from ..learning.policy import plural
-
-    loaded = Course.load(course)
-    gaps, problems = find_gaps(loaded), sum(len(topic.problems) for topic in loaded.topics)
-    if as_json:
-        return print_json({"course": loaded.id, "topics": len(loaded.topics), "problems": problems, "gaps": gaps})
-    say(f"{loaded.title}: {plural(len(loaded.topics), 'topic')}, {plural(problems, 'problem')}.", style="bold")
-    places: dict[str, list[str]] = {}
-    for gap in gaps:
-        places.setdefault(gap.gap, []).append(gap.problem or gap.topic)
-    if not gaps:
-        return say("No gaps.")
-    table(
-        ("Gap", "Count", "Where"), ((g, len(p), ", ".join(p[:6]) + (", …" if p[6:] else "")) for g, p in places.items())
-    )
+    chosen = [wait_for(resolve_whole(course, store())) for course in given_courses(courses)]
+    if keys:
+        return regrade_by_keys(chosen, apply=yes, as_json=as_json)
+    grade_waiting_messages(chosen, as_json=as_json)
 
 
 @app.command()
 def mcp(
     user: Annotated[str | None, typer.Option(help="Confine the server to this learner.")] = None,
-    courses: CourseFiles = None,
+    courses: WholeCourses = None,
     http: Annotated[bool, typer.Option("--http", help="Serve stateless streamable HTTP at /mcp, not stdio.")] = False,
     host: Annotated[str, typer.Option(help="Anything but loopback needs access tokens.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,

@@ -8,6 +8,7 @@ from typing import Any
 from ..errors import StudyMateError
 from ..files import MIB, open_text
 from ..maths.text import comparable
+from ._latex import with_backslashes_restored
 from ._tree import Malformed, Node, from_python, parse
 from .course import Course, Image, Problem, Topic, by_letter
 from .mastery import Mastery
@@ -27,11 +28,22 @@ _FLAGS = {"": False, "false": False, "no": False, "true": True, "yes": True}
 
 
 def read_course(path: Path) -> Course:
-    text = open_text(path, MAX_COURSE_BYTES).read()
+    return parse_course(read_text(path), str(path))
+
+
+def read_text(path: Path) -> str:
+    return open_text(path, MAX_COURSE_BYTES).read()
+
+
+def is_json(file_name: str) -> bool:
+    return file_name.lower().endswith(".json")
+
+
+def parse_course(text: str, file_name: str) -> Course:
     try:
-        return _course(_Section(parse(text, is_json=path.suffix.lower() == ".json"), "course"))
+        return _course(_Section(parse(text, is_json=is_json(file_name)), "course"))
     except Malformed as error:
-        place = f"{path}, line {error.line}" if error.line else path
+        place = f"{file_name}, line {error.line}" if error.line else file_name
         raise StudyMateError(f"{place}: {error}", details={"line": error.line, "path": error.path}) from None
 
 
@@ -113,7 +125,7 @@ class _Section:
         if value in _NOTHING:
             return {}
         if isinstance(value, dict):
-            return {name: self._text("mistakes", member) for name, member in value.items()}
+            return {with_backslashes_restored(name): self._text("mistakes", member) for name, member in value.items()}
         if isinstance(value, str) or not all(isinstance(member.value, dict) for member in value):
             raise self.fault("mistakes", "mistakes must map each wrong answer to what it shows")
         return {pair.text("answer"): pair.text("misconception") for pair in self.sections("mistakes", "mistake")}
@@ -152,7 +164,7 @@ class _Section:
     def _text(self, key: str, node: Node) -> str:
         if not isinstance(node.value, str):
             raise self.fault(key, f"{key} must be text; put it in quotes")
-        return node.value.strip()
+        return with_backslashes_restored(node.value).strip()
 
 
 def _course(course: _Section) -> Course:

@@ -12,6 +12,15 @@ from .validation import Location, spelt
 MAX_DEPTH = 16
 MAX_EXPANDED_SIZE = 20_000_000
 _NODE_SIZE = 20
+LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# What to tell an author, by words of the parser's complaint.
+_ADVICE = {
+    "mapping values are not allowed": "Put a text that holds a colon in single quotes, as in prompt: 'Solve: 2x = 6'. "
+    "If there is none, check the indentation.",
+    "escape": "In double quotes, a backslash starts an escape. Put LaTeX in single quotes.",
+    "expected ',' or": "Inside [ ] or { }, put a text that holds punctuation in single quotes.",
+    "cannot start any token": "Indent with spaces, and put a text that starts with a symbol in single quotes.",
+}
 
 
 class Node(NamedTuple):
@@ -37,7 +46,8 @@ def parse(text: str, *, is_json: bool) -> Node:
         raise Malformed(f"not valid JSON: {error.msg}", error.lineno) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise Malformed(f"not valid YAML: {error.problem}", line) from None
+        advice = [advice for complaint, advice in _ADVICE.items() if complaint in str(error.problem)]
+        raise Malformed(". ".join([f"not valid YAML: {error.problem}", *advice]), line) from None
     except yaml.YAMLError:
         raise Malformed("not valid YAML: it holds a control character", None) from None
     except RecursionError:
@@ -104,7 +114,7 @@ class _YamlReader:
     """Built from events, so that depth and the growth of aliases are limited before they cost anything."""
 
     def __init__(self, text: str) -> None:
-        self._events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        self._events: Iterator[Any] = yaml.parse(text, LOADER)
         self._anchors: dict[str, tuple[Node, int]] = {}
         self._size = 0
 

@@ -113,6 +113,7 @@ class Course:
         title: Its name, as learners see it.
         credit: Who wrote it, and under what terms.
         topics: In the file's order.
+        version: Which saved version it was loaded from; None unless it came from `load_course`.
 
     Raises:
         StudyMateError: If it is not valid, naming the part at fault.
@@ -126,6 +127,7 @@ class Course:
     mastery: Mastery | None = field(default=None, repr=False)
     # Not in the repr, which `digest` is made from.
     language: str = field(default="en", repr=False)
+    version: int | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         check_course(self)
@@ -167,6 +169,11 @@ class Course:
         return {topic.id: topic for topic in self.topics}
 
     @cached_property
+    def heirs(self) -> dict[str, str]:
+        """By the id of each former topic, the id of the one that replaces it."""
+        return {old_id: topic.id for topic in self.topics for old_id in topic.replaces}
+
+    @cached_property
     def digest(self) -> str:
         return hashlib.sha256(repr(self).encode()).hexdigest()
 
@@ -196,12 +203,14 @@ class Course:
         return order
 
     def topic_named(self, name: str) -> Topic:
-        """By its id or its exact title."""
+        """By its id, its exact title, or the id of a topic that it replaces."""
         if name in self.topics_by_id:
             return self.topics_by_id[name]
         titled = [topic for topic in self.topics if topic.title == name]
         if len(titled) > 1:
             raise StudyMateError(f"Several topics of course {self.id!r} are titled {name!r}. Use the id.")
+        if not titled and name in self.heirs:
+            return self.topics_by_id[self.heirs[name]]
         if not titled:
             known = ", ".join(topic.id for topic in self.topics[:8]) + (", …" if len(self.topics) > 8 else "")
             raise StudyMateError(f"Course {self.id!r} has no topic {name!r}. It has: {known}", "NOT_FOUND")

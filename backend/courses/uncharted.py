@@ -57,6 +57,10 @@ class UnchartedCourse:
         return topic.id
 
 
+class SavedId(UnchartedCourse):
+    """An id that can only mean a saved course: never a file, nor a course that merely has learners."""
+
+
 class _NoCourse(UnchartedCourse):
     """Here a topic is whatever an agent calls it, so its letter case does not count."""
 

@@ -1,6 +1,6 @@
 """The MCP server's tools. None of them accepts a grade."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from ..agents.tool_selector import atool_selector
 from ..agents.tutor import TopicProgress, Turn
-from ..courses.course import Course
+from ..courses.uncharted import AnyCourse
 from ..errors import StudyMateError
 from ..learning.lesson import Lesson
 from ..service.caller import Caller, unauthorized
@@ -70,7 +70,7 @@ def _caller(user: str | None, *, needs_token: bool) -> Caller:
     return Caller.learner(token.subject)
 
 
-def add_tools(server: MCPServer, courses: list[Course], user: str | None, *, needs_token: bool) -> None:
+def add_tools(server: MCPServer, courses: Sequence[AnyCourse], user: str | None, *, needs_token: bool) -> None:
     @contextmanager
     def serve() -> Iterator[_Services]:
         try:
@@ -86,8 +86,7 @@ def add_tools(server: MCPServer, courses: list[Course], user: str | None, *, nee
     _add_conversation_tools(server, serve)
     _add_memory_tools(server, serve)
     _add_deciding_tools(server, serve)
-    if courses:
-        _add_tutor_tools(server, serve)
+    _add_tutor_tools(server, serve)
 
 
 def _add_conversation_tools(server: MCPServer, serve: _Serve) -> None:

@@ -1,6 +1,7 @@
 """Starting the ContextManager MCP server."""
 
 import logging
+from collections.abc import Sequence
 from urllib.parse import SplitResult, urlsplit
 
 from pydantic import AnyHttpUrl
@@ -8,7 +9,7 @@ from pydantic import AnyHttpUrl
 from .. import __version__
 from ..checks import check_optional_id, invalid
 from ..config import Settings
-from ..courses.course import Course
+from ..courses.uncharted import AnyCourse
 from ..db.migrate import migrate
 from ..errors import StudyMateError
 from ..extras import needs_extra
@@ -33,7 +34,7 @@ def _is_loopback(host: str) -> bool:
 
 
 def serve(
-    *, user: str | None, courses: list[Course], http: bool, host: str, port: int, auth: bool, public_url: str | None
+    *, user: str | None, courses: Sequence[AnyCourse], http: bool, host: str, port: int, auth: bool, public_url: str | None
 ) -> None:
     """`public_url` is the address of /mcp as clients see it, where a proxy stands in front."""
     settings, user = Settings.load(), check_optional_id(user, "--user")

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..checks import check_flag, invalid
+from ..checks import check_flag
 from ..courses.course import Course, find_problem, named_mistakes
 from ..db.connect import StoreLike, as_store
 from ..grading.as_asked import Asking
 from ..learning.corrections import corrections, with_correction
 from ..learning.misconceptions import merged
 from ..learning.state import Answer, Mark
-from ..storage.catalogue import CourseLike, resolve_without_store
+from ..storage.catalogue import CourseLike, resolve_whole
 from ..storage.events import Events, class_events
 from ..storage.learner_record import Enrolment, LearnerRecord
 from ..storage.updating import update_record
@@ -45,7 +45,7 @@ async def regrade(*, course: CourseLike = None, apply: bool = False, store: Stor
     Teachers' overrides stay, and so does each old mark, on record. Running it twice changes nothing more.
 
     Args:
-        course: A `Course` or its file. None means `STUDYMATE_COURSE`.
+        course: A `Course`, its file or its saved id. None means `STUDYMATE_COURSE`.
         apply: Without it, nothing is stored.
         store: A trusted store; by default the one from settings.
 
@@ -54,9 +54,8 @@ async def regrade(*, course: CourseLike = None, apply: bool = False, store: Stor
         counting; `learners`, how many are affected; `questions`, the same by question; `left`, the answers that
         could not be marked again, by cause; and `applied`.
     """
-    found, apply, database = resolve_without_store(course), check_flag(apply, "apply"), as_store(store)
-    if not isinstance(found, Course):
-        raise invalid("course", "must be a Course or a course file, since that holds the answer keys")
+    apply, database = check_flag(apply, "apply"), as_store(store)
+    found = await resolve_whole(course, database)
     reviews = []
     async for events in class_events(database, found.id, "all"):
         review = _review(found, events)

@@ -1,24 +1,28 @@
 """What a caller may do in a course. Nothing here accepts a grade."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from .. import reports
 from ..agents.course_generation.branching import decide_next_lesson
 from ..agents.tutor import TopicProgress, Turn, Tutor
 from ..checks import check_id
-from ..courses.course import Course
-from ..courses.uncharted import NO_COURSE, AnyCourse
+from ..courses.uncharted import NO_COURSE, AnyCourse, SavedId
 from ..db.store import Store
 from ..errors import StudyMateError
 from ..learning.lesson import Lesson
+from ..storage.catalogue import has_file_ending
 from ..storage.teachers import courses_taught
 from .caller import Caller, Role, unauthorized
 
 
 class Teaching:
-    """`courses` are those that the server was started with. A caller names one by its id, never by a file."""
+    """`courses` are those that the server was started with.
 
-    def __init__(self, caller: Caller, store: Store, courses: list[Course]) -> None:
+    A caller names one of them, or any saved course, by its id and never by a file.
+    """
+
+    def __init__(self, caller: Caller, store: Store, courses: Sequence[AnyCourse]) -> None:
         self._caller, self._store, self._courses = caller, store, courses
 
     async def decide(self, course_id: str | None, user_id: str | None, topic: str) -> Lesson:
@@ -37,7 +41,7 @@ class Teaching:
     async def progress(self, course_id: str | None, user_id: str | None) -> list[TopicProgress]:
         tutor = self._tutor(course_id)
         if self._caller.role is Role.TEACHER and user_id not in (None, self._caller.user_id):
-            await self._require_teacher_of(tutor.course)
+            await self._require_teacher_of(self._course(course_id))
             learner = check_id(user_id, "user_id")
         else:
             learner = self._caller.acting_for(user_id)
@@ -69,5 +73,9 @@ class Teaching:
         for course in self._courses:
             if course.id == course_id:
                 return course
+        if course_id is not None and not has_file_ending(course_id):
+            return SavedId(check_id(course_id, "course"))
         served = [course.id for course in self._courses]
-        raise StudyMateError(f"course must be one that this server was started with: {served}")
+        raise StudyMateError(
+            f"course must be the id of a saved course, or of one that this server was started with: {served}"
+        )

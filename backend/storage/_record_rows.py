@@ -59,5 +59,5 @@ class RecordRow:
     unread: Unread | None
     keyed: KeyedAnswer | None
     pending: WaitingMessage | None
-    # The digest of the course whose titles the catalogue holds.
+    # The digest of the course whose titles the catalogue holds; for a saved course, its latest edition's name.
     outline: str | None

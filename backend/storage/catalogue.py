@@ -1,46 +1,78 @@
 """The course catalogue: from whatever a caller passes as `course`, to the course that is meant."""
 
 import os
-from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from ..checks import check_id, invalid
 from ..config import Settings
 from ..courses.course import Course
-from ..courses.mastery import Mastery
-from ..courses.uncharted import NO_COURSE, AnyCourse, UnchartedCourse
+from ..courses.uncharted import NO_COURSE, AnyCourse, SavedId, UnchartedCourse
 from ..db.store import Call, Store, arun
 from ..errors import StudyMateError
 from ..files import revision
-from ._shapes import as_json, read
+from .saved_courses import Listing, load_edition, look_up, outline_of
 
 CourseLike: TypeAlias = AnyCourse | str | os.PathLike[str] | None
 _FILE_ENDINGS = (".yaml", ".yml", ".json")
 
 
-@dataclass(frozen=True, kw_only=True)
-class _StoredCourse:
-    has_learners: bool
-    titles: dict[str, str] | None
-    mastery: dict[str, Mastery] | None
-
-
 async def resolve_course(course: CourseLike, store: Store, *, may_be_new: bool = False) -> AnyCourse:
-    """A course, its file or its id; by default `STUDYMATE_COURSE`.
-
-    A bare id must have learners in the store, so that a typo cannot start a second record.
-    """
+    """A course, its file or its id; by default `STUDYMATE_COURSE`. A saved course's id gives its latest version."""
     found = resolve_without_store(course)
     if isinstance(found, Course) or found is NO_COURSE:
         return found
-    stored = await arun(store, Call("course", {"course_id": found.id}, lambda reply: read(_StoredCourse, reply)))
-    if not stored.has_learners and not may_be_new:
+    return listed_course(found, await look_up(store, found.id), may_be_new=may_be_new)
+
+
+async def resolve_if_saved(course: CourseLike, store: Store) -> AnyCourse:
+    """`resolve_course`, except that the id of a course that is not saved is taken on trust."""
+    found = resolve_without_store(course)
+    if isinstance(found, Course) or found is NO_COURSE:
+        return found
+    edition = await load_edition(store, found.id)
+    return edition.course if edition else found
+
+
+async def resolve_whole(course: CourseLike, store: Store) -> Course:
+    """`resolve_course`, for work that needs the problems and their keys."""
+    return require_whole(await resolve_if_saved(course, store))
+
+
+def resolve_whole_or_id(course: CourseLike) -> Course | SavedId:
+    """As much of `resolve_whole` as needs no store."""
+    found = resolve_without_store(course)
+    if isinstance(found, Course) or found is NO_COURSE:
+        return require_whole(found)
+    return SavedId(found.id)
+
+
+def require_whole(course: AnyCourse) -> Course:
+    if isinstance(course, Course):
+        return course
+    if course is NO_COURSE:
+        raise invalid("course", "must be a Course or a course file, or a saved course's id (or set STUDYMATE_COURSE)")
+    raise _not_saved(course)
+
+
+def listed_course(named: UnchartedCourse, listing: Listing, *, may_be_new: bool = False) -> AnyCourse:
+    """An id that is not saved must have learners in the store, so that a typo cannot start a second record."""
+    if listing.edition:
+        return listing.edition.course
+    if isinstance(named, SavedId):
+        raise _not_saved(named)
+    if not listing.has_learners and not may_be_new:
         raise StudyMateError(
-            f"{found.id!r} is neither a course file nor the id of a course with answers that you may see", "NOT_FOUND"
+            f"{named.id!r} is neither a course file nor the id of a course, saved or with answers, that you may see",
+            "NOT_FOUND",
         )
-    return UnchartedCourse(found.id, stored.titles or {}, stored.mastery or {})
+    return listing.uncharted
+
+
+def _not_saved(course: UnchartedCourse) -> StudyMateError:
+    return StudyMateError(
+        f"There is no saved course {course.id!r}. Save it first, with `studymate course save FILE`.", "NOT_FOUND"
+    )
 
 
 def resolve_without_store(course: CourseLike) -> AnyCourse:
@@ -59,29 +91,28 @@ def resolve_without_store(course: CourseLike) -> AnyCourse:
     return default if default and default.id == course_id else UnchartedCourse(course_id)
 
 
-def default_course() -> Course | None:
-    file = Settings.load().course_file
-    return _from_file(file) if file else None
+def default_course() -> Course | SavedId | None:
+    setting = Settings.load().course
+    return _file_or_saved_id(os.path.expanduser(setting)) if setting else None
 
 
-def given_courses(files: list[Path] | None) -> list[Course]:
-    """These course files, or else `STUDYMATE_COURSE` if it is set."""
-    if not files:
+def given_courses(names: list[str] | None) -> list[Course | SavedId]:
+    """These course files and saved ids, or else `STUDYMATE_COURSE` if it is set."""
+    if not names:
         default = default_course()
         return [default] if default else []
-    courses = [_from_file(file) for file in files]
+    courses = [_file_or_saved_id(name) for name in names]
     if len({course.id for course in courses}) < len(courses):
         raise invalid("--course", "names two courses with the same id")
     return courses
 
 
-def outline_of(course: Course) -> dict[str, Any]:
-    """What the store keeps of a course file, so that a caller with only its id gets the same results."""
-    return {
-        "digest": course.outline_digest,
-        "titles": {topic.id: topic.title for topic in course.topics},
-        "mastery": {topic_id: as_json(setting) for topic_id, setting in course.mastery_by_topic.items()},
-    }
+def _file_or_saved_id(name: str) -> Course | SavedId:
+    return _from_file(name) if _names_a_file(name) else SavedId(check_id(name, "course"))
+
+
+def has_file_ending(name: str) -> bool:
+    return name.lower().endswith(_FILE_ENDINGS)
 
 
 async def keep_outline(course: Course, store: Store) -> None:
@@ -91,7 +122,7 @@ async def keep_outline(course: Course, store: Store) -> None:
 def _names_a_file(course: str | os.PathLike[str]) -> bool:
     if not isinstance(course, str):
         return True
-    return course.lower().endswith(_FILE_ENDINGS) or os.path.isfile(course)
+    return has_file_ending(course) or os.path.isfile(course)
 
 
 def _from_file(file: str | os.PathLike[str]) -> Course:

@@ -7,6 +7,7 @@ from typing import Any, Self
 from ..courses.course import Course, find_problem, pose
 from ..courses.uncharted import AnyCourse
 from ..db.store import Call, Store, arun
+from ..errors import StudyMateError
 from ..learning.learner import Learner, rebuild
 from ..learning.lesson import Lesson
 from ..learning.policy import what_would_change
@@ -19,10 +20,10 @@ from ._record_rows import RecordRow, TopicRow
 from ._record_rows import ShownContent as ShownContent
 from ._shapes import as_json, read
 from .bookmark import Bookmark
-from .catalogue import outline_of
 from .events import Detail, Events, load_events
 from .materials import Material
 from .messages import Draft, encode_draft
+from .saved_courses import names_an_edition, outline_of
 from .turns import Submission, Turn, decode_submission, encode_result
 from .unread import ReadBy, ReadingPlace
 
@@ -35,6 +36,13 @@ class Commit(Enum):
     REFUSED = auto()
 
 
+class CourseChanged(StudyMateError):
+    """The enrolment's edition of a saved course is not the latest. `following.with_enrolment` starts again."""
+
+    def __init__(self) -> None:
+        super().__init__("The course changed during the call. Try again.", "DATABASE_ERROR")
+
+
 @dataclass(frozen=True)
 class Enrolment:
     """Which record: a learner, in a course, in a store."""
@@ -42,6 +50,8 @@ class Enrolment:
     store: Store
     user_id: str
     course: AnyCourse
+    # Set where the course was named by its saved id, and so must be the latest version.
+    edition: str | None = None
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -118,6 +128,8 @@ class LearnerRecord:
 
     @classmethod
     async def _of(cls, enrolment: Enrolment, row: RecordRow) -> Self:
+        if enrolment.edition and enrolment.edition != row.outline:
+            raise CourseChanged
         record = cls(enrolment, row)
         if row.stale:
             await record._rebuild()
@@ -220,7 +232,8 @@ class LearnerRecord:
             ],
             **self._other_changes,
         }
-        if isinstance(course, Course) and course.outline_digest != self._row.outline:
+        stored = self._row.outline
+        if isinstance(course, Course) and not names_an_edition(stored) and course.outline_digest != stored:
             changes["outline"] = outline_of(course)
         return changes
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ..courses.course import Image
 from ..db.store import Call
 from ..learning.lesson import Lesson
 from ._shapes import MessageText, as_json, read
@@ -12,11 +13,17 @@ ActionName = Literal["question_user", "teach_concept", "inject_failure", "evalua
 
 @dataclass(frozen=True)
 class OpenProblem:
-    """The problem that the learner is asked to answer now. `choices` is empty unless it is multiple choice."""
+    """The problem that the learner is asked to answer now.
+
+    Attributes:
+        choices: Empty unless it is multiple choice.
+        image: A picture to show with it, with `url` and `alt`; None if it has none.
+    """
 
     id: str
     prompt: str
     choices: list[str]
+    image: Image | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 -- What the store knows of a course apart from its learners.
 
--- The topics' titles and mastery settings, as the course's file last gave them.
+-- The topics' titles and mastery settings, as the latest saved version, or else the course's file, last gave them.
 create table public.studymate_outlines (
   course_id text collate "C" primary key,
   digest text not null,
@@ -15,7 +15,8 @@ create function public.studymate_keep_outline(p_course_id text, p_outline jsonb)
 language sql set search_path = '' as $$
   insert into public.studymate_outlines
   values (p_course_id, p_outline ->> 'digest', p_outline -> 'titles', p_outline -> 'mastery')
-  on conflict (course_id) do update set digest = excluded.digest, titles = excluded.titles, mastery = excluded.mastery;
+  on conflict (course_id) do update set digest = excluded.digest, titles = excluded.titles, mastery = excluded.mastery
+  where studymate_outlines.digest not like 'saved %';
   select '{}'::json
 $$;
 

@@ -20,7 +20,7 @@ OPEN_BY_DEFAULT = "".join(
 )
 READABLE = {"chat_sessions", "chat_history", "studymate_teachers", "studymate_weights", "studymate_difficulties"}
 READABLE |= {f"studymate_{name}" for name in ("enrolments", "progress", "answers", "marks", "decisions", "outlines")}
-READABLE |= {"studymate_notes"}
+READABLE |= {"studymate_notes", "studymate_courses"}
 SAID = json.dumps([{"role": "user", "content": "x"}])
 TAUGHT = json.dumps([{"role": "assistant", "content": "Correct!"}])
 

@@ -48,6 +48,9 @@ async def test_a_course_without_topics_stands_for_its_id(store, learner, course)
     assert lesson.evidence == 1
 
 
-def test_the_tutor_needs_a_whole_course(postgres_store):
+async def test_the_tutor_needs_a_whole_course(postgres_store, learner, course):
     with refused(match="must be a Course or a course file"):
-        Tutor("sums", store=postgres_store)
+        Tutor(None, store=postgres_store)
+    await record_answer(learner, "addition", "add-1", True, course=course, store=postgres_store)
+    with refused("NOT_FOUND", "no saved course 'sums'"):
+        await Tutor("sums", store=postgres_store).resume(learner)

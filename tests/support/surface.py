@@ -26,7 +26,7 @@ MODULES = (
     "scripts.mcp_server",
 )
 # The methods of these are for the package's own use, apart from those named here.
-_PUBLIC_METHODS = {"Course": {"load"}, "Message": set()}
+_PUBLIC_METHODS = {"Course": {"load", "from_dict", "to_dict", "json_schema"}, "Message": set()}
 
 
 def _exported():

@@ -69,7 +69,7 @@ class Exchange:
             action=self.state.action,
             lesson=self._lesson,
             correct=self._grade.correct if self._grade else None,
-            problem=OpenProblem(problem.id, problem.prompt, list(problem.choices)) if problem else None,
+            problem=OpenProblem(problem.id, problem.prompt, list(problem.choices), problem.image) if problem else None,
             complete=topic is None,
             stuck=any(self.record.progress.status(topic_id) == "stuck" for topic_id in topics_in_play),
             session_id=self.record.session_id or "",

@@ -50,4 +50,6 @@ class TutorState:
 
 
 def digest(problem: Problem) -> str:
-    return hashlib.sha256(pose(problem).encode()).hexdigest()[:12]
+    """Of all that the learner is shown: with another picture, the same words are another question."""
+    shown = pose(problem) + (problem.image.url if problem.image else "")
+    return hashlib.sha256(shown.encode()).hexdigest()[:12]

@@ -1,0 +1,148 @@
+-- Saved courses.
+
+-- Every saved version of every course. It holds answer keys, so of signed-in users only the course's teachers read it.
+create table public.studymate_courses (
+  course_id text collate "C" not null,
+  version integer not null,
+  title text not null,
+  digest text not null,
+  content json not null,
+  saved_at timestamptz not null default now(),
+  primary key (course_id, version)
+);
+comment on column public.studymate_courses.content is 'Not jsonb, which would reorder a problem''s mistakes.';
+alter table public.studymate_courses enable row level security;
+create policy teachers on public.studymate_courses for select
+  using (course_id = any (array(select course_id from public.studymate_teachers)));
+
+-- Names one saved version. A saved course's outline has it as its digest, so every load of a record reports it.
+create function studymate_private.edition(p_version integer, p_digest text) returns text
+language sql immutable set search_path = '' as $$
+  select 'saved ' || p_version || ' ' || p_digest
+$$;
+
+-- `saved` is that version, or else the latest, or null. Its content is left out if the caller has p_known_edition.
+create function public.studymate_saved_course(
+  p_course_id text, p_version bigint default null, p_known_edition text default null
+) returns json language sql stable set search_path = '' as $$
+  select json_build_object('known', public.studymate_course(p_course_id), 'saved', (
+    select json_build_object(
+      'version', version, 'edition', edition,
+      'content', case when edition is distinct from p_known_edition then content::text end)
+    from public.studymate_courses, studymate_private.edition(version, digest) as edition
+    where course_id = p_course_id and version = coalesce(p_version, version)
+    order by version desc limit 1))
+$$;
+
+-- The latest version of each course, or every version of one.
+create function public.studymate_course_versions(p_course_id text default null) returns json
+language sql stable set search_path = '' as $$
+  select coalesce(json_agg(v order by id, version), '[]') from (
+    select course_id as id, version, title, saved_at from public.studymate_courses c
+    where course_id = p_course_id or (p_course_id is null and not exists (
+      select from public.studymate_courses later where later.course_id = c.course_id and later.version > c.version))
+  ) v
+$$;
+
+-- How many learners have worked on each topic, and how many have answered each of its problems.
+create function public.studymate_course_use(p_course_id text) returns json
+language sql stable set search_path = '' set statement_timeout = '60s' set jit = off as $$
+  with work as (
+    select e.user_id, w.topic, w.item from public.studymate_enrolments e, lateral (
+      select topic, item from public.studymate_answers where user_id = e.user_id and course_id = p_course_id
+      union
+      select topic, null from public.studymate_marks where user_id = e.user_id and course_id = p_course_id) w
+    where e.course_id = p_course_id
+  ), problems as (
+    select topic, json_object_agg(item, learners) as problems
+    from (select topic, item, count(*) as learners from work where item is not null group by 1, 2) p group by 1
+  )
+  select coalesce(json_object_agg(topic, json_build_object('learners', learners, 'problems', coalesce(problems, '{}'))), '{}')
+  from (select topic, count(distinct user_id) as learners from work group by 1) t left join problems using (topic)
+$$;
+
+-- Files all that one learner did on a topic under another. Their progress is rebuilt when they are next served.
+create function studymate_private.move_topic(p_user_id text, p_course_id text, p_old text, p_new text) returns void
+language plpgsql set search_path = '' as $$
+declare
+  moved boolean;
+  decisions bigint := (select coalesce(max(number), 0) from public.studymate_decisions
+                       where user_id = p_user_id and course_id = p_course_id and topic = p_new);
+begin
+  update public.studymate_answers set topic = p_new where user_id = p_user_id and course_id = p_course_id and topic = p_old;
+  moved := found;
+  update public.studymate_marks set topic = p_new where user_id = p_user_id and course_id = p_course_id and topic = p_old;
+  moved := moved or found;
+  update public.studymate_decisions set topic = p_new, number = number + decisions, fingerprint = null
+  where user_id = p_user_id and course_id = p_course_id and topic = p_old;
+
+  -- Of these there is one for a topic, so where the new topic has its own, that stays.
+  update public.studymate_progress set topic = p_new
+  where user_id = p_user_id and course_id = p_course_id and topic = p_old and not exists (
+    select from public.studymate_progress where user_id = p_user_id and course_id = p_course_id and topic = p_new);
+  delete from public.studymate_progress where user_id = p_user_id and course_id = p_course_id and topic = p_old;
+  update public.studymate_materials set topic = p_new
+  where user_id = p_user_id and course_id = p_course_id and topic = p_old and not exists (
+    select from public.studymate_materials where user_id = p_user_id and course_id = p_course_id and topic = p_new);
+  update public.studymate_readings r set topic = p_new
+  where user_id = p_user_id and course_id = p_course_id and topic = p_old and not exists (
+    select from public.studymate_readings
+    where user_id = p_user_id and course_id = p_course_id and topic = p_new and session_id = r.session_id);
+
+  update public.studymate_enrolments
+  set stale = stale or moved, place = place || (
+    select coalesce(jsonb_object_agg(key, p_new), '{}') from jsonb_each_text(place)
+    where key in ('topic', 'back_to') and value = p_old)
+  where user_id = p_user_id and course_id = p_course_id
+    and (moved or p_old in (place ->> 'topic', place ->> 'back_to'));
+end $$;
+
+-- p_heirs: {former topic: the topic that replaces it}. Content that is the latest already keeps its version,
+-- whatever was expected, so that a call whose reply was lost can be repeated.
+create function public.studymate_save_course(
+  p_course_id text, p_content text, p_outline jsonb, p_heirs jsonb, p_expect_version bigint default null
+) returns json language plpgsql set search_path = '' set statement_timeout = '10min' set jit = off as $$
+declare
+  content_digest text := encode(sha256(convert_to(p_content, 'UTF8')), 'hex');
+  latest integer;
+  latest_digest text;
+  learner text;
+begin
+  perform pg_advisory_xact_lock(hashtextextended('course ' || studymate_private.check_id(p_course_id, 'course'), 0));
+  select version, digest into latest, latest_digest from public.studymate_courses
+  where course_id = p_course_id order by version desc limit 1;
+  latest := coalesce(latest, 0);
+  if content_digest is distinct from latest_digest then
+    if p_expect_version <> latest then
+      raise sqlstate 'PT409' using message = format(
+        'The course is at version %s, not %s, so nothing was saved. Load it and make the change again.',
+        latest, p_expect_version);
+    end if;
+    latest := latest + 1;
+    insert into public.studymate_courses (course_id, version, title, digest, content)
+    values (p_course_id, latest, p_content::json ->> 'title', content_digest, p_content::json);
+  end if;
+
+  if p_heirs <> '{}' then
+    for learner in select user_id from public.studymate_enrolments where course_id = p_course_id order by 1 loop
+      -- A turn that is under way on a former topic must not commit.
+      update public.studymate_enrolments set version = version + 1
+      where user_id = learner and course_id = p_course_id and (version > 0 or session_id is not null);
+      perform studymate_private.move_topic(learner, p_course_id, key, value) from jsonb_each_text(p_heirs);
+    end loop;
+    insert into public.studymate_difficulties
+    select course_id, version, p_heirs ->> topic, difficulty from public.studymate_difficulties
+    where course_id = p_course_id and p_heirs ? topic order by topic on conflict do nothing;
+  end if;
+
+  insert into public.studymate_outlines
+  values (p_course_id, studymate_private.edition(latest, content_digest), p_outline -> 'titles', p_outline -> 'mastery')
+  on conflict (course_id) do update set digest = excluded.digest, titles = excluded.titles, mastery = excluded.mastery;
+  return json_build_object('version', latest);
+end $$;
+
+call studymate_private.set_access('select', 'table', 'public.studymate_courses');
+call studymate_private.set_access('execute', 'function',
+  'studymate_private.edition', 'public.studymate_saved_course', 'public.studymate_course_versions');
+call studymate_private.set_access(null, 'function',
+  'public.studymate_course_use', 'studymate_private.move_topic', 'public.studymate_save_course');
