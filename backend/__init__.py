@@ -13,6 +13,7 @@ if _TYPE_CHECKING:
     from .db.connect import connect as connect
     from .errors import StudyMateError as StudyMateError
     from .grading.marks import check_answer as check_answer
+    from .llm.choice import Model as Model
     from .shared.memory import AsyncSessionMemory as AsyncSessionMemory
     from .shared.memory import Message as Message
     from .shared.memory import SessionMemory as SessionMemory
@@ -22,6 +23,7 @@ _HOMES = {
     "AsyncSessionMemory": ".shared.memory",
     "Course": ".courses.course",
     "Message": ".shared.memory",
+    "Model": ".llm.choice",
     "SessionMemory": ".shared.memory",
     "StudyMateError": ".errors",
     "Tutor": ".agents.tutor",

@@ -14,6 +14,7 @@ from .files import MIB, open_text, revision
 __all__: list[str] = []
 
 _OUR_NAMES = re.compile(r"SUPABASE_|DATABASE_URL|STUDYMATE_|OPENAI_|GEMINI_|GOOGLE_API")
+_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +42,7 @@ class Settings:
     _course_file: str | None
     _database_timeout: str | None
     _model_timeout: str | None
+    _model_effort: str | None
     _pool_min: str | None
     _pool_max: str | None
     _pool_lifetime: str | None
@@ -81,6 +83,7 @@ class Settings:
             _course_file=first_set("STUDYMATE_COURSE"),
             _database_timeout=first_set("STUDYMATE_DB_TIMEOUT"),
             _model_timeout=first_set("STUDYMATE_LLM_TIMEOUT"),
+            _model_effort=first_set("STUDYMATE_LLM_EFFORT"),
             _pool_min=first_set("STUDYMATE_POOL_MIN"),
             _pool_max=first_set("STUDYMATE_POOL_MAX"),
             _pool_lifetime=first_set("STUDYMATE_POOL_LIFETIME"),
@@ -114,6 +117,10 @@ class Settings:
         return _positive("STUDYMATE_LLM_TIMEOUT", self._model_timeout or 20)
 
     @property
+    def model_effort(self) -> str | None:
+        return check_effort(self._model_effort and self._model_effort.lower(), "STUDYMATE_LLM_EFFORT")
+
+    @property
     def pool_lifetime(self) -> float:
         return _positive("STUDYMATE_POOL_LIFETIME", self._pool_lifetime or 3600)
 
@@ -125,6 +132,13 @@ class Settings:
         if self._pool_min and least > most:
             raise StudyMateError("STUDYMATE_POOL_MIN is above STUDYMATE_POOL_MAX")
         return min(least, most), most
+
+
+def check_effort(effort: str | None, name: str) -> str | None:
+    """How hard a model reasons. None leaves it to the model."""
+    if effort is not None and effort not in _EFFORTS:
+        raise StudyMateError(f"{name} must be one of {', '.join(_EFFORTS)}", details={"field": name})
+    return effort
 
 
 def _positive(name: str, given: str | float) -> float:

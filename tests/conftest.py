@@ -13,6 +13,7 @@ from backend.db.migrate import migrate
 from .support.helpers import DATA, unique
 from .support.model_server import ModelServer
 from .support.servers import Postgres, Supabase, supabase_lite
+from .support.spans import Spans
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=200, database=None, suppress_health_check=list(HealthCheck)
@@ -122,6 +123,17 @@ def home(tmp_path):
 def model():
     with ModelServer() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def _all_spans():
+    return Spans()
+
+
+@pytest.fixture
+def spans(_all_spans):
+    _all_spans.clear()
+    return _all_spans
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from datetime import datetime
 from ..checks import check_count, check_id, check_text, check_time, invalid
 from ..courses.course import Course
 from ..db.connect import StoreLike, as_store
+from ..llm.choice import LLM
 from ..llm.models import Model, resolve_model
 from ..storage.catalogue import CourseLike, resolve_without_store
 from ..storage.keys import change_key
@@ -30,7 +31,7 @@ class Tutor:
         course: CourseLike,
         *,
         store: StoreLike = None,
-        llm: object = None,
+        llm: LLM = None,
         clock: Callable[[], datetime] | None = None,
     ) -> None:
         """

@@ -1,7 +1,8 @@
-"""Checking the set-up. It changes nothing, starts nothing and calls no model."""
+"""Checking the set-up. It changes nothing and starts nothing. Each model that is set is asked one tiny question."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -13,13 +14,18 @@ from ..db.local import LocalServer
 from ..db.migrate import missing_migrations
 from ..db.urls import describe
 from ..errors import StudyMateError
-from ..llm.models import Vendor, configured_vendors
+from ..llm.models import ModelFailed, Shape, Vendor, configured_model, configured_vendors
 from ..storage.catalogue import default_course
 from ..storage.learner_record import Enrolment, LearnerRecord
 from ._options import store, wait_for
 
 _EXTRAS = {"mcp": "mcp", "sqlmodel": "sqlmodel", "agents": "agents", "fit": "scipy", "plot": "matplotlib"}
+_GEMINI_AGE_LIMIT = "Gemini's terms forbid services that are likely to be used by people under 18."
 _Result = tuple[str, str | None]
+
+
+class _Check(Shape):
+    ready: bool
 
 
 @dataclass
@@ -31,7 +37,7 @@ class Finding:
 
 
 def examine() -> list[Finding]:
-    checks: dict[str, Callable[[], _Result]] = {
+    checks: dict[str, Callable[[], _Result | None]] = {
         "settings": lambda: (
             f"the environment, then {file}" if (file := Settings.load().env_file) else "the environment; no .env",
             None,
@@ -40,13 +46,16 @@ def examine() -> list[Finding]:
         "schema": _schema,
         "selector model": lambda: _models("openai"),
         "branching model": lambda: _models("gemini"),
+        "openai": partial(_answers, "openai"),
+        "gemini": partial(_answers, "gemini"),
         "course": _course,
         "extras": _extras,
     }
     findings: list[Finding] = []
     for name, check in checks.items():
         try:
-            findings.append(Finding(name, True, *check()))
+            if result := check():
+                findings.append(Finding(name, True, *result))
         except StudyMateError as error:
             if all(finding.found != str(error) for finding in findings):
                 findings.append(Finding(name, False, str(error)))
@@ -80,11 +89,33 @@ def _models(first: Vendor) -> _Result:
     seconds = settings.model_timeout
     names = [f"{each.model} ({vendor})" for vendor, each in configured_vendors(settings, first).items()]
     if names:
-        return f"{', then '.join(names)}; {seconds:g} s a step", None
+        advice = _GEMINI_AGE_LIMIT if settings.gemini.key and first == "gemini" else None
+        return f"{', then '.join(names)}; {seconds:g} s a step", advice
     if settings.openai.base_url:
         raise StudyMateError("OPENAI_BASE_URL is set but OPENAI_API_KEY is not. A local server takes any value.")
     without = "rules choose the action" if first == "openai" else "only answer keys and record_answer give evidence"
-    return f"none, so {without}", f"To use one, set {first.upper()}_API_KEY."
+    advice = "To use one, set OPENAI_API_KEY."
+    if first == "gemini":
+        advice = f"To use one, set OPENAI_API_KEY or GEMINI_API_KEY. {_GEMINI_AGE_LIMIT}"
+    return f"none, so {without}", advice
+
+
+def _answers(vendor: Vendor) -> _Result | None:
+    """A real request, since many compatible servers cannot list their models."""
+    settings = Settings.load()
+    provider = configured_vendors(settings, vendor).get(vendor)
+    if provider is None:
+        return None
+    model = configured_model(settings, {vendor: provider})
+    try:
+        wait_for(model.ask("Say that you are ready.", {}, _Check))
+    except ModelFailed as failure:
+        is_busy = failure.status is not None and failure.retry_in is not None
+        if is_busy or failure.kind in ("unusable", "refused"):
+            return f"{provider.model} could not be checked: {failure}", "This may pass. Run `studymate doctor` again."
+        suspects = f"{vendor.upper()}_MODEL" if failure.status == 404 else "the key, its quota"
+        raise StudyMateError(f"{provider.model} cannot be used: {failure}. Check {suspects} and the address.") from None
+    return f"{provider.model} answers", None
 
 
 def _course() -> _Result:

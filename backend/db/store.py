@@ -1,6 +1,7 @@
 """What every transport shares: one SQL function a call, one deadline, and safe retries."""
 
 import asyncio
+import contextvars
 import logging
 import time
 from abc import ABC, abstractmethod
@@ -63,7 +64,8 @@ class Store(ABC):
         """One attempt. Raises `Transient` where another could succeed."""
 
     async def _asend(self, call: Call[Any], deadline: float) -> Any:
-        work = asyncio.get_running_loop().run_in_executor(_workers.get(), self._send, call, deadline)
+        context = contextvars.copy_context()  # An app's tracing and HTTP hooks read it.
+        work = asyncio.get_running_loop().run_in_executor(_workers.get(), context.run, self._send, call, deadline)
         try:
             # The work may still be queued behind other stores' calls when its time is up.
             return await asyncio.wait_for(work, deadline - time.monotonic() + 0.2)

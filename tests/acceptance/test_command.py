@@ -7,6 +7,7 @@ import pytest
 
 from backend import SessionMemory
 from tests.support.helpers import DATA, python, studymate
+from tests.support.model_server import Fault
 from tests.support.programs import ROOT
 
 COURSE = DATA / "course.yaml"
@@ -73,6 +74,20 @@ def test_doctor_says_what_is_in_use_and_what_to_type(empty_database, model):
     assert "gemini" in found["selector model"]
     for secret in ("hunter2", "test-secret"):
         assert secret not in sick.stdout + well
+
+
+@pytest.mark.parametrize("vendor", ["openai", "gemini"])
+def test_doctor_asks_each_model_and_warns_of_geminis_age_limit(database_url, model, vendor):
+    settings = {"DATABASE_URL": database_url, **model.settings(vendor)}
+    model.script = '{"ready": true}'
+    well = json.loads(studymate("doctor", "--json", env=settings).stdout)
+    assert {check["name"]: check["found"] for check in well["checks"]}[vendor].endswith(" answers")
+    model.script = Fault(404)
+    sick = studymate("doctor", "--json", env=settings, check=False)
+    assert (sick.returncode, len(model.seen)) == (1, 2)
+    assert "HTTP 404" in sick.stdout
+    assert f"{vendor.upper()}_MODEL" in sick.stdout
+    assert ("under 18" in sick.stdout) == (vendor == "gemini")
 
 
 def test_errors_are_one_line_or_json(write):

@@ -1,6 +1,7 @@
 """What is particular to the `supabase` client: sign-in, the anon key, direct inserts and `AsyncClient`."""
 
 import asyncio
+import contextvars
 
 import httpx
 import pytest
@@ -114,3 +115,12 @@ def test_a_clients_own_async_session_serves_one_event_loop_after_another(supabas
     client = asyncio.run(acreate_client(supabase.url, supabase.secret_key, options))
     memory = AsyncSessionMemory(client, unique("session"))
     assert [asyncio.run(memory.store_message("user", "x")).position for _ in range(4)] == [1, 2, 3, 4]
+
+
+async def test_context_variables_reach_a_sync_client_that_is_awaited(supabase):
+    tenant, seen = contextvars.ContextVar("tenant", default=None), []
+    http = httpx.Client(event_hooks={"request": [lambda _: seen.append(tenant.get())]})
+    client = create_client(supabase.url, supabase.secret_key, ClientOptions(httpx_client=http))
+    tenant.set("school-7")
+    await AsyncSessionMemory(client, unique("traced")).retrieve_history()
+    assert seen == ["school-7"]

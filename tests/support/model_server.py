@@ -1,11 +1,15 @@
-"""A loopback server that speaks OpenAI's and Gemini's wire formats. Only the replies are scripted."""
+"""A loopback server that speaks OpenAI's, Gemini's and Anthropic's wire formats. Only the replies are scripted."""
 
 import json
 import re
 import threading
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+_COMPLETION = {"id": "chatcmpl-1", "created": 1, "model": "scripted"}
+_OPENAI_USAGE = {"prompt_tokens": 11, "completion_tokens": 7, "total_tokens": 18}
+_GEMINI_USAGE = {"promptTokenCount": 11, "candidatesTokenCount": 4, "thoughtsTokenCount": 3, "totalTokenCount": 18}
 
 
 @dataclass
@@ -17,14 +21,35 @@ class Fault:
 
 
 @dataclass
+class Raw:
+    """A response exactly as given."""
+
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Pieces:
+    """A streamed reply. A piece is text, seconds to pause, an event to wait for, or a `Fault` that ends it."""
+
+    pieces: object
+
+
+@dataclass
 class Seen:
     vendor: str
     body: dict
+    path: str = ""
+
+    @property
+    def is_streamed(self):
+        return bool(self.body.get("stream")) or "streamGenerateContent" in self.path
 
     @property
     def text(self):
         """The last part of the last message."""
-        if self.vendor == "openai":
+        if self.vendor != "gemini":
             return self.body["messages"][-1]["content"]
         return self.body["contents"][-1]["parts"][-1]["text"]
 
@@ -35,6 +60,10 @@ class Seen:
     @property
     def fields(self):
         """The top-level fields of the schema that was asked for."""
+        if self.is_streamed:
+            return set()
+        if self.vendor == "anthropic":
+            return set(self.body["output_config"]["format"]["schema"]["properties"])
         if self.vendor == "openai":
             return set(self.body["response_format"]["json_schema"]["schema"]["properties"])
         config = self.body["generationConfig"]
@@ -52,7 +81,7 @@ def _openai_reply(reply):
         message["refusal"] = "I can't help with that." if reply.kind == "refusal" else None
         finish = {"refusal": "stop", "blocked": "content_filter", "cut_short": "length"}[reply.kind]
     choices = [{"index": 0, "message": message, "finish_reason": finish}]
-    return {"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": "scripted", "choices": choices}
+    return {**_COMPLETION, "object": "chat.completion", "choices": choices, "usage": _OPENAI_USAGE}
 
 
 def _gemini_reply(reply):
@@ -61,7 +90,40 @@ def _gemini_reply(reply):
         if reply.kind in ("empty", "blocked"):
             return {"promptFeedback": {"blockReason": "SAFETY"}} if reply.kind == "blocked" else {"candidates": []}
         text, finish = reply.text, {"refusal": "SAFETY", "cut_short": "MAX_TOKENS"}[reply.kind]
-    return {"candidates": [{"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": finish}]}
+    candidate = {"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": finish}
+    return {"candidates": [candidate], "usageMetadata": _GEMINI_USAGE}
+
+
+def _anthropic_reply(reply):
+    text, stop = reply, "end_turn"
+    if isinstance(reply, Fault):
+        text, stop = reply.text, {"refusal": "refusal", "cut_short": "max_tokens"}[reply.kind]
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "scripted", "stop_reason": stop}
+    return {**message, "content": [{"type": "text", "text": text}], "usage": {"input_tokens": 11, "output_tokens": 7}}
+
+
+def _chunk(vendor, text):
+    if vendor == "gemini":
+        return {"candidates": [{"content": {"role": "model", "parts": [{"text": text}]}}]}
+    choice = {"index": 0, "delta": {"content": text}, "finish_reason": None}
+    return {**_COMPLETION, "object": "chat.completion.chunk", "choices": [choice]}
+
+
+def _last_chunks(request, ending):
+    """`ending` is a `Fault`, or empty text for a reply that is whole."""
+    if request.vendor == "gemini":
+        return [_gemini_reply(ending)]
+    whole = _openai_reply(ending)
+    if "error" in whole:
+        return [whole]
+    [choice] = whole["choices"]
+    choice["delta"] = choice.pop("message")
+    chunk = {**_COMPLETION, "object": "chat.completion.chunk"}
+    counts = [{**chunk, "choices": [], "usage": _OPENAI_USAGE}] if "stream_options" in request.body else []
+    return [{**chunk, "choices": [choice]}, *counts]
+
+
+_REPLIES = {"openai": _openai_reply, "gemini": _gemini_reply, "anthropic": _anthropic_reply}
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -73,6 +135,7 @@ class ModelServer(ThreadingHTTPServer):
         self.script = Fault(500)
         self.seen = []
         self.closing = threading.Event()
+        self.hung_up = threading.Event()  # A client left in the middle of a stream.
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *_):
@@ -91,6 +154,7 @@ class ModelServer(ThreadingHTTPServer):
         known = {
             "openai": {"OPENAI_API_KEY": "sk-test-secret", "OPENAI_BASE_URL": f"{self.url}/v1"},
             "gemini": {"GEMINI_API_KEY": "gemini-test-secret", "GOOGLE_GEMINI_BASE_URL": self.url},
+            "anthropic": {"ANTHROPIC_API_KEY": "anthropic-test-secret", "ANTHROPIC_BASE_URL": self.url},
         }
         return {name: value for vendor in vendors for name, value in known[vendor].items()}
 
@@ -117,8 +181,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        vendor = "gemini" if "generateContent" in self.path else "openai"
-        reply = self.server.reply_to(Seen(vendor, body))
+        request = Seen(self._vendor(), body, self.path)
+        reply = self.server.reply_to(request)
         kind = reply.kind if isinstance(reply, Fault) else None
         with suppress(OSError):  # The client may have given up.
             if kind == "hang":
@@ -130,11 +194,57 @@ class _Handler(BaseHTTPRequestHandler):
             elif isinstance(kind, int):
                 echo = {"code": kind, "message": f"{self.headers} {body}", "status": "UNAVAILABLE"}
                 self._send(kind, json.dumps({"error": echo}).encode())
+            elif isinstance(reply, Raw):
+                self._send(reply.status, json.dumps(reply.body).encode(), headers=reply.headers)
+            elif request.is_streamed:
+                self._stream(request, reply)
             else:
-                self._send(200, json.dumps((_gemini_reply if vendor == "gemini" else _openai_reply)(reply)).encode())
+                self._send(200, json.dumps(_REPLIES[request.vendor](reply)).encode())
 
-    def _send(self, status, payload, length=None):
+    def _vendor(self):
+        if "generatecontent" in self.path.lower():
+            return "gemini"
+        return "anthropic" if self.path.endswith("/messages") else "openai"
+
+    def _stream(self, request, reply):
+        """Text is sent a word at a time. The fault "drop" closes the connection."""
+        if isinstance(reply, str):
+            reply = Pieces(re.findall(r"\s*\S+", reply))
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        ending = ""
+        for piece in reply.pieces if isinstance(reply, Pieces) else [reply]:
+            if isinstance(piece, str):
+                self._event(json.dumps(_chunk(request.vendor, piece)))
+            elif isinstance(piece, threading.Event):
+                piece.wait(120)
+            elif isinstance(piece, Fault):
+                ending = piece
+            elif self.server.closing.wait(piece):
+                return
+        if ending == Fault("drop"):
+            self.close_connection = True
+            return
+        for chunk in _last_chunks(request, ending):
+            self._event(json.dumps(chunk))
+        if request.vendor == "openai":
+            self._event("[DONE]")
+        self.wfile.write(b"0\r\n\r\n")
+
+    def _event(self, data):
+        payload = f"data: {data}\n\n".encode()
+        try:
+            self.wfile.write(b"%x\r\n%b\r\n" % (len(payload), payload))
+        except OSError:
+            self.server.hung_up.set()
+            raise
+
+    def _send(self, status, payload, length=None, headers=None):
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(length or len(payload)))
         self.end_headers()

@@ -2,13 +2,14 @@
 
 import json
 from contextlib import suppress
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from backend.llm.models import Shape
-from backend.llm.replies import MAX_REPLY_CHARS, UnusableReply, read_choice, read_object
+from backend.llm.replies import MAX_REPLY_CHARS, Prose, UnusableReply, read_choice, read_object
 
 ALLOWED = ("teach_concept", "question_user")
 WRAPPERS = ["{}", "```json\n{}\n```", "Sure [1]:\n{}\nDone.", '<think>{{"action": "other"}}</think>{}', "[{}]"]
@@ -56,3 +57,83 @@ def test_a_list_is_never_mended_or_guessed(reply):
     with pytest.raises(UnusableReply):
         read_object(reply, Numbers)
     assert read_object('```json\n{"numbers": [1], "extra": 0}\n```', Numbers).numbers == [1]
+
+
+class Text(Shape):
+    text: str
+
+
+class Hints(Shape):
+    hints: list[str]
+
+
+LATEX = [
+    r"What is $\frac{1}{2} \times 6$?",
+    r"$\beta \neq \theta$, so \(\sqrt{x} \ne \nu\) and $a \ne b$",
+    r"\left( \binom{n}{2} \right) \to \text{done} \underbrace{a}_{b} \rho \tan x",
+    r"$\nu$ is 50\% of \{1, 2\} \, \div \pi",
+]
+
+
+@pytest.mark.parametrize("latex", LATEX)
+def test_latex_arrives_as_written_whether_or_not_it_was_escaped(latex):
+    for written in (f'"{latex}"', json.dumps(latex), f"“{latex}”"):
+        assert read_object(f'{{"text": {written}}}', Text).text == latex
+        assert read_object(f'```json\n{{"hints": [{written}]}}\n```', Hints).hints == [latex]
+        chosen = read_choice(f'{{"action": "teach_concept", "reasoning": {written},}}', "action", ALLOWED)
+        assert chosen["reasoning"] == latex
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Steps:\nequal parts\nnot this\ne.g. that\nu = 3\ni) first",
+        "def f():\n\treturn 1\n\ttotal = 2\r\nend",
+        "It costs $5\nu pay $6",
+        "$$\nu = 3\n$$",
+        'See https://example.org/#top, /* this */ and “that”, {"a": 1} C:\\new\\table',
+    ],
+)
+def test_real_line_breaks_tabs_and_quotes_are_kept(text):
+    for wrapper in WRAPPERS:
+        assert read_object(wrapper.format(json.dumps({"text": text}, ensure_ascii=False)), Text).text == text
+
+
+@given(st.text(st.sampled_from([*"{}[]\"':,\\/*# “”‘’ab1"])), st.sampled_from(WRAPPERS))
+def test_tidying_never_changes_a_well_formed_string(text, wrapper):
+    assert read_object(wrapper.format(json.dumps({"text": text}, ensure_ascii=False)), Text).text == text
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"Text": "Say “hi”, then"}',
+        '{"text": “Say “hi”, then”}',
+        "{‘TEXT’: ‘Say “hi”, then’}",
+        '{ // was "text": "other"\n "text": "Say “hi”, then" /* or {"text": "more"} */ } // {"text": "no"}',
+        '{\n # it\'s not "text": "other"\n "text": “Say “hi”, then” }',
+    ],
+)
+def test_slips_of_notation_are_read_in_any_shape(reply):
+    assert read_object(reply, Text).text == "Say “hi”, then"
+
+
+def test_keys_that_differ_only_in_case_must_agree():
+    with pytest.raises(UnusableReply):
+        action('{"Action": "teach_concept", "action": "question_user"}')
+    assert action("{'Action': 'teach_concept',}") == "teach_concept"
+
+
+@pytest.mark.parametrize("unit", ["“", "‘", "” ", "/*", " '", "\\", '"\\(', '"$a', "”,  a"])
+@pytest.mark.timeout(20)
+def test_what_is_never_closed_is_refused_quickly(unit):
+    with pytest.raises(UnusableReply):
+        action("{" + unit * (90_000 // len(unit)))
+
+
+@given(st.sampled_from(["", " \n", "<think>4</think>\n", "<thinking>a < b</thinking>"]), st.data())
+def test_thinking_is_left_out_of_prose_wherever_the_pieces_break(opening, data):
+    reply = opening + "<b> is less than <think>."
+    cuts = sorted(data.draw(st.sets(st.integers(0, len(reply)))) | {0, len(reply)})
+    prose = Prose()
+    assert "".join(prose.add(reply[start:end]) for start, end in pairwise(cuts)) == "<b> is less than <think>."

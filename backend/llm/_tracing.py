@@ -1,0 +1,53 @@
+"""An OpenTelemetry span for each request, named and labelled by the GenAI conventions.
+
+No prompt, reply or provider's error text is recorded, since each can hold a learner's words.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from ._failures import failure_of
+from ._provider import Provider, Request
+
+
+@cache
+def _api() -> Any:
+    try:
+        from opentelemetry import trace
+    except ImportError:
+        return None
+    return trace
+
+
+@contextmanager
+def request_span(provider: Provider, request: Request) -> Iterator[dict[str, Any]]:
+    """Yields the attributes that are set when it ends."""
+    learned: dict[str, Any] = {}
+    trace = _api()
+    if trace is None:
+        yield learned
+        return
+    with trace.get_tracer("studymate-memory").start_as_current_span(
+        f"chat {provider.model}",
+        kind=trace.SpanKind.CLIENT,
+        attributes={
+            "gen_ai.operation.name": "chat",
+            "gen_ai.provider.name": provider.vendor,
+            "gen_ai.request.model": provider.model,
+            "gen_ai.output.type": "text" if request.schema is None else "json",
+            "studymate.step": request.step,
+        },
+        record_exception=False,
+        set_status_on_exception=False,
+    ) as span:
+        try:
+            yield learned
+        except Exception as error:
+            failure = failure_of(error)
+            span.set_status(trace.StatusCode.ERROR, str(failure))
+            learned["error.type"] = str(failure.code or failure.status or type(error).__name__)
+            raise
+        finally:
+            span.set_attributes({name: value for name, value in learned.items() if value is not None})
