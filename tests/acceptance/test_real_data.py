@@ -1,5 +1,6 @@
 """Real dialogues, learners and courses. The data is not in this repository; without it these are skipped."""
 
+import gzip
 import json
 from collections import Counter
 from dataclasses import replace
@@ -13,6 +14,7 @@ from backend.analytics.evaluation import Evaluation
 from backend.analytics.log_file import read_log
 from backend.courses.mastery import Mastery
 from backend.grading.checking import Outcome, check
+from backend.grading.concerns import find_concern
 from backend.learning.policy import decide, understanding
 from backend.learning.replay import replay
 from tests.support.helpers import real_data, unique
@@ -184,3 +186,20 @@ def test_the_published_figures_for_mastery_by_chance_hold(name):
     chance, expected = BY_CHANCE[name]
     advance = Evaluation(test, train, Mastery(chance=chance)).summary()["rules"]["ADVANCE"]
     assert tuple(map(round, advance.values(), (3, 2, 2))) == expected
+
+
+def _messages_of(name):
+    with (gzip.open if name.endswith(".gz") else open)(real_data(name), "rt", encoding="utf-8") as lines:
+        for row in map(json.loads, lines):
+            if "conversation" in row:
+                yield from (turn.partition(":")[2] for turn in row["conversation"].split("|EOM|"))
+            else:
+                yield from (message["text"] for message in row.get("messages", [row]))
+
+
+@pytest.mark.parametrize("name", ["marking/semeval.jsonl.gz", "mathdial.jsonl", "recall/locomo.jsonl.gz"])
+def test_the_concern_rules_flag_under_one_ordinary_message_in_a_thousand(name):
+    messages = list(_messages_of(name))
+    flagged = [text for text in messages if find_concern(text)]
+    print(f"{len(flagged)} of {len(messages)} flagged")
+    assert len(flagged) < len(messages) / 1000, flagged
