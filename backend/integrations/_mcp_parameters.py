@@ -5,7 +5,6 @@ from typing import Annotated
 from pydantic import Field
 
 from ..storage.notes import NoteKind
-
 from .context_service import Metadata
 
 UserId = Annotated[str | None, Field(description="The learner. Leave it out when signed in as that learner.")]
