@@ -20,6 +20,7 @@ if _TYPE_CHECKING:
     from .db.connect import connect as connect
     from .errors import StudyMateError as StudyMateError
     from .grading.marks import check_answer as check_answer
+    from .llm.choice import Model as Model
     from .shared.memory import AsyncLearnerMemory as AsyncLearnerMemory
     from .shared.memory import AsyncSessionMemory as AsyncSessionMemory
     from .shared.memory import LearnerMemory as LearnerMemory
@@ -34,6 +35,7 @@ _HOMES = {
     "Course": ".courses.course",
     "LearnerMemory": ".shared.memory",
     "Message": ".shared.memory",
+    "Model": ".llm.choice",
     "Note": ".shared.memory",
     "SessionMemory": ".shared.memory",
     "StudyMateError": ".errors",

@@ -8,6 +8,7 @@ from ..checks import check_count, check_id, check_text, check_time
 from ..courses.course import Course
 from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
+from ..llm.choice import LLM
 from ..llm.models import Model, resolve_model
 from ..storage.catalogue import CourseLike, require_whole, resolve_whole_or_id
 from ..storage.following import with_enrolment
@@ -35,7 +36,7 @@ class Tutor:
         course: CourseLike,
         *,
         store: StoreLike = None,
-        llm: object = None,
+        llm: LLM = None,
         clock: Callable[[], datetime] | None = None,
     ) -> None:
         """

@@ -7,6 +7,7 @@ from typing import Literal
 from ..checks import storable
 from ..db.store import Store, arun
 from ..errors import StudyMateError
+from ..llm.choice import LLM
 from ..llm.models import ModelFailed, Shape, excerpt, resolve_model
 from ..storage.notes import Note, Notebook, NoteDraft, Unreflected
 from .briefing import without_briefings
@@ -59,7 +60,7 @@ class _Reflection(Shape):
     notes: list[_Proposal]
 
 
-async def reflect(store: Store, user_id: str, llm: object) -> list[Note]:
+async def reflect(store: Store, user_id: str, llm: LLM) -> list[Note]:
     """The notes that were added and still stand. If the model fails, the rest stays unread for the next call."""
     model = resolve_model(llm, "openai")
     if model is None:

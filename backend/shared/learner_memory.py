@@ -6,6 +6,7 @@ from ..checks import check_id, check_optional_count, check_text
 from ..db.connect import StoreLike, as_store
 from ..db.steps import Steps, arun_steps, run_steps
 from ..db.store import arun, run
+from ..llm.choice import LLM
 from ..process import wait_in_background
 from ..storage.conversations import ConversationRow, list_conversations
 from ..storage.messages import Message
@@ -34,7 +35,7 @@ class _Learner:
         )
         return (yield from recall(self.user_id, search))
 
-    async def _reflect(self, llm: object) -> list[Note]:
+    async def _reflect(self, llm: LLM) -> list[Note]:
         from ..recall.reflection import reflect
 
         return await reflect(self._store, self.user_id, llm)
@@ -62,7 +63,7 @@ class LearnerMemory(_Learner):
         """Remove a note, so that `reflect` cannot write it again. False if this learner has no such note."""
         return run(self._store, self._notebook.forget(note_id))
 
-    def reflect(self, llm: object = None) -> list[Note]:
+    def reflect(self, llm: LLM = None) -> list[Note]:
         """Have a model read the learner's new messages, and return the notes that it added or replaced.
 
         It raises if there is no model. If the model fails, what is left is read by the next call.
@@ -93,7 +94,7 @@ class AsyncLearnerMemory(_Learner):
         """Remove a note, so that `reflect` cannot write it again. False if this learner has no such note."""
         return await arun(self._store, self._notebook.forget(note_id))
 
-    async def reflect(self, llm: object = None) -> list[Note]:
+    async def reflect(self, llm: LLM = None) -> list[Note]:
         """Have a model read the learner's new messages, and return the notes that it added or replaced.
 
         It raises if there is no model. If the model fails, what is left is read by the next call.
