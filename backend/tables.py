@@ -1,0 +1,196 @@
+"""A CSV, TSV or XLSX file as rows of text under a header, within stated limits."""
+
+import csv
+import io
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TextIO, TypeAlias
+from zipfile import BadZipFile, ZipFile
+
+from . import _workbooks
+from .errors import StudyMateError
+from .files import MIB, ZIP_MARK, as_text, read_bytes
+
+MAX_FILE_BYTES = 200 * MIB
+# As many as a spreadsheet has, since one may save them all.
+MAX_COLUMNS = 16_384
+# Lines times the header's columns.
+MAX_CELLS = 50_000_000
+MAX_LINE_CHARS = 1_000_000
+MOST_LINES_ABOVE_HEADER = 100
+
+# A line's number, from 1, and its cells.
+NumberedRow: TypeAlias = tuple[int, list[str]]
+IsHeader: TypeAlias = Callable[[list[str]], bool]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    """A header, and the rows below it. A workbook's numbers and dates are given as text: `3`, `2026-01-31 14:05:00`."""
+
+    path: Path
+    # None unless the file is a workbook.
+    sheet: str | None
+    # Without the empty cells at its end.
+    header: list[str]
+    header_line: int
+    # The rows below the header, as the file has them; given whether quotes may be stray.
+    _below: Callable[[bool], Iterator[NumberedRow]]
+    # Counting the empty cells at the header's end.
+    _full_width: int
+
+    def rows(self, *, stray_quotes: bool = False) -> Iterator[NumberedRow]:
+        """Each row, as wide as the header. Empty rows and repeats of the header are left out. It can be called again.
+
+        With `stray_quotes`, a tab-separated line whose quotes do not pair up is taken as it stands.
+        Raises `StudyMateError`, naming the line, for one that is not a row.
+        """
+        width = len(self.header)
+        for line, cells in self._below(stray_quotes):
+            if len(cells) > width:
+                if "".join(cells[self._full_width :]).strip():
+                    raise _not_a_row(self.path, line, f"it has {len(cells)} cells and the header has {width}")
+                del cells[width:]
+            if "".join(cells).strip() and cells != self.header:
+                cells += [""] * (width - len(cells))
+                yield line, cells
+
+    def place(self, line: int) -> str:
+        """For the start of an error's text."""
+        if self.sheet is None:
+            return f"{self.path}, line {line}"
+        return f"{self.path}, sheet {self.sheet!r}, row {line}"
+
+
+def read_tables(path: Path, is_header: IsHeader) -> list[Table]:
+    """The file's tables: at most one in a text file, and one in each sheet of a workbook.
+
+    Args:
+        path: CSV or TSV, which may be gzipped or zipped, or XLSX. Its content says which, not its name.
+        is_header: Whether these cells are the header. It is asked of each of the first hundred rows, and in a text
+            file with each delimiter, so titles above the header do no harm. The list is empty if it never agrees.
+
+    Raises:
+        StudyMateError: If the file cannot be read, or is past a limit.
+    """
+    data = read_bytes(path, MAX_FILE_BYTES)
+    if data.startswith(ZIP_MARK):
+        try:
+            archive = ZipFile(io.BytesIO(data))
+            if _workbooks.is_workbook(archive):
+                return list(_in_workbook(data, archive, path, is_header))
+            data = _only_text_file(archive, path)
+        except (BadZipFile, EOFError, zlib.error, NotImplementedError, RuntimeError, ValueError):
+            raise StudyMateError(f"{path} is a damaged or locked workbook or archive. Save it as CSV.") from None
+    return list(_in_text(as_text(data, path), path, is_header))
+
+
+def _only_text_file(archive: ZipFile, path: Path) -> bytes:
+    parts = [part for part in archive.infolist() if not part.filename.startswith("__MACOSX/")]
+    texts = [part for part in parts if part.filename.lower().endswith((".csv", ".tsv", ".txt"))]
+    texts = [part for part in texts if "readme" not in part.filename.lower()]
+    if len(texts) != 1:
+        raise StudyMateError(f"{path} is neither XLSX nor an archive of one table. Save it as CSV or XLSX.")
+    if texts[0].file_size > MAX_FILE_BYTES:
+        raise StudyMateError(f"{path} unpacks to more than the limit of {MAX_FILE_BYTES // MIB} MiB")
+    with archive.open(texts[0]) as file:
+        return file.read(texts[0].file_size)
+
+
+def _in_workbook(data: bytes, archive: ZipFile, path: Path, is_header: IsHeader) -> Iterator[Table]:
+    for sheet in _workbooks.sheets(data, archive, path):
+        for line, cells in islice(_workbooks.numbered_rows(sheet), MOST_LINES_ABOVE_HEADER):
+            header = _trimmed(cells, path, line)
+            if header and is_header(header):
+                below = partial(_sheet_rows, partial(_workbooks.numbered_rows, sheet), line)
+                yield Table(
+                    path=path, sheet=sheet.name, header=header, header_line=line, _below=below, _full_width=len(cells)
+                )
+                break
+
+
+def _sheet_rows(rows: Callable[[], Iterator[NumberedRow]], above: int, _stray_quotes: bool) -> Iterator[NumberedRow]:
+    return islice(rows(), above, None)
+
+
+def _in_text(file: TextIO, path: Path, is_header: IsHeader) -> Iterator[Table]:
+    top = io.StringIO(file.read(MAX_LINE_CHARS), newline="").readlines()
+    for above in range(min(len(top), MOST_LINES_ABOVE_HEADER)):
+        for delimiter in ",;\t|":
+            # Each line has a fresh start: a header may span lines, and a title may leave a quote open.
+            reader = csv.reader(islice(top, above, None), delimiter=delimiter, skipinitialspace=True)
+            try:
+                cells = next(reader)
+            except csv.Error:
+                continue
+            header = _trimmed(cells, path, above + 1)
+            if header and is_header(header):
+                _check_cell_count(file, len(header), path)
+                below = partial(_text_rows, file, path, delimiter, above + reader.line_num)
+                yield Table(
+                    path=path, sheet=None, header=header, header_line=above + 1, _below=below, _full_width=len(cells)
+                )
+                return
+
+
+def _trimmed(cells: list[str], path: Path, line: int) -> list[str]:
+    if len(cells) > MAX_COLUMNS:
+        raise StudyMateError(f"{path}, line {line}: it has more than the limit of {MAX_COLUMNS:,} columns")
+    width = len(cells)
+    while width and not cells[width - 1].strip():
+        width -= 1
+    return cells[:width]
+
+
+def _check_cell_count(file: TextIO, width: int, path: Path) -> None:
+    file.seek(0)
+    feeds = returns = 0
+    for text in iter(partial(file.read, MIB), ""):
+        feeds += text.count("\n")
+        returns += text.count("\r")
+    if max(feeds, returns) * width > MAX_CELLS:
+        raise StudyMateError(f"{path} has more than the limit of {MAX_CELLS:,} cells, in {width:,} columns")
+
+
+def _text_rows(file: TextIO, path: Path, delimiter: str, above: int, stray_quotes: bool) -> Iterator[NumberedRow]:
+    lines: Iterable[str] = islice(_lines(file), above, None)
+    if stray_quotes and delimiter == "\t":
+        lines = map(_with_quotes_paired, lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = above + 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = above + reader.line_num + 1
+    except csv.Error as error:
+        raise _not_a_row(path, line, str(error)) from None
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    file.seek(0)
+    while line := file.readline(MAX_LINE_CHARS + 1):
+        if len(line) > MAX_LINE_CHARS:
+            raise csv.Error(f"it is longer than the limit of {MAX_LINE_CHARS:,} characters")
+        # Files joined end to end each bring a byte order mark.
+        yield line.removeprefix("\ufeff")
+
+
+def _with_quotes_paired(line: str) -> str:
+    if '"' not in line:
+        return line
+    with suppress(csv.Error):
+        next(csv.reader([line], delimiter="\t", skipinitialspace=True, strict=True))
+        return line
+    cells = line.rstrip("\r\n").replace('"', '""').split("\t")
+    return '"' + '"\t"'.join(cells) + '"\n'
+
+
+def _not_a_row(path: Path, line: int, why: str) -> StudyMateError:
+    return StudyMateError(
+        f"{path}, line {line}: cannot be read as a row ({why}). Check its quotes.", details={"line": line}
+    )
