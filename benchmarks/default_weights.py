@@ -10,5 +10,5 @@ from backend.learning.fitting import fit_predictor, samples
 logs = [samples(read_log(Path(name)).answers()) for name in sys.argv[1:]]
 # Each log counts equally, whatever its size.
 shares = [sum(map(len, logs)) / len(logs) / len(log) for log in logs for _ in log]
-fitted = fit_predictor([sample for log in logs for sample in log], difficulties=False, shares=shares)
+fitted = fit_predictor([sample for log in logs for sample in log], as_defaults=True, shares=shares)
 print(json.dumps(fitted.weights, indent=4))

@@ -17,7 +17,15 @@ with needs_extra("fit"):
     from scipy import sparse
     from scipy.sparse.linalg import spsolve
 
+# How firmly every weight and difficulty is held to zero.
 _PENALTY = 1.0
+# The fewer answers there are below this, the more firmly weights are held to the defaults. A class's few hundred
+# cannot tell the effect of practice from the order of its questions.
+_AMPLE_ANSWERS = 5_000
+_HOLD_ON_DEFAULTS = 3.0
+# Nor are they enough to believe that a right answer lowers the chance of the next.
+_NEVER_NEGATIVE = [list(DEFAULT_WEIGHTS).index(name) for name in ("topic_record", "question_record", "overall_record")]
+_PINNED = 1e12
 _MOST_STEPS = 50
 _FEWEST_TRIES_TO_JUDGE = 15
 _HARDLY_EVER_RIGHT = 0.1
@@ -36,24 +44,36 @@ class BrokenQuestion(NamedTuple):
 
 def samples(learners: Iterable[list[Answer]]) -> list[Sample]:
     """A helped answer says little about what the learner could do alone, so it is not one."""
-    return [(answer, inputs) for answers in learners for answer, inputs, _ in replay(answers) if not answer.helped]
+    moments = (moment for answers in learners for moment in replay(answers))
+    return [(moment.answer, moment.inputs) for moment in moments if not moment.answer.helped]
 
 
-def fit_predictor(data: list[Sample], *, difficulties: bool = True, shares: list[float] | None = None) -> Predictor:
-    """`shares` weighs the samples."""
+def fit_predictor(data: list[Sample], *, as_defaults: bool = False, shares: list[float] | None = None) -> Predictor:
+    """Weights that are to serve `as_defaults` start from nothing, and have no difficulties. `shares` weighs samples."""
     outcomes = [answer.correct for answer, _ in data]
     if len(set(outcomes)) < 2:
         raise StudyMateError("Fitting needs both right and wrong answers")
     columns: dict[tuple[str, str | None], int] = {}
     cells = [
         (row, columns.setdefault((answer.topic, item), len(columns)))
-        for row, (answer, _) in enumerate(data if difficulties else ())
+        for row, (answer, _) in enumerate(() if as_defaults else data)
         for item in dict.fromkeys((None, answer.item))
     ]
     places = np.array(cells, dtype=np.int32).reshape(-1, 2).T
     hardness = sparse.coo_array((-np.ones(len(cells)), tuple(places)), shape=(len(data), len(columns)))
     matrix = sparse.hstack([sparse.coo_array(np.array([inputs for _, inputs in data])), hardness], format="csr")
-    fitted = [round(value, 4) for value in _regress(matrix, outcomes, shares or [1.0] * len(data))]
+    start, holds = np.zeros(matrix.shape[1]), np.full(matrix.shape[1], _PENALTY)
+    is_scarce = len(data) < _AMPLE_ANSWERS and not as_defaults
+    if is_scarce:
+        hold = _HOLD_ON_DEFAULTS * (_AMPLE_ANSWERS / len(data) - 1)
+        holds[: len(DEFAULT_WEIGHTS)] += hold
+        start[: len(DEFAULT_WEIGHTS)] = np.array(list(DEFAULT_WEIGHTS.values())) * hold / (hold + _PENALTY)
+    while True:
+        fitted = [round(value, 4) for value in _regress(matrix, outcomes, shares or [1.0] * len(data), start, holds)]
+        backwards = [column for column in _NEVER_NEGATIVE if is_scarce and fitted[column] < 0]
+        if not backwards:
+            break
+        start[backwards], holds[backwards] = 0.0, _PINNED
 
     found: dict[str, Difficulty] = {}
     for (topic, item), value in zip(columns, fitted[len(DEFAULT_WEIGHTS) :], strict=True):
@@ -64,19 +84,21 @@ def fit_predictor(data: list[Sample], *, difficulties: bool = True, shares: list
     return Predictor(0, dict(zip(DEFAULT_WEIGHTS, fitted, strict=False)), found)
 
 
-def _regress(matrix: sparse.csr_array, outcomes: list[bool], shares: list[float]) -> list[float]:
-    """Newton's method. Importing scikit-learn would take longer than the whole fit."""
-    right, share, weights = np.array(outcomes), np.array(shares), np.zeros(matrix.shape[1])
+def _regress(
+    matrix: sparse.csr_array, outcomes: list[bool], shares: list[float], start: np.ndarray, holds: np.ndarray
+) -> list[float]:
+    """Newton's method, with each weight held towards its `start`. Importing scikit-learn would take longer."""
+    right, share, weights = np.array(outcomes), np.array(shares), start.copy()
 
     def loss(trial: np.ndarray) -> float:
         odds = matrix @ trial
-        return float(share @ (np.logaddexp(0, odds) - right * odds) + _PENALTY * trial @ trial / 2)
+        return float(share @ (np.logaddexp(0, odds) - right * odds) + holds @ (trial - start) ** 2 / 2)
 
     for _ in range(_MOST_STEPS):
         chance = np.exp(-np.logaddexp(0, -(matrix @ weights)))
-        slope = matrix.T @ (share * (chance - right)) + _PENALTY * weights
+        slope = matrix.T @ (share * (chance - right)) + holds * (weights - start)
         curvature = matrix.T @ sparse.diags_array(share * chance * (1 - chance)) @ matrix
-        step = spsolve((curvature + _PENALTY * sparse.eye_array(len(weights))).tocsc(), slope)
+        step = spsolve((curvature + sparse.diags_array(holds)).tocsc(), slope)
         while np.abs(step).max() > 1e-6 and loss(weights - step) > loss(weights):
             step /= 2
         weights -= step
