@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from backend import AsyncSessionMemory, Tutor, connect, decide_next_lesson
-from backend.analytics.importing import import_answers
-from backend.analytics.log_file import Log, Row
+from backend.analytics.importing import import_answers, plan_log
+from backend.analytics.log import Log, Row
 from backend.courses.course import Course, Problem, Topic
 from tests.support.learners import Student
 from tests.support.model_server import ModelServer, sums_teacher
@@ -36,7 +36,7 @@ _FILL = """
 async def _enrol(store, url, llm, name, messages, answers):
     # Wrong answers over all topics, each to another question: the most state that a past can leave.
     rows = [Row(name, f"t{n % 10}", f"old-{n}", False, 1e9 + n, n) for n in range(answers)]
-    await import_answers(Log(Path(name), rows), COURSE, store, lambda rows: None)
+    await import_answers(await plan_log(Log(path=Path(name), rows=rows), COURSE, store), store)
     student = Student(Tutor(COURSE, store=store, llm=False), name)
     await AsyncSessionMemory(store, f"course_{name}").store_message("user", "hello")
     for session in (f"course_{name}", (await student.resume()).session_id):

@@ -1,4 +1,4 @@
-"""The times in a log: epoch numbers or written dates. One with no zone is taken as UTC."""
+"""The times in a log: epoch numbers or written dates."""
 
 import re
 from collections.abc import Iterable
@@ -7,6 +7,9 @@ from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Literal
 
+from ._cells import BadCell
+from ._months import date_in_words
+
 DateOrder = Literal["dmy", "mdy"]
 
 _LAST_SECOND = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
@@ -14,15 +17,17 @@ _EPOCH_DAY = date(1970, 1, 1).toordinal()
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _GROUPED_NUMBER = re.compile(r"\d{1,3}([, \u00a0\u202f'.])\d{3}(?:\1\d{3})+")
 _CLOCK = re.compile(
-    r"(?:,? at |,?\s+|T)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([ap])?(?:\.?m\.?)?"
-    r"\s*(?:z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?)?$",
+    r"(?:,? (?:at|à|às|um|a las) |,?\s+|T)(?P<half_first>[午前後上下오전후]{2} ?)?"
+    r"(?P<hour>\d\d?)[:h](?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?\s*(?:(?P<half>[ap])(?:\.?\s?m\b\.?|\b)|uhr|h\b)?"
+    r"\s*(?P<utc>z|utc|gmt)?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?|(?P<zone>[a-z]{3,5}|[a-z]+/[\w/-]+))?$",
     re.I,
 )
+_AFTERNOON = ("p", "午後", "下午", "오후")
 _NUMERIC_DATE = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)")
 _WRITTEN_DATES = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y %b %d")
 
 
-class BadTime(Exception):
+class BadTime(BadCell):
     pass
 
 
@@ -56,18 +61,25 @@ def mistaken_for_seconds(times: Iterable[float]) -> str | None:
     return None
 
 
-def read_time(text: str, order: DateOrder | None) -> float:
-    """Seconds since the epoch."""
+def read_time(text: str, order: DateOrder | None) -> tuple[float, str | None]:
+    """Seconds since the epoch, as if the time were in UTC; and the name of the zone that it is really in.
+
+    That name is empty if the text has none, and None if there is no zone left to apply.
+    """
+    zone = None
     if _NUMBER.fullmatch(text) or _GROUPED_NUMBER.fullmatch(text):
         seconds = float(text.replace(",", ".") if _NUMBER.fullmatch(text) else re.sub(r"\D", "", text))
         for _ in range(3):  # Milliseconds, microseconds or nanoseconds: as seconds, they are past the year 5000.
             seconds = seconds / 1000 if seconds > 1e11 else seconds
+    elif clock := _CLOCK.search(text):
+        seconds = _midnight(text[: clock.start()], order) + _time_of_day(clock)
+        if not clock["utc"] and not clock["sign"]:
+            zone = clock["zone"] or ""
     else:
-        clock = _CLOCK.search(text)
-        seconds = _midnight(text[: clock.start()], order) + _time_of_day(clock) if clock else _midnight(text, order)
+        seconds, zone = _midnight(text, order), ""
     if not 0 <= seconds < _LAST_SECOND:
         raise BadTime("is not between the years 1970 and 9000")
-    return seconds
+    return seconds, zone
 
 
 @lru_cache(maxsize=8192)
@@ -89,14 +101,20 @@ def _day(text: str, order: DateOrder | None) -> date:
     for form in _WRITTEN_DATES:
         with suppress(ValueError):
             return datetime.strptime(" ".join(words.split()), form).replace(tzinfo=UTC).date()
+    with suppress(ValueError):
+        if day_in_words := date_in_words(text.strip()):
+            return day_in_words
     raise BadTime("is not a time. Write seconds since 1970, or like 2026-01-31 14:05")
 
 
 def _time_of_day(clock: re.Match[str]) -> float:
-    hour, minute, second = int(clock[1]), int(clock[2]), float((clock[3] or "0").replace(",", "."))
-    if hour > (12 if clock[4] else 23) or minute > 59 or second >= 61 or int(clock[6] or 0) > 14:
+    hour, minute, second = int(clock["hour"]), int(clock["minute"]), float((clock["second"] or "0").replace(",", "."))
+    half = clock["half"] or clock["half_first"]
+    ahead = 0
+    if clock["sign"]:
+        ahead = (3600 * int(clock["hours"]) + 60 * int(clock["minutes"] or 0)) * (-1 if clock["sign"] == "-" else 1)
+    if hour > (12 if half else 23) or minute > 59 or second >= 61 or abs(ahead) >= 15 * 3600:
         raise BadTime("has an impossible time of day")
-    if clock[4]:
-        hour = hour % 12 + 12 * (clock[4].lower() == "p")
-    offset = (3600 * int(clock[6] or 0) + 60 * int(clock[7] or 0)) * (-1 if clock[5] == "-" else 1)
-    return 3600 * hour + 60 * minute + second - offset
+    if half:
+        hour = hour % 12 + 12 * (half.strip().lower() in _AFTERNOON)
+    return 3600 * hour + 60 * minute + second - ahead

@@ -1,17 +1,20 @@
 """How well the predictor and the policy do on a log. No database is involved."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from ..courses.mastery import Mastery
+from ..errors import StudyMateError
 from ..learning.policy import Action, decide
 from ..learning.predictor import Predictor
-from ..learning.replay import replay, score
+from ..learning.replay import listings, replay, score
 from ..learning.state import MasteryRule
 from ..output import spreadsheet_rows
-from .log_file import Log
+from .log import Log
+
+T = TypeVar("T")
 
 _FEWEST_ANSWERS_IN_A_PAIR = 4
 _LATEST_FIRING = 10
@@ -20,7 +23,7 @@ PREDICTOR = "StudyMate"
 
 @dataclass
 class Pair:
-    """One learner on one topic, answer by answer."""
+    """One learner on one topic: each unhelped answer, and the decision that stood until the next."""
 
     outcomes: list[bool] = field(default_factory=list)
     chances: list[float] = field(default_factory=list)
@@ -45,7 +48,8 @@ class Evaluation:
             from ..learning.fitting import fit_predictor, samples
 
             predictor = fit_predictor(samples(train.answers()))
-        self.outcomes = [row.correct for row in log.rows]
+        if all(row.helped for row in log.rows):
+            raise StudyMateError(f"{log.path} has only retries and hinted answers, and those are not scored")
         self.pairs: list[Pair] = []
         names = (PREDICTOR, "share right on the topic so far", "share right in the last 10 answers")
         self.chances = {name: [0.0] * len(log.rows) for name in names}
@@ -54,24 +58,44 @@ class Evaluation:
             pairs: dict[str, Pair] = defaultdict(Pair)
             rights: dict[str, int] = defaultdict(int)
             recent: deque[bool] = deque(maxlen=10)
+            recent_share = 0.5
+            relisted = {answer.number for rows in listings(answers) for answer in rows[1:]}
             for answer, inputs, state in replay(answers, predictor):
+                is_relisted = answer.number in relisted
                 pair = pairs[answer.topic]
                 ours[answer.number] = predictor.chance(inputs, answer.topic, answer.item)
                 # One imagined right and one wrong answer keep the baselines off 0 and 1.
                 on_topic[answer.number] = (rights[answer.topic] + 1) / (len(pair.outcomes) + 2)
-                lately[answer.number] = (sum(recent) + 1) / (len(recent) + 2)
-                recent.append(answer.correct)
+                if not is_relisted:
+                    recent_share = (sum(recent) + 1) / (len(recent) + 2)
+                lately[answer.number] = recent_share
+                if answer.helped:
+                    if pair.actions:
+                        pair.actions[-1] = decide(state)
+                    continue
+                if not is_relisted:
+                    recent.append(answer.correct)
                 rights[answer.topic] += answer.correct
                 pair.outcomes.append(answer.correct)
                 pair.chances.append(ours[answer.number])
                 pair.actions.append(decide(state))
             self.pairs += pairs.values()
 
+    def scored(self, values: Iterable[T]) -> list[T]:
+        """Of a value for each row, those of the unhelped answers: the predictor says nothing of the others."""
+        return [value for value, row in zip(values, self.log.rows, strict=True) if not row.helped]
+
+    @property
+    def outcomes(self) -> list[bool]:
+        return self.scored(row.correct for row in self.log.rows)
+
     def summary(self) -> dict[str, Any]:
         long_enough = [pair for pair in self.pairs if len(pair.outcomes) >= _FEWEST_ANSWERS_IN_A_PAIR]
-        scores = {name: score(chances, self.outcomes)._asdict() for name, chances in self.chances.items()}
+        outcomes = self.outcomes
+        scores = {name: score(self.scored(chances), outcomes)._asdict() for name, chances in self.chances.items()}
         return {
-            "answers": len(self.outcomes),
+            "answers": len(self.log.rows),
+            "scored": len(outcomes),
             "learners": len({row.learner for row in self.log.rows}),
             "topics": len({row.topic for row in self.log.rows}),
             "weights": "fitted" if self.fitted else "default",

@@ -1,10 +1,11 @@
-"""Bringing a log into the store: uploaded in pieces, then published in one transaction."""
+"""Bringing results into the store: read, checked against the course, uploaded in pieces and published at once."""
 
-import hashlib
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import zip_longest
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ..checks import check_id
 from ..courses.course import Course, Topic, topic_size
@@ -12,44 +13,109 @@ from ..courses.uncharted import AnyCourse
 from ..db.store import Store
 from ..errors import StudyMateError
 from ..storage.catalogue import CourseLike, keep_outline, resolve_course
+from ..storage.events import answer_counts
 from ..storage.uploads import Upload, UploadedAnswer
-from .log_file import Log, Row
+from ._cells import look_alike
+from ._keys import answer_keys
+from ._sheet import listed
+from .log import Log, Row, answering_order
+from .log_file import ReadOptions, read_log
+from .preview import Preview, preview
 
 _ROWS_PER_PIECE = 10_000
 _Piece = dict[str, list[UploadedAnswer]]
 
 
-async def import_answers(log: Log, course: CourseLike, store: Store, uploaded: Callable[[int], None]) -> dict[str, int]:
-    """`uploaded` is told of each piece's size."""
-    course = await resolve_course(course, store, may_be_new=True)
-    upload, learners = Upload(store), log.by_learner()
+@dataclass(frozen=True, kw_only=True)
+class ImportPlan:
+    """A file that has been read and checked. Nothing is stored yet."""
+
+    log: Log
+    course: AnyCourse
+    # By the log's name for each.
+    topics: dict[str, Topic]
+    preview: Preview
+
+
+@dataclass(frozen=True, kw_only=True)
+class Imported:
+    added: int
+    already_there: int
+
+
+async def plan_import(path: Path, course: CourseLike, store: Store, options: ReadOptions | None = None) -> ImportPlan:
+    """Read a file of results for a course, and write nothing. Raises `StudyMateError` if it could not be imported."""
+    found = await resolve_course(course, store, may_be_new=True)
+    log = await asyncio.to_thread(read_log, path, options, found, to_store=True)
+    return await plan_log(log, found, store)
+
+
+async def plan_log(log: Log, course: AnyCourse, store: Store) -> ImportPlan:
+    """`plan_import`, for a log that has been read."""
+    if any(row.written_learner for row in log.rows):
+        log = _with_stored_spellings(log, await answer_counts(store, course.id))
+    topics = _topics(log, course)
+    shown = replace(preview(log), topics=len({topic.id for topic in topics.values()}))
+    return ImportPlan(log=log, course=course, topics=topics, preview=shown)
+
+
+async def import_answers(plan: ImportPlan, store: Store, uploaded: Callable[[int], None] | None = None) -> Imported:
+    """Store all of the plan's new answers, or none. `uploaded` is told of each piece's size."""
+    upload, rows = Upload(store), len(plan.log.rows)
     try:
-        for piece in _pieces(log, learners, course):
+        for piece in _pieces(plan):
             await upload.send(piece)
-            uploaded(sum(map(len, piece.values())))
-        if isinstance(course, Course):
-            await keep_outline(course, store)
-        added = await upload.publish(course, len(log.rows))
+            if uploaded:
+                uploaded(sum(map(len, piece.values())))
+        if isinstance(plan.course, Course):
+            await keep_outline(plan.course, store)
+        added = await upload.publish(plan.course, rows)
     except BaseException:
         with suppress(StudyMateError):
             await upload.discard()
         raise
-    return {"rows": len(log.rows), "learners": len(learners), "added": added, "already_there": len(log.rows) - added}
+    return Imported(added=added, already_there=rows - added)
+
+
+def _with_stored_spellings(log: Log, stored: Collection[str]) -> Log:
+    """A learner who has a record under the file's own spelling keeps it, or their answers would be stored twice."""
+    kept = {row.written_learner for row in log.rows if row.written_learner and row.written_learner in stored}
+    if not kept:
+        return log
+
+    def respelt(rows: list[Row]) -> list[Row]:
+        return [row._replace(learner=row.written_learner) if row.written_learner in kept else row for row in rows]
+
+    names = listed([ascii(name) for name in sorted(kept)])
+    warning = f"These ids have unusual spaces or accents, and are kept so because they have records already: {names}."
+    return replace(log, rows=respelt(log.rows), set_aside=respelt(log.set_aside), warnings=[*log.warnings, warning])
 
 
 def _topics(log: Log, course: AnyCourse) -> dict[str, Topic]:
+    alike: dict[str, set[str]] = defaultdict(set)
+    for topic in course.teaching_order:
+        for name in (topic.id, topic.title):
+            alike[look_alike(name)].add(topic.id)
     topics = {}
     for row in log.rows:
         if row.topic not in topics:
+            meant = alike[look_alike(row.topic)]
             try:
-                topics[row.topic] = course.topic_named(check_id(row.topic, "topic"))
+                topics[row.topic] = course.topic_named(min(meant) if len(meant) == 1 else check_id(row.topic, "topic"))
             except StudyMateError as error:
                 raise StudyMateError(f"{log.path}, line {row.line}: {error}", error.code) from None
     return topics
 
 
-def _pieces(log: Log, learners: dict[str, list[int]], course: AnyCourse) -> Iterator[_Piece]:
-    topics = _topics(log, course)
+def _by_learner(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row.learner].append(row)
+    return grouped
+
+
+def _pieces(plan: ImportPlan) -> Iterator[_Piece]:
+    log, course, topics = plan.log, plan.course, plan.topics
     sizes: Mapping[str, int | None]
     if isinstance(course, Course):
         sizes = {name: topic_size(topic) for name, topic in topics.items()}
@@ -59,15 +125,24 @@ def _pieces(log: Log, learners: dict[str, list[int]], course: AnyCourse) -> Iter
     other_names = {name: topic.title if name == topic.id else topic.id for name, topic in topics.items()}
     has_other_names = any(name != other for name, other in other_names.items())
     multiple_choice = {problem.id for topic in course.teaching_order for problem in topic.problems if problem.choices}
+    set_aside = _by_learner(log.set_aside)
     piece: _Piece = {}
     size = 0
-    for learner in sorted(learners):
-        rows = [log.rows[number] for number in learners[learner]]
-        other_keys = _keys(rows, other_names) if has_other_names else ()
-        for row, key, other in zip_longest(rows, _keys(rows, {}), other_keys):
-            is_choice = row.item in multiple_choice
+    for learner, rows in sorted(_by_learner(log.rows).items()):
+        keys = answer_keys(rows, set_aside[learner], {})
+        other_keys = answer_keys(rows, set_aside[learner], other_names) if has_other_names else None
+        for place in answering_order(rows):
+            row = rows[place]
             answer = UploadedAnswer(
-                topics[row.topic].id, row.item, row.correct, row.at, key, is_choice, sizes.get(row.topic), other
+                topics[row.topic].id,
+                row.item,
+                row.correct,
+                row.at,
+                keys[place],
+                row.item in multiple_choice,
+                sizes.get(row.topic),
+                other_keys[place] if other_keys else None,
+                row.helped,
             )
             piece.setdefault(learner, []).append(answer)
             size += 1
@@ -76,22 +151,3 @@ def _pieces(log: Log, learners: dict[str, list[int]], course: AnyCourse) -> Iter
                 piece, size = {}, 0
     if piece:
         yield piece
-
-
-def _keys(rows: list[Row], renamed: dict[str, str]) -> Iterator[str]:
-    """What makes one of a learner's answers the same answer in another file.
-
-    With a time, it is the row itself. Without, it is the row and all the learner's rows before it.
-    """
-    repeats: Counter[str] = Counter()
-    key = ""
-    for row in rows:
-        identity = f"{renamed.get(row.topic, row.topic)}\0{row.item or ''}\0{row.correct:d}\0"
-        if row.at is None:
-            identity += key
-        else:
-            identity += f"{row.at:.3f}"
-            repeats[identity] += 1
-            identity += f"\0{repeats[identity]}"
-        key = hashlib.blake2b(identity.encode(), digest_size=10).hexdigest()
-        yield key

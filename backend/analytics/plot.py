@@ -19,7 +19,7 @@ def plot(evaluation: Evaluation, image_format: str) -> bytes:
     left, right = figure.subplots(1, 2)
     left.plot([0, 1], [0, 1], ":", color="grey", label="perfect")
     for (name, chances), style in zip(evaluation.chances.items(), ("o-", "s--", "^--"), strict=True):
-        predicted, observed, _ = zip(*calibration(chances, evaluation.outcomes), strict=True)
+        predicted, observed, _ = zip(*calibration(evaluation.scored(chances), evaluation.outcomes), strict=True)
         left.plot(predicted, observed, style, label=name, alpha=1 if name == PREDICTOR else 0.5)
     left.set(title="Calibration", xlabel="Predicted chance of a right answer", ylabel="Share right")
 

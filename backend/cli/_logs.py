@@ -1,5 +1,6 @@
 """`evaluate`, `import answers` and `fit`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -10,12 +11,48 @@ from ._options import AsJson, store, wait_for
 from ._output import console, figure, print_json, say, table, text
 
 if TYPE_CHECKING:
+    from ..analytics.preview import Preview
     from ..courses.mastery import Mastery
 
 app = typer.Typer()
-LogFile = Annotated[Path, typer.Argument(metavar="LOG", help="Answers as CSV, TSV or gzip.")]
+LogFile = Annotated[Path, typer.Argument(metavar="LOG", help="Results as CSV, TSV or XLSX: a log, or a tool's export.")]
 CourseId = Annotated[str, typer.Option("--course", help="The course's id, or its file.")]
 DateOrder = Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="How to read dates such as 01/02/2026.")]
+Topic = Annotated[str | None, typer.Option(help="The topic of answers that neither the file nor the course places.")]
+PassMark = Annotated[float, typer.Option(help="The least share of a question's maximum that counts as right.")]
+Zone = Annotated[str | None, typer.Option(help="The zone of times that name none, such as Europe/Madrid.")]
+
+
+def _show_reading(read: "Preview") -> None:
+    say(f"Layout: {read.layout}" + (f", in the sheet {read.sheet!r}." if read.sheet else "."))
+    say("Columns: " + "; ".join(f"{role} = {header}" for role, header in read.columns.items()) + ".")
+    if read.ignored_columns:
+        say(f"Not used: {_some(read.ignored_columns)}.", style="dim")
+    pass_mark = "" if read.pass_mark is None else f", at a pass mark of {read.pass_mark:g}"
+    say(f"Read: {read.rows:,}. Right: {read.right:,}{pass_mark}. Helped: {read.helped:,}.")
+    if read.earliest:
+        assumed = " Those with no zone are taken as UTC; --zone changes that." if read.assumed_utc else ""
+        say(f"Times: {read.earliest} to {read.latest}.{assumed}")
+    if read.skipped:
+        reasons = ", ".join(f"{reason}: {count:,}" for reason, count in read.skipped_because.items())
+        say(f"Skipped: {read.skipped:,} ({reasons}).")
+
+
+def _show_first_answers(read: "Preview") -> None:
+    rows = []
+    for answer in read.first_answers:
+        grade = ("right" if answer.correct else "wrong") + (", helped" if answer.helped else "")
+        rows.append((answer.line, answer.learner, answer.topic, answer.item, grade, answer.at))
+    table(("Line", "Learner", "Topic", "Question", "Answer", "Time"), rows)
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
+
+
+def _warn(*warnings: str) -> None:
+    for warning in warnings:
+        console(errors=True).print(text(warning, "yellow"), soft_wrap=True)
 
 
 def _show_scores(heading: str, scores: dict[str, dict[str, Any]]) -> None:
@@ -45,11 +82,17 @@ def evaluate(
     mastery: Annotated[
         str | None, typer.Option(help="Score ADVANCE under this setting, such as questions=4 or chance=0.8.")
     ] = None,
+    course: Annotated[Path | None, typer.Option(help="A course file, whose questions give the topics.")] = None,
+    topic: Topic = None,
+    pass_mark: PassMark = 0.5,
+    zone: Zone = None,
     as_json: AsJson = False,
 ) -> None:
     """Replay a log, and score the predictor and the decisions. Needs no database."""
     from ..analytics.evaluation import Evaluation
-    from ..analytics.log_file import read_log
+    from ..analytics.log_file import ReadOptions, read_log
+    from ..analytics.preview import preview
+    from ..courses.course import Course
     from ..output import write_file
 
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
@@ -57,16 +100,22 @@ def evaluate(
     if predictions and predictions.resolve() in {file.resolve() for file in (log, train) if file}:
         raise StudyMateError("--predictions would overwrite a log that is being read")
     setting = None if mastery is None else _mastery(mastery)
-    evaluation = Evaluation(read_log(log, date_order), read_log(train, date_order) if train else None, setting)
+    options = ReadOptions(topic=topic, pass_mark=pass_mark, zone=zone, date_order=date_order)
+    questions = Course.load(course) if course else None
+    answers = read_log(log, options, questions)
+    training = read_log(train, options, questions) if train else None
+    _warn(*answers.warnings, *(training.warnings if training else ()))
+    evaluation = Evaluation(answers, training, setting)
     if predictions:
         write_file(predictions, evaluation.predictions().encode())
     if plot:
         from ..analytics.plot import plot as draw
 
         write_file(plot, draw(evaluation, plot.suffix[1:].lower()))
-    summary = evaluation.summary()
+    summary, read = evaluation.summary(), preview(answers)
     if as_json:
-        return print_json(summary)
+        return print_json(summary | asdict(read))
+    _show_reading(read)
     say("Answers: {answers:,}. Learners: {learners:,}. Topics: {topics:,}.\n".format(**summary))
     _show_scores(
         "Next answer, predicted by", {f"StudyMate, {summary['weights']} weights": summary, **summary["baselines"]}
@@ -86,46 +135,66 @@ def evaluate(
 
 
 def _note_no_times(ignored_columns: list[str], *, partly_there: bool) -> None:
-    note = "The log has no times, so its answers count as given now, in the file's order."
+    note = "The log has no times, so its answers count as given now, in order."
     if ignored_columns:
-        note += f" Columns not used: {', '.join(ignored_columns[:12])}. Times belong in one called timestamp."
+        note += f" Columns not used: {_some(ignored_columns)}. Times belong in one called timestamp."
     if partly_there:
         note += (
             " Where a learner's rows began as an earlier import's did, those rows were taken to be the same answers."
         )
-    console(errors=True).print(text(note, "yellow"))
+    _warn(note)
 
 
-def import_answers(log: LogFile, course: CourseId, date_order: DateOrder = None, as_json: AsJson = False) -> None:
-    """Import a log of answers: all or nothing, and harmless to repeat."""
+def import_answers(
+    log: LogFile,
+    course: CourseId,
+    topic: Topic = None,
+    pass_mark: PassMark = 0.5,
+    zone: Zone = None,
+    date_order: DateOrder = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show how the file is read, and store nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Import results: all or nothing, and harmless to repeat."""
     from rich.progress import Progress
 
     from ..analytics import importing
-    from ..analytics.log_file import read_log
+    from ..analytics.log_file import ReadOptions
     from ..storage.catalogue import resolve_without_store
 
+    options = ReadOptions(topic=topic, pass_mark=pass_mark, zone=zone, date_order=date_order)
     chosen, database, errors = resolve_without_store(course), store(), console(errors=True)
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
         task = progress.add_task("Reading", total=None)
-        answers = read_log(log, date_order, to_store=True)
-        progress.update(task, description="Uploading", total=len(answers.rows))
+        plan = wait_for(importing.plan_import(log, chosen, database, options))
+        read = plan.preview
+        progress.update(task, description="Uploading", total=read.rows)
 
         def uploaded(rows: int) -> None:
             progress.advance(task, rows)
             if progress.finished:
                 progress.add_task("Publishing", total=None)
 
-        counts = wait_for(importing.import_answers(answers, chosen, database, uploaded))
-    if answers.rows[0].at is None:
-        _note_no_times(answers.ignored_columns, partly_there=bool(counts["added"] and counts["already_there"]))
+        done = None if dry_run else wait_for(importing.import_answers(plan, database, uploaded))
+    _warn(*read.warnings)
+    if read.earliest is None:
+        _note_no_times(read.ignored_columns, partly_there=bool(done and done.added and done.already_there))
     if as_json:
-        return print_json(counts)
-    say("Answers added: {added:,}. Already there: {already_there:,}. Learners: {learners:,}.".format(**counts))
+        counts = asdict(done) if done else {"added": 0, "already_there": None}
+        return print_json({**counts, "dry_run": dry_run, **asdict(read)})
+    _show_reading(read)
+    if done:
+        return say(
+            f"Answers added: {done.added:,}. Already there: {done.already_there:,}. Learners: {read.learners:,}."
+        )
+    say("")
+    _show_first_answers(read)
+    say(f"\nA dry run: nothing was stored. Learners: {read.learners:,}. Topics: {read.topics:,}.", style="bold")
 
 
 @app.command()
 def fit(course: CourseId, as_json: AsJson = False) -> None:
-    """Fit the predictor to a course's stored answers, and adopt it if it is better."""
+    """Fit the predictor to a course's stored answers, and adopt it if it is clearly better."""
     from ..analytics.fit import fit_course
     from ..storage.catalogue import resolve_without_store
 
@@ -135,9 +204,9 @@ def fit(course: CourseId, as_json: AsJson = False) -> None:
     heading = f"On {outcome['held_out']} of {outcome['learners']} learners, held out"
     _show_scores(heading, {"current weights": outcome["current"], "fitted weights": outcome["fitted"]})
     if outcome["adopted"]:
-        say(f"\nAdopted as version {outcome['version']}: its log-loss is lower.", style="bold")
+        say(f"\nAdopted as version {outcome['version']}: {outcome['why']}.", style="bold")
     else:
-        say(f"\nNot adopted: its log-loss is no lower. Version {outcome['version']} stays.", style="bold")
+        say(f"\nNot adopted: {outcome['why']}. Version {outcome['version']} stays.", style="bold")
     say("\nQuestions that look broken" if outcome["broken_questions"] else "No question looks broken.")
     if outcome["broken_questions"]:
         table(

@@ -41,7 +41,7 @@ def count_answer(state: TopicState, answer: Answer) -> None:
     if not answer.correct:
         _count_wrong(state, answer)
     elif answer.helped:
-        state.latest, state.wrong_run, state.right_run = "helped", 0, 0
+        _count_helped(state, answer)
     else:
         _count_right(state, answer)
 
@@ -63,6 +63,13 @@ def _count_wrong(state: TopicState, answer: Answer) -> None:
         others = [held for held in state.misconceptions if held.wording != answer.misconception]
         newest = OpenMisconception(answer.misconception, RIGHTS_TO_CLOSE)
         state.misconceptions = [*others, newest][-_MOST_OPEN_MISCONCEPTIONS:]
+
+
+def _count_helped(state: TopicState, answer: Answer) -> None:
+    # In a lesson, it shows that the help is working. Another tool's retry does not, so the wrong answer stands.
+    if answer.graded_by == "import" and state.latest == "wrong":
+        return
+    state.latest, state.wrong_run, state.right_run = "helped", 0, 0
 
 
 def _count_right(state: TopicState, answer: Answer) -> None:

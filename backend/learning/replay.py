@@ -30,11 +30,35 @@ def replay(answers: Iterable[Answer], predictor: Predictor | None = None) -> Ite
     `predictor` serves answers whose mastery rule asks for a chance.
     """
     learner = Learner(predictors={predictor.version: predictor} if predictor else {})
-    for answer in answers:
-        state = learner.topics[answer.topic]
-        inputs = features(learner.overall, state, answer.item, answer.at)
-        learner.apply(answer)
-        yield Moment(answer, inputs, state)
+    for rows in listings(answers):
+        # All are predicted before any is counted, or one would give the others away.
+        known = [features(learner.overall, learner.topics[each.topic], each.item, each.at) for each in rows]
+        for answer, inputs in zip(rows, known, strict=True):
+            learner.apply(answer)
+            yield Moment(answer, inputs, learner.topics[answer.topic])
+
+
+def listings(answers: Iterable[Answer]) -> Iterator[list[Answer]]:
+    """Each answer's rows. One that counts for several topics has a row for each, with one time and one question."""
+    for (_, _, item), run in groupby(answers, key=lambda answer: (answer.at, answer.message_id, answer.item)):
+        rows = list(run)
+        if len(rows) == 1:
+            yield rows
+        elif item is None and len({row.topic for row in rows}) < len(rows):
+            # With no question and no time to tell them apart, these are simply the learner's answers.
+            yield from ([row] for row in rows)
+        else:
+            yield from _one_for_each_topic(rows)
+
+
+def _one_for_each_topic(rows: list[Answer]) -> Iterator[list[Answer]]:
+    by_topic: dict[str, Answer] = {}
+    for row in rows:
+        if row.topic in by_topic:
+            yield list(by_topic.values())
+            by_topic = {}
+        by_topic[row.topic] = row
+    yield list(by_topic.values())
 
 
 def calibration(chances: Sequence[float], outcomes: Sequence[bool]) -> list[tuple[float, float, int]]:

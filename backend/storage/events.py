@@ -71,11 +71,15 @@ def predictor_versions(learners: list[Events]) -> set[int]:
     return {rule.weights for rule in rules if rule and rule.chance and rule.weights}
 
 
+async def answer_counts(store: Store, course_id: str) -> dict[str, int]:
+    """By learner, for everyone with a record in the course."""
+    return await arun(store, Call("roster", {"course_id": course_id}, dict, bulk=True))
+
+
 async def class_events(store: Store, course_id: str, detail: Detail = "none") -> AsyncIterator[Events]:
-    answer_counts: dict[str, int] = await arun(store, Call("roster", {"course_id": course_id}, dict, bulk=True))
     pages: list[list[str]] = []
     room = 0
-    for user_id, answers in answer_counts.items():
+    for user_id, answers in (await answer_counts(store, course_id)).items():
         if not pages or answers > room or len(pages[-1]) == _LEARNERS_PER_PAGE:
             pages.append([])
             room = _ANSWERS_PER_PAGE

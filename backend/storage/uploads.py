@@ -21,6 +21,7 @@ class UploadedAnswer(NamedTuple):
     multiple_choice: bool
     topic_size: int | None
     other_key: str | None
+    helped: bool
 
 
 class Upload:

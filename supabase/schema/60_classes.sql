@@ -92,7 +92,8 @@ language sql set search_path = '' as $$
   insert into public.studymate_receipts (key, digest, result) values (p_key, '', p_result) returning result
 $$;
 
--- p_learners: {learner: [[topic, item, correct, seconds or null, key, multiple_choice, topic_size, another key or null]]}
+-- p_learners: {learner: [[topic, item, correct, seconds or null, key, multiple_choice, topic_size, another key or null,
+-- helped]]}
 create function public.studymate_upload(p_import_id text, p_piece bigint, p_learners jsonb) returns json
 language sql set search_path = '' as $$
   insert into public.studymate_uploads (import_id, user_id, piece, answers)
@@ -133,10 +134,10 @@ begin
     on conflict (user_id, course_id) do update set version = e.version + 1, stale = true;
     latest := studymate_private.last_answer(upload.user_id, p_course_id);
     insert into public.studymate_answers
-      (user_id, course_id, number, topic, item, correct, at, key, multiple_choice, topic_size, graded_by, mastery)
+      (user_id, course_id, number, topic, item, correct, at, key, multiple_choice, topic_size, graded_by, mastery, helped)
     select upload.user_id, p_course_id, latest + row_number() over (), a ->> 0, a ->> 1, (a -> 2)::boolean,
            coalesce(to_timestamp((a ->> 3)::float8), now()), a ->> 4, (a -> 5)::boolean, (a ->> 6)::integer, 'import',
-           (p_mastery -> (a ->> 0)) || weights
+           (p_mastery -> (a ->> 0)) || weights, coalesce((a -> 8)::boolean, false)
     from jsonb_array_elements(upload.answers) as a
     where latest = 0 or coalesce(
       (select true from public.studymate_answers where user_id = upload.user_id and course_id = p_course_id and key = a ->> 4),

@@ -4,6 +4,7 @@ import csv
 import json
 import math
 import random
+from dataclasses import asdict
 from functools import partial
 
 import pytest
@@ -39,7 +40,9 @@ def log(write):
 
 
 async def bring_in(path, course, store, uploaded=lambda rows: None):
-    return await importing.import_answers(read_log(path), course, store, uploaded)
+    plan = await importing.plan_import(path, course, store)
+    done = await importing.import_answers(plan, store, uploaded)
+    return {"rows": plan.preview.rows, "learners": plan.preview.learners, **asdict(done)}
 
 
 def test_evaluate_needs_no_database_and_its_figures_are_right(log, tmp_path):

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend import StudyMateError
-from backend.analytics import log_file
-from backend.analytics.log_file import read_log
+from backend import StudyMateError, tables
+from backend.analytics._cells import as_seen
+from backend.analytics.log_file import ReadOptions, read_log
 from tests.support.helpers import refused
 
 PLAIN = "learner,topic,correct,item\nZoë,sums,1,q1\nZoë,sums,0,\n"
@@ -20,7 +20,7 @@ TIMED = "learner,topic,correct,timestamp\n"
 
 
 def rows(path, **options):
-    return [row[:4] for row in read_log(path, **options).rows]
+    return [row[:4] for row in read_log(path, ReadOptions(**options)).rows]
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,14 @@ def test_one_log_saved_many_ways(write, content):
         *["1769868300", "1769868300000", "1769868300.0", "1,769,868,300", "2026-01-31T14:05:00Z", "2026/1/31 14:05"],
         *["2026-01-31 15:05:00.000+01:00", "31/01/2026 14:05", "1/31/26 2:05 PM", "31.01.2026 14:05:00"],
         *["31 Jan 2026 14:05", "January 31st, 2026 at 2:05 pm", "Sat, 31 Jan 2026 09:05:00 -0500"],
+        *["31 de enero de 2026  14:05", "sábado, 31 janeiro 2026, 2:05 p. m.", "31. Januar 2026 14:05 Uhr"],
+        *["31 janvier 2026 à 14h05", "31 января 2026 г., 14:05", "31 जनवरी 2026 2:05 PM", "31 tháng 1 2026 14:05"],
+        *[
+            "2026年01月31日 14:05",
+            "2026/01/31 午後2:05:00",
+            "2026/01/31 9:05:00 AM EST",
+            "2026/01/31 7:35:00 PM GMT+5:30",
+        ],
     ],
 )
 def test_times(write, written):
@@ -68,7 +76,7 @@ def test_rows_are_put_in_time_order_with_date_and_time_apart(write):
 def test_an_ambiguous_date_is_settled_by_its_column_or_an_option_and_never_guessed(write):
     def month(more="", **options):
         return datetime.fromtimestamp(
-            read_log(write("log", f"{TIMED}a,t,1,01/02/2026\n{more}"), **options).rows[0].at, UTC
+            read_log(write("log", f"{TIMED}a,t,1,01/02/2026\n{more}"), ReadOptions(**options)).rows[0].at, UTC
         ).month
 
     with refused(match=r"line 2, column 4 \(timestamp\): '01/02/2026' could be day first or month first"):
@@ -81,9 +89,9 @@ def test_an_ambiguous_date_is_settled_by_its_column_or_an_option_and_never_guess
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("Title\n\n" + PLAIN + "a,t,0.5,q", r"line 6, column 3 \(correct\): '0.5'"),
-        (PLAIN + "a,t", "line 4, column 3"),
-        (PLAIN + ",t,1,q", r"line 4, column 1 \(learner\)"),
+        ("Title\n\n" + PLAIN + "a,t,maybe,q", r"line 6, column 3 \(correct\): 'maybe'"),
+        (PLAIN + "a,t,3,q", "line 4, column 3.*no maximum"),
+        ("learner,topic,score,out of\na,t,1,five", r"line 2, column 4 \(out of\)"),
         (PLAIN + "a," + "t" * 257 + ",1,q", "line 4, column 2.*256"),
         (PLAIN + "Smith, Jo,t,1,q", "line 4: .*5 cells"),
         (PLAIN + 'a,"t,1,q\nb,t,1,q', "line 4: .*quotes"),
@@ -138,11 +146,11 @@ def test_a_date_far_ahead_is_not_stored(write):
 
 def test_a_log_that_unpacks_past_the_limit_is_refused(write):
     with refused(match="200 MiB"):
-        read_log(write("log.gz", gzip.compress(b"0" * (1 << 20)) * (log_file.MAX_LOG_BYTES // (1 << 20) + 1)))
+        read_log(write("log.gz", gzip.compress(b"0" * (1 << 20)) * (tables.MAX_FILE_BYTES // (1 << 20) + 1)))
 
 
 names = st.text(st.characters(exclude_categories=["C"], include_characters="\t\n\r"), min_size=1, max_size=12).filter(
-    lambda name: name == name.strip() and not name.endswith(".0")
+    lambda name: name == as_seen(name).strip() and name != "-" and not name.endswith(".0")
 )
 
 
