@@ -6,13 +6,14 @@ from typing import Annotated
 import typer
 
 from ..errors import StudyMateError
-from . import _courses
+from . import _banks, _courses
 from ._options import AsJson, CourseOption, Learner, store, wait_for
 from ._output import print_json, say
 
 app = typer.Typer()
 course_app = typer.Typer(help="Work with courses.", no_args_is_help=True)
 course_app.add_typer(_courses.app)
+course_app.add_typer(_banks.app)
 app.add_typer(course_app, name="course")
 
 WholeCourse = Annotated[str, typer.Argument(metavar="COURSE", help="A course file, or a saved course's id.")]

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from ..errors import StudyMateError
+from ._course_file import MAX_COURSE_BYTES
 from .course import Course, Problem, Topic
 from .mastery import Mastery
 
@@ -30,6 +31,11 @@ def course_text(data: Mapping[str, Any], *, as_json: bool = False) -> str:
         return json.dumps(data, ensure_ascii=False, indent=2) + "\n"
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     return yaml.dump(dict(data), Dumper=dumper, allow_unicode=True, sort_keys=False, width=120)
+
+
+def fits_in_a_file(data: Mapping[str, Any]) -> bool:
+    """Whether it could be loaded again, whichever way it is written."""
+    return all(len(course_text(data, as_json=as_json).encode()) <= MAX_COURSE_BYTES for as_json in (True, False))
 
 
 def write_course_file(data: Mapping[str, Any], path: Path) -> None:

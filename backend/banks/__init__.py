@@ -1,0 +1,1 @@
+"""Turning the question banks that teachers already have into courses."""

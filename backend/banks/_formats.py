@@ -1,0 +1,168 @@
+"""Telling a bank's format by its content, and naming the formats that are not read."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+from zipfile import BadZipFile, ZipFile
+
+from ..errors import StudyMateError
+from ..files import MIB, ZIP_MARK, as_text, read_bytes
+from ..tables import Table, read_tables
+from ._gift import read_gift
+from ._moodle_xml import read_moodle_xml
+from ._questions import Question, Unusable
+from ._sheet import read_sheet, unread_columns
+from ._sheet_columns import is_header
+
+Format = Literal["GIFT", "Moodle XML", "spreadsheet"]
+# Moodle XML holds its pictures, so it may be far larger than its questions.
+MAX_BANK_BYTES = 50 * MIB
+MAX_GIFT_CHARS = 5_000_000
+MOST_GIFT_SIGNS = 500_000
+_TOP_CHARS = 20_000
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+_OTHER_ENCODING = re.compile(
+    rb"(?i)<\?xml[^>]{0,100}encoding=.((?:iso-8859-(?!1\b)|windows-(?!1252)|koi8|gb|big5|shift|euc)[\w-]*)"
+)
+_STARTS = {
+    b"%PDF": "a PDF",
+    b"{\\rtf": "an RTF document",
+    b"\xd0\xcf\x11\xe0": "an old or locked Excel or Word file",
+    b"SQLite format": "an SQLite database",
+}
+_ARCHIVE_PARTS = {
+    "moodle_backup.xml": "a Moodle backup",
+    ".bb-package-info": "a Blackboard package",
+    "imsmanifest.xml": "a QTI or Common Cartridge package",
+    "h5p.json": "an H5P package",
+    "collection.anki2": "an Anki deck",
+    "document.xml": "a Word document",
+    "presentation.xml": "a PowerPoint file",
+    "content.xml": "an OpenDocument file",
+}
+_XML_ROOTS = {
+    "questestinterop": "QTI 1.2",
+    "assessmentitem": "QTI 2",
+    "assessmenttest": "QTI 2",
+    "qti-assessment-item": "QTI 3",
+    "qti-assessment-test": "QTI 3",
+    "manifest": "a QTI or Common Cartridge manifest",
+    "pool": "a Blackboard pool",
+    "question_categories": "part of a Moodle backup",
+    "glossary": "a Moodle glossary",
+    "html": "a web page",
+}
+_TEXT_SIGNS = {
+    r"(?m)^[A-Z][.)] .*\s+ANSWER: ?[A-Z]\s*$": "in the Aiken format",
+    r"(?m)^(MC|MA|TF|ESS|FIB|NUM|MAT)\t.*\t(?i:correct|incorrect|true|false)\b": "a Blackboard question upload",
+    r"(?m)^:TYPE:": "in the WebCT format",
+    r"\\begin\{(question|questionmult|questions|quiz)\}": "a LaTeX exam",
+    r'(?m)^topics:|"topics"\s*:': "a course file already",
+    r'\A\s*(\[\s*)?\{\s*"': "JSON",
+    r"(?m)^\*[a-z][.)] ": "in the Respondus or text2qti format",
+}
+
+
+@dataclass(frozen=True)
+class OpenBank:
+    format: Format
+    entries: Iterator[Question | Unusable]
+    warnings: tuple[str, ...] = ()
+
+
+def open_bank(path: Path) -> OpenBank:
+    data = read_bytes(path, MAX_BANK_BYTES)
+    if other := _other_binary_format(data):
+        raise _refusal(path, other)
+    if data.startswith(ZIP_MARK):
+        return _workbook(path)
+    text = _decoded(data, path)
+    if not text.strip():
+        raise StudyMateError(f"{path} is empty")
+    top = text[:_TOP_CHARS]
+    root = _xml_root(top)
+    if root in _XML_ROOTS:
+        raise _refusal(path, _XML_ROOTS[root])
+    if root in ("quiz", "question") or top.lstrip().startswith("<?xml") or (root and path.suffix.lower() == ".xml"):
+        return OpenBank("Moodle XML", read_moodle_xml(text, path))
+    is_named_gift = ".gift" in path.name.lower()
+    if not is_named_gift and (tables := read_tables(path, is_header)):
+        return OpenBank("spreadsheet", _in_tables(tables), tuple(unread_columns(tables[0])))
+    has_gift_signs = re.search(r"(?m)\{\s*([=~#}]|(T|F|TRUE|FALSE)\s*[#}])|^::|^\$CATEGORY:", top)
+    for sign, name in _TEXT_SIGNS.items():
+        if not has_gift_signs and re.search(sign, top):
+            raise _refusal(path, name)
+    if path.suffix.lower() in _TABLE_SUFFIXES:
+        raise _no_header(path)
+    if not is_named_gift and not has_gift_signs and "{" not in text:
+        raise _refusal(path, "not a question bank of a known kind")
+    _check_gift_size(text, path)
+    return OpenBank("GIFT", read_gift(text))
+
+
+def _decoded(data: bytes, path: Path) -> str:
+    """XML may name an encoding that would otherwise be taken for Windows-1252."""
+    declared = _OTHER_ENCODING.match(data)
+    if declared is None:
+        return as_text(data, path).read().removeprefix("\ufeff")
+    try:
+        return data.decode(declared[1].decode())
+    except (LookupError, UnicodeError):
+        raise StudyMateError(f"{path} is not in the encoding that it declares. Save it as UTF-8.") from None
+
+
+def _other_binary_format(data: bytes) -> str | None:
+    if data[257:262] == b"ustar":
+        return "a Moodle backup, or another tar archive"
+    if data.startswith(ZIP_MARK):
+        with suppress(BadZipFile, NotImplementedError, ValueError):  # The reader of tables says what is wrong.
+            parts = {name.rpartition("/")[2] for name in ZipFile(io.BytesIO(data)).namelist()}
+            return next((name for part, name in _ARCHIVE_PARTS.items() if part in parts), None)
+    return next((name for start, name in _STARTS.items() if data.startswith(start)), None)
+
+
+def _xml_root(top: str) -> str:
+    """The first tag's name, in lower case and without its namespace. Empty if the text starts with no tag."""
+    if not top.lstrip().startswith("<"):
+        return ""
+    first_tag = re.search(r"<(?:\w+:)?([a-zA-Z][\w-]*)", re.sub(r"(?s)<!--.*?(-->|\Z)", "", top))
+    return first_tag[1].lower() if first_tag else ""
+
+
+def _check_gift_size(text: str, path: Path) -> None:
+    if len(text) > MAX_GIFT_CHARS:
+        raise StudyMateError(f"{path} has more than the limit of {MAX_GIFT_CHARS:,} characters of GIFT. Split it.")
+    if sum(map(text.count, "=~#{\n")) > MOST_GIFT_SIGNS:
+        raise StudyMateError(f"{path} has more than the limit of {MOST_GIFT_SIGNS:,} lines and signs. Split it.")
+
+
+def _workbook(path: Path) -> OpenBank:
+    tables = read_tables(path, is_header)
+    if not tables:
+        raise _no_header(path)
+    read = {table.sheet for table in tables}
+    unread = [table.sheet for table in read_tables(path, any) if table.sheet not in read]
+    warnings = [f"Sheet {name!r} has no 'question' and 'answer' columns, and was not read." for name in unread]
+    for table in tables:
+        warnings += unread_columns(table)
+    return OpenBank("spreadsheet", _in_tables(tables), tuple(warnings))
+
+
+def _in_tables(tables: list[Table]) -> Iterator[Question | Unusable]:
+    for table in tables:
+        yield from read_sheet(table, default_topic=(table.sheet or "") if len(tables) > 1 else "")
+
+
+def _no_header(path: Path) -> StudyMateError:
+    return StudyMateError(
+        f"{path} has no header with a 'question' and an 'answer' column. `studymate course template` writes an example."
+    )
+
+
+def _refusal(path: Path, name: str) -> StudyMateError:
+    advice = "Only GIFT, Moodle XML and spreadsheets (CSV or XLSX) are imported."
+    return StudyMateError(f"{path} is {name}. {advice}", details={"format": name})
