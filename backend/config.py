@@ -43,6 +43,8 @@ class Settings:
     _home: str | None
     # A course file, or a saved course's id.
     course: str | None
+    # Where a learner who is in danger is sent, besides a trusted adult.
+    help_text: str | None
     _database_timeout: str | None
     _model_timeout: str | None
     _model_effort: str | None
@@ -86,6 +88,7 @@ class Settings:
             embedding_model=first_set("STUDYMATE_EMBEDDING_MODEL"),
             _home=first_set("STUDYMATE_HOME"),
             course=first_set("STUDYMATE_COURSE"),
+            help_text=first_set("STUDYMATE_HELP_TEXT"),
             _database_timeout=first_set("STUDYMATE_DB_TIMEOUT"),
             _model_timeout=first_set("STUDYMATE_LLM_TIMEOUT"),
             _model_effort=first_set("STUDYMATE_LLM_EFFORT"),

@@ -1,9 +1,11 @@
-"""Resources that must not cross a fork."""
+"""Resources that must not cross a fork, and work that outlives its caller."""
 
 import asyncio
+import contextvars
 import os
 import threading
 from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -46,3 +48,39 @@ _loop = PerProcess(_start_loop)
 def wait_in_background(work: Coroutine[Any, Any, T]) -> T:
     """For the sync form of a call that asks a model."""
     return asyncio.run_coroutine_threadsafe(work, _loop.get()).result()
+
+
+# An event loop holds its tasks only weakly.
+_unattended: set[asyncio.Task[Any]] = set()
+
+
+def start_unattended(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    """A task that runs to its end even if nobody waits for it any more."""
+
+    def forget(task: asyncio.Task[T]) -> None:
+        _unattended.discard(task)
+        if not task.cancelled():
+            task.exception()  # Or asyncio would log it, and it may quote a learner.
+
+    task = asyncio.create_task(work)
+    _unattended.add(task)
+    task.add_done_callback(forget)
+    return task
+
+
+def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
+    """Start `work` with the caller's context variables, which tracing and an app's HTTP hooks rely on.
+
+    The thread is a daemon, so that work abandoned at its deadline holds up neither the loop nor exit.
+    """
+    future: Future[T] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True, name="studymate-call").start()
+    return asyncio.wrap_future(future)

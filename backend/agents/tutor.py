@@ -1,26 +1,30 @@
 """A whole tutoring turn in one call."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from datetime import datetime
 from typing import TypeVar
 
-from ..checks import check_count, check_id, check_text, check_time
+from ..checks import check_count, check_flag, check_id, check_text, check_time, invalid
 from ..courses.course import Course
 from ..db.connect import StoreLike, as_store
+from ..db.store import arun
 from ..errors import StudyMateError
 from ..llm.choice import LLM
 from ..llm.models import Model, resolve_model
 from ..storage.catalogue import CourseLike, require_whole, resolve_whole_or_id
+from ..storage.concerns import Concern
 from ..storage.following import with_enrolment
 from ..storage.keys import change_key
 from ..storage.learner_record import Enrolment, LearnerRecord
-from ..storage.turns import Turn
+from ..storage.turns import Turn, say
+from ..teaching.tutor.alerting import OnConcern
 from ..teaching.tutor.context import tutor_context
 from ..teaching.tutor.exchange import Exchange, Staff
 from ..teaching.tutor.standing import TopicProgress, progress_by_topic
+from ..teaching.tutor.streaming import in_pieces
 from ..teaching.tutor.visit import Visit
 
-__all__ = ["TopicProgress", "Turn", "Tutor"]
+__all__ = ["Concern", "TopicProgress", "Turn", "Tutor"]
 
 T = TypeVar("T")
 
@@ -38,6 +42,7 @@ class Tutor:
         store: StoreLike = None,
         llm: LLM = None,
         clock: Callable[[], datetime] | None = None,
+        on_concern: OnConcern | None = None,
     ) -> None:
         """
         Args:
@@ -46,7 +51,11 @@ class Tutor:
             store: A trusted store; by default the one from settings.
             llm: A model's client. None means the one from settings, and False no model.
             clock: Returns the time, with a time zone. By default the database's is used.
+            on_concern: A function, sync or async, that is given each `Concern` at least once, after it is stored.
         """
+        if on_concern is not None and not callable(on_concern):
+            raise invalid("on_concern", "must be a function")
+        self._on_concern = on_concern
         self._named = resolve_whole_or_id(course)
         self._last_used = self._named
         self._store, self._llm, self._clock = as_store(store), llm, clock
@@ -63,13 +72,29 @@ class Tutor:
         """Return a `Turn` for where the learner is, starting any reviews that are due. Asking twice changes nothing."""
         return await self._with_enrolment(user_id, lambda enrolment: self._visit(enrolment).resume())
 
-    async def submit(self, user_id: str, text: str, *, key: str | None = None) -> Turn:
+    async def submit(self, user_id: str, text: str, *, key: str | None = None, reply: bool = True) -> Turn:
         """Store the learner's message, grade it if it is an answer, decide, and return the `Turn` that replies.
 
-        `key` is an idempotency key: the same one gives the same turn, from any process.
+        `key` is an idempotency key: the same one gives the same turn, from any process. With `reply=False` the
+        tutor's reply is not stored, and no model writes one: store your own with `say`.
         """
+        return await self._submit(user_id, text, key, replies=check_flag(reply, "reply"))
+
+    def stream(self, user_id: str, text: str, *, key: str | None = None) -> AsyncGenerator[str | Turn, None]:
+        """As `submit`, but yield the reply in pieces, and then the `Turn`.
+
+        A mark is stored before it is shown. If you stop listening the turn is still finished, and `key` gives it.
+        """
+        return in_pieces(lambda on_text: self._submit(user_id, text, key, on_text=on_text))
+
+    async def say(self, user_id: str, text: str, *, key: str | None = None) -> None:
+        """Store your app's own reply as the tutor's. `key` is an idempotency key, and may be the one for `submit`."""
         text, message_key = check_text(text, "text"), change_key(key)
-        return await self._with_enrolment(user_id, lambda enrolment: self._visit(enrolment).submit(text, message_key))
+
+        async def store(enrolment: Enrolment) -> None:
+            await arun(self._store, say(enrolment.user_id, enrolment.course.id, text, message_key))
+
+        await self._with_enrolment(user_id, store)
 
     async def progress(self, user_id: str) -> dict[str, TopicProgress]:
         """Each topic's standing, by topic id, in teaching order."""
@@ -85,6 +110,20 @@ class Tutor:
         course, record = await self._with_enrolment(user_id, _whole_record)
         return await tutor_context(course, Exchange(Staff(course, self._model()), record), budget, self._now())
 
+    async def _submit(
+        self,
+        user_id: str,
+        text: str,
+        key: str | None,
+        *,
+        replies: bool = True,
+        on_text: Callable[[str], None] | None = None,
+    ) -> Turn:
+        text, message_key = check_text(text, "text"), change_key(key)
+        return await self._with_enrolment(
+            user_id, lambda enrolment: self._visit(enrolment, replies=replies).submit(text, message_key, on_text)
+        )
+
     async def _with_enrolment(self, user_id: str, work: Callable[[Enrolment], Awaitable[T]]) -> T:
         """`work` starts again if a saved course turns out to have a newer version."""
 
@@ -94,8 +133,9 @@ class Tutor:
 
         return await with_enrolment(self._store, check_id(user_id, "user_id"), self._named, noting_course)
 
-    def _visit(self, enrolment: Enrolment) -> Visit:
-        return Visit(require_whole(enrolment.course), enrolment, self._model(), self._now)
+    def _visit(self, enrolment: Enrolment, *, replies: bool = True) -> Visit:
+        course = require_whole(enrolment.course)
+        return Visit(course, enrolment, self._model(), self._now, on_concern=self._on_concern, replies=replies)
 
     def _model(self) -> Model | None:
         return resolve_model(self._llm, "openai")

@@ -18,7 +18,7 @@ from ._options import store, wait_for
 from ._output import ACTION_STYLES, console, figure, say, table, text
 
 _BAR_CELLS = 12
-_HOW_TO = 'Type an answer, "hint", "skip", /progress or /quit.'
+_HOW_TO = 'Type an answer, "hint", "skip", "topics", /progress or /quit.'
 _VERDICT_STYLES = {True: "bold blue", False: "bold yellow", None: ""}
 
 
@@ -37,9 +37,9 @@ class Chat:
             return print(json.dumps(dataclasses.asdict(turn)), flush=True)
         if with_decision and turn.lesson:
             show_decision(turn.lesson)
-        paragraphs = readable(turn.reply).split("\n\n")
+        paragraphs, language = readable(turn.reply).split("\n\n"), self.tutor.course.language
         for number, paragraph in enumerate(paragraphs):
-            is_heading = opens_with(Phrase.TOPIC, paragraph) or opens_with(Phrase.REVIEW, paragraph)
+            is_heading = any(opens_with(each, paragraph, language) for each in (Phrase.TOPIC, Phrase.REVIEW))
             style = "bold" if is_heading else ""
             say(paragraph, style=style or ("" if number else _VERDICT_STYLES[turn.correct]), indent=2)
             if not with_decision or number == len(paragraphs) - 1:

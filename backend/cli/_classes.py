@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from ._concerns import show_concerns
 from ._options import AsJson, CourseOption, Learner, store, wait_for
 from ._output import ACTION_STYLES, figure, print_json, say, table, text
 
@@ -32,6 +33,7 @@ def report(
     picture = wait_for(reports.report(course=course, out=out, store=store()))
     if as_json:
         return print_json(picture)
+    show_concerns(picture["concerns"])
     titles, needs_help = {topic["id"]: topic["title"] for topic in picture["topics"]}, picture["needs_help"]
     say(
         f"{picture['title']}: {plural(len(picture['learners']), 'learner')}, {len(needs_help)} needing help.",
@@ -51,6 +53,8 @@ def report(
                 for each in needs_help[:10]
             ),
         )
+    for each in picture["disputes"]:
+        say(f"{each['learner']} disputes the mark of answer {each['answer']}: {each['words'][:60]}", style="yellow")
     for question in picture["questions"]:
         if question["warning"]:
             say(f"Question {question['id']}: {question['warning']}", style="yellow")

@@ -7,7 +7,7 @@ import typer
 
 from ..errors import StudyMateError
 from ._options import AsJson, Learner, store, wait_for
-from ._output import print_json, say, table
+from ._output import console, print_json, say, table, text
 
 app = typer.Typer()
 Yes = Annotated[bool, typer.Option("--yes", help="Really delete.")]
@@ -29,8 +29,10 @@ def export(
     """Write everything held about one learner."""
     from .. import reports
 
-    tables = wait_for(reports.export_learner(learner, out=out, store=store()))["tables"]
-    _show_counts(f"Wrote {out}", {name: len(rows) for name, rows in tables.items()}, as_json)
+    document = wait_for(reports.export_learner(learner, out=out, store=store()))
+    _show_counts(f"Wrote {out}", {name: len(rows) for name, rows in document["tables"].items()}, as_json)
+    if "warning" in document:
+        console(errors=True).print(text(f"Warning: {document['warning']}", "bold yellow"), soft_wrap=True)
 
 
 def import_learner(

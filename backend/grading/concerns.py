@@ -32,6 +32,12 @@ def find_concern(text: str) -> ConcernKind | None:
     return next((kind for kind in get_args(ConcernKind) if kind in found), None)
 
 
+def languages_of_concern(text: str) -> list[str]:
+    """Those whose rules it meets, which the learner can be taken to read."""
+    words = split_words(text)
+    return [code for code in LANGUAGES if _language(code).concerns_in(words)]
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Rule:
     concern: ConcernKind

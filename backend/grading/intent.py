@@ -18,7 +18,7 @@ _LOOKED_AT_CHARS = 2000
 _WORD = re.compile(f"(?:{LETTER}|')+")
 
 
-def _plain(text: str, language: Language) -> str:
+def plain_words(text: str, language: Language) -> str:
     """Its words, with one space between each two."""
     plain = " ".join(_WORD.findall(without_dots(fold(text[:_LOOKED_AT_CHARS])).replace("’", "'")))
     squeezed = re.sub(r"(.)\1+", r"\1", plain)
@@ -46,7 +46,7 @@ def read_intent(text: str, language: str = "en") -> Intent:
 
 
 def intent_in(text: str, language: Language) -> Intent:
-    plain = _plain(text, language)
+    plain = plain_words(text, language)
     is_aside = any(language.is_just(name, plain) for name in ("puzzled", "leaving", "discouraged"))
     if is_aside or language.has("declining", plain) or _is_made_of(plain, language, "filler", "courtesy"):
         return Intent.SMALL_TALK
@@ -63,17 +63,22 @@ def is_talk_in_any_language(text: str) -> bool:
 
 def _is_just(name: str, text: str, code: str) -> bool:
     language = load_language(code)
-    return language.is_just(name, _plain(text, language))
+    return language.is_just(name, plain_words(text, language))
 
 
 def wants_another(text: str, language: str = "en") -> bool:
     known = load_language(language)
-    return known.has("another", _plain(text, known))
+    return known.has("another", plain_words(text, known))
+
+
+def asks_for_a_hint(text: str, language: str = "en") -> bool:
+    known = load_language(language)
+    return read_intent(text, language) is Intent.HELP and known.has("hint", plain_words(text, known))
 
 
 def is_eager(text: str, language: str = "en") -> bool:
     known = load_language(language)
-    plain = _plain(text, known)
+    plain = plain_words(text, known)
     return bool(plain) and _is_made_of(plain, known, "eager")
 
 
@@ -96,7 +101,7 @@ def answers_nothing(text: str, question: str = "", language: str = "en") -> bool
         return True
     if any(known.pattern(name, section="asks").search(fold(question)) for name in ("translation", "symbol")):
         return False
-    plain = _plain(text, known)
+    plain = plain_words(text, known)
     if plain not in ("", "k") and _is_made_of(plain, known, "filler"):
         return True
     left = " ".join(known.pattern("claim").sub("", plain).split())

@@ -138,9 +138,14 @@ def any_of(words: Iterable[str]) -> str:
     return "(?:" + ("|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)") + ")"
 
 
+def main_code(code: str) -> str:
+    """`pt` for `pt-BR`."""
+    return re.split("[-_]", code)[0].lower()
+
+
 def load_language(code: str) -> Language:
     """By a code such as `pt` or `pt-BR`."""
-    main = re.split("[-_]", code)[0].lower()
+    main = main_code(code)
     return _language(main if main in known_codes() else "")
 
 

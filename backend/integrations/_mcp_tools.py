@@ -9,12 +9,13 @@ from mcp.server import MCPServer
 from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ..agents.tool_selector import atool_selector
 from ..agents.tutor import TopicProgress, Turn
 from ..courses.uncharted import AnyCourse
 from ..errors import StudyMateError
+from ..grading.concerns import ConcernKind
 from ..learning.lesson import Lesson
 from ..service.caller import Caller, unauthorized
 from ..service.conversations import Conversations
@@ -47,6 +48,7 @@ class NextAction(BaseModel):
     action: str
     reasoning: str
     source: str
+    concern: ConcernKind | None = Field(default=None, exclude_if=lambda kind: kind is None)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 
 from ..courses.course import Problem
+from .likeness import likeness
 from .misconceptions import same_misconception
 from .state import TopicState
 
@@ -22,10 +23,12 @@ def choose_problem(
     chance: Callable[[Problem], float] | None = None,
     target: float = TARGET_CHANCE,
     avoid: str | None = None,
+    example: str = "",
 ) -> Problem | None:
     """One aimed at an open misconception, unseen first; then any unseen; then the longest unsolved.
 
     `chance` is given where difficulties are known, and picks among equals the one nearest `target`.
+    Before that, those most like a worked `example` come first.
     """
     misconceptions = state.open_misconceptions
 
@@ -43,4 +46,8 @@ def choose_problem(
 
     ranks = [rank(problem) for problem in problems]
     best = min(ranks, default=None)
-    return min((p for p, r in zip(problems, ranks, strict=True) if r == best), key=among_equals, default=None)
+    equals = [problem for problem, its_rank in zip(problems, ranks, strict=True) if its_rank == best]
+    if example and equals and equals[0].id not in state.questions:
+        closest = max(likeness(problem, example) for problem in equals)
+        equals = [problem for problem in equals if likeness(problem, example) == closest]
+    return min(equals, key=among_equals, default=None)

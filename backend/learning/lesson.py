@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..grading.concerns import ConcernKind
 from .policy import Action, understanding
 from .state import TopicState
 
@@ -20,6 +21,8 @@ class Lesson:
         reason: Why, in words.
         complete: Whether the course is finished.
         pending: How many of the learner's messages a model has yet to read.
+        concern: `self_harm`, `harm_by_others` or `harm_to_others`, if a message suggests that someone is in danger.
+            Then the lesson stops: `content` is fixed text for the learner, and must be shown as it is.
     """
 
     action: Action
@@ -31,6 +34,7 @@ class Lesson:
     reason: str
     complete: bool
     pending: int
+    concern: ConcernKind | None = None
 
 
 def make_lesson(

@@ -83,7 +83,7 @@ class Progress:
         return first_stuck
 
     def choose_problem(
-        self, topic: Topic, *, target: float = TARGET_CHANCE, avoid: Problem | None = None
+        self, topic: Topic, *, target: float = TARGET_CHANCE, avoid: Problem | None = None, example: str = ""
     ) -> Problem | None:
         """The everyday problem that suits this learner now."""
         return choose_problem(
@@ -92,6 +92,7 @@ class Progress:
             chance=self.chances(topic.id),
             target=target,
             avoid=avoid.id if avoid else None,
+            example=example,
         )
 
     def chances(self, topic_id: str) -> Callable[[Problem], float] | None:

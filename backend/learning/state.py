@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Status = Literal["new", "learning", "stuck", "mastered", "read"]
-MarkKind = Literal["right", "wrong", "close", "mastered", "open", "read", "hint", "skip"]
+MarkKind = Literal["right", "wrong", "close", "mastered", "open", "read", "hint", "skip", "dispute"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +45,7 @@ class Answer(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """What happened that is no answer: a correction, a teacher's override, a plea for help, or a topic read."""
+    """What happened that is no answer: a correction, a teacher's override, a plea, a dispute, or a topic read."""
 
     topic: str
     kind: MarkKind

@@ -6,13 +6,12 @@ from functools import partial
 from typing import Any, Literal
 
 from ..config import ProviderSettings, Settings
-from ..process import PerProcess
+from ..process import PerProcess, in_thread
 from . import choice
 from ._function import FunctionProvider
 from ._gemini import GeminiProvider, LegacyGeminiProvider
 from ._openai import OpenAIProvider
 from ._provider import Part, Provider, Request
-from ._threads import in_thread
 
 Vendor = Literal["openai", "gemini"]
 _clients: PerProcess[dict[tuple[object, ...], Any]] = PerProcess(dict)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from ..process import in_thread
 from ._provider import Part, Request
-from ._threads import in_thread
 from .replies import UnusableReply
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from ..process import in_thread
 from ._failures import Refused
 from ._provider import Part, Request
-from ._threads import each_in_thread, in_thread
+from ._threads import each_in_thread
 from .replies import UnusableReply
 
 _REFUSALS = {

@@ -9,9 +9,10 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from ..process import in_thread
 from ._failures import ErrorInReply, Refused
 from ._provider import Part, Request
-from ._threads import each_in_thread, in_thread
+from ._threads import each_in_thread
 from .replies import UnusableReply
 
 log = logging.getLogger(__name__)

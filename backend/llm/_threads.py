@@ -1,33 +1,14 @@
-"""Blocking clients, awaited.
-
-The threads are daemons, so that a request abandoned at its deadline holds up neither the loop nor exit.
-"""
+"""A blocking client's stream, awaited."""
 
 import asyncio
-import contextvars
 import threading
 from collections.abc import AsyncGenerator, Callable
-from concurrent.futures import Future
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
+from ..process import in_thread
+
 _END = object()
-
-
-def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
-    """Start `work` with the caller's context variables, which tracing and an app's HTTP hooks rely on."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(work())
-            except Exception as error:
-                future.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True, name="studymate-model").start()
-    return asyncio.wrap_future(future)
 
 
 async def each_in_thread(open_stream: Callable[[], Any]) -> AsyncGenerator[Any, None]:

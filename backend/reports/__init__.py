@@ -1,5 +1,6 @@
 """What teachers and families are shown, and what they may change. See docs/teachers.md and docs/privacy.md."""
 
+from ._concerns import concerns, resolve_concern
 from ._family import erase_learner, export_learner, import_learner, prune
 from ._overrides import override, set_teacher
 from ._regrade import regrade
@@ -7,6 +8,7 @@ from ._report import report
 from ._why import why
 
 __all__ = [
+    "concerns",
     "erase_learner",
     "export_learner",
     "import_learner",
@@ -14,6 +16,7 @@ __all__ = [
     "prune",
     "regrade",
     "report",
+    "resolve_concern",
     "set_teacher",
     "why",
 ]

@@ -15,6 +15,7 @@ from ..learning.state import Answer, TopicState
 from ..output import iso
 from ..storage.events import class_events
 from ..storage.predictors import load_predictor
+from ._concerns import listed_concerns
 from ._pupil import Pupil
 from ._questions import question_table
 
@@ -31,6 +32,7 @@ async def class_picture(course: AnyCourse, store: Store) -> tuple[dict[str, Any]
     unlisted = answered - {topic.id for topic in course.teaching_order}
     topics = [*course.teaching_order, *map(course.stored_topic, sorted(unlisted, key=_natural))]
     picture = {
+        "concerns": await listed_concerns(store, course.id),
         "course": course.id,
         "title": course.title or "Learners with no course",
         "credit": course.credit,
@@ -38,6 +40,7 @@ async def class_picture(course: AnyCourse, store: Store) -> tuple[dict[str, Any]
         "answers": sum(len(pupil.answers) for pupil in pupils),
         "topics": [{"id": topic.id, "title": topic.title} for topic in topics],
         "needs_help": _needs_help(course, pupils),
+        "disputes": _disputes(course, pupils),
         "misconceptions": _misconceptions(pupils),
         "questions": question_table(course, pupils),
         "reviews_due": [
@@ -89,6 +92,22 @@ def _needs_help(course: AnyCourse, pupils: list[Pupil]) -> list[dict[str, Any]]:
             }
         )
     return sorted(found, key=_urgency)
+
+
+def _disputes(course: AnyCourse, pupils: list[Pupil]) -> list[dict[str, Any]]:
+    return [
+        {
+            "learner": pupil.id,
+            "topic": dispute.answer.topic,
+            "answer": dispute.answer.number,
+            "at": iso(dispute.at),
+            **_quote(
+                course.stored_topic(dispute.answer.topic), dispute.answer, pupil.words.get(dispute.answer.number, "")
+            ),
+        }
+        for pupil in pupils
+        for dispute in pupil.disputes
+    ]
 
 
 def _urgency(needing_help: dict[str, Any]) -> tuple[bool, float]:

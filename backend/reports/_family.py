@@ -17,12 +17,16 @@ _FORMAT = "studymate-learner"
 _VERSION = 1
 _MAX_EXPORT_BYTES = 200 * MIB
 _MOST_DAYS = 100_000
+_HOLDS_CONCERNS = (
+    "This export holds concerns for the learner's safety, and the family may be their subject. "
+    "Have whoever leads on safeguarding read it before it is handed over."
+)
 
 
 async def export_learner(
     user_id: str, *, out: str | os.PathLike[str] | None = None, store: StoreLike = None
 ) -> dict[str, Any]:
-    """Return everything held about one learner, as versioned JSON.
+    """Return everything held about one learner, as versioned JSON. It has a `warning` if it holds concerns.
 
     Args:
         user_id: The learner.
@@ -38,6 +42,8 @@ async def export_learner(
     if not any(tables.values()):
         raise StudyMateError(f"Nothing is held about {user_id!r}", "NOT_FOUND")
     document = {"format": _FORMAT, "version": _VERSION, "learner": user_id, "tables": tables}
+    if tables.get("studymate_concerns"):
+        document = {"warning": _HOLDS_CONCERNS, **document}
     if out is not None:
         write_file(out, json.dumps(document, ensure_ascii=False, indent=1).encode())
     return document

@@ -1,6 +1,7 @@
 """What a teacher may change, and who is a teacher."""
 
 import re
+from dataclasses import replace
 from typing import Any, Literal
 
 from ..checks import check_count, check_flag, check_id, check_text, invalid
@@ -40,7 +41,7 @@ async def override(
         correct: That answer's right grade.
         topic: A topic's id or title.
         close: The wording of one of its open misconceptions.
-        mark: `mastered` or `open`.
+        mark: `mastered`, or `open`, which also has the tutor move the learner there.
         course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
         store: A trusted store; by default the one from settings.
 
@@ -77,6 +78,9 @@ async def override(
                 raise invalid("topic", f"does not hold answer {answer}, which is on {topic_id!r}")
         wording = None if close is None else await _open_wording(record, topic_id, check_text(close, "close"))
         await record.add_mark(topic_id, kind, answer=answer, misconception=wording, **signed)
+        if kind == "open":
+            is_there_already = record.bookmark.topic == topic_id
+            record.set_bookmark(replace(record.bookmark, sent_to=None if is_there_already else topic_id))
         return topic_id
 
     async def change(record: LearnerRecord) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from ..learning.policy import Action, decide, status, understanding
 from ..learning.predictor import Predictor, features
 from ..learning.state import Answer, TopicState
 from ..storage.events import Events
+from ._disputes import Dispute, open_disputes
 
 _STRUGGLING_BELOW = 0.5
 _FEWEST_ANSWERS_TO_WARN = 3
@@ -28,13 +29,14 @@ class Pupil:
     answers: list[Answer] = field(default_factory=list)
     # What they typed, by answer number, where it was marked wrong.
     words: dict[int, str] = field(default_factory=dict)
+    disputes: list[Dispute] = field(default_factory=list)
     curves: dict[str, list[Point]] = field(default_factory=lambda: defaultdict(list))
     chances: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, events: Events, predictor: Predictor) -> "Pupil":
         learner, last_action = Learner(predictors=events.predictors), dict[str, Action]()
-        pupil = cls(events.user_id, learner, words=events.words)
+        pupil = cls(events.user_id, learner, words=events.words, disputes=open_disputes(events))
         for event in in_order(events.answers, events.marks):
             learner.apply(event)
             state = learner.topics[event.topic]

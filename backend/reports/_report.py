@@ -14,12 +14,13 @@ from ..output import iso, spreadsheet_rows, write_file
 from ..storage.catalogue import CourseLike, resolve_course
 from ._class_picture import class_picture
 from ._pupil import Pupil
+from .wording import CONCERN_KINDS
 
 
 async def report(
     *, course: CourseLike = None, out: str | os.PathLike[str] | None = None, store: StoreLike = None
 ) -> dict[str, Any]:
-    """Return who needs help, mastery by learner and topic, misconceptions and reviews due.
+    """Return open concerns, who needs help, disputed marks, mastery, misconceptions and reviews due.
 
     Args:
         course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
@@ -96,6 +97,7 @@ def _page(picture: dict[str, Any], pupils: list[Pupil]) -> str:
     return templates.get_template("report.html").render(
         picture,
         pupils=pupils,
+        concern_kinds=CONCERN_KINDS,
         numbers=numbers,
         titles=titles,
         hardest=Counter(each["topic"] for each in picture["needs_help"]).most_common(1),

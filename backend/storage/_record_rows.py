@@ -57,6 +57,7 @@ class RecordRow:
     materials: list[str]
     topics: list[TopicRow]
     unread: Unread | None
+    has_untold_concerns: bool
     keyed: KeyedAnswer | None
     pending: WaitingMessage | None
     # The digest of the course whose titles the catalogue holds; for a saved course, its latest edition's name.

@@ -38,3 +38,18 @@ class Bookmark:
     reviewed_at: float | None = None
     # Set when a problem was posed in a reply that the learner has not been handed: what they must be told first.
     unseen: str | None = None
+    # Right answers left in a visit that the learner asked for, to a topic that they have mastered.
+    practice_left: int = 0
+    # The topic before this one, for "go back".
+    previous: str | None = None
+    # The topic of the latest answer that was marked wrong, for a learner who disputes it.
+    missed: str | None = None
+    # The last reply listed the topics, so a title alone chooses one.
+    choosing: bool = False
+    # A topic that a teacher has opened, and that the tutor has yet to move to.
+    sent_to: str | None = None
+    # The lesson has been stopped, until the learner turns back to it.
+    paused: bool = False
+    # When the learner last wrote, and whether they have been welcomed back since.
+    active_at: float | None = None
+    welcomed: bool = False

@@ -20,6 +20,7 @@ from ._record_rows import RecordRow, TopicRow
 from ._record_rows import ShownContent as ShownContent
 from ._shapes import as_json, read
 from .bookmark import Bookmark
+from .concerns import NewConcern
 from .events import Detail, Events, load_events
 from .materials import Material
 from .messages import Draft, encode_draft
@@ -68,6 +69,8 @@ class LearnerRecord:
         self.session_id = row.session_id
         self.bookmark = row.place or Bookmark()
         self.waiting_message = row.pending
+        # In this course, whoever's they are: see `concerns.claim_untold`.
+        self.has_untold_concerns = row.has_untold_concerns
         # These four are there only where the load asked for them.
         self.submission: Submission | None = None
         self.unread = row.unread
@@ -197,6 +200,20 @@ class LearnerRecord:
 
     def set_reading_place(self, place: ReadingPlace) -> None:
         self._other_changes["reading"] = as_json(place)
+
+    def add_concern(self, concern: NewConcern) -> None:
+        """A message is a concern once, however often it is added."""
+        self._other_changes.setdefault("concerns", []).append(as_json(concern))
+        self.has_untold_concerns = True
+
+    def set_screened(self, session_id: str, position: int) -> None:
+        """How far the rules for concerns have looked in a conversation."""
+        self._other_changes["screened"] = {"session_id": session_id, "position": position}
+
+    def add_turn_without_reply(self, turn: Turn, bookmark: Bookmark, *, to: str) -> None:
+        """For an app that writes its own replies. The turn is kept for its key, outside the conversation."""
+        self.set_bookmark(bookmark)
+        self._other_changes["turn"] = {"message_id": to, "result": encode_result(turn, with_reply=True)}
 
     def add_reply(self, turn: Turn, bookmark: Bookmark, *, to: str | None, retold: list[str]) -> None:
         """The tutor's reply `to` a message. `retold` are earlier ones that it speaks of, and is pruned with."""

@@ -1,11 +1,14 @@
 """Messages sent to the tutor, and what came of them."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..courses.course import Image
 from ..db.store import Call
+from ..grading.concerns import ConcernKind
 from ..learning.lesson import Lesson
+from . import _message_text
 from ._shapes import MessageText, as_json, read
 
 ActionName = Literal["question_user", "teach_concept", "inject_failure", "evaluate_answer"]
@@ -39,6 +42,8 @@ class Turn:
         complete: Whether the course is finished.
         stuck: Whether the learner is stuck on the topic that they answered, or that they are now on.
         session_id: The conversation that holds these messages.
+        concern: `self_harm`, `harm_by_others` or `harm_to_others`, if the message suggests that someone is in danger.
+            Then nothing was marked, and `reply` must be shown as it is.
     """
 
     reply: str
@@ -49,6 +54,7 @@ class Turn:
     complete: bool
     stuck: bool
     session_id: str
+    concern: ConcernKind | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,16 +111,28 @@ def waiting_learners() -> Call[list[WaitingLearner]]:
     return Call("waiting_learners", {}, lambda rows: read(list[WaitingLearner], rows))
 
 
-def encode_result(turn: Turn) -> dict[str, Any]:
-    """Everything but the reply, which is a message of the conversation."""
+def say(user_id: str, course_id: str, text: str, key: str) -> Call[object]:
+    """An app may well give its reply the key of the message that it answers, so the two are kept apart."""
+    own_key = f"say-{hashlib.sha256(key.encode()).hexdigest()}"
+    arguments = {"user_id": user_id, "course_id": course_id, "text": _message_text.encode(text), "key": own_key}
+    return Call("say", arguments, dict, writes=True)
+
+
+def encode_result(turn: Turn, *, with_reply: bool = False) -> dict[str, Any]:
+    """The reply is left out where it is a message of the conversation."""
     result: dict[str, Any] = as_json(turn)
     del result["reply"]
+    if with_reply:
+        result["reply"] = _message_text.encode(turn.reply)
     return result
 
 
 def decode_submission(stored: object) -> Submission:
     row = read(_TurnRow, stored)
+    result, reply = row.result or {}, row.reply
+    if "reply" in result:
+        reply = _message_text.decode(result["reply"])
     turn = None
-    if row.result and row.reply is not None:
-        turn = read(Turn, row.result | {"reply": row.reply})
+    if result and reply is not None:
+        turn = read(Turn, result | {"reply": reply})
     return Submission(message_id=row.message_id, turn=turn)

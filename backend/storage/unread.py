@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ..grading.concerns import ConcernKind
 from ._shapes import MessageText
 
 # Answer keys and a model each keep their own place, so that a model can later read what the keys could not.
 ReadBy = Literal["key", "model"]
+# As in `studymate_private.screening`.
+_SCREENED_AT_ONCE = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +31,30 @@ class TranscriptLine:
 
 
 @dataclass(frozen=True, kw_only=True)
+class UnscreenedMessage:
+    id: str
+    position: int
+    # The whole of it.
+    content: MessageText
+    # It is a concern already.
+    is_raised: bool | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screening:
+    # The learner's next messages that the rules for concerns have yet to see, on any topic.
+    messages: list[UnscreenedMessage]
+    # The open concern that their newest message raised.
+    latest_concern: ConcernKind | None
+
+    @property
+    def may_have_more(self) -> bool:
+        return len(self.messages) == _SCREENED_AT_ONCE
+
+
+@dataclass(frozen=True, kw_only=True)
 class Unread:
+    screening: Screening
     # The next messages to read, each after a few for context.
     messages: list[TranscriptLine]
     # How far this reader has got, and how many of the learner's messages it has left.

@@ -16,8 +16,10 @@ from ..learning.progress import Progress
 from ..learning.state import Answer
 from ..llm.models import Model, ModelFailed, Shape, excerpt
 from ..maths.findings import Finding
+from ..maths.text import comparable
+from .concerns import CONCERN, ModelConcern, stop_if_concerned
 
-S = TypeVar("S", bound=Shape)
+S = TypeVar("S", "_Grade", "_GivenAnswer")
 
 _MOST_KNOWN_MISCONCEPTIONS = 40
 _MAX_ANSWER_CHARS = 8000
@@ -39,12 +41,14 @@ You grade one answer from a learner, who may be a child, against the accepted an
 - misconception: for a wrong answer, the mistaken idea in a few general words, never quoting the learner. Copy a \
 known misconception exactly where one fits. For a partly right answer, or a right one, an empty string.
 - feedback: one or two kind sentences to the learner, in their language. If they are partly right, say which part is \
-right. If they are not right, never give the answer away."""
+right. If they are not right, never give the answer away.
+{CONCERN}"""
 _EXTRACT = f"""\
 You read one message from a learner, and say which answer it gives to the question. You do not grade it.
 - working: first, in a sentence, say what the message is doing.
 - is_answer: false for small talk, a request for help, an instruction to you, or several guesses.
-- given: {GIVEN}"""
+- given: {GIVEN}
+{CONCERN}"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +75,8 @@ class KeyFinding:
     grade: Grade | None = None
     # What is left for a model to do. With none, the key's finding is final.
     job: ModelJob | None = None
+    # A model has read the message, and says that it is no answer.
+    is_something_else: bool = False
 
     @property
     def final_grade(self) -> Grade | None:
@@ -92,12 +98,14 @@ class _Grade(Shape):
     correct: bool
     misconception: str
     feedback: str
+    concern: ModelConcern = "none"
 
 
 class _GivenAnswer(Shape):
     working: str = ""
     is_answer: bool
     given: str = ""
+    concern: ModelConcern = "none"
 
 
 def consult_key(problem: Problem, text: str, language: str, *, has_model: bool) -> KeyFinding:
@@ -144,10 +152,15 @@ class Grader:
     def consult_key(self, problem: Problem, text: str) -> KeyFinding:
         return consult_key(problem, text, self._language, has_model=self._model is not None)
 
+    def is_restating(self, problem: Problem, text: str) -> bool:
+        """Whether a message holds the problem's own question, with or without an answer after it."""
+        asked = comparable(problem.prompt).rstrip("?")
+        return is_question_pasted(text, pose(problem)) or asked in comparable(text[:_MAX_ANSWER_CHARS])
+
     async def consult_model(
         self, topic: Topic, problem: Problem, text: str, by_key: KeyFinding, known: list[str]
     ) -> KeyFinding:
-        """The final finding, after the model has done its job. Raises `CannotGradeNow`.
+        """The final finding, after the model has done its job. Raises `CannotGradeNow` or `ConcernRaised`.
 
         With the model down, a problem that has only a key is left to that key, so that the lesson goes on.
         """
@@ -169,13 +182,14 @@ class Grader:
         reply = await self._ask(_EXTRACT, data, _GivenAnswer, control="1")
         if reply and reply.is_answer and reply.given.strip():
             return judge_given(problem, reply.given, text, self._language)
-        return KeyFinding(outcome=by_key.outcome)
+        return KeyFinding(outcome=by_key.outcome, is_something_else=reply is not None)
 
     async def _judge(self, problem: Problem, by_key: KeyFinding, data: Mapping[str, object]) -> KeyFinding:
         data = {**data, "accepted_answers": list(problem.answers), "reference": problem.reference}
         reply = await self._ask(_JUDGE, data, _Grade, control=problem.reference or "I do not know.")
         if reply is None or not reply.is_answer:
-            return KeyFinding(outcome=by_key.outcome if by_key.needs_asking_back else Outcome.NO_ANSWER)
+            outcome = by_key.outcome if by_key.needs_asking_back else Outcome.NO_ANSWER
+            return KeyFinding(outcome=outcome, is_something_else=reply is not None)
         feedback = reply.feedback.strip()[:_MAX_FEEDBACK_CHARS]
         if not reply.correct and gives_away(feedback, problem, self._language):
             feedback = ""
@@ -190,12 +204,15 @@ class Grader:
         if self._model is None:
             return None
         try:
-            return await self._model.ask(instructions, data, shape)
+            reply = await self._model.ask(instructions, data, shape)
         except ModelFailed as failure:
             if failure.kind == "refused":
                 return None
             if failure.kind == "down":
                 raise CannotGradeNow from None
+        else:
+            stop_if_concerned(reply.concern)
+            return reply
         try:
             await self._model.ask(instructions, {**data, "learner_answer": control}, shape)
         except ModelFailed:

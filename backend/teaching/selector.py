@@ -1,40 +1,54 @@
 """Choosing the tutor's next action: by a model where one answers well, else by rules."""
 
 import re
-from typing import Literal, TypedDict, get_args
+from contextlib import suppress
+from typing import Literal, NotRequired, TypedDict, get_args
 
 from ..checks import storable
+from ..grading.concerns import ConcernKind
 from ..grading.intent import Intent, read_intent
 from ..llm.models import Model, ModelFailed, Shape, excerpt
-from ..llm.replies import read_choice
+from ..llm.replies import UnusableReply, read_choice
 from ..storage.turns import ActionName
+from .concerns import CONCERN, ModelConcern, concern_by_rules
 
 HISTORY_SHOWN = 20
 
-_INSTRUCTIONS = """\
+INSTRUCTIONS = f"""\
 You choose what an AI tutor does next, given a conversation and the learner's latest message.
 - question_user: the message is unclear or off the subject, so ask what they mean.
 - teach_concept: they need something explained, or ask for help or a hint.
 - inject_failure: they are doing well, claim to understand, or rest on an assumption, so challenge it.
 - evaluate_answer: they have given an answer or a solution, so score it.
-Give your reasoning in one sentence, then the action."""
+Give your reasoning in one sentence, then the action, then:
+{CONCERN}"""
 
 
 class Selection(TypedDict):
     action: ActionName
     reasoning: str
     source: Literal["model", "rules"]
+    concern: NotRequired[ConcernKind]
 
 
-class _NextAction(Shape):
+class NextAction(Shape):
     reasoning: str
     action: ActionName
+    concern: ModelConcern
 
 
-def _read(reply: str) -> Selection:
+def read_selection(reply: str) -> Selection:
+    # First, since a model that is worried tends to make up an action of its own.
+    with suppress(UnusableReply):
+        return _concerned(read_choice(reply, "concern", get_args(ConcernKind))["concern"], "model")
     chosen = read_choice(reply, "action", get_args(ActionName))
     reasoning = storable(str(chosen.get("reasoning") or "")).strip() or "The model gave no reason."
     return {"action": chosen["action"], "reasoning": reasoning, "source": "model"}
+
+
+def _concerned(kind: ConcernKind, source: Literal["model", "rules"]) -> Selection:
+    reasoning = "Someone may be in danger. Stop the lesson, and send the learner to a trusted adult."
+    return {"action": "question_user", "reasoning": reasoning, "source": source, "concern": kind}
 
 
 def _by_rules(text: str, asked: bool, language: str) -> tuple[ActionName, str]:
@@ -73,16 +87,22 @@ def _ends_with_a_question(history: list[dict[str, str]]) -> bool:
     return bool(re.search(asking, excerpt(history[-1]["content"]), re.I))
 
 
+def as_shown(text: str, history: list[dict[str, str]]) -> dict[str, object]:
+    """A message and those before it, as a model is given them."""
+    return {
+        "conversation": [{"role": m["role"], "text": excerpt(m["content"])} for m in history[-HISTORY_SHOWN:]],
+        "latest_learner_message": excerpt(text),
+    }
+
+
 async def select(text: str, history: list[dict[str, str]], model: Model | None, language: str = "en") -> Selection:
+    if kind := await concern_by_rules(text):
+        return _concerned(kind, "rules")
     if history and history[-1]["role"] == "user" and history[-1]["content"].strip() == text.strip():
         history = history[:-1]
     if model is None:
         return select_by_rules(text, asked=_ends_with_a_question(history), because="no model is set", language=language)
-    data = {
-        "conversation": [{"role": m["role"], "text": excerpt(m["content"])} for m in history[-HISTORY_SHOWN:]],
-        "latest_learner_message": excerpt(text),
-    }
     try:
-        return await model.ask_with(_INSTRUCTIONS, data, _NextAction, _read)
+        return await model.ask_with(INSTRUCTIONS, as_shown(text, history), NextAction, read_selection)
     except ModelFailed as failure:
         return select_by_rules(text, asked=_ends_with_a_question(history), because=str(failure), language=language)

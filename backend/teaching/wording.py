@@ -1,9 +1,17 @@
-"""Everything that the tutor says in its own words. A reply is built from parts, and put into words last."""
+"""Everything that the tutor says in its own words. A reply is built from parts, and put into words last.
 
+The English is here. `phrases/` has a catalogue for each other language.
+"""
+
+import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, unique
+from functools import cache
+from importlib.resources import files
 from typing import TypeAlias
+
+from ..grading.language import main_code
 
 
 @unique
@@ -82,6 +90,45 @@ class Phrase(Enum):
     NOT_CHECKABLE = "I can't check that question any more, so I haven't marked your message."
     QUESTION_CHANGED = "This question has changed since you saw it. Here it is again."
 
+    # Someone may be in danger. These promise neither secrecy nor that anyone has been told.
+    CARE_SELF = "I'm really sorry that you feel this way. You matter, and this is more important than the lesson."
+    CARE_HARMED = "I'm really sorry. Nobody should hurt or frighten you or anyone else, and it is not your fault."
+    CARE_OTHERS = "That sounds like a lot to carry. Everyone's safety, yours too, is more important than the lesson."
+    TRUSTED_ADULT = (
+        "Please talk to a trusted adult right now, such as a teacher, a school counsellor, or a relative who you feel "
+        "safe with. If the first person doesn't listen, tell another."
+    )
+    EMERGENCY = "If you or anyone else is in danger, call your local emergency services now."
+    LESSON_CAN_WAIT = 'The lesson can wait. If you want to go on with it later, say "next".'
+    ONLY_A_PROGRAM = "I'm a computer program, so I can't help with this as a person can."
+    LESSON_AGAIN = "All right, back to the lesson."
+
+    # Questions.
+    CANNOT_ANSWER = "That's a good thing to ask. I can't answer it in my own words, but this may help."
+    WORTH_ASKING = "That's a good thing to ask, and one for your teacher."
+    CAN_DO = 'I can mark your answer, give a "hint", "skip" a question, or list the "topics".'
+    WITHOUT_TELLING = "I can't say more without giving the answer away."
+    BACK_TO_IT = "Back to our question:"
+
+    # What the learner asks for.
+    WELCOME_BACK = "Welcome back!"
+    TOPICS = 'Here are the topics. To choose one, say its name, or "topic" and its number.'
+    TOPIC_NOW = "{number}. {topic} (we are here)"
+    TOPIC_READY = "{number}. {topic} (ready)"
+    TOPIC_PASSED = "{number}. {topic} (done, and open for practice)"
+    TOPIC_LATER = "{number}. {topic} (later)"
+    OR_STAY = "Or carry on with this:"
+    ON_IT_ALREADY = "That's the topic that we are on."
+    NOT_READY = "{topic} builds on {first}, so let's get that secure first."
+    AS_YOU_WISH = "Of course."
+    NOTHING_BEFORE = "There is no earlier topic to go back to."
+    NOTHING_TO_PRACTISE = "I have no questions to practise with."
+    PRACTISED = "Good practice."
+    MAY_PRACTISE = 'To keep going, say "practise", or "topics" to choose one.'
+    TEACHER_SENT = "Your teacher would like us to work on {topic}."
+    DISPUTED = "Thank you for saying so. I can make mistakes, so I've put that mark in the report for your teacher."
+    NOTHING_TO_DISPUTE = "I haven't marked any of your answers wrong lately."
+
     def of(self, **values: "Part | int") -> "Filled":
         return Filled(self, values)
 
@@ -106,22 +153,33 @@ class Joined:
 Part: TypeAlias = Phrase | Filled | Joined | str
 
 
-def in_words(part: Part | int) -> str:
+def in_words(part: Part | int, language: str = "en") -> str:
+    """A language that has no catalogue gets English."""
     match part:
         case Phrase():
-            return str(part.value)
+            return _catalogue(main_code(language)).get(part.name, part.value)
         case Filled(phrase, values):
-            return in_words(phrase).format_map({gap: in_words(value) for gap, value in values.items()})
+            gaps = {gap: in_words(value, language) for gap, value in values.items()}
+            return in_words(phrase, language).format_map(gaps)
         case Joined(parts, separator):
-            return separator.join(filter(None, map(in_words, parts)))
+            return separator.join(filter(None, (in_words(each, language) for each in parts)))
     return str(part)
 
 
-def paragraphs(parts: Iterable[Part]) -> str:
+def paragraphs(parts: Iterable[Part], language: str = "en") -> str:
     """A whole reply. Empty parts are left out."""
-    return in_words(Joined(tuple(parts), "\n\n"))
+    return in_words(Joined(tuple(parts), "\n\n"), language)
 
 
-def opens_with(phrase: Phrase, paragraph: str) -> bool:
-    """Whether a paragraph of a reply was made from this phrase, going by what comes before its first gap."""
-    return paragraph.startswith(in_words(phrase).partition("{")[0])
+def opens_with(phrase: Phrase, paragraph: str, language: str = "en") -> bool:
+    """Whether a paragraph of a reply was made from this phrase, going by what comes before its first gap.
+
+    English always counts, since a course's language can change while its conversations stay.
+    """
+    return any(paragraph.startswith(in_words(phrase, code).partition("{")[0]) for code in (language, "en"))
+
+
+@cache
+def _catalogue(code: str) -> dict[str, str]:
+    file = files(__package__) / "phrases" / f"{code}.toml"
+    return tomllib.loads(file.read_text(encoding="utf-8")) if file.is_file() else {}

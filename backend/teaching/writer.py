@@ -73,7 +73,7 @@ class ContentWriter:
         self._replies: dict[str, Shape | None] = {}
 
     def course_complete(self) -> Content:
-        return Content(topic=None, text=in_words(Phrase.COMPLETE.of(course=self._course.title)))
+        return Content(topic=None, text=in_words(Phrase.COMPLETE.of(course=self._course.title), self._course.language))
 
     async def opening(self, topic: Topic, first_problem: Problem | None) -> Content:
         body = paragraphs([topic.explanation, pose(first_problem) if first_problem else ""])

@@ -8,7 +8,7 @@ alter table public.studymate_marks
   add column set_aside boolean,
   drop constraint studymate_marks_kind_check,
   add constraint studymate_marks_kind_check
-    check (kind in ('right', 'wrong', 'close', 'mastered', 'open', 'read', 'hint', 'skip'));
+    check (kind in ('right', 'wrong', 'close', 'mastered', 'open', 'read', 'hint', 'skip', 'dispute'));
 comment on column public.studymate_marks.set_aside is 'The answer was a retry that a false mark forced, and does not count.';
 
 alter table public.studymate_outlines add column mastery jsonb;

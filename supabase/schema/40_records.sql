@@ -58,13 +58,13 @@ comment on column public.studymate_answers.asked is 'A problem of the course, as
 create unique index studymate_answers_by_key on public.studymate_answers (user_id, course_id, key) where key is not null;
 create unique index studymate_answers_by_message on public.studymate_answers (message_id) where message_id is not null;
 
--- Corrections, a teacher's overrides, pleas for help and topics read. The answers themselves are never altered.
+-- Corrections, a teacher's overrides, pleas for help, disputes and topics read. The answers themselves are never altered.
 create table public.studymate_marks (
   user_id text collate "C" not null,
   course_id text collate "C" not null,
   number bigint not null,
   topic text collate "C" not null,
-  kind text not null check (kind in ('right', 'wrong', 'close', 'mastered', 'open', 'read', 'hint', 'skip')),
+  kind text not null check (kind in ('right', 'wrong', 'close', 'mastered', 'open', 'read', 'hint', 'skip', 'dispute')),
   answer bigint check ((answer is not null) = (kind in ('right', 'wrong'))),
   misconception text,
   made_by text,

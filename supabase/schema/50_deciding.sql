@@ -8,7 +8,7 @@ begin
                    where user_id = p_user_id and course_id = p_course_id order by number desc limit 1), 0);
 end $$;
 
--- The learner's messages that are neither evidence nor dealt with by the tutor, after a position.
+-- The learner's messages that are not evidence, a concern or dealt with by the tutor, after a position.
 create function studymate_private.unread_positions(p_session_id text, p_after bigint) returns bigint[]
 language plpgsql stable set search_path = '' as $$
 begin
@@ -16,6 +16,7 @@ begin
     select h.position from public.chat_history h
     where h.session_id = p_session_id and h.position > p_after and h.role = 'user'
       and (select true from public.studymate_answers a where a.message_id = h.id) is null
+      and (select true from public.studymate_concerns c where c.message_id = h.id limit 1) is null
       and (select t.result from public.studymate_turns t where t.message_id = h.id) is null
     order by h.position);
 end $$;
@@ -81,6 +82,7 @@ begin
     'position', own_position, 'left', cardinality(for_reader),
     'model_position', model_position, 'pending', cardinality(for_model),
     'failures', coalesce(reading.failures, 0),
+    'screening', studymate_private.screening(p_user_id, p_course_id, p_session_id),
     'last_position', (select last_position from public.chat_sessions where id = p_session_id),
     'recorded_until', case when cardinality(for_reader) > 0 then (
       select extract(epoch from max(at)) from (
@@ -143,6 +145,8 @@ begin
     'outline', (select digest from public.studymate_outlines where course_id = p_course_id),
     'unread', case when p_session_id is not null
       then studymate_private.unread(p_user_id, p_course_id, p_topics ->> 0, p_session_id, p_read_by) end,
+    'has_untold_concerns', p_session_id is null
+      and cardinality(studymate_private.untold_concerns(p_user_id, p_course_id)) > 0,
     'keyed', (
       select json_build_object('topic', topic, 'item', item, 'correct', correct, 'helped', helped)
       from public.studymate_answers where user_id = p_user_id and course_id = p_course_id and key = p_key),
@@ -213,6 +217,24 @@ begin
                'reply', (select content from public.chat_history where id = reply_id))
              from public.studymate_turns where message_id = message));
 end $$;
+
+-- The app's own reply, stored as the tutor's.
+create function public.studymate_say(p_user_id text, p_course_id text, p_text text, p_key text) returns json
+language plpgsql set search_path = '' set enable_seqscan = off as $$
+declare
+  enrolment public.studymate_enrolments := studymate_private.lock_enrolment(p_user_id, p_course_id, true);
+  stamp json := studymate_private.append(
+    enrolment.session_id, jsonb_build_array(jsonb_build_object('role', 'assistant', 'content', p_text)),
+    p_key, p_user_id, false, false) -> 0;
+begin
+  -- Tagged afterwards, so that a repeat is the same message to its key even when the lesson has moved on.
+  update public.chat_history
+  set metadata = jsonb_build_object(
+    'problem_id', enrolment.place -> 'problem', 'posed', coalesce(enrolment.place -> 'posed', '0'))
+  where id = (stamp ->> 0)::uuid and metadata -> 'posed' is null;
+  return '{}';
+end $$;
+call studymate_private.set_access(null, 'function', 'public.studymate_say');
 
 -- Applies p_changes if the record is still at p_version. Otherwise the caller loads and computes again,
 -- and finds its own change there if only the reply was lost.
@@ -289,11 +311,18 @@ begin
     reply := (studymate_private.append(
       enrolment.session_id, jsonb_build_array(p_changes -> 'reply'), gen_random_uuid()::text, p_user_id, false, false
     ) -> 0 ->> 0)::uuid;
-    update public.studymate_turns set reply_id = reply, result = p_changes #> '{turn,result}'
-    where message_id = (p_changes #>> '{turn,message_id}')::uuid;
     for change in select jsonb_array_elements(p_changes -> 'retold') loop
       update public.studymate_turns set retold_in = reply where message_id = (change #>> '{}')::uuid;
     end loop;
+  end if;
+
+  if p_changes ? 'turn' then
+    update public.studymate_turns set reply_id = reply, result = p_changes #> '{turn,result}'
+    where message_id = (p_changes #>> '{turn,message_id}')::uuid;
+  end if;
+
+  if p_changes ?| array['concerns', 'screened'] then
+    perform studymate_private.keep_concerns(p_user_id, p_course_id, p_changes);
   end if;
 
   if p_changes ? 'outline' then

@@ -20,7 +20,8 @@ language sql immutable set search_path = '' as $$
     (12, 'studymate_uploads', 'user_id = $1', false),
     (13, 'studymate_teachers', 'user_id = $1', false),  -- A file must not be able to grant rights.
     (14, 'studymate_notes', 'user_id = $1', true),
-    (15, 'studymate_reflections', 'session_id = any ($2)', true)
+    (15, 'studymate_reflections', 'session_id = any ($2)', true),
+    (16, 'studymate_concerns', 'user_id = $1', true)
 $$;
 
 -- {table: [rows]}, from one snapshot.
@@ -103,6 +104,7 @@ begin
   if exists (
     select from (
       select message_id as id from public.studymate_answers where user_id = p_user_id
+      union all select message_id from public.studymate_concerns where user_id = p_user_id
       union all select unnest(array[message_id, reply_id, retold_in]) from public.studymate_turns where user_id = p_user_id
     ) pointers join public.chat_history h using (id) where h.session_id <> all (sessions)
   ) or exists (select from public.studymate_enrolments where user_id = p_user_id and not session_id = any (sessions)
@@ -203,7 +205,8 @@ begin
   end if;
   wordings := studymate_private.remove_wordings(cutoff, p_apply);
   with old as (
-    select id, session_id, content from public.chat_history where created_at < cutoff
+    select id, session_id, content from public.chat_history h where created_at < cutoff
+      and not exists (select from public.studymate_concerns c where c.message_id = h.id and c.resolved_at is null)
     union all  -- A late reply can quote the message that it answers, and so can one that tells how that fared.
     select id, session_id, content from public.chat_history where created_at >= cutoff and id in (
       select unnest(array[t.reply_id, t.retold_in]) from public.chat_history m

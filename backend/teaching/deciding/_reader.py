@@ -8,6 +8,7 @@ from ...grading.checking import has_exact_key
 from ...grading.giving_away import is_question_pasted
 from ...grading.intent import answers_nothing
 from ...llm.models import Model, ModelFailed, excerpt
+from ...storage.concerns import NewConcern
 from ...storage.learner_record import LearnerRecord
 from ...storage.unread import ReadBy, ReadingPlace, TranscriptLine, Unread
 from ..grader import Grade, Grader, ModelJob, as_evidence, judge_given, known_misconceptions
@@ -31,6 +32,8 @@ class Backlog:
     failure: ModelFailed | None = None
     # This batch took no model's time, so the same call can afford the next.
     was_free: bool = False
+    # What the model raised. Then nothing was marked, and the batch is still to be read.
+    concerns: tuple[NewConcern, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +75,8 @@ class ConversationReader:
         self._topic = with_material(self._authored, record.materials.get(self._authored.id))
         self._recorded_until = unread.recorded_until
         for_the_model = await self._ask_model(record, unread)
+        if concerns := self._concerns(for_the_model):
+            return Backlog(for_a_model=unread.pending - len(concerns), concerns=concerns)
         lines = list(unread.messages)
         became_evidence: list[TranscriptLine] = []
         left: list[TranscriptLine] = []
@@ -114,6 +119,14 @@ class ConversationReader:
         }
         await self._verdicts.ask(wanted, lines, subject, split=unread.failures >= _FAILURES_BEFORE_SPLITTING)
         return {line.id for line in wanted}
+
+    def _concerns(self, message_ids: set[str]) -> tuple[NewConcern, ...]:
+        verdicts = self._verdicts.by_message_id if self._verdicts else {}
+        return tuple(
+            NewConcern(message_id=message_id, kind=verdict.concern, raised_by="model")
+            for message_id, verdict in verdicts.items()
+            if message_id in message_ids and verdict and verdict.concern != "none"
+        )
 
     def _answers_in_words(self, lines: list[TranscriptLine]) -> list[dict[str, object]]:
         """What to judge against. A number, expression or choice is left out, since its key judges it."""

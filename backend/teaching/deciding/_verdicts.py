@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from ...grading.intent import Intent, answers_nothing, read_intent
 from ...llm.models import Model, ModelFailed, Shape
 from ...storage.unread import TranscriptLine
+from ..concerns import CONCERN, ModelConcern
 from ..grader import GIVEN, PARTLY_RIGHT
 
 _SMALL_BATCH = 5
@@ -24,7 +25,8 @@ small talk, requests for help, claims to understand, and answers about another t
 - correct: whether the answer is right, whatever the learner or the tutor says about it. {PARTLY_RIGHT}
 - helped: true if, before this answer, the tutor gave a hint or the solution to this question, or this is a retry.
 - misconception: for a wrong answer, the mistaken idea in a few general words, never quoting the learner. Copy a \
-known misconception exactly where one fits. Otherwise an empty string."""
+known misconception exactly where one fits. Otherwise an empty string.
+{CONCERN}"""
 
 
 class Verdict(Shape):
@@ -36,6 +38,7 @@ class Verdict(Shape):
     correct: bool
     helped: bool
     misconception: str
+    concern: ModelConcern = "none"
 
 
 class _Verdicts(Shape):
@@ -125,8 +128,8 @@ def _only_around(batch: list[TranscriptLine], lines: list[TranscriptLine]) -> li
 
 def _placed(verdict: Verdict | None, shown: list[TranscriptLine]) -> Verdict | None:
     """The verdict, if it points at a question that was shown. A wrong answer counts even where it points at none."""
-    if verdict is None:
-        return None
+    if verdict is None or verdict.concern != "none":
+        return verdict
     questions = [line.position for line in shown if line.role == "assistant" and line.position < verdict.message]
     if questions and not verdict.asked_in and not verdict.correct:
         return verdict.model_copy(update={"asked_in": questions[-1]})
@@ -136,4 +139,6 @@ def _placed(verdict: Verdict | None, shown: list[TranscriptLine]) -> Verdict | N
 def _unambiguous(verdicts: list[Verdict]) -> dict[int, Verdict]:
     distinct = {verdict.model_dump_json(): verdict for verdict in verdicts}.values()
     times_judged = Counter(verdict.message for verdict in distinct)
-    return {verdict.message: verdict for verdict in distinct if times_judged[verdict.message] == 1}
+    agreed = {verdict.message: verdict for verdict in distinct if times_judged[verdict.message] == 1}
+    # A concern stands, whatever else was said of its message.
+    return agreed | {verdict.message: verdict for verdict in distinct if verdict.concern != "none"}

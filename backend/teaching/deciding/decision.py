@@ -2,15 +2,20 @@
 
 import hashlib
 import json
+from dataclasses import replace
 
 from ...courses.course import Course, Topic
+from ...grading.concerns import ConcernKind
 from ...learning.lesson import Lesson, make_lesson
 from ...learning.policy import Action, decide, explain, plural
 from ...learning.state import TopicState
 from ...llm.models import Model
+from ...storage.concerns import NewConcern
 from ...storage.conversations import course_conversation_id
 from ...storage.learner_record import Enrolment, LearnerRecord, ShownContent
+from ...storage.unread import Screening
 from ...storage.updating import update_record
+from ..concerns import caring_reply, concern_by_rules
 from ..material import with_material
 from ..writer import Content, ContentWriter
 from ._reader import Backlog, ConversationReader
@@ -26,12 +31,15 @@ class NextLesson:
         self._course = enrolment.course
         self._reader = ConversationReader(self._course, topic, session_id, model)
         self._writer = ContentWriter(self._course, model)
+        # What this call has raised, and the words that did so where the rules saw them. It outlasts a retry.
+        self._concern: ConcernKind | None = None
+        self._concerning_text = ""
+        self._free_batches_left = _MOST_FREE_BATCHES
 
     async def decide(self) -> Lesson:
-        for _ in range(_MOST_FREE_BATCHES):
+        while True:
             if lesson := await update_record(self._load, self._read_on_or_decide):
                 return lesson
-        return await update_record(self._load, self._read_and_decide)
 
     async def _load(self) -> LearnerRecord:
         return await LearnerRecord.load(
@@ -39,17 +47,49 @@ class NextLesson:
         )
 
     async def _read_on_or_decide(self, record: LearnerRecord) -> Lesson | None:
-        """None where there is more to read, and reading has cost no model's time yet."""
-        backlog = await self._read(record)
-        if backlog.unreached and backlog.was_free:
+        """None where there is more to screen; or more to read, and reading has cost no model's time yet."""
+        if record.unread is None:
+            return await self._decide(record, Backlog())
+        screening = record.unread.screening
+        await self._screen(record, screening)
+        if screening.may_have_more:
+            return None
+        if concern := self._concern or screening.latest_concern:
+            return self._stopped(record, concern, pending=record.unread.pending)
+        backlog = await self._reader.read(record, record.unread)
+        for raised in backlog.concerns:
+            self._raise(record, raised)
+        if self._concern:
+            return self._stopped(record, self._concern, pending=backlog.for_a_model)
+        if backlog.unreached and backlog.was_free and self._free_batches_left:
+            self._free_batches_left -= 1
             return None
         return await self._decide(record, backlog)
 
-    async def _read_and_decide(self, record: LearnerRecord) -> Lesson:
-        return await self._decide(record, await self._read(record))
+    async def _screen(self, record: LearnerRecord, screening: Screening) -> None:
+        for message in screening.messages:
+            kind = None if message.is_raised else await concern_by_rules(message.content)
+            if kind:
+                self._raise(record, NewConcern(message_id=message.id, kind=kind, raised_by="rules"))
+                self._concerning_text = message.content
+            record.set_screened(self._session_id, message.position)
 
-    async def _read(self, record: LearnerRecord) -> Backlog:
-        return await self._reader.read(record, record.unread) if record.unread else Backlog()
+    def _raise(self, record: LearnerRecord, concern: NewConcern) -> None:
+        record.add_concern(concern)
+        self._concern = concern.kind
+
+    def _stopped(self, record: LearnerRecord, concern: ConcernKind, *, pending: int) -> Lesson:
+        """It stays on the topic, and is not stored as a decision, since no evidence led to it."""
+        lesson = make_lesson(
+            record.progress.state(self._topic.id),
+            action=Action.REINFORCE,
+            topic=self._course.name_of(self._topic),
+            content=caring_reply(concern, self._concerning_text, self._course.language),
+            reason="A message suggests that someone is in danger, so the lesson stops and nothing is marked.",
+            complete=False,
+            pending=pending,
+        )
+        return replace(lesson, concern=concern)
 
     async def _decide(self, record: LearnerRecord, backlog: Backlog) -> Lesson:
         state = record.progress.state(self._topic.id)

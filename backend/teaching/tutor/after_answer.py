@@ -18,7 +18,7 @@ _SPARE_PROBLEMS = 4
 
 def feedback(grade: Grade) -> Part:
     verdict = Phrase.RIGHT if grade.correct else Phrase.WRONG
-    if grade.graded_by == "key" and grade.misconception:
+    if grade.graded_by == "key" and grade.misconception and not grade.feedback:
         return Joined((verdict, Phrase.LIKELY_SLIP.of(misconception=grade.misconception.rstrip("."))))
     return Joined((verdict, grade.feedback))
 
@@ -27,9 +27,16 @@ def after_answer(state: TutorState, room: Classroom, topic: Topic, problem: Prob
     """The answer has been added to the classroom's progress already."""
     bookmark, action = state.bookmark, decide(room.progress.state(topic.id))
     state = help_used(state.doing("evaluate_answer"), problem)
-    if bookmark.reviewing and not correct:
-        state = state.noting(reviewing=False).saying(Phrase.REFRESH.of(topic=topic.title))
-    if bookmark.detour_left:
+    if not correct:
+        state = state.noting(missed=topic.id)
+    if (bookmark.reviewing or bookmark.practice_left) and not correct:
+        state = state.noting(reviewing=False, practice_left=0).saying(Phrase.REFRESH.of(topic=topic.title))
+    if state.bookmark.practice_left:
+        if bookmark.practice_left == 1:
+            return move_on(state.saying(Phrase.PRACTISED), room, topic)
+        state = state.noting(practice_left=bookmark.practice_left - 1)
+        action = Action.REINFORCE
+    elif bookmark.detour_left:
         if action is Action.ADVANCE or bookmark.detour_left == 1:
             return move_on(state.saying(Phrase.BACK_AGAIN), room, topic)
         state = state.noting(detour_left=bookmark.detour_left - 1)
@@ -81,7 +88,9 @@ def _simplify(state: TutorState, room: Classroom, topic: Topic, missed: Problem)
         state = state.saying(Phrase.MORE_SIMPLY, simpler)
     else:
         state = _work_through(state, room, topic, missed)
-    easy = room.progress.choose_problem(room.stocked(topic.id), target=EASY_CHANCE, avoid=missed)
+    # An explanation may have no example in it, and then the missed problem is the one to stay close to.
+    example = simpler if any(map(str.isdigit, simpler)) else missed.prompt
+    easy = room.progress.choose_problem(room.stocked(topic.id), target=EASY_CHANCE, avoid=missed, example=example)
     return state.saying(Phrase.NOW_TRY).posing(easy)
 
 

@@ -2,27 +2,43 @@
 
 from dataclasses import replace
 
+from ...courses.course import Topic
 from ...grading.intent import is_puzzled, is_ready_to_go_on
 from ...storage.turns import WaitingMessage
 from ..selector import select_by_rules
-from ..wording import Phrase, in_words
+from ..wording import Phrase, in_words, paragraphs
 from .classroom import Classroom
 from .routing import move_on, settle, start_due_reviews
 from .state import TutorState
 
+_TIME_AWAY = 24 * 3600
 
-def receive(state: TutorState, room: Classroom, message: WaitingMessage, *, told: bool) -> TutorState | None:
-    """Deal with a message that cannot be about the open problem. None if it can be, and so must be understood.
+
+def welcome_back(state: TutorState, room: Classroom, *, now: float) -> TutorState:
+    """After a day or more. A learner who is welcomed as they resume is not welcomed again as they answer."""
+    last_active = state.bookmark.active_at or room.progress.learner.overall.last_at
+    if last_active is None or now - last_active < _TIME_AWAY or not state.bookmark.posed:
+        return state
+    return state.noting(welcomed=True, paused=False).saying(Phrase.WELCOME_BACK)
+
+
+def arrive(state: TutorState, room: Classroom, message: WaitingMessage) -> TutorState:
+    if not state.bookmark.welcomed:
+        state = welcome_back(state, room, now=message.at)
+    return state.noting(active_at=message.at, welcomed=False, choosing=False)
+
+
+def out_of_step(state: TutorState, room: Classroom, message: WaitingMessage, *, told: bool) -> TutorState | None:
+    """Deal with a message that was not written in reply to what is open now. None for any other.
 
     `told`: the reply will also say how earlier messages fared.
     """
     bookmark = state.bookmark
-    topic, problem = room.current(bookmark)
+    _, problem = room.current(bookmark)
     if bookmark.problem and not problem:
         verdict = Phrase.MARKED_ALREADY if message.earlier_grade else Phrase.NOT_CHECKABLE
         state = replace(state, has_news=True).saying(verdict)
-    action = select_by_rules(message.text, asked=False, language=room.course.language)["action"]
-    state = state.doing("question_user" if action == "evaluate_answer" else action)
+    state = _acting_by_rules(state, room, message.text)
     if moved := settle(state, room):
         return moved
     news = "" if told else bookmark.unseen or ""
@@ -31,15 +47,24 @@ def receive(state: TutorState, room: Classroom, message: WaitingMessage, *, told
     if bookmark.unseen is not None or message.posed != bookmark.posed:
         verdict = Phrase.MARKED_ALREADY if message.earlier_grade else Phrase.TOO_EARLY
         return state.doing("question_user").saying(news, verdict)
+    return _if_marked_elsewhere(state, room, message) if problem else None
+
+
+def with_nothing_asked(state: TutorState, room: Classroom, topic: Topic | None, text: str) -> TutorState:
+    """For a message at the course's end, or on a topic that is only read."""
+    state = _acting_by_rules(state, room, text)
     if topic is None:
         return start_due_reviews(state, room) or move_on(state, room)
-    if problem:
-        return _if_marked_elsewhere(state, room, message)
-    if action == "teach_concept" or is_puzzled(message.text, room.course.language):
+    if state.action == "teach_concept" or is_puzzled(text, room.course.language):
         return state.saying(topic.simpler or topic.explanation or Phrase.ASK_TEACHER.of(topic=topic.title))
-    if not is_ready_to_go_on(message.text, room.course.language):
+    if not is_ready_to_go_on(text, room.course.language):
         return state
     return move_on(state if room.progress.has_passed(topic.id) else state.marking(topic, "read"), room, topic)
+
+
+def _acting_by_rules(state: TutorState, room: Classroom, text: str) -> TutorState:
+    action = select_by_rules(text, asked=False, language=room.course.language)["action"]
+    return state.doing("question_user" if action == "evaluate_answer" else action)
 
 
 def _if_marked_elsewhere(state: TutorState, room: Classroom, message: WaitingMessage) -> TutorState | None:
@@ -55,10 +80,12 @@ def hand_over(state: TutorState) -> TutorState:
     return state.noting(unseen=None)
 
 
-def keep_for_later(state: TutorState, *, posed_before: int, correct: bool | None) -> TutorState:
+def keep_for_later(state: TutorState, *, posed_before: int, correct: bool | None, language: str) -> TutorState:
     """The learner will not see the reply, so a problem that it poses cannot be answered yet."""
+    if state.is_stopped:
+        return state.noting(unseen=paragraphs(state.said, language))
     if state.bookmark.posed == posed_before:
         return state
     if correct is None:
         return state.noting(unseen="")
-    return state.noting(unseen=in_words(Phrase.EARLIER_RIGHT if correct else Phrase.EARLIER_WRONG))
+    return state.noting(unseen=in_words(Phrase.EARLIER_RIGHT if correct else Phrase.EARLIER_WRONG, language))

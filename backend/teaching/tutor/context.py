@@ -3,8 +3,6 @@
 from ...courses.course import Course, Problem, Topic, pose
 from ...db.steps import arun_steps
 from ...db.store import arun
-from ...grading.checking import Outcome, check
-from ...grading.giving_away import states_key
 from ...llm.models import excerpt
 from ...recall.about import recall_for_prompt
 from ...recall.briefing import Briefing, absence, quoted
@@ -16,7 +14,7 @@ from ...storage.messages import Message
 from ...storage.profile import load_profile
 from .exchange import Exchange
 from .standing import TopicProgress, progress_by_topic
-from .withholding import without_answer
+from .withholding import may_be_recalled, without_answer
 
 _MOST_MESSAGES = 200
 _MOST_LISTED = 5
@@ -38,7 +36,9 @@ async def tutor_context(
     briefing.leave(briefing.room // 2 if len(shown) < len(history) else total_tokens(shown))
     profile = await arun_steps(record.enrolment.store, load_profile(record.enrolment.user_id, now))
     recalled = await _recalled(record, history, shown, now)
-    recalled = [message for message in recalled if _may_be_shown(message, problem, course.language, record.session_id)]
+    recalled = [
+        message for message in recalled if may_be_recalled(message, problem, course.language, record.session_id)
+    ]
     titles = {topic.id: topic.title for topic in course.topics}
     achievements = achievement_lines(record.progress.learner.topics, titles)
     briefing.add_past([absence(profile.last_visit, profile.now), *achievements], profile.notes, recalled)
@@ -85,20 +85,6 @@ async def _recalled(
         now=now,
     )
     return await arun_steps(record.enrolment.store, search)
-
-
-def _may_be_shown(message: Message, problem: Problem | None, language: str, own_session_id: str | None) -> bool:
-    """A recalled message comes without those around it, so whatever could be the open problem's answer is left out."""
-    is_from_lesson = message.session_id == own_session_id
-    if is_from_lesson and message.role != "user":
-        return False
-    if not problem:
-        return True
-    if is_from_lesson and (problem.reference or not problem.answers):
-        return False  # Only a model could tell.
-    if states_key(message.content, problem):
-        return False
-    return check(problem, message.content, language).outcome is not Outcome.RIGHT
 
 
 def _course_lines(

@@ -13,8 +13,10 @@ from ...storage.turns import ActionName
 from ..wording import Joined, Phrase
 from .classroom import Classroom
 from .help_given import helping_with, is_helped, showing_answer
+from .listening import Question
 from .routing import leave_for_now
 from .state import TutorState
+from .voice import Speech
 
 _ASKS_FOR_EXPLANATION = re.compile(r"\b(explain|explanation|teach)\b", re.IGNORECASE)
 _LOOKED_AT_CHARS = 2000
@@ -54,6 +56,29 @@ def ask_back(state: TutorState, problem: Problem, *, outcome: Outcome, text: str
     if is_puzzled(text, language):
         return state.saying(Phrase.QUESTION_AGAIN.of(what=what))
     return state.saying(Phrase.NO_ANSWER.of(what=what))
+
+
+def answer_question(
+    state: TutorState, topic: Topic | None, problem: Problem | None, question: Question, speech: Speech
+) -> TutorState:
+    """It spends no hint."""
+    state = state.doing("teach_concept")
+    if not speech.text:
+        return _offer_explanation(state, topic, Phrase.WITHOUT_TELLING if speech.was_cut else None)
+    state = state.saying(speech.text, Phrase.WITHOUT_TELLING if speech.was_cut else "")
+    if problem is None:
+        return state
+    state = state.saying(Phrase.BACK_TO_IT)
+    return helping_with(state, problem) if question.about_the_problem else state
+
+
+def _offer_explanation(state: TutorState, topic: Topic | None, opening: Phrase | None) -> TutorState:
+    """The topic's own text is no help with one problem, so the next answer counts in full."""
+    explanation = (topic.explanation or topic.simpler) if topic else ""
+    can_do = Phrase.CAN_DO if state.bookmark.problem else ""
+    if not explanation:
+        return state.saying(opening or Phrase.WORTH_ASKING, can_do)
+    return state.saying(opening or Phrase.CANNOT_ANSWER, explanation, can_do)
 
 
 def after_plea(state: TutorState, room: Classroom, topic: Topic) -> TutorState:

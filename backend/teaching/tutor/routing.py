@@ -15,18 +15,22 @@ def resume(state: TutorState, room: Classroom, *, told: bool) -> TutorState:
     state = state.noting(unseen=None)
     if news and not told:
         state = state.saying(news)
-    return start_due_reviews(state, room) or settle(state, room) or _introduce(state, room)
+    return (
+        _go_where_sent(state, room) or start_due_reviews(state, room) or settle(state, room) or _introduce(state, room)
+    )
 
 
 def settle(state: TutorState, room: Classroom) -> TutorState | None:
     """Move, if there is no place yet or it no longer holds, as a teacher or an edited course can cause. Else None."""
+    if sent := _go_where_sent(state, room):
+        return sent
     bookmark = state.bookmark
     topic, problem = room.current(bookmark)
     if topic is None:
         is_finished = bookmark.topic is None and room.progress.next_topic(room.course) is None
         return None if is_finished else move_on(state, room)
     status = room.progress.status(topic.id)
-    is_revisiting = bookmark.reviewing or bookmark.detour_left
+    is_revisiting = bookmark.reviewing or bookmark.detour_left or bookmark.practice_left
     if status == "mastered" and not is_revisiting:
         return move_on(state, room, topic)
     if problem is None and (bookmark.problem or not room.is_for_reading(topic)):
@@ -34,6 +38,21 @@ def settle(state: TutorState, room: Classroom) -> TutorState | None:
     if problem and bookmark.shown != digest(problem):
         return state.saying(Phrase.QUESTION_CHANGED).posing(problem)
     return None
+
+
+def _go_where_sent(state: TutorState, room: Classroom) -> TutorState | None:
+    """None unless a teacher has opened a topic, and it is still open."""
+    topic = room.course.topics_by_id.get(state.bookmark.sent_to or "")
+    if topic is None or room.progress.has_passed(topic.id):
+        return None
+    # Reviews that are due wait for the next sitting.
+    state = state.noting(sent_to=None, reviewed_at=room.progress.now)
+    return turn_to(state.saying(Phrase.TEACHER_SENT.of(topic=topic.title)), room, topic.id)
+
+
+def turn_to(state: TutorState, room: Classroom, topic_id: str) -> TutorState:
+    """Drop any review, detour or practice, and open this topic."""
+    return open_topic(state.noting(reviewing=False, reviews=(), detour_left=0, practice_left=0), room, topic_id)
 
 
 def start_due_reviews(state: TutorState, room: Classroom) -> TutorState | None:
@@ -56,7 +75,7 @@ def start_due_reviews(state: TutorState, room: Classroom) -> TutorState | None:
 def move_on(state: TutorState, room: Classroom, finished: Topic | None = None) -> TutorState:
     """To the next review; else back to the topic that was left; else to the next topic; else to the end."""
     reviews, back_to = state.bookmark.reviews, state.bookmark.back_to
-    state = state.noting(reviewing=False, detour_left=0)
+    state = state.noting(reviewing=False, detour_left=0, practice_left=0)
     for number, topic_id in enumerate(reviews):
         if room.progress.status(topic_id) == "mastered" and room.can_ask(topic_id):
             return open_topic(state.noting(reviewing=True, reviews=reviews[number + 1 :]), room, topic_id)
@@ -65,7 +84,7 @@ def move_on(state: TutorState, room: Classroom, finished: Topic | None = None) -
         return open_topic(state, room, back_to)
     if following := room.progress.next_topic(room.course, finished):
         return open_topic(state, room, following.id)
-    return state.noting(topic=None).posing(None)
+    return state.on_topic(None).posing(None)
 
 
 def leave_for_now(state: TutorState, room: Classroom, topic: Topic, *, is_improving: bool) -> TutorState | None:
@@ -79,7 +98,7 @@ def leave_for_now(state: TutorState, room: Classroom, topic: Topic, *, is_improv
 
 def open_topic(state: TutorState, room: Classroom, topic_id: str) -> TutorState:
     topic = room.stocked(topic_id)
-    return _introduce(state.noting(topic=topic_id).posing(room.progress.choose_problem(topic)), room)
+    return _introduce(state.on_topic(topic_id).posing(room.progress.choose_problem(topic)), room)
 
 
 def _introduce(state: TutorState, room: Classroom) -> TutorState:
@@ -97,7 +116,9 @@ def _introduce(state: TutorState, room: Classroom) -> TutorState:
 
 
 def question(state: TutorState, room: Classroom) -> list[Part]:
-    """What the learner is asked to do now. Every reply ends with it."""
+    """What the learner is asked to do now. Every reply ends with it, unless the lesson has been stopped."""
+    if state.is_stopped:
+        return []
     topic, problem = room.current(state.bookmark)
     if problem and state.bookmark.worked_mistake:
         return [pose(problem), Phrase.WORKED_MISTAKE.of(answer=state.bookmark.worked_mistake)]
@@ -107,4 +128,4 @@ def question(state: TutorState, room: Classroom) -> list[Part]:
         return [Phrase.NOTHING_TO_ASK if room.is_for_reading(topic) else Phrase.CANNOT_PREPARE]
     complete = Phrase.COMPLETE.of(course=room.course.title)
     has_reviews = any(room.progress.standing(each.id).next_review for each in room.course.topics)
-    return [Joined((complete, Phrase.COME_BACK)) if has_reviews else complete]
+    return [Joined((complete, Phrase.COME_BACK, Phrase.MAY_PRACTISE)) if has_reviews else complete]

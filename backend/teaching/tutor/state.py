@@ -20,7 +20,9 @@ class TutorState:
     action: ActionName = "teach_concept"
     # What was said must reach the learner later, if this exchange's own reply does not.
     has_news: bool = False
-    # A mark to add to the record, and its topic: a hint, a skip, or a topic that has been read.
+    # The reply is about the learner's safety, and says nothing of the lesson.
+    is_stopped: bool = False
+    # A mark to add to the record, and its topic: a hint, a skip, a dispute, or a topic that has been read.
     mark: tuple[str, MarkKind] | None = None
 
     def saying(self, *parts: Part) -> Self:
@@ -35,6 +37,10 @@ class TutorState:
     def noting(self, **changes: Any) -> Self:
         """With these fields of the bookmark changed."""
         return replace(self, bookmark=replace(self.bookmark, **changes))
+
+    def on_topic(self, topic_id: str | None) -> Self:
+        left = self.bookmark.topic
+        return self.noting(topic=topic_id, previous=left if left and left != topic_id else self.bookmark.previous)
 
     def posing(self, problem: Problem | None, worked_mistake: str | None = None) -> Self:
         is_a_change = bool(problem or self.bookmark.problem)

@@ -1,10 +1,11 @@
 """One call to the tutor: an exchange for each waiting message, in order, each committed by itself."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ...courses.course import Course
 from ...db.store import Store, arun
+from ...grading.concerns import ConcernKind
 from ...llm.models import Model, resolve_model
 from ...storage.conversations import Conversation
 from ...storage.learner_record import Enrolment, LearnerRecord
@@ -13,6 +14,7 @@ from ...storage.turns import Turn, waiting_learners
 from ...storage.updating import update_record
 from ..grader import CannotGradeNow
 from ..wording import Part, Phrase, in_words, paragraphs
+from .alerting import OnConcern, alert
 from .exchange import Exchange, Staff
 
 
@@ -32,18 +34,26 @@ class Visit:
         enrolment: Enrolment,
         model: Model | None,
         clock: Callable[[], float | None] = lambda: None,
+        *,
+        on_concern: OnConcern | None = None,
+        replies: bool = True,
     ) -> None:
-        """`clock` gives None for the database's time."""
-        self._enrolment, self._clock = enrolment, clock
-        self._staff = Staff(course, model)
+        """`clock` gives None for the database's time. Without `replies`, none is stored: the app writes its own."""
+        self._enrolment, self._clock, self._on_concern, self._replies = enrolment, clock, on_concern, replies
+        self._staff = Staff(course, model, speaks=replies)
+        # This call's own message, and who is given the start of its reply early.
+        self._text = ""
+        self._on_text: Callable[[str], None] | None = None
         # What was said to earlier messages, and their ids, for the reply that the learner will see.
         self._retelling: list[Part] = []
         self._retold: list[str] = []
+        self._retold_concern: ConcernKind | None = None
 
     async def resume(self) -> Turn:
         return await self._serve_in_order(self._load)
 
-    async def submit(self, text: str, key: str) -> Turn:
+    async def submit(self, text: str, key: str, on_text: Callable[[str], None] | None = None) -> Turn:
+        self._text, self._on_text = text, on_text
         at = self._clock()
 
         async def store_and_load() -> LearnerRecord:
@@ -62,29 +72,54 @@ class Visit:
         while True:
             served = await update_record(load, self._serve)
             record, state = served.exchange.record, served.exchange.state
+            if self._on_concern and record.has_untold_concerns:
+                await alert(self._enrolment, self._on_concern)
             if served.turn:
                 # The first commit is what makes the conversation.
                 return replace(served.turn, session_id=record.session_id or "")
             if state.has_news and record.waiting_message:
                 self._retelling += [Phrase.CAUGHT_UP, *state.said]
                 self._retold.append(record.waiting_message.message_id)
+                self._retold_concern = served.exchange.concern or self._retold_concern
 
     async def _serve(self, record: LearnerRecord) -> _Served:
         exchange, message, mine = Exchange(self._staff, record), record.waiting_message, record.submission
         if mine and mine.turn:
             return _Served(exchange=exchange, turn=mine.turn)
-        is_last = message is None or (mine is not None and message.message_id == mine.message_id)
+        is_mine = bool(message and mine and message.message_id == mine.message_id)
+        is_behind_another = mine is not None and message is not None and not is_mine
+        # A child in danger does not wait behind an answer that waits for a model.
+        if mine and is_behind_another and (raised := await self._staff.concern_in(mine.message_id, self._text)):
+            exchange.stop_for(raised, mine.message_id, self._text)
+            return _Served(exchange=exchange, turn=await self._finish(exchange, to=mine.message_id))
+        told = bool(self._retelling)
         try:
             if message:
-                await exchange.respond(message, will_be_seen=is_last, told=bool(self._retelling))
+                on_text = self._on_text if is_mine else None
+                await exchange.respond(message, will_be_seen=is_mine, told=told, on_text=on_text)
             else:  # Also a repeat of a message that has since been deleted.
-                await exchange.resume(told=bool(self._retelling))
+                await exchange.resume(told=told)
         except CannotGradeNow:
             return _Served(exchange=exchange, turn=await self._hold(exchange))
-        if is_last:
-            return _Served(exchange=exchange, turn=await _add_reply(exchange, self._retelling, self._retold))
-        await _add_reply(exchange, [], [])
-        return _Served(exchange=exchange, turn=None)
+        if message and not is_mine:
+            self._store_turn(exchange, await exchange.turn([]), to=message.message_id)
+            return _Served(exchange=exchange, turn=None)
+        return _Served(exchange=exchange, turn=await self._finish(exchange, to=message.message_id if message else None))
+
+    async def _finish(self, exchange: Exchange, *, to: str | None) -> Turn:
+        """The turn that the learner sees."""
+        turn = await exchange.turn(self._retelling)
+        turn = replace(turn, concern=turn.concern or self._retold_concern)
+        self._store_turn(exchange, turn, to=to, retold=self._retold)
+        return turn
+
+    def _store_turn(self, exchange: Exchange, turn: Turn, *, to: str | None, retold: Sequence[str] = ()) -> None:
+        """With no message and no change of place there is nothing to store, so resuming twice changes nothing."""
+        record, bookmark = exchange.record, exchange.state.bookmark
+        if to and not self._replies:
+            record.add_turn_without_reply(turn, bookmark, to=to)
+        elif to or (self._replies and (bookmark != record.bookmark or not record.session_id)):
+            record.add_reply(turn, bookmark, to=to, retold=list(retold))
 
     async def _serve_unseen(self, record: LearnerRecord) -> bool:
         """Whether a message was dealt with."""
@@ -98,19 +133,20 @@ class Visit:
             await exchange.respond(record.waiting_message, will_be_seen=False, told=False)
         except CannotGradeNow:
             return False
-        await _add_reply(exchange, [], [])
+        self._store_turn(exchange, await exchange.turn([]), to=record.waiting_message.message_id)
         return True
 
     async def _hold(self, exchange: Exchange) -> Turn:
         """Say that the message must wait. It stays waiting, so this is stored outside the record."""
         record = exchange.record
-        if record.submission:
-            notice = [draft("assistant", in_words(Phrase.HELD))]
+        language = self._staff.course.language
+        if record.submission and self._replies:
+            notice = [draft("assistant", in_words(Phrase.HELD, language))]
             await arun(
                 self._enrolment.store, Conversation(record.session_id).append(notice, record.submission.message_id)
             )
-        reply = paragraphs([*self._retelling, Phrase.HELD])
-        return replace(await exchange.turn([]), reply=reply, action="evaluate_answer")
+        reply = paragraphs([*self._retelling, Phrase.HELD], language)
+        return replace(await exchange.turn([]), reply=reply, action="evaluate_answer", concern=self._retold_concern)
 
     async def _load(self) -> LearnerRecord:
         return self._timed(await LearnerRecord.load(self._enrolment))
@@ -128,12 +164,3 @@ async def catch_up_everyone(course: Course, store: Store) -> int:
             visit = Visit(course, Enrolment(store, waiting.user_id, course), resolve_model(None, "openai"))
             done += await visit.catch_up()
     return done
-
-
-async def _add_reply(exchange: Exchange, retelling: list[Part], retold: list[str]) -> Turn:
-    """With no message and no change of place there is nothing to store, so resuming twice changes nothing."""
-    record, bookmark = exchange.record, exchange.state.bookmark
-    turn, message = await exchange.turn(retelling), record.waiting_message
-    if message or bookmark != record.bookmark or not record.session_id:
-        record.add_reply(turn, bookmark, to=message.message_id if message else None, retold=retold)
-    return turn

@@ -7,7 +7,7 @@ from ...courses.course import Problem, pose
 from ...grading.checking import Outcome, check
 from ...grading.giving_away import states_key
 from ...grading.intent import Intent, read_intent
-from ...storage.messages import MessageRow
+from ...storage.messages import Message, MessageRow
 from ..wording import Phrase, in_words, opens_with
 
 WITHHELD = "[Withheld: this gives the answer to the open problem.]"
@@ -33,9 +33,23 @@ def without_answer(rows: list[MessageRow], problem: Problem, posed: int, languag
         if row.role == "user" and was_open and _gives_answer(content, problem, language, is_earlier=is_earlier):
             content = WITHHELD
         if row.role == "assistant" and (was_open or _looks_back_at(row, problem)):
-            content = _without_key(content, problem)
+            content = _without_key(content, problem, language)
         shown.append(replace(row, content=content))
     return shown
+
+
+def may_be_recalled(message: Message, problem: Problem | None, language: str, own_session_id: str | None) -> bool:
+    """A recalled message comes without those around it, so whatever could be the open problem's answer is left out."""
+    is_from_lesson = message.session_id == own_session_id
+    if is_from_lesson and message.role != "user":
+        return False
+    if not problem:
+        return True
+    if is_from_lesson and (problem.reference or not problem.answers):
+        return False  # Only a model could tell.
+    if states_key(message.content, problem):
+        return False
+    return check(problem, message.content, language).outcome is not Outcome.RIGHT
 
 
 def _with_posings(rows: list[MessageRow], problem: Problem) -> Iterator[tuple[MessageRow, _Posing]]:
@@ -61,16 +75,18 @@ def _gives_answer(text: str, problem: Problem, language: str, *, is_earlier: boo
     return is_earlier and (a_model_may_have_passed_it or states_key(text, problem))
 
 
-def _without_key(reply: str, problem: Problem) -> str:
+def _without_key(reply: str, problem: Problem, language: str) -> str:
     stretches = reply.split(pose(problem))
-    kept = ("\n\n".join(_paragraph(each, problem) for each in stretch.split("\n\n")) for stretch in stretches)
+    kept = []
+    for stretch in stretches:
+        kept.append("\n\n".join(_paragraph(each, problem, language) for each in stretch.split("\n\n")))
     return pose(problem).join(kept)
 
 
-def _paragraph(paragraph: str, problem: Problem) -> str:
+def _paragraph(paragraph: str, problem: Problem, language: str) -> str:
     """A course's last hint often states the key, as does a problem worked through, or a model's praise."""
-    if opens_with(Phrase.RIGHT, paragraph):
-        return in_words(Phrase.RIGHT)
+    if opens_with(Phrase.RIGHT, paragraph, language):
+        return in_words(Phrase.RIGHT, language)
     # The numbers in "Hint 1 of 2" are no answer.
-    said = paragraph.partition(":")[2] if opens_with(Phrase.HINT, paragraph) else paragraph
+    said = paragraph.partition(":")[2] if opens_with(Phrase.HINT, paragraph, language) else paragraph
     return WITHHELD if states_key(said, problem) else paragraph

@@ -1,0 +1,35 @@
+"""Marks that learners say are wrong."""
+
+from dataclasses import dataclass
+
+from ..learning.state import Answer
+from ..storage.events import Events
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dispute:
+    answer: Answer
+    # When the learner last objected.
+    at: float
+
+
+def open_disputes(events: Events) -> list[Dispute]:
+    """A dispute is about the latest wrong answer on its topic. It is open until that answer is marked again."""
+    disputes: dict[int, Dispute] = {}
+    marked_right: set[int] = set()
+    for mark in events.marks:
+        if mark.answer is not None:
+            disputes.pop(mark.answer, None)
+            (marked_right.add if mark.kind == "right" else marked_right.discard)(mark.answer)
+        elif mark.kind == "dispute":
+            answer = _latest_wrong(events.answers, mark.topic, mark.after_answer)
+            if answer and answer.number not in marked_right:
+                disputes[answer.number] = Dispute(answer=answer, at=mark.created_at)
+    return list(disputes.values())
+
+
+def _latest_wrong(answers: list[Answer], topic: str, up_to: int) -> Answer | None:
+    for answer in reversed(answers):
+        if answer.number <= up_to and answer.topic == topic and not answer.correct:
+            return answer
+    return None

@@ -1,0 +1,52 @@
+"""What a model is told of the lesson and the learner before it speaks to them."""
+
+from ...courses.course import Course, Problem, Topic, pose
+from ...db.store import arun
+from ...grading.concerns import find_concern
+from ...llm.models import excerpt
+from ...recall.about import remembered
+from ...storage.conversations import Conversation
+from ...storage.learner_record import LearnerRecord
+from ...storage.turns import WaitingMessage
+from .withholding import may_be_recalled, without_answer
+
+_RECENT_MESSAGES = 10
+_MOST_NOTES = 20
+_CHARS_OF_A_MESSAGE = 800
+
+
+async def background(
+    course: Course, record: LearnerRecord, message: WaitingMessage, topic: Topic | None, problem: Problem | None
+) -> dict[str, object]:
+    """Without the open problem's answer, and without anything that the learner disclosed: that is for an adult."""
+    enrolment, language = record.enrolment, course.language
+    page = await arun(enrolment.store, Conversation(record.session_id).page(_RECENT_MESSAGES, before=message.position))
+    recent = without_answer(page.rows, problem, record.bookmark.posed, language) if problem else page.rows
+    past = await remembered(
+        enrolment.store,
+        enrolment.user_id,
+        f"{excerpt(message.text)} {topic.title if topic else ''}",
+        session_id=record.session_id,
+        shown={message.position, *(row.position for row in recent)},
+    )
+    recalled = [each for each in past.messages if may_be_recalled(each, problem, language, record.session_id)]
+    return {
+        "course": course.title,
+        "course_language": language,
+        "topic": topic.title if topic else None,
+        "material": [excerpt(text) for text in (topic.explanation, topic.simpler) if text] if topic else [],
+        "open_problem": excerpt(pose(problem)) if problem else None,
+        "notes_on_the_learner": [note.text for note in past.notes[-_MOST_NOTES:]],
+        "earlier_messages": [
+            {"date": each.created_at.date().isoformat(), "role": each.role, "text": text}
+            for each in recalled
+            if (text := _quotable(each.content))
+        ],
+        "recent_turns": [{"role": row.role, "text": text} for row in recent if (text := _quotable(row.content))],
+        "learner_message": excerpt(message.text),
+    }
+
+
+def _quotable(text: str) -> str:
+    shortened = excerpt(text, _CHARS_OF_A_MESSAGE)
+    return "" if find_concern(shortened) else shortened
