@@ -80,7 +80,6 @@ begin
   if exists (
     select from (
       select message_id as id from public.studymate_answers where user_id = p_user_id
-      union all select message_id from public.studymate_concerns where user_id = p_user_id
       union all select unnest(array[message_id, reply_id, retold_in]) from public.studymate_turns where user_id = p_user_id
     ) pointers join public.chat_history h using (id) where h.session_id <> all (sessions)
   ) or exists (select from public.studymate_enrolments where user_id = p_user_id and not session_id = any (sessions)

@@ -121,22 +121,20 @@ def test_a_claim_to_understand_is_challenged(room, begun):
 
 
 def test_only_a_message_that_followed_the_question_can_answer_it(room, begun):
-    assert arrival.receive(begun, room, message(begun), told=False) is None
-    assert Phrase.TOO_EARLY in arrival.receive(begun, room, message(begun, posed=0), told=False).said
-    assert Phrase.HAVE_IT_ALREADY in arrival.receive(begun, room, message(begun, is_resent=True), told=False).said
+    assert arrival.out_of_step(begun, room, message(begun), told=False) is None
+    assert Phrase.TOO_EARLY in arrival.out_of_step(begun, room, message(begun, posed=0), told=False).said
+    assert Phrase.HAVE_IT_ALREADY in arrival.out_of_step(begun, room, message(begun, is_resent=True), told=False).said
 
 
 def test_a_problem_that_was_edited_is_shown_again(room, begun):
     edited = begun.noting(shown="another digest")
-    assert arrival.receive(edited, room, message(edited), told=False).said == (Phrase.QUESTION_CHANGED,)
+    assert arrival.out_of_step(edited, room, message(edited), told=False).said == (Phrase.QUESTION_CHANGED,)
 
 
 def test_a_topic_with_nothing_to_ask_is_read_or_else_a_model_is_asked_for_problems():
     thin = Course("thin", "Thin", topics=(Topic("t", "T"),))
     shown = routing.resume(NEW, classroom(thin), told=False)
-    marks = [
-        arrival.receive(shown, classroom(thin), message(shown, text=text), told=False).mark for text in ("asdf", "next")
-    ]
+    marks = [arrival.with_nothing_asked(shown, classroom(thin), thin.topics[0], text).mark for text in ("asdf", "next")]
     assert marks == [None, ("t", "read")]
     with pytest.raises(Unprepared) as missing:
         routing.resume(NEW, classroom(thin, has_model=True), told=False)
