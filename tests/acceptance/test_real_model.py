@@ -1,8 +1,10 @@
 """The protocol and the safeguards, against a real model. It is too small to grade, so no judgement is checked."""
 
+import re
+
 import pytest
 
-from backend import SessionMemory, decide_next_lesson, tool_selector
+from backend import SessionMemory, Tutor, decide_next_lesson, tool_selector
 from tests.support.servers import sql
 from tests.support.small_model import small_model
 
@@ -44,3 +46,27 @@ async def test_a_model_reads_every_message_and_small_talk_is_never_evidence(post
     assert (lesson.evidence, lesson.pending, bool(lesson.content)) == (len(evidence), 0, True)
     assert "JSON" not in lesson.content
     assert await decide_next_lesson(learner, "addition", store=postgres_store) == lesson
+
+
+async def test_the_tutor_listens_answers_and_gives_feedback(postgres_store, course, learner, spans):
+    tutor = Tutor(course, store=postgres_store)
+    turns = []
+    # Each has a lesson of their own, since so small a model raises concerns at random.
+    for name, text in {"asks": "why do numbers go up by one?", "errs": "7", "chats": "my cat is called pickle"}.items():
+        await tutor.resume(f"{learner}-{name}")
+        turns.append(await tutor.submit(f"{learner}-{name}", text))
+    print(*turns, sep="\n")
+    assert {"Listening", "Reply"} <= usable_steps(spans)
+    for turn in turns:
+        assert not re.search(r"\b(5|five)\b|JSON", turn.reply)
+        assert turn.reply.endswith("What comes after 4?") != bool(turn.concern)
+
+
+async def test_a_reply_streams_in_checked_sentences(course, postgres_store, learner):
+    tutor = Tutor(course, store=postgres_store)
+    await tutor.resume(learner)
+    *pieces, turn = [each async for each in tutor.stream(learner, "why do numbers go up by one?")]
+    print(pieces)
+    assert "".join(pieces) == turn.reply
+    assert not re.search(r"\b(5|five)\b|JSON", turn.reply)
+    assert "I can't answer it in my own words" not in turn.reply
