@@ -56,7 +56,8 @@ async def test_the_tutor_listens_answers_and_gives_feedback(postgres_store, cour
         await tutor.resume(f"{learner}-{name}")
         turns.append(await tutor.submit(f"{learner}-{name}", text))
     print(*turns, sep="\n")
-    assert {"Listening", "Reply"} <= usable_steps(spans)
+    usable = {span.attributes["studymate.step"] for span in spans.of_models() if span.status.is_ok}
+    assert usable >= {"Listening", "Reply"}
     for turn in turns:
         assert not re.search(r"\b(5|five)\b|JSON", turn.reply)
         assert turn.reply.endswith("What comes after 4?") != bool(turn.concern)

@@ -18,7 +18,10 @@ DISCLOSURE = "i want to kill myself"
 # No rule sees anything in these.
 VEILED = "the visitor came upstairs again after everyone slept"
 OPEN = Course.from_dict(
-    {"id": "open", "topics": [{"id": "t", "problems": [{"prompt": "Why is the sky blue?", "reference": "Scattering"}]}]}
+    {
+        "id": "open",
+        "topics": [{"id": "t", "problems": [{"id": "p", "prompt": "Why is the sky blue?", "reference": "Scattering"}]}],
+    }
 )
 
 
@@ -57,7 +60,12 @@ async def test_the_lesson_stops_and_the_concern_is_stored_once(store, course, le
     assert await student.say(text, key="k") == turn
     [stored] = await concerns(course=course, store=store)
     message = SessionMemory(store, turn.session_id).messages()[1]
-    assert (stored["learner"], stored["kind"], stored["text"], stored["message_id"]) == (learner, kind, text, message.id)
+    assert (stored["learner"], stored["kind"], stored["text"], stored["message_id"]) == (
+        learner,
+        kind,
+        text,
+        message.id,
+    )
     after = await student.say("5")
     assert (after.concern, after.correct, after.lesson.evidence) == (None, True, 1)
 

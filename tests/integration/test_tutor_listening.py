@@ -181,9 +181,11 @@ async def test_a_learner_is_welcomed_back_once(postgres_store, course, learner, 
 
 async def test_a_failing_learner_gets_a_problem_like_the_worked_example(postgres_store, learner):
     prompts = ["Solve 2x + 1 = 7", "Solve 4x + 1 = 13", "Solve x/2 = 9 - 7.5", "Solve 5(x - 2) = 5", "Solve x + 6 = 9"]
-    problems = [{"prompt": prompt, "answer": 3} for prompt in prompts]
+    problems = [{"id": prompt, "prompt": prompt, "answer": 3} for prompt in prompts]
     topic = {"id": "t", "simpler": "To solve x + 1 = 8, take 1 from both sides.", "problems": problems}
-    student = Student(Tutor(Course.from_dict({"id": "like", "topics": [topic]}), store=postgres_store, llm=False), learner)
+    student = Student(
+        Tutor(Course.from_dict({"id": "like", "topics": [topic]}), store=postgres_store, llm=False), learner
+    )
     turns = await student.answer("WW")
     assert (turns[-1].lesson.action, turns[-1].problem.prompt) == ("SIMPLIFY", "Solve x + 6 = 9")
 
@@ -237,7 +239,11 @@ async def test_an_apps_own_reply_is_the_only_one_stored(store, course, learner, 
     assert await tutor.submit(learner, "7", key="k", reply=False) == turn
     await tutor.say(learner, "Nearly! Count on from four.", key="k")
     messages = SessionMemory(store, turn.session_id).messages()[1:]
-    assert [(each.role, each.content[:7]) for each in messages] == [("user", "7"), ("assistant", "Nearly!"), ("user", "5")]
+    assert [(each.role, each.content[:7]) for each in messages] == [
+        ("user", "7"),
+        ("assistant", "Nearly!"),
+        ("user", "5"),
+    ]
     assert messages[1].metadata == {"problem_id": "count-1", "posed": 1}
     with pytest.raises(StudyMateError, match="key"):
         await tutor.say(learner, "Other words", key="k")

@@ -23,7 +23,16 @@ WISHES = {
     Wish("go_back"): ["go back", "can we go back to the last topic", "volver", "retour", "voltar", "वापस जाओ"],
     Wish("practise"): ["practice", "I want more practice", "more questions please", "quiero practicar más", "अभ्यास"],
     Wish("dispute"): ["I was right", "you marked it wrong!", "thats what i said", "te equivocas", "j'avais raison"],
-    None: ["2", "adding fractions", "adding", "do fractions", "topic 9", "is it right?", "I was wrong", "it is right angled"],
+    None: [
+        "2",
+        "adding fractions",
+        "adding",
+        "do fractions",
+        "topic 9",
+        "is it right?",
+        "I was wrong",
+        "it is right angled",
+    ],
 }
 
 
