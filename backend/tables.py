@@ -39,6 +39,8 @@ class Table:
     # Without the empty cells at its end.
     header: list[str]
     header_line: int
+    # Of the whole file or sheet, known without reading a row.
+    line_count: int
     # The rows below the header, as the file has them; given whether quotes may be stray.
     _below: Callable[[bool], Iterator[NumberedRow]]
     # Counting the empty cells at the header's end.
@@ -109,7 +111,13 @@ def _in_workbook(data: bytes, archive: ZipFile, path: Path, is_header: IsHeader)
             if header and is_header(header):
                 below = partial(_sheet_rows, partial(_workbooks.numbered_rows, sheet), line)
                 yield Table(
-                    path=path, sheet=sheet.name, header=header, header_line=line, _below=below, _full_width=len(cells)
+                    path=path,
+                    sheet=sheet.name,
+                    header=header,
+                    header_line=line,
+                    line_count=sheet.height,
+                    _below=below,
+                    _full_width=len(cells),
                 )
                 break
 
@@ -130,10 +138,20 @@ def _in_text(file: TextIO, path: Path, is_header: IsHeader) -> Iterator[Table]:
                 continue
             header = _trimmed(cells, path, above + 1)
             if header and is_header(header):
-                _check_cell_count(file, len(header), path)
+                line_count = _line_count(file)
+                if line_count * len(header) > MAX_CELLS:
+                    raise StudyMateError(
+                        f"{path} has more than the limit of {MAX_CELLS:,} cells, in {len(header):,} columns"
+                    )
                 below = partial(_text_rows, file, path, delimiter, above + reader.line_num)
                 yield Table(
-                    path=path, sheet=None, header=header, header_line=above + 1, _below=below, _full_width=len(cells)
+                    path=path,
+                    sheet=None,
+                    header=header,
+                    header_line=above + 1,
+                    line_count=line_count,
+                    _below=below,
+                    _full_width=len(cells),
                 )
                 return
 
@@ -147,14 +165,13 @@ def _trimmed(cells: list[str], path: Path, line: int) -> list[str]:
     return cells[:width]
 
 
-def _check_cell_count(file: TextIO, width: int, path: Path) -> None:
+def _line_count(file: TextIO) -> int:
     file.seek(0)
     feeds = returns = 0
     for text in iter(partial(file.read, MIB), ""):
         feeds += text.count("\n")
         returns += text.count("\r")
-    if max(feeds, returns) * width > MAX_CELLS:
-        raise StudyMateError(f"{path} has more than the limit of {MAX_CELLS:,} cells, in {width:,} columns")
+    return max(feeds, returns)
 
 
 def _text_rows(file: TextIO, path: Path, delimiter: str, above: int, stray_quotes: bool) -> Iterator[NumberedRow]:

@@ -26,7 +26,10 @@ class AttemptRows(Reader):
             return Skip.UNFINISHED
         at, written_at = self._clock.read(line, cells)
         helped = count(sheet.cell("attempt", cells)) > 1
-        for question in self._questions:
+        filled = [question for question in self._questions if cells[question.column]]
+        if len(filled) < len(self._questions):
+            self.skipped[Skip.BLANK] += len(self._questions) - len(filled)
+        for question in filled:
             grade = self._grade(line, cells, question)
             if isinstance(grade, Skip):
                 self.skipped[grade] += 1
@@ -47,8 +50,9 @@ class AttemptRows(Reader):
         if is_total(cells[0]) or is_total(learner):
             return True
         between = [cell.strip() for cell in cells[1 : self._questions[0].column - 1]]
-        has_scores = any(number(cells[question.column]) is not None for question in self._questions)
-        return has_scores and len(between) > 1 and self._blanks.issuperset(between)
+        if len(between) < 2 or not self._blanks.issuperset(between):
+            return False
+        return any(number(cells[question.column]) is not None for question in self._questions)
 
     def _grade(self, line: int, cells: list[str], question: Question) -> Grade | Skip:
         cell = cells[question.column]
@@ -70,6 +74,8 @@ class AttemptRows(Reader):
             return list(questions.values())
         for _, cells in self._sheet.rows():
             for column, question in questions.items():
+                if not cells[column] and question.id_column is None:
+                    continue
                 score = number(cells[column].partition("/")[0]) or 0
                 if score > 0 and question.response_column is not None and not cells[question.response_column].strip():
                     # Its choices are pictures, so an empty response does not mean that there was none.

@@ -10,6 +10,8 @@ from ..tables import NumberedRow, Table, read_tables
 from ._columns import Columns, nearest_layout, no_header_advice, plain
 from .layouts import Role
 
+# Lines times questions, where each question has a column. A short line costs as much as a full one.
+MAX_SCORES = 5_000_000
 _ROWS_SAMPLED = 200
 _ONE_COLUMN_ONLY: tuple[Role, ...] = ("learner", "topic", "correct", "item", "timestamp")
 
@@ -37,6 +39,11 @@ class Sheet:
     def __init__(self, table: Table) -> None:
         columns = nearest_layout(table.header)
         self.table, self.layout, self.questions = table, columns.layout, columns.questions
+        if table.line_count * len(self.questions) > MAX_SCORES:
+            raise StudyMateError(
+                f"{table.path} has more than the limit of {MAX_SCORES:,} scores: {len(self.questions):,} questions "
+                f"on {table.line_count:,} lines. Split it."
+            )
         self.at: dict[Role, int] = {role: candidates[0] for role, candidates in columns.candidates.items()}
         self._names = [plain(cell) for cell in table.header]
         if self.questions or "key" in self.at:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ._options import AsJson, store, wait_for
+from ._options import AsJson, store, wait_for, whole_course
 from ._output import print_json, say, table, text
 
 if TYPE_CHECKING:
@@ -18,13 +18,20 @@ CourseFile = Annotated[Path, typer.Argument(metavar="COURSE", help="A course fil
 
 
 @app.command()
-def check(course: CourseFile, as_json: AsJson = False) -> None:
-    """Check a course file, warn of what YAML would lose, and list what it lacks."""
+def check(
+    course: Annotated[str, typer.Argument(metavar="COURSE", help="A course file, YAML or JSON; or a saved id.")],
+    as_json: AsJson = False,
+) -> None:
+    """Check a course, warn of what YAML would lose, and list what it lacks."""
     from ..courses.checking import check_file
     from ..grading.gaps import find_gaps
     from ..learning.policy import plural
+    from ..storage.catalogue import names_a_file
 
-    loaded, traps = check_file(course)
+    if names_a_file(course):
+        loaded, traps = check_file(Path(course))
+    else:
+        loaded, traps = whole_course(course), []
     gaps, problems = find_gaps(loaded), sum(len(topic.problems) for topic in loaded.topics)
     if as_json:
         counts = {"topics": len(loaded.topics), "problems": problems}
@@ -53,11 +60,15 @@ def save(
     """Save a course file in the store as its next version, and say what that does to learners."""
     from ..agents.courses import preview_course, save_with_preview
     from ..courses.checking import check_file
+    from ..errors import StudyMateError
     from ..learning.policy import plural
 
     loaded, traps = check_file(course)
     if dry_run:
         preview = wait_for(preview_course(loaded, store()))
+        if preview.changed and expect_version not in (None, preview.latest_version):
+            conflict = f"The course is at version {preview.latest_version}, not {expect_version}"
+            raise StudyMateError(f"{conflict}, so it would not be saved.", "CONSTRAINT_VIOLATION")
         version = preview.latest_version + preview.changed
     else:
         version, preview = wait_for(save_with_preview(loaded, expect_version, store()))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ..errors import StudyMateError
-from ._options import AsJson, store, wait_for
+from ._options import AsJson, store, wait_for, whole_course
 from ._output import console, figure, print_json, say, table, text
 
 if TYPE_CHECKING:
@@ -82,17 +82,18 @@ def evaluate(
     mastery: Annotated[
         str | None, typer.Option(help="Score ADVANCE under this setting, such as questions=4 or chance=0.8.")
     ] = None,
-    course: Annotated[Path | None, typer.Option(help="A course file, whose questions give the topics.")] = None,
+    course: Annotated[
+        str | None, typer.Option(help="A course file or a saved id. Its questions give the topics.")
+    ] = None,
     topic: Topic = None,
     pass_mark: PassMark = 0.5,
     zone: Zone = None,
     as_json: AsJson = False,
 ) -> None:
-    """Replay a log, and score the predictor and the decisions. Needs no database."""
+    """Replay a log, and score the predictor and the decisions. Only a saved course needs a database."""
     from ..analytics.evaluation import Evaluation
     from ..analytics.log_file import ReadOptions, read_log
     from ..analytics.preview import preview
-    from ..courses.course import Course
     from ..output import write_file
 
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
@@ -101,7 +102,7 @@ def evaluate(
         raise StudyMateError("--predictions would overwrite a log that is being read")
     setting = None if mastery is None else _mastery(mastery)
     options = ReadOptions(topic=topic, pass_mark=pass_mark, zone=zone, date_order=date_order)
-    questions = Course.load(course) if course else None
+    questions = whole_course(course) if course else None
     answers = read_log(log, options, questions)
     training = read_log(train, options, questions) if train else None
     _warn(*answers.warnings, *(training.warnings if training else ()))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 if TYPE_CHECKING:
+    from ..courses.course import Course
     from ..db.store import Store
 
 T = TypeVar("T")
@@ -26,6 +27,17 @@ def store() -> "Store":
     # The pool warns at each failed attempt, and the error that follows says it once.
     logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
     return shared_store(configured_target(default_local=True))
+
+
+def whole_course(name: str) -> "Course":
+    """A course file, which needs no store; or else the saved course with that id."""
+    from ..courses.course import Course
+    from ..storage.catalogue import resolve_whole, resolve_without_store
+
+    found = resolve_without_store(name)
+    if isinstance(found, Course):
+        return found
+    return wait_for(resolve_whole(found, store()))
 
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:

@@ -85,7 +85,7 @@ def resolve_without_store(course: CourseLike) -> AnyCourse:
         return default_course() or NO_COURSE
     if not isinstance(course, str | os.PathLike):
         raise invalid("course", f"must be a Course, a course file or a course id, not {type(course).__name__}")
-    if _names_a_file(course):
+    if names_a_file(course):
         return _from_file(course)
     course_id, default = check_id(course, "course"), default_course()
     return default if default and default.id == course_id else UnchartedCourse(course_id)
@@ -108,7 +108,7 @@ def given_courses(names: list[str] | None) -> list[Course | SavedId]:
 
 
 def _file_or_saved_id(name: str) -> Course | SavedId:
-    return _from_file(name) if _names_a_file(name) else SavedId(check_id(name, "course"))
+    return _from_file(name) if names_a_file(name) else SavedId(check_id(name, "course"))
 
 
 def has_file_ending(name: str) -> bool:
@@ -119,7 +119,7 @@ async def keep_outline(course: Course, store: Store) -> None:
     await arun(store, Call("keep_outline", {"course_id": course.id, "outline": outline_of(course)}, writes=True))
 
 
-def _names_a_file(course: str | os.PathLike[str]) -> bool:
+def names_a_file(course: str | os.PathLike[str]) -> bool:
     if not isinstance(course, str):
         return True
     return has_file_ending(course) or os.path.isfile(course)

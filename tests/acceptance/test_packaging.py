@@ -38,6 +38,8 @@ def test_the_installed_command_runs_the_demo_and_writes_a_report(source, tmp_pat
     assert all(action in shown for action in ("ADVANCE", "REINFORCE", "SIMPLIFY"))
     run(studymate, "report", "--course", "fractions", "--out", "report.html", STUDYMATE_HOME=str(home))
     assert "<svg" in (tmp_path / "report.html").read_text()
+    run(studymate, "course", "template", "--out", "questions.csv")
+    assert "6 of 6 questions carried" in run(studymate, "course", "import", "questions.csv")
     listen = "from backend.grading.concerns import find_concern; print(find_concern('mi papá me pega'))"
     assert run(studymate.with_name("python"), "-c", listen) == "harm_by_others\n"
     assert "studymate-memory[mcp]" in subprocess.run([studymate, "mcp"], capture_output=True, text=True).stderr

@@ -266,9 +266,13 @@ def test_the_commands(own_database, data, tmp_path, write):
     assert "Picture: A number line" in chat and PICTURE["url"] in chat
     assert "unchanged" in run("course", "save", write("shown.yaml", run("course", "show", course_id)))
     run("import", "answers", write("log.csv", "learner,topic,correct\nben,Counting,1\n"), "--course", course_id)
+    assert run("course", "check", course_id) == run("course", "check", file)
+    untagged = write("untagged.csv", "learner,item,correct\nben,count-1,1\nben,unknown,1\n")
+    assert "answers with no topic: 1" in run("evaluate", untagged, "--course", course_id)
     rename_counting(data)
     write_course_file(data, file)
-    assert "at version 1, not 0" in run("course", "save", file, "--expect-version", 0, check=False)
+    for options in ([], ["--dry-run"]):
+        assert "at version 1, not 0" in run("course", "save", file, "--expect-version", 0, *options, check=False)
     assert json.loads(run("course", "save", file, "--json"))["lost"] == {"counting": 2}
     assert [each["version"] for each in json.loads(run("course", "list", "--json"))] == [2]
     assert run("course", "list", course_id).count("Sums") == 2

@@ -260,3 +260,11 @@ def test_a_file_changed_anywhere_is_read_or_refused_clearly(write, name, place, 
     text = (FILES / name).read_text(encoding="utf-8")
     with suppress(StudyMateError):
         assert preview(read(write("file", text[:place] + noise + text[place + 2 :]), topic="t")).rows
+
+
+def test_short_lines_under_many_questions_are_counted_against_a_limit(write):
+    header = "Email address,Completed" + "".join(f",Q. {number} /1.00" for number in range(1000))
+    line = "\nana,2026-01-31 10:00,1"
+    assert read(write("few.csv", header + line), topic="t").skipped == {"blank cells": 999}
+    with pytest.raises(StudyMateError, match="limit of 5,000,000 scores: 1,000 questions on 5,001 lines"):
+        read(write("many.csv", header + line * 5001), topic="t")
