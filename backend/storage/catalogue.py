@@ -71,7 +71,8 @@ def listed_course(named: UnchartedCourse, listing: Listing, *, may_be_new: bool 
 
 def _not_saved(course: UnchartedCourse) -> StudyMateError:
     return StudyMateError(
-        f"There is no saved course {course.id!r}. Save it first, with `studymate course save FILE`.", "NOT_FOUND"
+        f"There is no saved course {course.id!r}. Save it with `studymate course save FILE`, or pass its file.",
+        "NOT_FOUND",
     )
 
 

@@ -112,7 +112,8 @@ def test_doctor_asks_each_model_and_warns_of_geminis_age_limit(database_url, mod
 def test_errors_are_one_line_or_json(write):
     broken = write("broken.yaml", "id: c\ntopics:\n- {id: a, requires: [b]}")
     done = studymate("course", "check", broken, "--json", check=False)
-    assert (done.returncode, json.loads(done.stdout)["error"]["details"]) == (1, {"line": 3})
+    assert done.returncode == 1
+    assert json.loads(done.stdout)["error"]["details"] == {"line": 3, "path": "topics[0].requires"}
     assert done.stderr.count("\n") == 1
     assert "No gaps" in studymate("course", "check", ROOT / "examples" / "fractions.yaml").stdout
 

@@ -103,6 +103,7 @@ def test_a_learner_reads_only_their_own_rows(school):
             "studymate_weights",
             "studymate_difficulties",
             "studymate_outlines",
+            "studymate_courses",
         }:
             assert ana(f"select distinct user_id from {table}") == [("ana",)], table
         own = {"course_ana", "chat-ana", tutor_session(school, "ana")}
@@ -160,7 +161,8 @@ def test_a_learner_cannot_forge_evidence(school):
             "recent",
             "list_notes",
         }
-        assert {name[10:] for (name,) in ana(callable_here)} == memory | {"roster", "events", "predictor", "course"}
+        reading = {"roster", "events", "predictor", "course", "saved_course", "course_versions"}
+        assert {name[10:] for (name,) in ana(callable_here)} == memory | reading
 
 
 FIRST_COLUMN = "select attname from pg_attribute where attrelid = %s::regclass and attnum = 1"

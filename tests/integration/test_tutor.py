@@ -31,7 +31,7 @@ async def test_a_course_from_start_to_finish(store, course, learner):
     student = Student(Tutor(course, store=store), learner)
     first = await student.resume()
     assert first.reply == "Topic: Counting\n\nEach number is one more than the last.\n\nWhat comes after 4?"
-    assert vars(first.problem) == {"id": "count-1", "prompt": "What comes after 4?", "choices": []}
+    assert vars(first.problem) == {"id": "count-1", "prompt": "What comes after 4?", "choices": [], "image": None}
     assert await student.resume() == first
     turns = await student.answer("RRRRRRR")
     assert actions(turns) == ["REINFORCE", "ADVANCE"] * 2 + ["REINFORCE", "REINFORCE", "ADVANCE"]
