@@ -49,7 +49,7 @@ def is_real_question(text: str, language: str) -> bool:
         asked = _without(known, "opener", plain_words(text, known))
         if known.is_just("way_in", asked):
             return False
-        if known.pattern("asking", "%s(?<= )|%s(?: |$)").match(asked):
+        if known.pattern("asking", "%s(?: |$)").match(asked):
             return True
     return False
 

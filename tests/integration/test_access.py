@@ -20,7 +20,7 @@ OPEN_BY_DEFAULT = "".join(
 )
 READABLE = {"chat_sessions", "chat_history", "studymate_teachers", "studymate_weights", "studymate_difficulties"}
 READABLE |= {f"studymate_{name}" for name in ("enrolments", "progress", "answers", "marks", "decisions", "outlines")}
-READABLE |= {"studymate_notes", "studymate_courses"}
+READABLE |= {"studymate_notes", "studymate_courses", "studymate_concerns"}
 SAID = json.dumps([{"role": "user", "content": "x"}])
 TAUGHT = json.dumps([{"role": "assistant", "content": "Correct!"}])
 
@@ -37,6 +37,7 @@ def school(request, postgres, database_url, course):
         for name in ("ana", "ben"):
             await Student(Tutor(course, store=store, llm=False), name).answer("RW")
             await override(name, course=course, store=store, answer=2, correct=True, by="tess", why="typo")
+            await Tutor(course, store=store, llm=False).submit(name, "someone is hurting me")
             await record_answer(name, "elsewhere", "q", True, store=store)
             SessionMemory(store, f"course_{name}").store_turn("q", "a")
             SessionMemory(store, f"chat-{name}", user_id=name).store_turn("q", "a")
@@ -103,6 +104,7 @@ def test_a_learner_reads_only_their_own_rows(school):
             "studymate_weights",
             "studymate_difficulties",
             "studymate_outlines",
+            "studymate_concerns",
             "studymate_courses",
         }:
             assert ana(f"select distinct user_id from {table}") == [("ana",)], table
@@ -161,8 +163,16 @@ def test_a_learner_cannot_forge_evidence(school):
             "recent",
             "list_notes",
         }
-        reading = {"roster", "events", "predictor", "course", "saved_course", "course_versions"}
+        reading = {"roster", "events", "predictor", "course", "saved_course", "course_versions", "open_concerns"}
         assert {name[10:] for (name,) in ana(callable_here)} == memory | reading
+
+
+def test_only_the_courses_teachers_read_its_concerns(school):
+    for user, expected in {"tess": 2, "tom": 0, "ana": 0}.items():
+        with acting_as(school, user) as acting:
+            [(listed,)] = acting("select studymate_open_concerns()")
+            assert [each["text"] for each in listed] == ["someone is hurting me"] * expected
+            assert acting("update studymate_concerns set resolved_at = now()") == "42501"
 
 
 FIRST_COLUMN = "select attname from pg_attribute where attrelid = %s::regclass and attnum = 1"

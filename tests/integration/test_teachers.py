@@ -90,8 +90,9 @@ async def test_misconceptions_are_closed_and_topics_marked(store, sums, enrol, l
     assert (await change(topic="addition", close="forgets to carry"))["misconceptions"] == []
     await student.answer("RRR")
     assert (await change(topic="addition", mark="open"))["action"] == "REINFORCE"
-    assert (await student.answer("RRR"))[-1].lesson.topic == "addition"
-    assert (await student.answer("R"))[0].complete
+    [in_hand] = await student.answer("R")
+    assert (in_hand.correct, in_hand.lesson.topic) == (True, "addition")
+    assert (await student.answer("R"))[0].lesson.topic == "shapes"
     live = await student.tutor.progress(learner)
     await change(answer=1, correct=False)  # Changes nothing, but makes it rebuild.
     assert await student.tutor.progress(learner) == live

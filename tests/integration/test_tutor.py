@@ -130,7 +130,7 @@ async def test_coming_back_starts_with_reviews_and_a_failed_one_reopens_the_topi
     assert (await student.resume()).problem.id == "shape-1"
     clock.advance(days=30)
     review = await student.resume()
-    assert review.reply.startswith("Review: Addition")
+    assert review.reply.startswith("Welcome back!\n\nReview: Addition")
     assert await student.resume() == review
     passed, failed = await student.answer("RW")
     assert "Review: Counting" in passed.reply
@@ -333,7 +333,7 @@ topics:
       - {id: b, prompt: "¿Cuánto es 5 : 2?", answer: "2,5"}
 """
     student = Student(Tutor(write("primos.yaml", text), store=postgres_store, llm=False), learner)
-    assert (await student.resume()).reply.endswith("Choose all that apply.")
+    assert (await student.resume()).reply.endswith("Elige todas las que correspondan.")
     turns = [await student.say(text) for text in ("gracias", "A", "a y b", "no sé", "creo que es dos coma cinco")]
     assert [turn.correct for turn in turns] == [None, None, True, None, True]
     assert turns[3].action == "teach_concept"

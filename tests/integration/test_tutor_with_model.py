@@ -52,10 +52,10 @@ async def student(store, plants, learner, model):
     return student
 
 
-async def test_a_plain_answer_to_a_key_needs_no_model_but_chat_asks_it(postgres_store, course, learner, model):
+async def test_a_plain_right_answer_to_a_key_needs_no_model_but_chat_asks_it(postgres_store, course, learner, model):
     model.script = botanist
     student = Student(Tutor(course, store=postgres_store, llm=model.client("gemini")), learner)
-    await student.answer("WRRRRRR")
+    await student.answer("RRRRRR")
     assert model.seen == []
     assert (await student.say("the words swim about")).action == "teach_concept"
     assert model.seen[0].data["conversation"][-1]["role"] == "assistant"

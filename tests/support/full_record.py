@@ -43,6 +43,8 @@ async def fill_record(store, name, number, course, model):
     await student.resume()
     await student.say("32", key="slip")
     await student.say("hint")
+    await student.say("my answer was right")
+    await student.say("someone is hurting me")
 
     thin = Tutor(THIN, store=store, llm=llm)
     model.script = json.dumps(_WRITTEN)

@@ -8,7 +8,7 @@ from ..grader import Grade
 from ..wording import Joined, Part, Phrase
 from .classroom import Classroom
 from .help_given import help_used, helping_with, showing_answer
-from .routing import leave_for_now, move_on, open_topic
+from .routing import go_where_sent, leave_for_now, move_on, open_topic
 from .state import TutorState
 
 _DETOUR_ANSWERS = 3
@@ -29,6 +29,8 @@ def after_answer(state: TutorState, room: Classroom, topic: Topic, problem: Prob
     state = help_used(state.doing("evaluate_answer"), problem)
     if not correct:
         state = state.noting(missed=topic.id)
+    if sent := go_where_sent(state, room):
+        return sent
     if (bookmark.reviewing or bookmark.practice_left) and not correct:
         state = state.noting(reviewing=False, practice_left=0).saying(Phrase.REFRESH.of(topic=topic.title))
     if state.bookmark.practice_left:

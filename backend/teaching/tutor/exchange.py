@@ -7,6 +7,7 @@ from typing import TypeVar
 from ...courses.course import Course, Problem, Topic, topic_size
 from ...grading.concerns import ConcernKind
 from ...grading.giving_away import gives_away
+from ...grading.intent import is_eager
 from ...grading.wishes import Wish
 from ...learning.lesson import Lesson, make_lesson
 from ...learning.policy import decide, explain
@@ -124,18 +125,21 @@ class Exchange:
         topic, problem = await self.current()
         occasion = Occasion(record=self.record, message=message, topic=topic, problem=problem)
         meaning = await self._understand(occasion, can_be_an_answer=not is_out_of_step)
-        if self.state.bookmark.paused:
-            if not stopping.turns_back_to_lesson(meaning, message.text, self._language):
-                self.state = stopping.stay_stopped(arrived)
-                return
-            self.state = self.state.noting(paused=False)
-            if stopping.only_says_ready(meaning, message.text, self._language):
-                self.state = self.state if is_out_of_step else stopping.go_on(self.state)
-                return
-        if is_out_of_step and (message.is_resent or isinstance(meaning, NoAnswer)):
+        if self.state.bookmark.paused and not stopping.turns_back_to_lesson(meaning, message.text, self._language):
+            self.state = stopping.stay_stopped(arrived)
             return
-        if isinstance(meaning, Wish) and is_out_of_step:
-            self.state = replace(self.state, said=arrived.said) if meaning.topic else self.state
+        was_paused, self.state = self.state.bookmark.paused, self.state.noting(paused=False)
+        if is_out_of_step:
+            if message.is_resent or isinstance(meaning, NoAnswer):
+                return
+            if isinstance(meaning, Wish) and meaning.topic:  # The topic that was opened is of no interest.
+                self.state = replace(self.state, said=arrived.said)
+        elif not isinstance(meaning, Grade):
+            if await self._move(routing.go_where_sent):
+                return
+            if was_paused and is_eager(message.text, self._language):
+                self.state = stopping.go_on(self.state)
+                return
         await self._act_on(meaning, occasion, None if self.state.said or told else on_text)
 
     async def _understand(self, occasion: Occasion, *, can_be_an_answer: bool) -> Meaning:

@@ -12,8 +12,9 @@ from ...grading.intent import (
     read_intent,
     wants_another,
 )
+from ...grading.language import words_in
 from ...grading.wishes import Wish, is_real_question, read_wish
-from ...llm.models import Model
+from ...llm.models import Model, excerpt
 from ...storage.learner_record import LearnerRecord
 from ...storage.turns import ActionName, WaitingMessage
 from ..grader import CannotGradeNow, Grade, Grader, KeyFinding, ModelJob, known_misconceptions, needs_a_model
@@ -69,7 +70,7 @@ class Listener:
         text = message.text
         found = self._grader.consult_key(problem, text)
         if found.grade and found.grade.correct:
-            await self.screen(record, message, besides=problem.answers[0])
+            await self.screen(record, message, besides=" ".join(problem.answers))
             return found.grade
         if wish := await self._wish(record, message):
             return wish
@@ -80,7 +81,7 @@ class Listener:
         if not found.job and found.grade:
             return found.grade  # The model that writes the feedback reads it.
         if not found.job and found.needs_asking_back:
-            await self.screen(record, message)
+            await self.screen(record, message, besides=problem.prompt)
             return Unmarkable(found.outcome)
         meaning = await self._other_than_an_answer(record, message, is_open=needs_a_model(problem, self._language))
         if found.job and meaning == NoAnswer("evaluate_answer"):
@@ -100,8 +101,9 @@ class Listener:
 
     async def screen(self, record: LearnerRecord, message: WaitingMessage, *, besides: str = "") -> None:
         """Have a model read a message that the rules have settled, if there is more in it."""
-        words = [word for word in message.text.split() if word[0].isalpha() and len(word) > 1]
-        if len(words) - len(besides.split()) >= _FEWEST_WORDS_TO_SCREEN:
+        expected = set(words_in(besides))
+        words = [word for word in words_in(excerpt(message.text)) if word not in expected and not word.isdigit()]
+        if len(words) >= _FEWEST_WORDS_TO_SCREEN:
             await self._ear.hear(record, message)
 
     async def _wish(self, record: LearnerRecord, message: WaitingMessage) -> Wish | None:

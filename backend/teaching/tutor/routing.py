@@ -16,16 +16,17 @@ def resume(state: TutorState, room: Classroom, *, told: bool) -> TutorState:
     if news and not told:
         state = state.saying(news)
     return (
-        _go_where_sent(state, room) or start_due_reviews(state, room) or settle(state, room) or _introduce(state, room)
+        go_where_sent(state, room) or start_due_reviews(state, room) or settle(state, room) or _introduce(state, room)
     )
 
 
 def settle(state: TutorState, room: Classroom) -> TutorState | None:
     """Move, if there is no place yet or it no longer holds, as a teacher or an edited course can cause. Else None."""
-    if sent := _go_where_sent(state, room):
-        return sent
     bookmark = state.bookmark
     topic, problem = room.current(bookmark)
+    # With a problem open, its answer is marked first.
+    if problem is None and (sent := go_where_sent(state, room)):
+        return sent
     if topic is None:
         is_finished = bookmark.topic is None and room.progress.next_topic(room.course) is None
         return None if is_finished else move_on(state, room)
@@ -40,7 +41,7 @@ def settle(state: TutorState, room: Classroom) -> TutorState | None:
     return None
 
 
-def _go_where_sent(state: TutorState, room: Classroom) -> TutorState | None:
+def go_where_sent(state: TutorState, room: Classroom) -> TutorState | None:
     """None unless a teacher has opened a topic, and it is still open."""
     topic = room.course.topics_by_id.get(state.bookmark.sent_to or "")
     if topic is None or room.progress.has_passed(topic.id):

@@ -40,7 +40,9 @@ class TutorState:
 
     def on_topic(self, topic_id: str | None) -> Self:
         left = self.bookmark.topic
-        return self.noting(topic=topic_id, previous=left if left and left != topic_id else self.bookmark.previous)
+        state = self.noting(previous=left) if left and left != topic_id else self
+        state = state.noting(sent_to=None) if topic_id == self.bookmark.sent_to else state
+        return state.noting(topic=topic_id)
 
     def posing(self, problem: Problem | None, worked_mistake: str | None = None) -> Self:
         is_a_change = bool(problem or self.bookmark.problem)

@@ -29,10 +29,6 @@ def go_on(state: TutorState) -> TutorState:
     return state.doing("question_user").saying(Phrase.LESSON_AGAIN)
 
 
-def only_says_ready(meaning: Meaning, text: str, language: str) -> bool:
-    return not isinstance(meaning, Grade) and is_eager(text, language)
-
-
 def turns_back_to_lesson(meaning: Meaning, text: str, language: str) -> bool:
     if is_eager(text, language):
         return True
