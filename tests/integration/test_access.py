@@ -194,7 +194,7 @@ def test_a_teacher_reads_their_course_and_nothing_else(school):
         assert tess("select studymate_history('course_ana'), studymate_roster('')") == [([], [])]
         assert tess("""select studymate_events('', '["ana"]', true) -> 0 -> 'answers'""") == [([],)]
         for session in lessons:
-            assert len(tess("select studymate_history(%s)", session)[0][0]) == 5
+            assert len(tess("select studymate_history(%s)", session)[0][0]) == 7
             assert tess("select studymate_append(%s, %s, 'k')", session, SAID) == "PT403"
             assert tess("delete from chat_history where session_id = %s", session) == 0
         assert tess("select studymate_set_teacher('tess', 'another', true)") == "42501"
