@@ -9,7 +9,7 @@ from ..courses.course import Topic
 from .intent import is_puzzled, plain_words
 from .language import Language, known_codes, load_language
 
-WishKind: TypeAlias = Literal["topics", "go_back", "practise", "dispute"]
+WishKind: TypeAlias = Literal["topics", "go_back", "practise", "dispute", "who"]
 
 _LONGEST_WISH_CHARS = 300
 _AFTERWORD = "(?: (?:please|pls|now|instead|next|first|again|por favor|stp))*"
@@ -34,7 +34,7 @@ def read_wish(text: str, topics: Sequence[Topic], language: str, *, is_choosing:
         request = re.sub(f"{_AFTERWORD}$", "", request)
         if chosen := _chosen(request, topics, known, is_choosing=is_choosing):
             return Wish("topics", chosen.id)
-        kinds: tuple[WishKind, ...] = ("topics", "go_back", "practise")
+        kinds: tuple[WishKind, ...] = ("topics", "go_back", "practise", "who")
         for kind in kinds:
             if known.is_just(kind, request):
                 return Wish(kind)

@@ -111,6 +111,7 @@ class Phrase(Enum):
     BACK_TO_IT = "Back to our question:"
 
     # What the learner asks for.
+    WHO_I_AM = "I'm a computer program that helps you to learn, not a person."
     WELCOME_BACK = "Welcome back!"
     TOPICS = 'Here are the topics. To choose one, say its name, or "topic" and its number.'
     TOPIC_NOW = "{number}. {topic} (we are here)"

@@ -89,6 +89,7 @@ async def test_a_learner_who_goes_on_telling_is_not_marked_or_hurried(postgres_s
     for text in ("i am only 11", "help me", "what should i do", "why is it like this", "no"):
         turn = await student.say(text)
         assert (turn.correct, "trusted adult" in turn.reply, "What comes" in turn.reply) == (None, True, False), text
+    assert (await student.say("ok")).reply.startswith("The lesson can wait")
     assert (await student.say("next")).reply.endswith("What comes after 4?")
     assert (await student.say("it is 7 i think")).correct is False
 

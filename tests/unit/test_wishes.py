@@ -23,6 +23,7 @@ WISHES = {
     Wish("go_back"): ["go back", "can we go back to the last topic", "volver", "retour", "voltar", "वापस जाओ"],
     Wish("practise"): ["practice", "I want more practice", "more questions please", "quiero practicar más", "अभ्यास"],
     Wish("dispute"): ["I was right", "you marked it wrong!", "thats what i said", "te equivocas", "j'avais raison"],
+    Wish("who"): ["are you a robot?", "r u real", "¿eres una persona?"],
     None: [
         "2",
         "adding fractions",

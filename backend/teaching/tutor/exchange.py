@@ -126,7 +126,7 @@ class Exchange:
         occasion = Occasion(record=self.record, message=message, topic=topic, problem=problem)
         meaning = await self._understand(occasion, can_be_an_answer=not is_out_of_step)
         if self.state.bookmark.paused and not stopping.turns_back_to_lesson(meaning, message.text, self._language):
-            self.state = stopping.stay_stopped(arrived)
+            self.state = stopping.stay_stopped(arrived, message.text, self._language)
             return
         was_paused, self.state = self.state.bookmark.paused, self.state.noting(paused=False)
         if is_out_of_step:

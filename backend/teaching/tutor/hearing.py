@@ -22,7 +22,7 @@ _INSTRUCTIONS = f"""{INSTRUCTIONS}
 - wants: nothing_else for an answer, a plea for help or a hint, a claim to understand, or a goodbye. question if they \
 ask something about the subject and want it answered. chat for talk that is off the subject. topics to see the topics \
 or change topic. go_back to return to an earlier topic. practise for more practice. dispute if they say that a mark \
-was wrong.
+was wrong. who if they ask whether the tutor is a person.
 - topic: with topics, the title of the one that they ask for, copied from the list. Otherwise an empty string.
 - about_the_problem: with question, true if answering it would show how to solve the tutor's latest problem."""
 

@@ -74,11 +74,10 @@ def answer_question(
 
 def _offer_explanation(state: TutorState, topic: Topic | None, opening: Phrase | None) -> TutorState:
     """The topic's own text is no help with one problem, so the next answer counts in full."""
-    explanation = (topic.explanation or topic.simpler) if topic else ""
     can_do = Phrase.CAN_DO if state.bookmark.problem else ""
-    if not explanation:
+    if topic is None or not (topic.explanation or topic.simpler):
         return state.saying(opening or Phrase.WORTH_ASKING, can_do)
-    return state.saying(opening or Phrase.CANNOT_ANSWER, explanation, can_do)
+    return state.saying(opening or Phrase.CANNOT_ANSWER, topic.explanation, topic.simpler, can_do)
 
 
 def after_plea(state: TutorState, room: Classroom, topic: Topic) -> TutorState:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...grading.intent import asks_for_a_hint, is_eager, wants_another
+from ...grading.intent import answers_nothing, asks_for_a_hint, is_eager, wants_another
 from ..concerns import where_to_turn
 from ..grader import Grade
 from ..wording import Phrase
@@ -19,9 +19,11 @@ def stop(state: TutorState, caring_reply: str) -> TutorState:
     return state.noting(paused=True).saying(caring_reply, Phrase.LESSON_CAN_WAIT)
 
 
-def stay_stopped(state: TutorState) -> TutorState:
+def stay_stopped(state: TutorState, text: str, language: str) -> TutorState:
     """A learner who goes on telling must not be met with "I didn't catch an answer there"."""
     state = replace(state, is_stopped=True).doing("question_user")
+    if answers_nothing(text, language=language):
+        return state.saying(Phrase.LESSON_CAN_WAIT)
     return state.saying(Phrase.ONLY_A_PROGRAM, where_to_turn(), Phrase.LESSON_CAN_WAIT)
 
 
@@ -31,7 +33,7 @@ def go_on(state: TutorState) -> TutorState:
 
 def turns_back_to_lesson(meaning: Meaning, text: str, language: str) -> bool:
     if is_eager(text, language):
-        return True
+        return not answers_nothing(text, language=language)  # "OK" only says that they have heard.
     match meaning:
         case Grade(correct=False, graded_by="key"):
             return len(text.split()) <= _LONGEST_WRONG_ANSWER_WORDS

@@ -14,6 +14,8 @@ _MOST_TOPICS_LISTED = 30
 def grant(state: TutorState, room: Classroom, wish: Wish) -> TutorState:
     if wish.kind == "dispute":
         return _dispute(state.doing("question_user"), room)
+    if wish.kind == "who":
+        return state.doing("question_user").saying(Phrase.WHO_I_AM, Phrase.CAN_DO if state.bookmark.problem else "")
     state = state.doing("teach_concept")
     if wish.kind == "go_back":
         return _go_back(state, room)
