@@ -19,7 +19,8 @@ from ..storage.learner_record import Enrolment, LearnerRecord
 from ..storage.turns import Turn, say
 from ..teaching.tutor.alerting import OnConcern
 from ..teaching.tutor.context import tutor_context
-from ..teaching.tutor.exchange import Exchange, Staff
+from ..teaching.tutor.exchange import Exchange
+from ..teaching.tutor.staff import Staff
 from ..teaching.tutor.standing import TopicProgress, progress_by_topic
 from ..teaching.tutor.streaming import in_pieces
 from ..teaching.tutor.visit import Visit

@@ -120,6 +120,11 @@ async def test_a_learner_chooses_among_the_topics_that_are_ready(alone):
     assert (await alone.progress("counting")).evidence == 0
 
 
+async def test_a_first_message_can_choose_the_topic(postgres_store, course, learner):
+    turn = await Tutor(course, store=postgres_store, llm=False).submit(learner, "can we do shapes?")
+    assert (turn.problem.id, "Counting" in turn.reply) == ("shape-1", False)
+
+
 async def test_a_model_understands_a_wish_in_other_words(student, model):
     model.script = tutoring(heard={"wants": "topics", "topic": "Shapes"})
     assert (await student.say("triangles and such would be more fun")).problem.id == "shape-1"

@@ -1,4 +1,5 @@
 """The tutor. Its transitions are pure: each takes a `TutorState` and a `Classroom`, and returns the next state.
 
-`exchange.py` does everything that needs the database or a model.
+`visit.py` serves one call, `responding.py` one message, and `exchange.py` runs the transitions. They and the `Staff` do
+everything that needs the database or a model.
 """

@@ -15,7 +15,9 @@ from ...storage.updating import update_record
 from ..grader import CannotGradeNow
 from ..wording import Part, Phrase, in_words, paragraphs
 from .alerting import OnConcern, alert
-from .exchange import Exchange, Staff
+from .exchange import Exchange
+from .responding import Response
+from .staff import Staff
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +98,7 @@ class Visit:
         try:
             if message:
                 on_text = self._on_text if is_mine else None
-                await exchange.respond(message, will_be_seen=is_mine, told=told, on_text=on_text)
+                await Response(exchange, message, told=told, on_text=on_text).make(will_be_seen=is_mine)
             else:  # Also a repeat of a message that has since been deleted.
                 await exchange.resume(told=told)
         except CannotGradeNow:
@@ -130,7 +132,7 @@ class Visit:
         if record.bookmark.problem and not problem and not self._staff.model:
             return False  # Its problem needs a model. A live turn would pose another instead.
         try:
-            await exchange.respond(record.waiting_message, will_be_seen=False, told=False)
+            await Response(exchange, record.waiting_message, told=False).make(will_be_seen=False)
         except CannotGradeNow:
             return False
         self._store_turn(exchange, await exchange.turn([]), to=record.waiting_message.message_id)

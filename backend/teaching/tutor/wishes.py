@@ -1,5 +1,7 @@
 """Transitions for what a learner asks for: another topic, going back, practice, or a second look at a mark."""
 
+from dataclasses import replace
+
 from ...courses.course import Topic
 from ...grading.wishes import Wish
 from ..wording import Joined, Part, Phrase
@@ -62,6 +64,8 @@ def _choose(state: TutorState, room: Classroom, topic: Topic) -> TutorState:
     if not _is_open(room, topic):
         first = next(topic_id for topic_id in topic.requires if not room.progress.has_passed(topic_id))
         return state.saying(Phrase.NOT_READY.of(topic=topic.title, first=room.course.topics_by_id[first].title))
+    # A first message has had the course's first topic opened for it, which is now of no interest.
+    state = replace(state, said=tuple(part for part in state.said if part is Phrase.WELCOME_BACK))
     if not room.progress.has_passed(topic.id):
         return turn_to(state.noting(back_to=None).saying(Phrase.AS_YOU_WISH), room, topic.id)
     back_to = state.bookmark.back_to or state.bookmark.topic

@@ -1,0 +1,137 @@
+"""Dealing with one message: finding what it means, and choosing the transitions that follow from that."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ...courses.course import Problem, Topic
+from ...grading.intent import is_eager
+from ...grading.wishes import Wish
+from ...storage.turns import WaitingMessage
+from ..concerns import ConcernRaised
+from ..grader import CannotGradeNow, Grade
+from . import arrival, responses, routing, stopping, wishes
+from .exchange import Exchange
+from .listening import Meaning, NoAnswer, Question, Unmarkable
+from .voice import Occasion, Speech, Task
+
+
+class Response:
+    def __init__(
+        self, exchange: Exchange, message: WaitingMessage, *, told: bool, on_text: Callable[[str], None] | None = None
+    ) -> None:
+        """`told`: the reply will also say how earlier messages fared.
+
+        `on_text` is given the start of the reply early, where a model writes it and nothing comes before it.
+        """
+        self._exchange, self._message, self._told, self._on_text = exchange, message, told, on_text
+        self._staff, self._language = exchange.staff, exchange.staff.course.language
+
+    async def make(self, *, will_be_seen: bool) -> None:
+        """Raises `CannotGradeNow` if the message must wait for a model."""
+        exchange, message = self._exchange, self._message
+        raised = await self._staff.concern_in(message.message_id, message.text)
+        if raised is None:
+            try:
+                await self._carry_on_lesson()
+            except ConcernRaised as by_model:
+                raised = self._staff.concerns[message.message_id] = by_model
+        if raised:
+            exchange.stop_for(raised, message.message_id, message.text)
+        if will_be_seen:
+            exchange.state = arrival.hand_over(exchange.state)
+            return
+        exchange.state = arrival.keep_for_later(
+            exchange.state,
+            posed_before=exchange.record.bookmark.posed,
+            correct=exchange.grade.correct if exchange.grade else None,
+            language=self._language,
+        )
+
+    async def _carry_on_lesson(self) -> None:
+        exchange, message = self._exchange, self._message
+        await exchange.move(lambda state, room: arrival.arrive(state, room, message))
+        arrived = exchange.state
+        is_out_of_step = await exchange.move(
+            lambda state, room: arrival.out_of_step(state, room, message, told=self._told)
+        )
+        meaning = await self._understand(can_be_an_answer=not is_out_of_step)
+        was_paused = arrived.bookmark.paused
+        if was_paused and not stopping.turns_back_to_lesson(meaning, message.text, self._language):
+            exchange.state = stopping.stay_stopped(arrived, message.text, self._language)
+            return
+        exchange.state = exchange.state.noting(paused=False)
+        if is_out_of_step:
+            if message.is_resent or isinstance(meaning, NoAnswer):
+                return
+        elif not isinstance(meaning, Grade):
+            if await exchange.move(routing.go_where_sent):
+                return
+            if was_paused and is_eager(message.text, self._language):
+                exchange.state = stopping.go_on(exchange.state)
+                return
+        await self._act_on(meaning)
+
+    async def _understand(self, *, can_be_an_answer: bool) -> Meaning:
+        listener, record = self._staff.listener, self._exchange.record
+        topic, problem = await self._exchange.current()
+        if not (topic and problem and can_be_an_answer):
+            return await listener.overhear(record, self._message)
+        try:
+            return await listener.understand(record, topic, problem, self._message)
+        except CannotGradeNow:
+            if self._exchange.state.bookmark.paused:
+                return NoAnswer("question_user")
+            raise
+
+    async def _act_on(self, meaning: Meaning) -> None:
+        exchange, text = self._exchange, self._message.text
+        topic, problem = await exchange.current()
+        is_chat = isinstance(meaning, NoAnswer) and meaning.is_chat
+        if isinstance(meaning, Wish):
+            await exchange.move(lambda state, room: wishes.grant(state, room, meaning))
+        elif isinstance(meaning, Question):
+            speech = await self._speak(Task.ANSWER)
+            exchange.state = responses.answer_question(exchange.state, topic, problem, meaning, speech)
+        elif is_chat and (words := (await self._speak(Task.CHAT)).text):
+            exchange.state = exchange.state.doing("question_user").saying(words)
+        elif topic and problem:
+            await self._act_on_problem(meaning, topic, problem)
+        else:
+            await exchange.move(lambda state, room: arrival.with_nothing_asked(state, room, topic, text))
+
+    async def _act_on_problem(self, meaning: Grade | Unmarkable | NoAnswer, topic: Topic, problem: Problem) -> None:
+        exchange, text = self._exchange, self._message.text
+        match meaning:
+            case Grade():
+                await exchange.evaluate(topic, problem, await self._with_feedback(meaning), self._message)
+            case Unmarkable(outcome):
+                exchange.state = responses.ask_back(
+                    exchange.state, problem, outcome=outcome, text=text, language=self._language
+                )
+            case NoAnswer(action):
+                await exchange.move(
+                    lambda state, room: responses.respond(state, room, topic, problem, action=action, text=text)
+                )
+                if exchange.state.action == "teach_concept":
+                    await exchange.move(lambda state, room: responses.after_plea(state, room, topic))
+
+    async def _with_feedback(self, grade: Grade) -> Grade:
+        if grade.correct or grade.feedback:
+            return grade
+        if not self._staff.speaks:
+            await self._staff.listener.screen(self._exchange.record, self._message)
+        speech = await self._speak(Task.FEEDBACK, misconception=grade.misconception)
+        return replace(grade, feedback=speech.text)
+
+    async def _speak(self, task: Task, *, misconception: str | None = None) -> Speech:
+        topic, problem = await self._exchange.current()
+        occasion = Occasion(
+            record=self._exchange.record,
+            message=self._message,
+            topic=topic,
+            problem=problem,
+            misconception=misconception,
+        )
+        # Feedback follows a mark, which is not shown until it is stored.
+        opens_the_reply = task is not Task.FEEDBACK and not self._exchange.state.said and not self._told
+        return await self._staff.voice.speak(task, occasion, self._on_text if opens_the_reply else None)
