@@ -5,10 +5,12 @@ import re
 from ..courses.course import Problem, by_letter, pose
 from ..maths.text import as_typed, comparable
 from ._figures import in_figures
+from ._spelling import is_everyday
 from .checking import Outcome, check, has_exact_key
-from .language import load_language
+from .language import LETTER, Language, fold, known_codes, load_language
 
 _NUMBER = re.compile(r"-?\d[\d.,]*(?:/\d+|%)?")
+_WORD = re.compile(f"{LETTER}+")
 _NAMED_LETTER = re.compile(r"(?<=[^.!?\s]\s)\(?([A-Z])(?!['’\w])")
 _LONGEST_QUOTABLE_REFERENCE = 200
 
@@ -29,10 +31,25 @@ def gives_away(reply: str, problem: Problem, language: str) -> bool:
         if not named.isdisjoint(problem.answers):
             return True
     if has_exact_key(problem, language):
-        candidates = _NUMBER.findall(in_figures(as_typed(rest), load_language(language)))
+        candidates = _numbers_in(as_typed(rest), load_language(language))
     else:
         candidates = re.findall(r"\w{4,}", rest)
     return any(check(problem, each.rstrip(".,"), language).outcome is Outcome.RIGHT for each in set(candidates))
+
+
+def _numbers_in(text: str, course_language: Language) -> list[str]:
+    """In figures, or in any known language's words, since a model replies in the learner's own."""
+
+    def if_foreign(word: re.Match[str]) -> str:
+        # English "do" and "once" are numbers in Hindi and Spanish.
+        is_native = len(word[0]) > 1 and is_everyday(fold(word[0]), course_language)
+        return ";" if is_native else word[0]
+
+    numbers = _NUMBER.findall(in_figures(text, course_language))
+    foreign = _WORD.sub(if_foreign, _NUMBER.sub(";", text))
+    for code in known_codes():
+        numbers += _NUMBER.findall(in_figures(foreign, load_language(code)))
+    return numbers
 
 
 def _quotes_reference(reply: str, problem: Problem) -> bool:

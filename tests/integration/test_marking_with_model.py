@@ -99,6 +99,9 @@ async def test_feedback_that_gives_the_answer_away_is_not_shown(answer, model):
     ("problem", "reply", "leaks"),
     [
         (NUMBER, "It comes to forty-two.", True),
+        (NUMBER, "Son cuarenta y dos.", True),
+        (Problem("p", "What is 1 + 1?", ("2",)), "C'est deux.", True),
+        (Problem("p", "What is 1 + 1?", ("2",)), "What do you get if you count on once?", False),
         (NUMBER, "Add 17 and 20 first, which is 37. It is not 420 or 4.2.", False),
         (Problem("p", "What is 1/2 + 1/4?", ("3/4",)), "You should get 0.75.", True),
         (Problem("p", "What is 1/2 + 1/4?", ("3/4",)), "That is three quarters.", True),
