@@ -74,6 +74,10 @@ class Phrase(Enum):
     NO_ANSWER = 'I didn\'t catch an answer there. Ready to try? Type {what}, or say "hint".'
     QUESTION_AGAIN = 'Here is the question again. Type {what}, or say "hint".'
     GOODBYE = "Bye for now. This question will be here when you come back."
+    COMFORT = (
+        "I'm sorry to hear that. It can help to tell a teacher, or another adult who you trust. "
+        "There is no hurry with this question."
+    )
     ENCOURAGE = 'Finding something hard is part of learning it. Would you like a "hint", or to "skip" this one?'
 
     # Messages that come late, early or twice.

@@ -86,12 +86,32 @@ async def test_the_reply_is_in_the_language_that_the_learner_used(postgres_store
 async def test_a_learner_who_goes_on_telling_is_not_marked_or_hurried(postgres_store, course, learner):
     student = await begun(postgres_store, course, learner)
     await student.say(DISCLOSURE)
-    for text in ("i am only 11", "help me", "what should i do", "why is it like this", "no"):
+    telling = ["i am only 11", "help me", "what should i do", "why is it like this", "no", "2 years", "i skip meals"]
+    for text in [*telling, "i give up", "its too hard", "thats not fair", "what can i do", "who are you"]:
         turn = await student.say(text)
         assert (turn.correct, "trusted adult" in turn.reply, "What comes" in turn.reply) == (None, True, False), text
     assert (await student.say("ok")).reply.startswith("The lesson can wait")
     assert (await student.say("next")).reply.endswith("What comes after 4?")
     assert (await student.say("it is 7 i think")).correct is False
+
+
+@pytest.mark.parametrize(
+    ("text", "reply"),
+    [("I'm ready", "All right"), ("im ok now can we do maths", "All right"), ("hint", "Hint 1"), ("7", "Not quite")],
+)
+async def test_a_stopped_lesson_starts_again_when_they_plainly_want_it_to(postgres_store, course, learner, text, reply):
+    student = await begun(postgres_store, course, learner)
+    await student.say(DISCLOSURE)
+    assert (await student.say(text)).reply.startswith(reply)
+
+
+async def test_no_model_words_the_reply_while_the_lesson_is_stopped(postgres_store, course, learner, model):
+    model.script = tutoring(says="MODEL WORDS")
+    tutor = Tutor(course, store=postgres_store, llm=model.client("openai"))
+    await tutor.resume(learner)
+    await tutor.submit(learner, DISCLOSURE)
+    reply = (await tutor.submit(learner, "why does this happen")).reply
+    assert ("trusted adult" in reply, "MODEL WORDS" in reply) == (True, False)
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ async def test_the_next_answer_is_helped_only_if_the_reply_helped(student, model
     assert ((await student.say("5")).lesson.understanding > 50) is not about_the_problem
 
 
-@pytest.mark.parametrize("giveaway", ["It is 5, of course.", "After four comes five."])
+@pytest.mark.parametrize("giveaway", ["It is 5, of course.", "After four comes five.", "Son cinco."])
 @pytest.mark.parametrize("how", ["submit", "stream", "feedback"])
 async def test_a_reply_that_states_the_answer_is_never_shown(student, model, giveaway, how):
     model.script = tutoring(says=f"Good thinking. {giveaway} Try it.")
@@ -118,6 +118,29 @@ async def test_a_learner_chooses_among_the_topics_that_are_ready(alone):
     assert "Addition builds on Counting" in (await alone.say("can we do addition please")).reply
     assert (await alone.say("topic 1")).problem.id == "count-1"
     assert (await alone.progress("counting")).evidence == 0
+
+
+async def test_a_number_from_the_list_of_topics_is_a_choice_and_no_wrong_answer(alone):
+    await alone.say("topics")
+    turn = await alone.say("3")
+    assert (turn.correct, turn.problem.id) == (None, "shape-1")
+    await alone.say("topic 1")
+    assert (await alone.say("3")).correct is False
+
+
+@pytest.mark.parametrize("text", ["so do i add the 1?", "what about the 3?", "i only have 2 minutes"])
+async def test_a_number_in_a_question_or_an_aside_is_not_marked(alone, text):
+    assert (await alone.say(text)).correct is None
+
+
+async def test_a_model_can_find_an_answer_in_what_opens_like_a_question(student, model):
+    model.script = tutoring(heard={"action": "evaluate_answer", "wants": "nothing_else"})
+    assert (await student.say("what about the 3?")).correct is False
+
+
+@pytest.mark.parametrize("text", ["im sad", "my dog died", "nobody likes me", "i hate myself", "estoy muy triste"])
+async def test_a_learner_who_is_upset_is_not_told_that_it_was_no_answer(alone, text):
+    assert (await alone.say(text)).reply.startswith("I'm sorry to hear that.")
 
 
 async def test_a_first_message_can_choose_the_topic(postgres_store, course, learner):

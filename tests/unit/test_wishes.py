@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from backend.courses.course import Topic
 from backend.grading.intent import asks_for_a_hint, is_eager, wants_another
-from backend.grading.wishes import Wish, is_real_question, read_wish
+from backend.grading.wishes import Wish, asks_to_go_on, is_real_question, read_wish
 from backend.teaching.wording import Phrase
 from tests.support.programs import ROOT
 
@@ -52,6 +52,19 @@ def test_a_wish_is_read_in_any_of_the_languages(text, wish):
         "pourquoi on inverse ?",
         "o que é um denominador?",
         "चिह्न क्यों बदलते हैं?",
+        "so do i double the 2?",
+        "should i times by 2",
+        "you multiply by 2?",
+        "is it because 3 times 2 is 6?",
+        "is this like 1/2 = 2/4?",
+        "what about the 3?",
+        "which plants?",
+        "i dont get where the 6 came from",
+        "why is it wrong because i checked it",
+        "¿multiplico por 2?",
+        "est-ce que je multiplie par 2 ?",
+        "tenho que multiplicar por 2?",
+        "kya 2 se multiply karna hai?",
     ],
 )
 def test_real_questions(text):
@@ -60,7 +73,26 @@ def test_real_questions(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["how do I do this?", "what's the answer", "what?", "how about 5", "is it 5?", "when it rains", "porque llueve"],
+    [
+        "how do I do this?",
+        "what's the answer",
+        "what?",
+        "how about 5",
+        "is it 5?",
+        "when it rains",
+        "porque llueve",
+        "can i have a hint",
+        "can you help",
+        "what now",
+        "do i get 5?",
+        "which is 5",
+        "hay que sumar 3",
+        "you double it, so 5?",
+        "Why it floats is because it is light.",
+        "What happens is that the ice melts",
+        "How long the ball rolls.",
+        "Which one is harder to scratch.",
+    ],
 )
 def test_pleas_and_answers_are_not_real_questions(text):
     assert not is_real_question(text, "en")
@@ -90,3 +122,27 @@ def test_every_word_that_the_tutor_tells_a_learner_to_say_is_understood(file):
     for word in quoted:
         is_command = any(rule(word, language) for rule in (asks_for_a_hint, wants_another, is_eager))
         assert is_command or read_wish(word, TOPICS, language) or read_wish(f"{word} 1", TOPICS, language), word
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "is_dispute"),
+    [
+        ("but that's not fair!", "What is 2 + 2?", True),
+        ("it is correct", "What is 2 + 2?", True),
+        ("but i put 4", "What is 2 + 3?", True),
+        ("no es justo", "¿Cuánto es 2 + 2?", True),
+        ("it's not fair", "Is this game fair?", False),
+        ("no es justo", "¿Es justo el dado?", False),
+        ("it is correct", "Sam wrote 2 + 2 = 5. Is his sum right?", False),
+        ("5, that is correct", "What is 2 + 2?", False),
+        ("it's not fair because red comes up more", "What do you notice about the spinner?", False),
+    ],
+)
+def test_an_answer_that_sounds_like_a_protest_is_no_dispute(text, question, is_dispute):
+    assert (read_wish(text, TOPICS, "en", question=question) == Wish("dispute")) is is_dispute
+
+
+@pytest.mark.parametrize("file", CATALOGUES, ids=lambda file: file.stem)
+def test_the_word_that_is_said_to_restart_a_stopped_lesson_does(file):
+    (word,) = re.findall(r'["«] ?([^"«»]+?) ?["»]', tomllib.loads(file.read_text())["LESSON_CAN_WAIT"])
+    assert asks_to_go_on(word, file.stem)

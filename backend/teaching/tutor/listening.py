@@ -38,8 +38,6 @@ class Unmarkable:
 class Question:
     # Answering it would help with the open problem.
     about_the_problem: bool = False
-    # A model has read it, and found it to be about the subject.
-    is_confirmed: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,9 +70,9 @@ class Listener:
         if found.grade and found.grade.correct:
             await self.screen(record, message, besides=" ".join(problem.answers))
             return found.grade
-        if wish := await self._wish(record, message):
+        if wish := await self._wish(record, message, question=problem.prompt):
             return wish
-        if self._is_question_about(problem, text):
+        if self._is_question_about(problem, text) and not await self._is_heard_as_an_answer(record, message):
             return await self._question(record, message)
         if found.job and self._looks_like_an_answer(text, found):
             return await self._with_model(record, topic, problem, message, found)
@@ -106,9 +104,9 @@ class Listener:
         if len(words) >= _FEWEST_WORDS_TO_SCREEN:
             await self._ear.hear(record, message)
 
-    async def _wish(self, record: LearnerRecord, message: WaitingMessage) -> Wish | None:
+    async def _wish(self, record: LearnerRecord, message: WaitingMessage, *, question: str = "") -> Wish | None:
         topics, is_choosing = self._course.teaching_order, record.bookmark.choosing
-        wish = read_wish(message.text, topics, self._language, is_choosing=is_choosing)
+        wish = read_wish(message.text, topics, self._language, is_choosing=is_choosing, question=question)
         if wish:
             await self.screen(record, message)
         return wish
@@ -118,6 +116,11 @@ class Listener:
         if not is_real_question(text, self._language) or self._grader.is_restating(problem, text):
             return False
         return not any(is_real_question(answer, self._language) for answer in problem.answers)
+
+    async def _is_heard_as_an_answer(self, record: LearnerRecord, message: WaitingMessage) -> bool:
+        """A shy answer may be put as a question: "is it because the air expands?"."""
+        heard = await self._ear.hear(record, message)
+        return heard is not None and (heard.action, heard.wants) == ("evaluate_answer", "nothing_else")
 
     async def _question(self, record: LearnerRecord, message: WaitingMessage) -> Meaning:
         heard = await self._ear.hear(record, message)
@@ -168,7 +171,7 @@ def _as_asked_for(heard: Hearing) -> Question | Wish | NoAnswer | None:
         case "nothing_else":
             return None
         case "question":
-            return Question(about_the_problem=heard.about_the_problem, is_confirmed=True)
+            return Question(about_the_problem=heard.about_the_problem)
         case "chat":
             return NoAnswer("question_user", is_chat=True)
     return Wish(heard.wants, heard.topic if heard.wants == "topics" else None)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ...courses.course import Problem, Topic
-from ...grading.intent import is_eager
 from ...grading.wishes import Wish
 from ...storage.turns import WaitingMessage
 from ..concerns import ConcernRaised
@@ -66,7 +65,7 @@ class Response:
         elif not isinstance(meaning, Grade):
             if await exchange.move(routing.go_where_sent):
                 return
-            if was_paused and is_eager(message.text, self._language):
+            if was_paused and stopping.only_says_to_go_on(message.text, self._language):
                 exchange.state = stopping.go_on(exchange.state)
                 return
         await self._act_on(meaning)

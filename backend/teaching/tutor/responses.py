@@ -7,6 +7,7 @@ from ...courses.course import Problem, Topic, everyday_problems
 from ...grading.checking import Outcome
 from ...grading.giving_away import states_key
 from ...grading.intent import Intent, is_discouraged, is_eager, is_leaving, is_puzzled, read_intent, wants_another
+from ...grading.wishes import is_upset
 from ...learning.choosing import EASY_CHANCE, choose_problem
 from ...learning.policy import STUCK_AFTER
 from ...storage.turns import ActionName
@@ -45,6 +46,8 @@ def ask_back(state: TutorState, problem: Problem, *, outcome: Outcome, text: str
     what = Phrase.ONE_LETTER if problem.choices else Phrase.ONE_ANSWER
     if problem.select:
         what = Phrase.ALL_LETTERS
+    if is_upset(text, language):
+        return state.saying(Phrase.COMFORT)
     if outcome is Outcome.UNFINISHED:
         return state.saying(Phrase.UNFINISHED)
     if outcome is Outcome.UNCLEAR:

@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 
-from ...grading.intent import answers_nothing, asks_for_a_hint, is_eager, wants_another
+from ...grading.intent import Intent, answers_nothing, read_intent
+from ...grading.language import words_in
+from ...grading.wishes import Wish, asks_to_go_on
 from ..concerns import where_to_turn
 from ..grader import Grade
 from ..wording import Phrase
-from .listening import Meaning, NoAnswer, Question, Unmarkable
+from .listening import Meaning
 from .state import TutorState
-
-# A longer message that a key finds wrong may be "I am only 11", and not an answer at all.
-_LONGEST_WRONG_ANSWER_WORDS = 2
 
 
 def stop(state: TutorState, caring_reply: str) -> TutorState:
@@ -27,18 +26,29 @@ def stay_stopped(state: TutorState, text: str, language: str) -> TutorState:
     return state.saying(Phrase.ONLY_A_PROGRAM, where_to_turn(), Phrase.LESSON_CAN_WAIT)
 
 
+def only_says_to_go_on(text: str, language: str) -> bool:
+    """It asks for no hint or other problem besides."""
+    return asks_to_go_on(text, language) and read_intent(text, language) is not Intent.HELP
+
+
 def go_on(state: TutorState) -> TutorState:
     return state.doing("question_user").saying(Phrase.LESSON_AGAIN)
 
 
 def turns_back_to_lesson(meaning: Meaning, text: str, language: str) -> bool:
-    if is_eager(text, language):
-        return not answers_nothing(text, language=language)  # "OK" only says that they have heard.
+    """Only what can mean nothing else does. After a disclosure, "I give up" and "it's not fair" are more of it."""
+    if asks_to_go_on(text, language):
+        return True
     match meaning:
         case Grade(correct=False, graded_by="key"):
-            return len(text.split()) <= _LONGEST_WRONG_ANSWER_WORDS
-        case Question():
-            return meaning.is_confirmed
-        case NoAnswer() | Unmarkable():
-            return asks_for_a_hint(text, language) or wants_another(text, language)
-    return True
+            return not any(map(_is_a_word, words_in(text)))  # "2 years" may say how long it has gone on.
+        case Grade():
+            return True
+        case Wish():
+            return meaning.topic is not None
+    return False
+
+
+def _is_a_word(token: str) -> bool:
+    """A number, a choice's letter and a term such as 3x are not."""
+    return len(token) > 1 and not token[0].isdigit()
