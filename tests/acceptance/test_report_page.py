@@ -70,7 +70,8 @@ async def test_real_learners_known_only_from_an_import(database_url, open_page):
 
 
 async def test_learners_text_stays_text(postgres_store, open_page, write):
-    problems = f'[{{id: p, prompt: "{SCRIPT}", answer: right, mistakes: {{"{SCRIPT}": "{SCRIPT}"}}}}]'
+    # The prompt differs from what is typed, since a pasted question is not marked.
+    problems = f'[{{id: p, prompt: "Which word? <img src=y>", answer: right, mistakes: {{"{SCRIPT}": "{SCRIPT}"}}}}]'
     course = write(
         "c.yaml", f'id: {unique("c")}\ntitle: "{SCRIPT}"\ntopics: [{{id: "{SCRIPT}", problems: {problems}}}]'
     )

@@ -113,7 +113,7 @@ async def test_pruned_words_cannot_be_marked_again(own_database):
 
 
 async def test_regrading_needs_the_keys(school):
-    with refused(match="no saved course .* or pass its file"):
+    with refused("NOT_FOUND", match="no saved course .* or pass its file"):
         await school.regrade(course=school.fixed.id)
 
 
