@@ -1,4 +1,4 @@
-"""Bringing results into the store: read, checked against the course, uploaded in pieces and published at once."""
+"""Bringing results into the store: read, checked against the course, uploaded in pieces and published."""
 
 import asyncio
 from collections import defaultdict
@@ -60,9 +60,10 @@ async def plan_log(log: Log, course: AnyCourse, store: Store) -> ImportPlan:
 
 
 async def import_answers(plan: ImportPlan, store: Store, uploaded: Callable[[int], None] | None = None) -> Imported:
-    """Store all of the plan's new answers, or none. `uploaded` is told of each piece's size."""
+    """Store the plan's new answers. If it stops, a repeat adds the rest. `uploaded` is told of each piece's size."""
     upload, rows = Upload(store), len(plan.log.rows)
     try:
+        await upload.list_learners({row.learner for row in plan.log.rows})
         for piece in _pieces(plan):
             await upload.send(piece)
             if uploaded:

@@ -48,10 +48,21 @@ def import_learner(
 def erase(learner: Learner, yes: Yes = False, as_json: AsJson = False) -> None:
     """Remove everything held about one learner."""
     from .. import reports
+    from ..reports.near_matches import near_matches
 
     if not yes:
         raise StudyMateError(f"Nothing was erased. Erasing {learner!r} cannot be undone: add --yes to do it.")
-    _show_counts(f"Erased {learner}", wait_for(reports.erase_learner(learner, store=store())), as_json)
+    counts = wait_for(reports.erase_learner(learner, store=store()))
+    if any(counts.values()):
+        return _show_counts(f"Erased {learner}", counts, as_json)
+    near = wait_for(near_matches(store(), learner))
+    # A mere likeness is no error: erasing pupil-17 twice must not fail because there is a pupil-18.
+    if near.are_respellings:
+        problem = f"Nothing is held about {learner!r}, so nothing was erased.{near.question}"
+        raise StudyMateError(problem, "NOT_FOUND", {"near": near.ids})
+    if as_json:
+        return print_json(counts)
+    say(f"Nothing was held about that learner.{near.question}")
 
 
 @app.command()

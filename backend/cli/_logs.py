@@ -156,7 +156,7 @@ def import_answers(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show how the file is read, and store nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Import results: all or nothing, and harmless to repeat."""
+    """Import results. It is harmless to repeat, and finishes an import that was stopped."""
     from rich.progress import Progress
 
     from ..analytics import importing

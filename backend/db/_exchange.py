@@ -13,6 +13,7 @@ from psycopg import pq
 from psycopg.pq.abc import PGconn, PGresult
 
 from ._faults import database_error
+from ._replies import parse_reply
 from .store import BULK_TIMEOUT, Call
 
 # The default selector costs four system calls to wait once. Windows has no poll.
@@ -86,4 +87,4 @@ class Exchange:
                 sqlstate = result.error_field(pq.DiagnosticField.SQLSTATE) or b"08006"
                 message = result.error_field(pq.DiagnosticField.MESSAGE_PRIMARY) or b""
                 raise database_error(sqlstate.decode(), message.decode(errors="replace"))
-        return json.loads(self._results[-1].get_value(0, 0) or b"null")
+        return parse_reply(self._results[-1].get_value(0, 0) or b"null")

@@ -14,6 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
 from ..config import Settings
 from ..errors import StudyMateError
 from ._faults import database_error, timed_out
+from ._replies import parse_reply
 from .store import BULK_TIMEOUT, Call, Store
 from .urls import cannot_connect
 
@@ -76,7 +77,7 @@ class SessionStore(Store):
                 await select(_SET_TIMEOUT, [usual])
         if call.writes:
             await self._session.commit()
-        return json.loads(result)
+        return parse_reply(result)
 
     async def _usable(self) -> bool:
         try:

@@ -4,7 +4,6 @@ The client gives the address and the identity. Its own `rpc()` is not used, beca
 """
 
 import asyncio
-import json
 import re
 import time
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ from ..config import Settings
 from ..errors import StudyMateError
 from ..process import PerProcess
 from ._faults import Transient, database_error, gateway_error, timed_out
+from ._replies import parse_reply
 from .store import Call, Store
 
 # supabase-py's default session is HTTP/2, which drops when idle or shared by threads, and it survives
@@ -77,7 +77,7 @@ class SupabaseStore(Store):
 
     def _value(self, status: int, body: bytes | bytearray) -> Any:
         try:
-            reply = json.loads(body)
+            reply = parse_reply(body)
         except (ValueError, RecursionError):
             reply = None
         if httpx.codes.is_success(status) and isinstance(reply, dict | list):

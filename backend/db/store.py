@@ -32,6 +32,8 @@ class Call(NamedTuple, Generic[T]):
     decode: Callable[[Any], T] = _unchanged
     writes: bool = False
     bulk: bool = False
+    # Gives a call to make before each repeat, which may raise. It is passed a way to tell this call's age in seconds.
+    before_repeat: "Callable[[Callable[[], float]], Call[None]] | None" = None
 
     @property
     def function(self) -> str:
@@ -95,6 +97,12 @@ class _Attempts:
     def __exit__(self, *_: object) -> None:
         log.debug("%s took %.1f ms", self.call.name, 1000 * (time.monotonic() - self.started))
 
+    def check_before_repeat(self) -> Call[None] | None:
+        is_repeat = self.pause > 0
+        if is_repeat and self.call.before_repeat:
+            return self.call.before_repeat(lambda: time.monotonic() - self.started)
+        return None
+
     def pause_after(self, fault: Transient) -> float:
         pause, self.pause = self.pause, min(0.5, self.pause * 2 + 0.02)
         if time.monotonic() + pause >= min(self.deadline, self.started + fault.patience) and pause:
@@ -113,6 +121,8 @@ def run(store: Store, call: Call[T]) -> T:
     with _Attempts(store, call) as attempts:
         while True:
             try:
+                if check := attempts.check_before_repeat():
+                    _decoded(check, store._send(check, attempts.deadline))
                 return _decoded(call, store._send(call, attempts.deadline))
             except Transient as fault:
                 time.sleep(attempts.pause_after(fault))
@@ -122,6 +132,8 @@ async def arun(store: Store, call: Call[T]) -> T:
     with _Attempts(store, call) as attempts:
         while True:
             try:
+                if check := attempts.check_before_repeat():
+                    _decoded(check, await store._asend(check, attempts.deadline))
                 return _decoded(call, await store._asend(call, attempts.deadline))
             except Transient as fault:
                 await asyncio.sleep(attempts.pause_after(fault))

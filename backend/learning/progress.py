@@ -7,6 +7,7 @@ from ..courses.course import Course, Problem, Topic, everyday_problems
 from ..courses.mastery import Mastery
 from .choosing import TARGET_CHANCE, choose_problem
 from .learner import Learner
+from .misdated import CLOCK_TOLERANCE
 from .policy import status, understanding
 from .predictor import Predictor, features
 from .state import Answer, Mark, MasteryRule, Status, TopicState
@@ -29,6 +30,8 @@ class Progress:
     """Every topic's standing, and the whole state of the topics that are in hand."""
 
     now: float
+    # It differs from `now` where the caller has a clock of their own.
+    database_now: float = 0.0
     learner: Learner = field(default_factory=Learner)
     predictor: Predictor = field(default_factory=Predictor)
     stored_standings: dict[str, Standing] = field(default_factory=dict)
@@ -64,10 +67,15 @@ class Progress:
     def has_passed(self, topic_id: str) -> bool:
         return self.status(topic_id) in ("mastered", "read")
 
+    @property
+    def horizon(self) -> float:
+        """The latest time that an event can truly have."""
+        return max(self.now, self.database_now) + CLOCK_TOLERANCE
+
     def time_for(self, topic_id: str, at: float) -> float:
-        """The time for a live event. One that was misdated into the future must not stay its topic's latest."""
+        """The time for a live event. One that was dated by a faster clock must not stay its topic's latest."""
         last_at = self.state(topic_id).last_at
-        return last_at if last_at > self.now else at
+        return last_at if self.now < last_at <= self.horizon else at
 
     def next_topic(self, course: Course, finished: Topic | None = None) -> Topic | None:
         """The next topic whose prerequisites are passed, leaving for last those that the learner is stuck on."""

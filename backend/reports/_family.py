@@ -12,6 +12,7 @@ from ..errors import StudyMateError
 from ..files import MIB, open_text
 from ..output import write_file
 from ..storage.personal_data import erase_rows, export_tables, prune_messages, restore_tables
+from .near_matches import near_matches
 
 _FORMAT = "studymate-learner"
 _VERSION = 1
@@ -40,7 +41,8 @@ async def export_learner(
     user_id = check_id(user_id, "user_id")
     tables = await export_tables(as_store(store), user_id)
     if not any(tables.values()):
-        raise StudyMateError(f"Nothing is held about {user_id!r}", "NOT_FOUND")
+        near = await near_matches(as_store(store), user_id)
+        raise StudyMateError(f"Nothing is held about {user_id!r}.{near.question}", "NOT_FOUND", {"near": near.ids})
     document = {"format": _FORMAT, "version": _VERSION, "learner": user_id, "tables": tables}
     if tables.get("studymate_concerns"):
         document = {"warning": _HOLDS_CONCERNS, **document}
@@ -103,6 +105,8 @@ async def erase_learner(user_id: str, *, store: StoreLike = None) -> dict[str, i
 
 async def prune(older_than_days: float, *, apply: bool = False, store: StoreLike = None) -> dict[str, Any]:
     """Drop old messages and what may quote them, keeping grades and mastery.
+
+    It works in short steps, so that lessons go on. If it is stopped part of the way, call it again.
 
     Args:
         older_than_days: The age from which a message goes.

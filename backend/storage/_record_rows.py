@@ -42,6 +42,8 @@ class TopicRow:
 @dataclass(frozen=True, kw_only=True)
 class RecordRow:
     now: float
+    # Names the enrolment, if there is one: see `erasure.Tie`.
+    enrolled: str | None
     # 0 until something has been committed.
     version: int
     # The states must be rebuilt from answers and marks before use.

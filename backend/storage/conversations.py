@@ -1,9 +1,10 @@
 """The operations on a conversation, as calls, for every interface to run its own way."""
 
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from ..checks import (
     check_id,
@@ -16,9 +17,12 @@ from ..checks import (
 )
 from ..db.store import Call
 from . import _message_text
+from .erasure import unless_erased
 from .keys import change_key
 from .messages import Draft, MessageRow, decode_row, encode_draft, parse_time
 from .tokens import within_tokens
+
+T = TypeVar("T")
 
 _COURSE_PREFIX = "course_"
 _MAX_QUERY_CHARS = 1000
@@ -94,7 +98,7 @@ class Conversation:
 
     def create(self, title: object = None) -> Call[ConversationRow]:
         title = None if title is None else check_text(title, "title")
-        return Call("create_conversation", {**self._scope, "title": title}, _conversation_row, writes=True)
+        return self._creating("create_conversation", {"title": title}, _conversation_row)
 
     def describe(self) -> Call[ConversationRow | None]:
         return Call("conversations", self._scope, lambda rows: _conversation_row(rows[0]) if rows else None)
@@ -113,7 +117,7 @@ class Conversation:
             return rows
 
         arguments = {"messages": encoded, "key": change_key(key), "create": create, "as_learner": as_learner}
-        return Call("append", self._scope | arguments, stored, writes=True)
+        return self._creating("append", arguments, stored)
 
     def history(self, limit: object, max_tokens: object = None) -> Call[list[dict[str, str]]]:
         """The newest messages, in the form that chat models take."""
@@ -160,9 +164,10 @@ class Conversation:
 
     def search(self, query: object, limit: object) -> Call[Page]:
         text = check_text(query, "query")
+        if len(text) <= _MAX_QUERY_CHARS:
+            text = unicodedata.normalize("NFC", text)  # This can lengthen it.
         if not text or len(text) > _MAX_QUERY_CHARS:
             raise invalid("query", f"must have 1 to {_MAX_QUERY_CHARS:,} characters")
-        text = unicodedata.normalize("NFC", text)
         folded = _letter_cases(text)
         return self._messages(
             limit=check_optional_count(limit, "limit"),
@@ -175,6 +180,11 @@ class Conversation:
         """Delete every message, or the one at `position`."""
         arguments = {**self._scope, "key": change_key(), "position": position}
         return Call("clear", arguments, lambda result: int(result["deleted"]), writes=True)
+
+    def _creating(self, name: str, arguments: dict[str, Any], decode: Callable[[Any], T]) -> Call[T]:
+        """A write that makes the conversation if it is not there."""
+        check = unless_erased(self._scope["user_id"], self.id)
+        return Call(name, self._scope | arguments, decode, writes=True, before_repeat=check)
 
     def _messages(self, **arguments: object) -> Call[Page]:
         def page(reply: dict[str, Any]) -> Page:

@@ -8,6 +8,7 @@ from ..courses.uncharted import NO_COURSE
 from ..db.store import Store
 from ..errors import StudyMateError
 from .catalogue import CourseLike, listed_course, resolve_without_store
+from .erasure import Tie
 from .learner_record import CourseChanged, Enrolment
 from .saved_courses import look_up, remembered_edition
 
@@ -25,10 +26,11 @@ async def with_enrolment(
     if isinstance(named, Course) or named is NO_COURSE:
         return await work(Enrolment(store, user_id, named))
     tried, failure = remembered_edition(named.id), None
+    tie = Tie()
     while True:
         if tried:
             try:
-                return await work(Enrolment(store, user_id, tried.course, tried.name))
+                return await work(Enrolment(store, user_id, tried.course, tried.name, tie))
             except StudyMateError as error:
                 # A topic that only a later version has is missed before any record is loaded.
                 if not isinstance(error, CourseChanged) and error.code != "NOT_FOUND":
@@ -36,7 +38,7 @@ async def with_enrolment(
                 failure = error
         listing = await look_up(store, named.id)
         if listing.edition is None:
-            return await work(Enrolment(store, user_id, listed_course(named, listing)))
+            return await work(Enrolment(store, user_id, listed_course(named, listing), tie=tie))
         if failure and tried and listing.edition.name == tried.name:
             raise failure
         tried = listing.edition

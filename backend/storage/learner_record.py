@@ -1,6 +1,6 @@
 """One learner's record in one course: loaded, changed in memory, and committed if nobody else changed it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from ..db.store import Call, Store, arun
 from ..errors import StudyMateError
 from ..learning.learner import Learner, rebuild
 from ..learning.lesson import Lesson
+from ..learning.misdated import Redating
 from ..learning.policy import what_would_change
 from ..learning.predictor import DEFAULT_WEIGHTS, Predictor
 from ..learning.progress import Progress, Standing
@@ -21,6 +22,7 @@ from ._record_rows import ShownContent as ShownContent
 from ._shapes import as_json, read
 from .bookmark import Bookmark
 from .concerns import NewConcern
+from .erasure import Tie, unless_erased
 from .events import Detail, Events, load_events
 from .materials import Material
 from .messages import Draft, encode_draft
@@ -46,13 +48,14 @@ class CourseChanged(StudyMateError):
 
 @dataclass(frozen=True)
 class Enrolment:
-    """Which record: a learner, in a course, in a store."""
+    """Which record: a learner, in a course, in a store. Make one for each call, since an erasure ends it."""
 
     store: Store
     user_id: str
     course: AnyCourse
     # Set where the course was named by its saved id, and so must be the latest version.
     edition: str | None = None
+    tie: Tie = field(default_factory=Tie, compare=False)
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -80,6 +83,7 @@ class LearnerRecord:
         predictor = Predictor(row.weights_version, row.weights or DEFAULT_WEIGHTS)
         self.progress = Progress(
             now=row.now,
+            database_now=row.now,
             learner=Learner(row.overall or Overall(), predictors={predictor.version: predictor}),
             predictor=predictor,
             stored_standings={
@@ -90,6 +94,7 @@ class LearnerRecord:
         self._row = row
         self._topics_in_hand: set[str] = set()
         self._stored_events: Events | None = None
+        self._redating: Redating | None = None
         self._new_answers: list[Answer] = []
         self._new_marks: list[Mark] = []
         self._other_changes: dict[str, Any] = {}
@@ -104,14 +109,21 @@ class LearnerRecord:
         unread_in: str | None = None,
         read_by: ReadBy | None = None,
         answer_key: str | None = None,
+        enrol: bool = False,
     ) -> Self:
         """Every topic's standing, and the whole of `topics`: by default, the one that the tutor is on.
 
         `unread_in` names a conversation whose unread messages, for the first topic, are counted, and fetched if
         there is someone to `read_by`. `answer_key` is an idempotency key to look up.
+
+        A call that may write a learner's first record must `enrol` them, or an erasure could not stop it.
+        With `unread_in`, only that conversation's owner is enrolled.
         """
         wanted = {"topics": topics, "session_id": unread_in, "read_by": read_by or "nobody", "key": answer_key}
-        return await cls._of(enrolment, await arun(enrolment.store, _load(enrolment.arguments | wanted)))
+        call = _load(enrolment.arguments | wanted)
+        if enrol and enrolment.tie.enrolled is None:
+            call = call._replace(name="enrol", writes=True, before_repeat=unless_erased(enrolment.user_id))
+        return await cls._of(enrolment, await arun(enrolment.store, call))
 
     @classmethod
     async def submit(cls, enrolment: Enrolment, text: str, *, key: str, at: float | None) -> Self:
@@ -122,15 +134,21 @@ class LearnerRecord:
             submission = decode_submission(reply["turn"]) if reply["turn"] else None
             return read(RecordRow, reply["record"]), submission
 
-        message = {"text": _message_text.encode(text), "key": key, "at": at}
-        begin = Call("begin_turn", enrolment.arguments | message, decode, writes=True)
-        row, submission = await arun(enrolment.store, begin)
+        if key in enrolment.tie.stored_keys:
+            call = Call("continue_turn", enrolment.arguments | {"key": key}, decode)
+        else:
+            message = {"text": _message_text.encode(text), "key": key, "at": at}
+            check = unless_erased(enrolment.user_id)
+            call = Call("begin_turn", enrolment.arguments | message, decode, writes=True, before_repeat=check)
+        row, submission = await arun(enrolment.store, call)
+        enrolment.tie.stored_keys.add(key)
         record = await cls._of(enrolment, row)
         record.submission = submission
         return record
 
     @classmethod
     async def _of(cls, enrolment: Enrolment, row: RecordRow) -> Self:
+        enrolment.tie.hold_to(row.enrolled)
         if enrolment.edition and enrolment.edition != row.outline:
             raise CourseChanged
         record = cls(enrolment, row)
@@ -240,6 +258,7 @@ class LearnerRecord:
     def _changes(self) -> dict[str, Any]:
         progress, course = self.progress, self.enrolment.course
         changes = {
+            "enrolled": self._row.enrolled,
             "overall": as_json(progress.learner.overall),
             "answers": [_encoded(answer) for answer in self._new_answers],
             "marks": [mark._asdict() for mark in self._new_marks],
@@ -272,13 +291,25 @@ class LearnerRecord:
         last_at = self.progress.learner.overall.last_at
         is_late = last_at is not None and event.at < last_at
         is_correction = isinstance(event, Mark) and event.answer is not None
+        if last_at is not None and event.at <= self.progress.horizon < last_at:
+            await self._bring_back_misdated()
         if is_late or is_correction:
             await self._rebuild()
         else:
             self.progress.apply(event)
 
+    async def _bring_back_misdated(self) -> None:
+        stored = await self.stored_events()
+        events: list[Answer | Mark] = [*stored.answers, *stored.marks, *self._new_answers, *self._new_marks]
+        self._redating = self._redating or Redating.for_events(events, horizon=self.progress.horizon)
+        self._other_changes["redating"] = as_json(self._redating)
+        self._new_answers = self._redating.answers(self._new_answers)
+        self._new_marks = self._redating.marks(self._new_marks)
+
     async def _rebuild(self) -> None:
         stored = await self.stored_events()
+        if redating := self._redating:
+            stored = replace(stored, answers=redating.answers(stored.answers), marks=redating.marks(stored.marks))
         last = stored.answers[-1].number if stored.answers else 0
         answers = [answer._replace(number=number) for number, answer in enumerate(self._new_answers, last + 1)]
         marks = [

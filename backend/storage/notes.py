@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 from ..checks import check_id, check_optional_id, check_text, invalid
 from ..db.store import Call
 from . import _message_text
+from .erasure import unless_erased
 from .messages import parse_time
 
 NoteKind = Literal["goal", "preference", "struggle", "fact"]
@@ -85,7 +86,9 @@ class Notebook:
         if not isinstance(kind, str) or kind not in get_args(NoteKind):
             raise invalid("kind", "must be goal, preference, struggle or fact")
         arguments = {"user_id": self.user_id, "kind": check_text(kind, "kind"), "key": check_optional_id(key, "key")}
-        return Call("remember", arguments | self._encoded(note), _note, writes=True)
+        return Call(
+            "remember", arguments | self._encoded(note), _note, writes=True, before_repeat=unless_erased(self.user_id)
+        )
 
     def forget(self, note_id: object) -> Call[bool]:
         arguments = {"user_id": self.user_id, "note_id": check_id(note_id, "note_id")}

@@ -26,6 +26,13 @@ class Pruned:
     wordings: int
 
 
+@dataclass(frozen=True, kw_only=True)
+class _PruneStep:
+    totals: Pruned
+    # Where the next step starts, which only the database reads. None after the last.
+    place: dict[str, Any] | None
+
+
 async def export_tables(store: Store, user_id: str) -> Tables:
     def decode(tables: Tables) -> Tables:
         return _with_message_text(tables, _message_text.decode)
@@ -42,9 +49,23 @@ async def erase_rows(store: Store, user_id: str) -> RowCounts:
     return await arun(store, Call("erase", {"user_id": user_id, "key": change_key()}, dict, writes=True, bulk=True))
 
 
+async def known_learners(store: Store) -> list[str]:
+    """Everyone of whom anything is held."""
+    return await arun(store, Call("known_learners", {}, list, bulk=True))
+
+
 async def prune_messages(store: Store, older_than_days: float, *, apply: bool) -> Pruned:
-    arguments = {"days": older_than_days, "apply": apply, "key": change_key()}
-    return await arun(store, Call("prune", arguments, lambda reply: read(Pruned, reply), writes=True, bulk=True))
+    arguments = {"days": older_than_days, "key": change_key()}
+    if not apply:
+        count = Call("prune", arguments | {"apply": False}, lambda reply: read(Pruned, reply), bulk=True)
+        return await arun(store, count)
+    place: dict[str, Any] | None = None
+    while True:
+        call = Call("prune_step", arguments | {"place": place}, lambda r: read(_PruneStep, r), writes=True, bulk=True)
+        step = await arun(store, call)
+        if step.place is None:
+            return step.totals
+        place = step.place
 
 
 def _with_message_text(tables: Tables, convert: Callable[[str], str]) -> Tables:

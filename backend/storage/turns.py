@@ -10,6 +10,7 @@ from ..grading.concerns import ConcernKind
 from ..learning.lesson import Lesson
 from . import _message_text
 from ._shapes import MessageText, as_json, read
+from .erasure import unless_erased
 
 ActionName = Literal["question_user", "teach_concept", "inject_failure", "evaluate_answer"]
 
@@ -115,7 +116,7 @@ def say(user_id: str, course_id: str, text: str, key: str) -> Call[object]:
     """An app may well give its reply the key of the message that it answers, so the two are kept apart."""
     own_key = f"say-{hashlib.sha256(key.encode()).hexdigest()}"
     arguments = {"user_id": user_id, "course_id": course_id, "text": _message_text.encode(text), "key": own_key}
-    return Call("say", arguments, dict, writes=True)
+    return Call("say", arguments, dict, writes=True, before_repeat=unless_erased(user_id))
 
 
 def encode_result(turn: Turn, *, with_reply: bool = False) -> dict[str, Any]:

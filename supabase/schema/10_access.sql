@@ -40,23 +40,38 @@ begin
   end loop;
 end $$;
 
--- The signed-in user, or null for a trusted caller. It reads the `role` setting because, unlike
--- current_user, that stays the same inside a security definer function.
+-- Whether a role has the rights of our tables' owner or of service_role, or is beyond row level security anyway.
+create function studymate_private.is_trusted(p_role text) returns boolean
+language plpgsql stable set search_path = '' as $$
+begin
+  if (select pg_has_role(p_role, relowner, 'usage') from pg_class where oid = 'public.studymate_teachers'::regclass) then
+    return true;
+  end if;
+  return exists (
+    select from pg_roles
+    where rolname = p_role and (rolbypassrls or pg_has_role(oid, to_regrole('service_role')::oid, 'usage')));
+end $$;
+
+-- The signed-in user, or null for a trusted caller. Anyone who is neither is refused. It reads the `role` setting
+-- because, unlike current_user, that stays the same inside a security definer function.
 create function studymate_private.signed_in_user() returns text
 language plpgsql stable set search_path = '' as $$
 declare
+  taken_role text := current_setting('role');
   subject text;
 begin
-  if current_setting('role') in ('none', 'service_role') then
+  if taken_role = 'service_role' or taken_role = 'none' and studymate_private.is_trusted(session_user) then
     return null;
   end if;
   subject := coalesce(
     nullif(nullif(current_setting('request.jwt.claims', true), '')::jsonb ->> 'sub', ''),
     nullif(current_setting('request.jwt.claim.sub', true), ''));
-  if current_setting('role') = 'anon' or (subject is null and current_setting('role') = 'authenticated') then
-    raise insufficient_privilege using message = 'Sign a user in, or use the secret key';
+  if subject is not null and taken_role <> 'anon' then
+    return subject;
+  elsif taken_role not in ('none', 'anon', 'authenticated') and studymate_private.is_trusted(taken_role) then
+    return null;
   end if;
-  return subject;
+  raise insufficient_privilege using message = 'Sign a user in, or use the secret key';
 end $$;
 
 -- The learner whom a call is confined to; null means every learner.
@@ -107,3 +122,4 @@ call studymate_private.set_access('select', 'table', 'public.studymate_teachers'
 call studymate_private.set_access('execute', 'function',
   'studymate_private.signed_in_user', 'studymate_private.acting_for');
 call studymate_private.set_access(null, 'function', 'studymate_private.check_id', 'public.studymate_set_teacher');
+call studymate_private.set_access('execute', 'function', 'studymate_private.is_trusted');

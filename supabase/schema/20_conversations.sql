@@ -44,6 +44,13 @@ begin
   return case when p_id ~ '^(0|-?[1-9][0-9]{0,18})$' then abs(p_id::numeric) <= 9223372036854775807 else false end;
 end $$;
 
+-- Whether a time is further ahead than clocks differ. Such a time must not hold back what comes after it.
+create function studymate_private.is_misdated(p_time timestamptz) returns boolean
+language plpgsql set search_path = '' as $$
+begin
+  return p_time > clock_timestamp() + interval '1 minute';
+end $$;
+
 -- What follows from a conversation's id, whoever inserts the row.
 create function studymate_private.complete_conversation() returns trigger
 language plpgsql set search_path = '' as $$
@@ -52,6 +59,9 @@ begin
     raise sqlstate 'PT409' using message = 'A conversation cannot be renamed';
   end if;
   new.user_id := coalesce(studymate_private.course_learner(new.id), new.user_id);
+  if studymate_private.is_misdated(new.last_message_at) then  -- An export or a dump of release 0.1.0 can hold one.
+    new.last_message_at := clock_timestamp();
+  end if;
   new.number := case when studymate_private.is_integer(new.id) then new.id::bigint end;
   return new;
 end $$;
@@ -96,6 +106,8 @@ begin
     if learner is not null then
       perform studymate_private.check_id(learner, 'user_id');
     end if;
+    perform studymate_private.check_unreserved(p_session_id);
+    perform studymate_private.wait_for_erasure(coalesce(studymate_private.course_learner(p_session_id), learner));
     insert into public.chat_sessions (id, user_id) values (p_session_id, learner) on conflict do nothing;
   end loop;
   if conversation.id is not null and learner is not null and conversation.user_id is distinct from learner then
@@ -121,7 +133,9 @@ begin
     raise sqlstate 'PT400' using message = 'content must be text of at most 1 MiB';
   elsif octet_length(p_message.item) > 8388608 then
     raise sqlstate 'PT400' using message = 'item is larger than the limit of 8 MiB';
-  elsif octet_length(p_message.metadata::text) > 65536 or p_message.metadata @? 'strict $.**{33}' then
+  elsif octet_length(studymate_private.check_numbers(p_message.metadata)::text) > 65536
+    or p_message.metadata @? 'strict $.**{33}'
+  then
     raise sqlstate 'PT400' using message = 'metadata must be at most 64 KiB, nested at most 32 deep';
   elsif p_from_learner and (p_message.role <> 'user' or p_message.item is not null)
     and studymate_private.is_course(p_conversation)
@@ -151,10 +165,11 @@ begin
   new.position := conversation.last_position + 1;
   new.serial := case when conversation.number is not null then nextval('public.studymate_message_serial') end;
   new.created_at := greatest(
-    coalesce(case when not signed_in then new.created_at end, clock_timestamp()),
+    coalesce(case when not signed_in then studymate_private.check_time(new.created_at, 'created_at') end, clock_timestamp()),
     conversation.last_message_at + interval '1 microsecond');
   update public.chat_sessions
-  set last_position = new.position, last_message_at = new.created_at, updated_at = clock_timestamp()
+  set last_position = new.position, updated_at = clock_timestamp(),
+      last_message_at = case when studymate_private.is_misdated(new.created_at) then last_message_at else new.created_at end
   where id = new.session_id;
   return new;
 end $$;
@@ -224,4 +239,4 @@ call studymate_private.set_access('execute', 'function',
 call studymate_private.set_access(null, 'function',
   'studymate_private.is_integer', 'studymate_private.complete_conversation', 'studymate_private.lock_conversation',
   'studymate_private.check_message', 'studymate_private.number_message', 'studymate_private.guard_edit',
-  'studymate_private.delete_contents');
+  'studymate_private.delete_contents', 'studymate_private.is_misdated');

@@ -45,6 +45,7 @@ create function public.studymate_messages(
 ) returns json language plpgsql stable
 set search_path = '' set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
+  pattern text := studymate_private.search_pattern(p_query, coalesce(p_cases, ''), coalesce(p_folded, ''));
   page json;
 begin
   if not studymate_private.may_read(p_session_id, p_user_id) then
@@ -62,9 +63,9 @@ begin
     where session_id = p_session_id
       and position > coalesce(p_after, 0) and position < coalesce(p_before, 9223372036854775807)
       and (p_items or role <> 'tool' or item is null)
-      and (p_query is null or strpos(translate(content, p_cases, p_folded), translate(p_query, p_cases, p_folded)) > 0
+      and (p_query is null or content ~ pattern
            or case when octet_length(content) > length(content) and content is not nfc normalized then
-             strpos(translate(normalize(content, nfc), p_cases, p_folded), translate(p_query, p_cases, p_folded)) > 0 end)
+             normalize(content, nfc) ~ pattern end)
   )
   select coalesce(json_agg(m order by m.position), '[]') into page from (
     (select * from matching where p_after is null order by position desc limit p_limit)
@@ -98,7 +99,7 @@ language plpgsql set search_path = '' as $$
 declare
   previous timestamptz := (
     select created_at from public.chat_history where session_id = p_session_id order by position desc limit 1);
-  newest timestamptz := p_at + (p_added - 1) * interval '1 microsecond';
+  newest timestamptz := studymate_private.check_time(p_at, 'at') + (p_added - 1) * interval '1 microsecond';
 begin
   if studymate_private.signed_in_user() is not null then
     raise sqlstate 'PT403' using message = 'Only a trusted caller may date a message';
@@ -184,7 +185,9 @@ create function public.studymate_append(
   p_create boolean default true, p_as_learner boolean default false
 ) returns json language plpgsql set search_path = '' as $$
 begin
-  return studymate_private.append(p_session_id, p_messages, p_key, p_user_id, p_create, p_as_learner);
+  -- Checked here as well, since the digest that is taken first would spell every number out.
+  return studymate_private.append(
+    p_session_id, studymate_private.check_numbers(p_messages), p_key, p_user_id, p_create, p_as_learner);
 end $$;
 
 -- Deletes every message, or the one at p_position.

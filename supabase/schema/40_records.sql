@@ -10,11 +10,13 @@ create table public.studymate_enrolments (
   overall jsonb not null default '{}',
   place jsonb not null default '{}',
   session_id text references public.chat_sessions on delete set null,
+  created_at timestamptz not null default now(),
   primary key (user_id, course_id)
 ) with (fillfactor = 70);
 comment on column public.studymate_enrolments.version is 'A change commits only if this is what it loaded.';
 comment on column public.studymate_enrolments.stale is 'Progress must be rebuilt from answers and marks before use.';
 comment on column public.studymate_enrolments.place is 'Where the tutor is: topic, open problem, hints given.';
+comment on column public.studymate_enrolments.created_at is 'Tells it from one that was made after an erasure.';
 create index studymate_enrolments_by_course on public.studymate_enrolments (course_id);
 create index studymate_enrolments_by_session on public.studymate_enrolments (session_id);
 
@@ -49,12 +51,14 @@ create table public.studymate_answers (
   course_wording boolean not null default false,
   mastery jsonb,
   asked text,
+  misdated_as timestamptz,
   primary key (user_id, course_id, number)
 );
 comment on column public.studymate_answers.course_wording is 'The misconception is in the course author''s words.';
 comment on column public.studymate_answers.topic_size is 'How many questions the topic had then, where known.';
 comment on column public.studymate_answers.mastery is 'The mastery setting then in force; null for the default rule.';
 comment on column public.studymate_answers.asked is 'A problem of the course, as it was worded then.';
+comment on column public.studymate_answers.misdated_as is 'The time that it came with, if a later event showed that to be in the future.';
 create unique index studymate_answers_by_key on public.studymate_answers (user_id, course_id, key) where key is not null;
 create unique index studymate_answers_by_message on public.studymate_answers (message_id) where message_id is not null;
 

@@ -88,7 +88,7 @@ begin
       select extract(epoch from max(at)) from (
         select * from public.studymate_answers where user_id = p_user_id and course_id = p_course_id
         order by number desc limit 200) latest
-      where topic = p_topic and graded_by = 'app') end,
+      where topic = p_topic and graded_by = 'app' and not studymate_private.is_misdated(at)) end,
     'messages', case when p_read_by = 'nobody' or cardinality(for_reader) = 0 then array[]::json[]
       else studymate_private.next_batch(
         p_session_id, for_reader, own_position, case p_read_by when 'key' then 1000 else 40 end) end);
@@ -129,6 +129,7 @@ begin
   end loop;
   return json_build_object(
     'now', extract(epoch from clock_timestamp()),
+    'enrolled', extract(epoch from enrolment.created_at)::text,
     'version', coalesce(enrolment.version, 0),
     'stale', coalesce(enrolment.stale, studymate_private.last_answer(p_user_id, p_course_id) > 0),
     'overall', enrolment.overall,
@@ -181,6 +182,7 @@ begin
     select * into enrolment from public.studymate_enrolments
     where user_id = p_user_id and course_id = p_course_id for no key update;
     exit when found;
+    perform studymate_private.wait_for_erasure(p_user_id);
     insert into public.studymate_enrolments (user_id, course_id, stale)
     values (studymate_private.check_id(p_user_id, 'user_id'), p_course_id,
             studymate_private.last_answer(p_user_id, p_course_id) > 0)
@@ -236,6 +238,38 @@ begin
 end $$;
 call studymate_private.set_access(null, 'function', 'public.studymate_say');
 
+-- What studymate_begin_turn returns, for a call that has stored its message and must load again.
+create function public.studymate_continue_turn(p_user_id text, p_course_id text, p_key text) returns json
+language plpgsql stable set search_path = '' set enable_seqscan = off as $$
+begin
+  return json_build_object(
+    'record', public.studymate_load(p_user_id, p_course_id),
+    'turn', (select json_build_object(
+               'message_id', t.message_id, 'result', t.result,
+               'reply', (select content from public.chat_history where id = t.reply_id))
+             from public.studymate_enrolments e
+             join public.studymate_receipts r on r.session_id = e.session_id and r.key = p_key
+             join public.studymate_turns t on t.message_id = (r.result -> 0 ->> 0)::uuid
+             where e.user_id = p_user_id and e.course_id = p_course_id));
+end $$;
+call studymate_private.set_access(null, 'function', 'public.studymate_continue_turn');
+
+-- Moves whatever is dated after p_redating's `after` to its `to`.
+create function studymate_private.redate(p_user_id text, p_course_id text, p_redating jsonb) returns void
+language plpgsql set search_path = '' as $$
+declare
+  latest timestamptz := to_timestamp((p_redating ->> 'after')::float8);
+  instead timestamptz := to_timestamp((p_redating ->> 'to')::float8);
+begin
+  update public.studymate_answers set at = instead, misdated_as = coalesce(misdated_as, at)
+  where user_id = p_user_id and course_id = p_course_id and at > latest;
+  update public.studymate_marks
+  set at = case when at > latest then instead else at end,
+      created_at = case when created_at > latest then instead else created_at end
+  where user_id = p_user_id and course_id = p_course_id and greatest(at, created_at) > latest;
+end $$;
+call studymate_private.set_access(null, 'function', 'studymate_private.redate');
+
 -- Applies p_changes if the record is still at p_version. Otherwise the caller loads and computes again,
 -- and finds its own change there if only the reply was lost.
 create function public.studymate_commit(p_user_id text, p_course_id text, p_version bigint, p_changes jsonb)
@@ -247,6 +281,7 @@ declare
   reply uuid;
   change jsonb;
 begin
+  perform studymate_private.check_not_erased(p_user_id, p_course_id, p_changes ->> 'enrolled');
   enrolment := studymate_private.lock_enrolment(p_user_id, p_course_id, p_changes ? 'reply');
   if enrolment.version <> p_version then
     raise sqlstate 'PT412';
@@ -254,6 +289,10 @@ begin
   update public.studymate_enrolments
   set version = version + 1, stale = false, overall = p_changes -> 'overall', place = coalesce(p_changes -> 'place', place)
   where user_id = p_user_id and course_id = p_course_id;
+
+  if p_changes ? 'redating' then
+    perform studymate_private.redate(p_user_id, p_course_id, p_changes -> 'redating');
+  end if;
 
   latest := studymate_private.last_answer(p_user_id, p_course_id);
   for change in select jsonb_array_elements(p_changes -> 'answers') loop

@@ -1,4 +1,4 @@
--- Exporting, restoring and erasing one learner, and pruning old transcripts. Trusted callers only.
+-- Exporting, restoring and erasing one learner. Trusted callers only.
 
 -- Every table that holds something about a learner, parents first. In `owned`, $1 is the learner and $2
 -- their conversations. A new table goes here, in a new migration: a test walks the catalogue to make sure.
@@ -133,6 +133,7 @@ begin
   if result is not null then
     return result;
   end if;
+  perform pg_advisory_xact_lock(studymate_private.learner_lock(p_user_id));
   perform from public.studymate_enrolments where user_id = p_user_id for update;
   sessions := array(select id from public.chat_sessions where user_id = p_user_id for update);
   for t in select * from studymate_private.learner_tables() order by step desc loop
@@ -140,94 +141,11 @@ begin
     get diagnostics deleted = row_count;
     counts := counts || jsonb_build_object(t.name, deleted);
   end loop;
-  return studymate_private.keep_bulk_result(p_key, counts::json);
-end $$;
-
--- A model's wording of a misconception may quote the learner. It gives way to a label, which keeps the
--- misconception open or closed as it was. Returns how many wordings there were.
-create function studymate_private.remove_wordings(p_before timestamptz, p_apply boolean) returns bigint
-language plpgsql set search_path = '' as $$
-declare
-  w record;
-  total bigint := 0;
-begin
-  for w in
-    select user_id, course_id, misconception as wording, format('wording removed (answer %s)', min(number)) as label
-    from public.studymate_answers a
-    where misconception is not null and misconception !~ '^wording removed \(answer \d+\)$'
-    group by 1, 2, 3
-    having not bool_or(course_wording) and min(least(
-      at, (select created_at from public.chat_history h where h.id = a.message_id))) < p_before
-    order by 1, 2
-  loop
-    total := total + 1;
-    continue when not p_apply;
-    update public.studymate_enrolments set version = version + 1, stale = true
-    where user_id = w.user_id and course_id = w.course_id;
-    update public.studymate_progress set state = '{}' where user_id = w.user_id and course_id = w.course_id;
-    update public.studymate_answers set misconception = w.label
-    where user_id = w.user_id and course_id = w.course_id and misconception = w.wording;
-    update public.studymate_marks set misconception = w.label
-    where user_id = w.user_id and course_id = w.course_id and misconception = w.wording;
-    update public.studymate_turns
-    set result = jsonb_set(result, '{lesson,misconceptions}', ((result #> '{lesson,misconceptions}') - w.wording) || to_jsonb(w.label))
-    where user_id = w.user_id and course_id = w.course_id and result #> '{lesson,misconceptions}' ? w.wording;
-    -- Practice problems were written from it.
-    update public.studymate_decisions set content = null, fingerprint = null
-    where user_id = w.user_id and course_id = w.course_id and content is not null;
-  end loop;
-  return total;
-end $$;
-
--- Whether a title shares three words in a row with a message, or either holds the whole of the other.
-create function studymate_private.quotes(p_title text, p_content text) returns boolean
-language plpgsql immutable set search_path = '' as $$
-declare
-  gaps constant text := '[[:punct:][:space:]]+';
-  title text := btrim(regexp_replace(lower(rtrim(p_title, '…')), gaps, ' ', 'g'));
-  content text := btrim(regexp_replace(lower(p_content), gaps, ' ', 'g'));
-  words text[] := string_to_array(title, ' ');
-begin
-  return length(content) > 3 and strpos(title, content) > 0 or exists (
-    select from generate_series(1, greatest(cardinality(words) - 2, 1)) as n
-    where title <> '' and strpos(content, array_to_string(words[n:n + 2], ' ')) > 0);
-end $$;
-
-create function public.studymate_prune(p_days float8, p_apply boolean, p_key text) returns json
-language plpgsql set search_path = '' set statement_timeout = '10min' set plan_cache_mode = force_custom_plan as $$
-declare
-  result json := studymate_private.earlier_bulk_result(p_key);
-  cutoff timestamptz := now() - p_days * interval '1 day';
-  wordings bigint;
-begin
-  if result is not null then
-    return result;
-  end if;
-  wordings := studymate_private.remove_wordings(cutoff, p_apply);
-  with old as (
-    select id, session_id, content from public.chat_history h where created_at < cutoff
-      and not exists (select from public.studymate_concerns c where c.message_id = h.id and c.resolved_at is null)
-    union all  -- A late reply can quote the message that it answers, and so can one that tells how that fared.
-    select id, session_id, content from public.chat_history where created_at >= cutoff and id in (
-      select unnest(array[t.reply_id, t.retold_in]) from public.chat_history m
-      join public.studymate_turns t on t.message_id = m.id where m.created_at < cutoff)
-  ), deleted as (
-    delete from public.chat_history where p_apply and id in (select id from old)
-  ), untitled as (
-    update public.chat_sessions s set title = null
-    where p_apply and title is not null and exists (
-      select from old where session_id = s.id and studymate_private.quotes(title, content))
-  )
-  select json_build_object(
-    'before', cutoff, 'messages', count(*), 'conversations', count(distinct session_id), 'wordings', wordings)
-  into result from old;
-  if not p_apply then
-    return result;
-  end if;
-  delete from public.studymate_receipts where created_at < cutoff;  -- A digest can confirm a guess at the words.
-  return studymate_private.keep_bulk_result(p_key, result);
+  -- The receipt says when, for studymate_recent_erasure, and never who.
+  insert into public.studymate_receipts (key, digest, result, created_at)
+  values (p_key, 'erasure', counts::json, clock_timestamp());
+  return counts::json;
 end $$;
 
 call studymate_private.set_access(null, 'function',
-  'public.studymate_export', 'public.studymate_restore', 'public.studymate_erase', 'public.studymate_prune',
-  'studymate_private.learner_tables', 'studymate_private.remove_wordings', 'studymate_private.quotes');
+  'public.studymate_export', 'public.studymate_restore', 'public.studymate_erase', 'studymate_private.learner_tables');

@@ -55,6 +55,7 @@ declare
   most_notes constant integer := 1000;
   note public.studymate_notes;
 begin
+  perform studymate_private.wait_for_erasure(p_user_id);
   perform studymate_private.lock_notes(studymate_private.check_id(p_user_id, 'user_id'));
   select * into note from public.studymate_notes where user_id = p_user_id and key = p_key;
   if note.digest <> p_digest then

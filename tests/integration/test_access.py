@@ -10,7 +10,7 @@ import pytest
 from backend import LearnerMemory, SessionMemory, Tutor, connect, record_answer
 from backend.db.migrate import migrate
 from backend.reports import override, set_teacher
-from tests.support.helpers import refused
+from tests.support.helpers import refused, studymate, unique
 from tests.support.learners import Student
 from tests.support.servers import sql
 
@@ -162,6 +162,7 @@ def test_a_learner_cannot_forge_evidence(school):
             "create_conversation",
             "recent",
             "list_notes",
+            "recent_erasure",
         }
         reading = {"roster", "events", "predictor", "course", "saved_course", "course_versions", "open_concerns"}
         assert {name[10:] for (name,) in ana(callable_here)} == memory | reading
@@ -237,3 +238,60 @@ def test_a_login_that_policies_would_blind_gets_an_error_and_not_an_empty_histor
         for read in (SessionMemory(store, "ownerless").retrieve_history, ana.notes, lambda: ana.recall("q")):
             with refused("CONSTRAINT_VIOLATION", "BYPASSRLS"):
                 read()
+
+
+@pytest.mark.parametrize("user", [None, "ana"])
+@pytest.mark.parametrize("way_in", ["login", "set role"])
+def test_a_role_is_not_trusted_for_lacking_a_user(school, way_in, user):
+    role = unique("app").replace("-", "_")
+    sql(school, f"create role {role} login in role authenticated")
+    url, taken = (school.replace("postgres@", f"{role}@"), "none") if way_in == "login" else (school, role)
+    refusal = "PT403" if user else "42501"
+    with acting_as(url, user, taken) as caller:
+        for session in ("course_ben", tutor_session(school, "ben"), "ownerless"):
+            assert caller("select studymate_clear(%s, 'k')", session) == refusal
+            assert caller("select studymate_append(%s, %s, 'k')", session, TAUGHT) == refusal
+            assert caller("select studymate_private.append(%s, %s, 'k', null, true, false)", session, TAUGHT) == refusal
+            assert caller("select studymate_create_conversation(%s, null, 'title')", session) == refusal
+            assert (
+                caller("insert into chat_history (session_id, role, content) values (%s, 'user', '')", session)
+                == refusal
+            )
+        assert caller("select studymate_append('course_ana', %s, 'k')", TAUGHT) == refusal
+        assert caller("select studymate_recent_erasure('ben')") == refusal
+
+
+@pytest.mark.parametrize("shown_by", ["bypassrls in role service_role", "in role postgres"])
+def test_a_role_that_shows_its_trust_may_write_for_anyone(school, shown_by):
+    role = unique("server").replace("-", "_")
+    sql(school, f"create role {role} login {shown_by}")
+    for url, taken in [(school.replace("postgres@", f"{role}@"), "none"), (school, role)]:
+        with acting_as(url, None, taken) as server:
+            assert server("select studymate_append('course_ben', %s, 'k') -> 0 -> 1", TAUGHT) == [(3,)]
+
+
+def test_only_a_trusted_caller_begins_a_conversation_whose_id_is_reserved(own_database):
+    def reserve(*arguments):
+        return json.loads(studymate("db", "reserve", *arguments, "--json", env={"DATABASE_URL": own_database}).stdout)
+
+    def beginning(session):
+        with acting_as(own_database, "ana") as ana:
+            attempts = [
+                ana("select studymate_append(%s, %s, 'k')", session, SAID),
+                ana("select studymate_create_conversation(%s)", session),
+                ana("insert into chat_history (session_id, role, content) values (%s, 'user', 'x')", session),
+            ]
+        return {each if isinstance(each, str) else "allowed" for each in attempts}
+
+    with connect(own_database) as store:
+        SessionMemory(store, "lesson_old", user_id="ana").store_message("user", "x")
+        assert reserve("lesson_") == [{"prefix": "lesson_", "owned": 1}]
+        assert beginning("lesson_bo") == {"PT403"}
+        assert beginning("lessons") == beginning("lesson_old") == {"allowed"}
+        reserve("--all")
+        assert beginning("lessons") == beginning("7") == {"PT403"}
+        SessionMemory(store, "lesson_ana", user_id="ana").store_message("assistant", "Hello")
+        assert beginning("lesson_ana") == {"allowed"}
+        SessionMemory(store, "lesson_ana").store_message("assistant", "A reply that names no learner")
+    assert [each["prefix"] for each in reserve("--all", "--release")] == ["lesson_"]
+    assert beginning("lessons") == {"allowed"}

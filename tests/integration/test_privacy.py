@@ -13,6 +13,7 @@ from tests.support.model_server import Fault, sums_teacher, verdict
 from tests.support.servers import sql, supabase_lite
 
 ABOUT_COURSES_ONLY = {"studymate_weights", "studymate_difficulties", "studymate_outlines", "studymate_courses"}
+SETTINGS = {"studymate_reserved_prefixes"}
 DERIVED = {"studymate_blocks", "studymate_guards"}
 AGE_EVERY_MESSAGE = """
     set session_replication_role = replica;
@@ -51,7 +52,7 @@ async def test_no_table_is_forgotten_by_export_or_erase_and_ana_never_touches_an
     without_ana = catalogue(url)
     await fill_record(store, "ana", 2, course, model)
     hers = {table: len(rows - without_ana[table]) for table, rows in catalogue(url).items()}
-    assert {table for table, rows in hers.items() if not rows} == ABOUT_COURSES_ONLY, "extend fill_record"
+    assert {table for table, rows in hers.items() if not rows} == ABOUT_COURSES_ONLY | SETTINGS, "extend fill_record"
     hers = {table: rows for table, rows in hers.items() if rows and table not in DERIVED}
 
     document = await export_learner("ana", store=store)

@@ -43,7 +43,11 @@ class NextLesson:
 
     async def _load(self) -> LearnerRecord:
         return await LearnerRecord.load(
-            self._enrolment, topics=[self._topic.id], unread_in=self._session_id, read_by=self._reader.read_by
+            self._enrolment,
+            topics=[self._topic.id],
+            unread_in=self._session_id,
+            read_by=self._reader.read_by,
+            enrol=True,
         )
 
     async def _read_on_or_decide(self, record: LearnerRecord) -> Lesson | None:

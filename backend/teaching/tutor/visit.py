@@ -52,7 +52,7 @@ class Visit:
         self._retold_concern: ConcernKind | None = None
 
     async def resume(self) -> Turn:
-        return await self._serve_in_order(self._load)
+        return await self._serve_in_order(lambda: self._load(enrol=True))
 
     async def submit(self, text: str, key: str, on_text: Callable[[str], None] | None = None) -> Turn:
         self._text, self._on_text = text, on_text
@@ -145,13 +145,14 @@ class Visit:
         if record.submission and self._replies:
             notice = [draft("assistant", in_words(Phrase.HELD, language))]
             await arun(
-                self._enrolment.store, Conversation(record.session_id).append(notice, record.submission.message_id)
+                self._enrolment.store,
+                Conversation(record.session_id).append(notice, record.submission.message_id, create=False),
             )
         reply = paragraphs([*self._retelling, Phrase.HELD], language)
         return replace(await exchange.turn([]), reply=reply, action="evaluate_answer", concern=self._retold_concern)
 
-    async def _load(self) -> LearnerRecord:
-        return self._timed(await LearnerRecord.load(self._enrolment))
+    async def _load(self, *, enrol: bool = False) -> LearnerRecord:
+        return self._timed(await LearnerRecord.load(self._enrolment, enrol=enrol))
 
     def _timed(self, record: LearnerRecord) -> LearnerRecord:
         record.progress.now = self._clock() or record.progress.now

@@ -1,0 +1,39 @@
+"""Ids are exact, so one that finds nothing may be a slip for one that is held."""
+
+import difflib
+import unicodedata
+from dataclasses import dataclass
+
+from ..db.store import Store
+from ..storage.personal_data import known_learners
+
+_MOST_NAMED = 5
+_LIKENESS_OF_A_TYPO = 0.8
+
+
+@dataclass(frozen=True, kw_only=True)
+class NearMatches:
+    ids: list[str]
+    # They differ only in capitals, accents, spaces or punctuation, and so are very likely the one meant.
+    are_respellings: bool
+
+    @property
+    def question(self) -> str:
+        """To follow a sentence. Empty where nothing is near."""
+        return f" Did you mean {' or '.join(map(repr, self.ids))}?" if self.ids else ""
+
+
+async def near_matches(store: Store, user_id: str) -> NearMatches:
+    by_letters: dict[str, list[str]] = {}
+    for known in sorted(await known_learners(store)):
+        by_letters.setdefault(_letters(known), []).append(known)
+    wanted = _letters(user_id)
+    if wanted in by_letters:
+        return NearMatches(ids=by_letters[wanted][:_MOST_NAMED], are_respellings=True)
+    close = difflib.get_close_matches(wanted, by_letters, _MOST_NAMED, _LIKENESS_OF_A_TYPO)
+    return NearMatches(ids=[by_letters[letters][0] for letters in close], are_respellings=False)
+
+
+def _letters(user_id: str) -> str:
+    decomposed = unicodedata.normalize("NFKD", user_id).casefold()
+    return "".join(filter(str.isalnum, decomposed)) or user_id
