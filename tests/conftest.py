@@ -1,5 +1,7 @@
 import os
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -9,11 +11,14 @@ from backend import Course, connect
 from backend.db.connect import _shared
 from backend.db.local import LocalServer
 from backend.db.migrate import migrate
+from backend.integrations.http import create_app
 
+from .support.browsers import chromium, open_tab
 from .support.helpers import DATA, unique
 from .support.model_server import ModelServer
 from .support.servers import Postgres, Supabase, supabase_lite
 from .support.spans import Spans
+from .support.web import JWT_SECRET, running
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=200, database=None, suppress_health_check=list(HealthCheck)
@@ -154,3 +159,28 @@ def write(tmp_path):
         return path
 
     return write_file
+
+
+@pytest.fixture
+def serve(postgres_store):
+    """Starts `create_app(**options)` under the settings of the moment. With none, `web.link` is the way in."""
+    with ExitStack() as servers:
+
+        def start(store=postgres_store, **options):
+            return servers.enter_context(running(create_app(store, **options)))
+
+        yield start
+
+
+@pytest.fixture
+def web(serve, configure):
+    """A server that takes tokens: `web.client("ana")` calls it as Ana."""
+    configure(SUPABASE_JWT_SECRET=JWT_SECRET)
+    return serve()
+
+
+@pytest.fixture
+async def tab():
+    """`await tab(web, "ana")` is a page of Chromium, signed in as Ana."""
+    async with chromium() as launched:
+        yield partial(open_tab, launched)

@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
+from dataclasses import dataclass
 
 import jwt
-from mcp.server.auth.provider import AccessToken
 
 from ..config import Settings
 from ..errors import StudyMateError
@@ -12,6 +12,20 @@ from ..errors import StudyMateError
 log = logging.getLogger(__name__)
 
 _KEYS_PATH = "/.well-known/jwks.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claims:
+    """What a valid token says."""
+
+    user_id: str
+    email: str | None
+    expires_at: int
+
+
+def tokens_are_set_up(settings: Settings) -> bool:
+    """`SUPABASE_URL` alone does not count, since it may only name the store."""
+    return bool(settings.jwt_secret or settings.jwks_url)
 
 
 class SupabaseTokens:
@@ -30,7 +44,7 @@ class SupabaseTokens:
             raise StudyMateError("SUPABASE_JWKS_URL must start https:// or http://")
         self._keys = jwt.PyJWKClient(keys_url, timeout=5) if keys_url else None
 
-    async def verify_token(self, token: str) -> AccessToken | None:
+    async def verify(self, token: str) -> Claims | None:
         try:
             # Each kind of key is tied to its algorithms, so a public key can never serve as a shared secret.
             key: str | jwt.PyJWK
@@ -48,6 +62,4 @@ class SupabaseTokens:
             return None
         if not claims["sub"].strip():
             return None
-        return AccessToken(
-            token=token, client_id="supabase", scopes=[], expires_at=int(claims["exp"]), subject=claims["sub"]
-        )
+        return Claims(user_id=claims["sub"], email=claims.get("email") or None, expires_at=int(claims["exp"]))

@@ -17,15 +17,31 @@ from .context_service import server_store
 
 with needs_extra("mcp"):
     from mcp.server import MCPServer
+    from mcp.server.auth.provider import AccessToken
     from mcp.server.auth.settings import AuthSettings
     from mcp.server.transport_security import TransportSecuritySettings
 
     from ._mcp_tools import add_tools
-    from ._tokens import SupabaseTokens
+    from ._tokens import SupabaseTokens, tokens_are_set_up
 
 log = logging.getLogger(__name__)
 
 _MAX_REQUEST_BYTES = 16 << 20  # Two messages at their limit, escaped.
+
+
+class _Verifier:
+    """Our check of a token, in the form that the SDK asks for."""
+
+    def __init__(self, tokens: SupabaseTokens) -> None:
+        self._tokens = tokens
+
+    async def verify_token(self, token: str) -> AccessToken | None:
+        claims = await self._tokens.verify(token)
+        if claims is None:
+            return None
+        return AccessToken(
+            token=token, client_id="supabase", scopes=[], expires_at=claims.expires_at, subject=claims.user_id
+        )
 
 
 def _is_loopback(host: str) -> bool:
@@ -34,11 +50,18 @@ def _is_loopback(host: str) -> bool:
 
 
 def serve(
-    *, user: str | None, courses: Sequence[AnyCourse], http: bool, host: str, port: int, auth: bool, public_url: str | None
+    *,
+    user: str | None,
+    courses: Sequence[AnyCourse],
+    http: bool,
+    host: str,
+    port: int,
+    auth: bool,
+    public_url: str | None,
 ) -> None:
     """`public_url` is the address of /mcp as clients see it, where a proxy stands in front."""
     settings, user = Settings.load(), check_optional_id(user, "--user")
-    needs_token = http and bool(auth or settings.jwt_secret or settings.jwks_url)
+    needs_token = http and (auth or tokens_are_set_up(settings))
     public = _checked(public_url) if public_url else None
     if http and not needs_token and (public or not _is_loopback(host)):
         raise StudyMateError(
@@ -55,7 +78,7 @@ def serve(
         instructions="Conversation memory and teaching decisions for StudyMate learners.",
         version=__version__,
         log_level="WARNING",
-        token_verifier=tokens,
+        token_verifier=_Verifier(tokens) if tokens else None,
         auth=_auth_settings(tokens, public or _own_address(host, port)) if tokens else None,
     )
     add_tools(server, courses, user, needs_token=needs_token)

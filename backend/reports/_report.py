@@ -2,15 +2,13 @@
 
 import os
 from collections import Counter, defaultdict
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from ..checks import invalid
 from ..db.connect import StoreLike, as_store
-from ..learning.policy import ADVANCE_AT, SIMPLIFY_BELOW, plural
-from ..maths.text import readable
-from ..output import iso, spreadsheet_rows, write_file
+from ..learning.policy import ADVANCE_AT, SIMPLIFY_BELOW
+from ..output import spreadsheet_rows, write_file
 from ..storage.catalogue import CourseLike, resolve_course
 from ._class_picture import class_picture
 from ._pupil import Pupil
@@ -70,24 +68,11 @@ def _table(picture: dict[str, Any]) -> str:
     return spreadsheet_rows([header, *rows])
 
 
-def _day(time: str) -> str:
-    day = datetime.fromisoformat(time)
-    return f"{day.day} {day:%b %Y}"
-
-
 def _page(picture: dict[str, Any], pupils: list[Pupil]) -> str:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
     from ._chart import Curve, understanding_chart
+    from .templating import template_environment
 
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent / "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters.update(readable=readable, day=_day, plural=plural, iso=iso)
+    templates = template_environment()
     numbers = {topic["id"]: number for number, topic in enumerate(picture["topics"], 1)}
     titles = {topic["id"]: topic["title"] for topic in picture["topics"]}
     reviews = defaultdict(list)

@@ -17,8 +17,12 @@ class Role(Enum):
     TEACHER = auto()
 
 
+class Unauthorized(StudyMateError):
+    """The caller lacks the right. HTTP tells this from a conflict, which has the same code."""
+
+
 def unauthorized() -> StudyMateError:
-    return StudyMateError("Unauthorized", "CONSTRAINT_VIOLATION")
+    return Unauthorized("Unauthorized", "CONSTRAINT_VIOLATION")
 
 
 @dataclass(frozen=True)

@@ -5,27 +5,23 @@ import dataclasses
 import re
 
 import pytest
-from playwright.async_api import async_playwright
 
 from backend import Course, Tutor
 from backend.cli._demo import COURSE_FILE
 from backend.reports import report
+from tests.support.browsers import chromium
 from tests.support.helpers import real_data, studymate, unique
 from tests.support.learners import Student, simulate_class
-from tests.support.programs import browser, require_or_skip
 
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 SCRIPT = "<script>console.error('ran')</script><img src=x>"
 
 
 @pytest.fixture
 async def open_page(tmp_path):
-    program = require_or_skip("Chromium", browser())
-    async with async_playwright() as playwright:
-        chromium = await playwright.chromium.launch(executable_path=program, args=OFFLINE)
+    async with chromium() as launched:
 
         async def open_report():
-            page, complaints, address = await chromium.new_page(), [], (tmp_path / "report.html").as_uri()
+            page, complaints, address = await launched.new_page(), [], (tmp_path / "report.html").as_uri()
             page.on("console", lambda message: complaints.append(message.text))
             page.on("pageerror", complaints.append)
             page.on("request", lambda request: request.url == address or complaints.append(request.url))
@@ -39,7 +35,6 @@ async def open_page(tmp_path):
             return page
 
         yield open_report
-        await chromium.close()
 
 
 async def test_a_simulated_class(postgres_store, open_page):

@@ -1,0 +1,165 @@
+"""Putting the application together."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware import Middleware
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from pydantic import AnyHttpUrl
+from starlette.exceptions import HTTPException
+from starlette.middleware.base import BaseHTTPMiddleware
+
+from ... import __version__
+from ...checks import invalid
+from ...config import Settings
+from ...db.connect import StoreLike, as_store
+from ...errors import StudyMateError
+from ...llm.choice import LLM
+from ...llm.models import resolve_model
+from ...reports.templating import REPORT_TEMPLATES
+from ...storage.catalogue import given_courses
+from .._tokens import tokens_are_set_up
+from ._errors import Failure, refusal
+from ._gate import gate
+from ._guard import StateBodyLimit, guard
+from ._limits import MAX_BODY_BYTES
+from ._link import PrintedLink
+from ._paths import RouteOnEncodedPath, decode_path_parameters
+from ._site import Site
+from ._supabase_auth import SupabaseAuth
+from .pages import entrance, home
+
+_API_ROUTERS: list[APIRouter] = []
+_PAGE_ROUTERS = [entrance.router, home.router]
+
+NEEDS_TOKENS = (
+    "needs Supabase access tokens: pass --auth with SUPABASE_URL set, or set SUPABASE_JWKS_URL or SUPABASE_JWT_SECRET."
+)
+
+
+def create_app(
+    store: StoreLike = None,
+    llm: LLM = None,
+    *,
+    courses: Sequence[str] = (),
+    auth: bool = False,
+    public_url: str | None = None,
+    allow_origins: Sequence[str] = (),
+) -> FastAPI:
+    """Return the ASGI application: the API under `/v1`, the teacher's console and the learner's page.
+
+    With no tokens set up it admits only the holder of a link, which it prints on standard error.
+
+    Args:
+        store: A trusted store; by default the one from settings.
+        llm: A model's client. None means the one from settings, and False no model.
+        courses: Course files to serve beside the saved courses; by default `STUDYMATE_COURSE`.
+        auth: Take Supabase's access tokens even if only `SUPABASE_URL` is set.
+        public_url: The address that browsers use, where a proxy stands in front.
+        allow_origins: Other sites whose scripts may call the API with a token.
+
+    Raises:
+        StudyMateError: For bad input or wrong settings.
+    """
+    site = make_site(store, llm, courses=courses, auth=auth, public_url=public_url)
+    if isinstance(site.entrance, PrintedLink):
+        print(f"StudyMate has no tokens set up. To get in, open /enter?key={site.entrance.key}", file=sys.stderr)
+    return application(site, allow_origins)
+
+
+def make_site(store: StoreLike, llm: LLM, *, courses: Sequence[str], auth: bool, public_url: str | None) -> Site:
+    settings = Settings.load()
+    has_tokens = auth or tokens_are_set_up(settings)
+    if public_url and not has_tokens:
+        raise StudyMateError(f"Serving at a public address {NEEDS_TOKENS}")
+    resolve_model(llm, "openai")  # A wrong `llm` should fail here, not in a learner's first turn.
+    return Site(
+        entrance=SupabaseAuth(settings) if has_tokens else PrintedLink(),
+        public_origin=_origin(public_url, "public_url") if public_url else None,
+        courses=given_courses(list(courses)),
+        store=as_store(store),
+        llm=llm,
+        is_simulated=False,
+    )
+
+
+def application(site: Site, allow_origins: Sequence[str] = ()) -> FastAPI:
+    app = FastAPI(
+        title="StudyMate",
+        version=__version__,
+        # Both of these pages load scripts from other sites.
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        dependencies=[Depends(decode_path_parameters)],
+        middleware=_middleware([_origin(origin, "allow_origins") for origin in allow_origins]),
+        exception_handlers=dict.fromkeys((StudyMateError, RequestValidationError, HTTPException, Exception), refusal),
+    )
+    app.state.site = site
+    app.include_router(_api())
+    app.include_router(_pages(), include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"), name="static")
+    return app
+
+
+def _middleware(allow_origins: list[str]) -> list[Middleware]:
+    """Outermost first."""
+    return [
+        Middleware(RouteOnEncodedPath),
+        # Without credentials: another site's script must send a token, and cannot use the cookies.
+        Middleware(
+            CORSMiddleware,
+            allow_origins=allow_origins,
+            allow_methods=["*"],
+            allow_headers=["Authorization"],
+            expose_headers=["Retry-After"],
+        ),
+        Middleware(BaseHTTPMiddleware, dispatch=guard),
+        Middleware(BaseHTTPMiddleware, dispatch=gate),
+        Middleware(StateBodyLimit),
+    ]
+
+
+def _api() -> APIRouter:
+    api = APIRouter(
+        prefix="/v1",
+        max_body_size=MAX_BODY_BYTES,
+        # This only describes the token in the OpenAPI document. The gate checks it.
+        dependencies=[Depends(HTTPBearer(auto_error=False, scheme_name="token"))],
+        responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},
+    )
+    for router in _API_ROUTERS:
+        api.include_router(router)
+    return api
+
+
+def _pages() -> APIRouter:
+    pages = APIRouter(max_body_size=MAX_BODY_BYTES)
+    for router in _PAGE_ROUTERS:
+        pages.include_router(router)
+
+    @pages.get("/static/report.css")
+    async def report_stylesheet() -> FileResponse:
+        return FileResponse(REPORT_TEMPLATES / "report.css")
+
+    @pages.get("/health")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    return pages
+
+
+def _origin(address: str, field: str) -> str:
+    try:
+        parsed = AnyHttpUrl(address)
+    except ValueError:
+        raise invalid(field, "must start https:// or http://, as in https://tutor.example.com") from None
+    is_default_port = (parsed.scheme, parsed.port) in (("http", 80), ("https", 443))
+    port = "" if is_default_port else f":{parsed.port}"
+    return f"{parsed.scheme}://{parsed.host}{port}"

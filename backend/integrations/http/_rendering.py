@@ -1,0 +1,72 @@
+"""Making pages and their addresses."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from ...reports.templating import template_environment
+from ._site import site_of, visitor_of
+
+templates = template_environment(Path(__file__).parent / "templates")
+
+
+def render(
+    request: Request, template: str, values: Mapping[str, Any], *, status: int = 200, image_origins: Iterable[str] = ()
+) -> HTMLResponse:
+    """A template also gets `url`, `visitor` and `is_simulated`. It may hold no inline script or style.
+
+    `image_origins` are the other sites from which this page may load pictures.
+    """
+    policy = _content_policy(image_origins)
+    return HTMLResponse(render_text(request, template, values), status, {"Content-Security-Policy": policy})
+
+
+def render_text(request: Request, template: str, values: Mapping[str, Any]) -> str:
+    given = {
+        "url": partial(url, request),
+        "visitor": visitor_of(request),
+        "is_simulated": site_of(request).is_simulated,
+    }
+    return templates.get_template(template).render({**given, **values})
+
+
+def url(request: Request, route: str, /, **ids: object) -> str:
+    """The path of a route, which is named after its function. An id may hold any character."""
+    encoded = {name: quote(str(value), safe="") for name, value in ids.items()}
+    return f"{request.scope.get('root_path', '')}{request.app.url_path_for(route, **encoded)}"
+
+
+def redirect(path: str) -> RedirectResponse:
+    """After a form, so that a reload does not send it again."""
+    return RedirectResponse(path, 303)
+
+
+def own_path(request: Request) -> str:
+    """Without the prefix under which the application is mounted."""
+    path: str = request.scope["path"]
+    return path.removeprefix(request.scope.get("root_path", ""))
+
+
+def is_api(request: Request) -> bool:
+    return own_path(request).startswith(("/v1/", "/openapi.json", "/health"))
+
+
+def add_safety_headers(response: Response) -> Response:
+    response.headers.setdefault("Content-Security-Policy", _content_policy(()))
+    response.headers.setdefault("Cache-Control", "no-store")
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "same-origin"
+    return response
+
+
+def _content_policy(image_origins: Iterable[str]) -> str:
+    images = " ".join(["'self'", "data:", *sorted(image_origins)])
+    return (
+        f"default-src 'none'; script-src 'self'; style-src 'self'; img-src {images}; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    )

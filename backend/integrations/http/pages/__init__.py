@@ -1,0 +1,1 @@
+"""Pages, rendered on the server. Each module has a `router`, which `_app.py` includes."""

@@ -1,0 +1,30 @@
+"""The templates' environment, which the report and the web pages share."""
+
+from datetime import datetime
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from ..learning.policy import plural
+from ..maths.text import readable
+from ..output import iso
+
+REPORT_TEMPLATES = Path(__file__).parent / "templates"
+
+
+def template_environment(*more_folders: Path) -> Environment:
+    """Everything is escaped, and an unknown name is an error."""
+    templates = Environment(
+        loader=FileSystemLoader([*more_folders, REPORT_TEMPLATES]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(readable=readable, day=_day, plural=plural, iso=iso)
+    return templates
+
+
+def _day(time: str | datetime) -> str:
+    day = datetime.fromisoformat(time) if isinstance(time, str) else time
+    return f"{day.day} {day:%b %Y}"

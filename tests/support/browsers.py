@@ -1,0 +1,57 @@
+"""Headless Chromium, and what every page is held to."""
+
+from contextlib import asynccontextmanager
+
+from playwright.async_api import async_playwright
+
+from .programs import TOOLS, browser, require_or_skip
+
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+WIDTHS = {"phone": 390, "desktop": 1200}
+_AXE = TOOLS / "node_modules" / "axe-core" / "axe.min.js"
+
+
+@asynccontextmanager
+async def chromium():
+    program = require_or_skip("Chromium", browser())
+    async with async_playwright() as playwright:
+        launched = await playwright.chromium.launch(executable_path=program, args=OFFLINE)
+        yield launched
+        await launched.close()
+
+
+async def open_tab(launched, web, user_id=None, **options):
+    """With cookies of its own. `page.complaints` gathers errors, breaches of policy and requests to other sites."""
+    context = await launched.new_context(base_url=web.url, viewport={"width": 1200, "height": 844}, **options)
+    context.set_default_timeout(15_000)
+    if user_id:
+        await context.add_cookies([web.cookie(user_id)])
+    page = await context.new_page()
+    page.complaints = []
+
+    def note_message(message):
+        # Chromium reports each 4xx page as an error, and tests ask for those on purpose.
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            page.complaints.append(message.text)
+
+    def note_request(request):
+        if not request.url.startswith((web.url, "data:")):
+            page.complaints.append(request.url)
+
+    page.on("console", note_message)
+    page.on("pageerror", lambda error: page.complaints.append(str(error)))
+    page.on("request", note_request)
+    return page
+
+
+async def check_page(page, name):
+    """At both widths it fits and axe finds nothing. Leaves NAME-phone.png and NAME-desktop.png in the test's folder."""
+    # Evaluated, since the page's policy would refuse a script tag.
+    await page.evaluate(_AXE.read_text())
+    for device, width in WIDTHS.items():
+        await page.set_viewport_size({"width": width, "height": 844})
+        await page.screenshot(path=f"{name}-{device}.png", full_page=True, caret="initial")
+        assert await page.evaluate("document.documentElement.scrollWidth") <= width
+        violations = (await page.evaluate("axe.run({preload: false})"))["violations"]
+        assert [(each["id"], each["nodes"][0]["html"]) for each in violations] == []
+    assert page.complaints == []

@@ -1,0 +1,62 @@
+"""The real web server on a loopback port, and tokens for it."""
+
+import threading
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import httpx
+import jwt
+import uvicorn
+
+from .servers import free_port, wait_until
+
+JWT_SECRET = "a secret that only these tests use, of enough length"
+
+
+def token_for(user_id, *, secret=JWT_SECRET, seconds=600, **claims):
+    """As Supabase would sign it."""
+    return jwt.encode({"sub": user_id, "aud": "authenticated", "exp": time.time() + seconds, **claims}, secret)
+
+
+@dataclass
+class Web:
+    app: object
+    port: int
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def key(self):
+        """The printed link's, on a server with no tokens set up."""
+        return self.app.state.site.entrance.key
+
+    @property
+    def link(self):
+        return f"{self.url}/enter?key={self.key}"
+
+    def client(self, user_id=None, *, token=None):
+        """Sends that user's token, or else none. Pages take a token too."""
+        token = token_for(user_id) if user_id else token
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return httpx.Client(base_url=self.url, headers=headers, timeout=30, verify=False)
+
+    def cookie(self, user_id, **claims):
+        """For a browser's `add_cookies`, in place of signing in."""
+        return {"name": f"studymate-{self.port}", "value": token_for(user_id, **claims), "url": self.url}
+
+
+@contextmanager
+def running(app):
+    port = free_port()
+    server = uvicorn.Server(uvicorn.Config(app, port=port, log_config=None, access_log=False))
+    thread = threading.Thread(target=server.run, daemon=True)
+    thread.start()
+    wait_until(lambda: server.started)
+    try:
+        yield Web(app, port)
+    finally:
+        server.should_exit = server.force_exit = True
+        thread.join()
