@@ -33,10 +33,10 @@ from ._link import PrintedLink
 from ._paths import RouteOnEncodedPath, decode_path_parameters
 from ._site import Site
 from ._supabase_auth import SupabaseAuth
-from .pages import entrance, home
+from .pages import entrance, home, learner
 
 _API_ROUTERS: list[APIRouter] = []
-_PAGE_ROUTERS = [entrance.router, home.router]
+_PAGE_ROUTERS = [entrance.router, home.router, learner.router]
 
 NEEDS_TOKENS = (
     "needs Supabase access tokens: pass --auth with SUPABASE_URL set, or set SUPABASE_JWKS_URL or SUPABASE_JWT_SECRET."

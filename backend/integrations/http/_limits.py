@@ -13,6 +13,8 @@ from ...files import MIB
 # A route that takes a file or a course passes `max_body_size=MAX_UPLOAD_BYTES`.
 MAX_BODY_BYTES = MIB
 MAX_UPLOAD_BYTES = 20 * MIB
+# In the box on the learner's page.
+MAX_MESSAGE_CHARS = 4000
 
 REQUESTS = RateLimitItemPerMinute(600, namespace="requests")
 MODEL_REQUESTS = RateLimitItemPerMinute(120, namespace="requests that may ask a model")

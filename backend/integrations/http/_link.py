@@ -13,6 +13,8 @@ GUEST = "guest"
 class PrintedLink:
     """Its key, and every token made from it, die with the process."""
 
+    takes_supabase_tokens = False
+
     def __init__(self) -> None:
         self.key = secrets.token_urlsafe(24)
         self._signing_key = secrets.token_bytes(32)

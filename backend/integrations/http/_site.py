@@ -50,6 +50,10 @@ class Site:
     is_simulated: bool
     rates: Rates = field(default_factory=Rates)
 
+    @property
+    def has_tokens(self) -> bool:
+        return self.entrance.takes_supabase_tokens
+
 
 def site_of(request: HTTPConnection) -> Site:
     site: Site = request.app.state.site

@@ -19,6 +19,8 @@ _TIMEOUT_SECONDS = 10
 class SupabaseAuth:
     """Plain requests, since a `supabase` client would keep the session of whoever signed in last."""
 
+    takes_supabase_tokens = True
+
     def __init__(self, settings: Settings) -> None:
         self._tokens = SupabaseTokens(settings)
         self._key = settings.supabase_key

@@ -1,7 +1,7 @@
 """Running the application on uvicorn, for `studymate serve`."""
 
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import uvicorn
 
@@ -12,52 +12,36 @@ from ._guard import LOOPBACK_NAMES
 from ._link import PrintedLink
 from ._site import Site
 
-
-def serve(
-    store: Store,
-    *,
-    host: str,
-    port: int,
-    courses: Sequence[str],
-    auth: bool,
-    public_url: str | None,
-    allow_origins: Sequence[str],
-    announce: Callable[[str], None],
-) -> None:
-    """`announce` is given the address to open, once the port is ours."""
-    site = make_site(store, None, courses=courses, auth=auth, public_url=public_url)
-    if isinstance(site.entrance, PrintedLink) and host not in LOOPBACK_NAMES:
-        raise StudyMateError(f"Serving on {host} {NEEDS_TOKENS}")
-    _run(site, allow_origins, host, port, announce)
+__all__ = ["LOOPBACK_NAMES", "address_to_open", "demo_site", "listen", "make_site", "run"]
 
 
-def serve_demo(store: Store, *, host: str, port: int, announce: Callable[[str], None]) -> None:
+def demo_site(store: Store) -> Site:
     """Whatever the settings say, it asks no model and admits only the link's holder."""
-    if host not in LOOPBACK_NAMES:
-        raise StudyMateError("--demo serves this machine only. Leave out --host.")
-    site = Site(store=store, llm=False, courses=[], entrance=PrintedLink(), public_origin=None, is_simulated=True)
-    _run(site, (), host, port, announce)
+    return Site(store=store, llm=False, courses=[], entrance=PrintedLink(), public_origin=None, is_simulated=True)
 
 
-def _run(site: Site, allow_origins: Sequence[str], host: str, port: int, announce: Callable[[str], None]) -> None:
-    # No access log, since addresses hold the link's key, learners' ids and what they search for.
-    config = uvicorn.Config(
-        application(site, allow_origins), log_level="warning", access_log=False, server_header=False
-    )
-    with _listen(host, port) as listener:
-        announce(_address_to_open(site, host, port))
-        uvicorn.Server(config).run([listener])
-
-
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, *, has_tokens: bool) -> socket.socket:
+    """Comes before the link is printed, which would otherwise hand its key to whatever else has the port."""
+    if not has_tokens and host not in LOOPBACK_NAMES:
+        raise StudyMateError(f"Serving on {host} {NEEDS_TOKENS}")
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise StudyMateError(f"Cannot listen: {error.strerror}. Choose another --port or --host.") from None
 
 
-def _address_to_open(site: Site, host: str, port: int) -> str:
+def address_to_open(site: Site, listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    if host in ("0.0.0.0", "::"):
+        host = "localhost"
     origin = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     if isinstance(site.entrance, PrintedLink):
         return f"{origin}/enter?key={site.entrance.key}"
     return site.public_origin or origin
+
+
+def run(site: Site, listener: socket.socket, allow_origins: Sequence[str]) -> None:
+    app = application(site, allow_origins)
+    # No access log, since addresses hold the link's key, learners' ids and what they search for.
+    config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
+    uvicorn.Server(config).run([listener])

@@ -1,0 +1,59 @@
+"""A course's or a model's LaTeX as MathML, which browsers draw with no script or font of ours."""
+
+import html
+import re
+from functools import lru_cache
+from xml.etree.ElementTree import Element
+
+from latex2mathml.converter import convert_to_element
+from markupsafe import Markup, escape
+
+from ...maths.text import MATHS, readable
+
+_MAX_LATEX_CHARS = 2000
+# Macros can expand without end.
+_DEFINITION = re.compile(r"\\(def|newcommand|newenvironment|DeclareMathOperator)")
+# The converter passes on links, styles and raw text, so only these are written out.
+_TAGS = {
+    *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle", "mpadded", "mphantom"),
+    *("msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd"),
+}
+_ATTRIBUTES = {
+    *("accent", "displaystyle", "fence", "form", "linethickness", "mathvariant", "movablelimits", "scriptlevel"),
+    *("stretchy", "width"),
+}
+
+
+def with_maths(text: str) -> Markup:
+    """Everything outside the maths is escaped."""
+    parts, done = [], 0
+    for maths in MATHS.finditer(text):
+        parts.append(escape(text[done : maths.start()]))
+        parts.append(_drawn(maths[maths.lastindex or 0]) or escape(readable(maths[0])))
+        done = maths.end()
+    return Markup().join([*parts, escape(text[done:])])
+
+
+@lru_cache(maxsize=4096)
+def _drawn(latex: str) -> Markup | None:
+    if len(latex) > _MAX_LATEX_CHARS or _DEFINITION.search(latex):
+        return None
+    try:
+        # Courses write 50% where LaTeX would start a comment.
+        return _written(convert_to_element(re.sub(r"(?<!\\)%", r"\\%", latex)))
+    except Exception:  # Unfinished LaTeX fails in many ways, and is then just text.
+        return None
+
+
+def _written(element: Element) -> Markup:
+    if element.tag == "menclose":  # Chromium does not draw it, and a struck-out figure would look like any other.
+        is_struck = "strike" in element.get("notation", "")
+        return Markup('<mrow class="{}">{}</mrow>').format("struck" if is_struck else "boxed", _inside(element))
+    tag = element.tag if element.tag in _TAGS else "mrow"
+    kept = [Markup(' {}="{}"').format(name, value) for name, value in element.items() if name in _ATTRIBUTES]
+    return Markup("<{0}{1}>{2}</{0}>").format(tag, Markup().join(kept), _inside(element))
+
+
+def _inside(element: Element) -> Markup:
+    # The converter leaves its symbols as character references.
+    return escape(html.unescape(element.text or "")) + Markup().join(map(_written, element))

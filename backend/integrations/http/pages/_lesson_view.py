@@ -1,0 +1,93 @@
+"""A sitting, in the form that the learner's templates draw."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import AnyHttpUrl
+
+from ....courses.course import Course, Problem, by_letter, pose
+from ....grading.language import main_code
+from ....service.studying import LINES_SHOWN, Sitting
+from ....storage.transcripts import Line
+
+# Anything else in a host's name could end the policy's list of sources.
+_PLAIN_HOST = re.compile(r"[a-z0-9.-]+")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    letter: str
+    text: str
+    # The message that picks it.
+    says: str
+
+
+def values(sitting: Sitting) -> dict[str, Any]:
+    problem, lines = sitting.problem, sitting.lines
+    return wording(sitting.course) | {
+        "sitting": sitting,
+        "lines": _without_listed_choices(lines, problem),
+        "has_earlier": len(lines) == LINES_SHOWN,
+        "seen": lines[-1].position if lines else 0,
+        "choices": _choices(problem) if problem else [],
+        "shortcuts": _shortcuts(sitting),
+        "done": sum(topic.status in ("mastered", "read") for topic in sitting.progress),
+    }
+
+
+def wording(course: Course) -> dict[str, Any]:
+    """A language that has no words of its own gets English."""
+    code = main_code(course.language)
+    if code not in _words():
+        code = "en"
+    return {"course": course, "words": _words()[code], "words_language": code}
+
+
+def image_origins(course: Course) -> set[str]:
+    """Of the whole course, since later questions arrive without a new page."""
+    images = [problem.image for topic in course.topics for problem in topic.problems if problem.image]
+    origins = set()
+    for image in images:
+        try:
+            address = AnyHttpUrl(image.url)
+        except ValueError:
+            continue
+        if _PLAIN_HOST.fullmatch(address.host or ""):
+            origins.add(f"{address.scheme}://{address.host}:{address.port}")
+    return origins
+
+
+@cache
+def _words() -> dict[str, dict[str, str]]:
+    return tomllib.loads(Path(__file__).with_name("learner_words.toml").read_text(encoding="utf-8"))
+
+
+def _choices(problem: Problem) -> list[Choice]:
+    """A choice's own words might read as a plea, so its letter is sent, unless the choices are themselves letters."""
+    labelled = {letter.upper(): text for letter, text in by_letter(problem.choices).items()}
+    are_letters = any(text in labelled for text in problem.choices)
+    return [Choice(letter=letter, text=text, says=text if are_letters else letter) for letter, text in labelled.items()]
+
+
+def _without_listed_choices(lines: Sequence[Line], problem: Problem | None) -> Sequence[Line]:
+    """The open question's choices are buttons instead."""
+    if not lines or problem is None:
+        return lines
+    *earlier, last = lines
+    return [*earlier, replace(last, text=last.text.replace(pose(problem), problem.prompt))]
+
+
+def _shortcuts(sitting: Sitting) -> list[str]:
+    """Names in `learner_words.toml`."""
+    if sitting.is_stopped:
+        return ["next"]
+    if sitting.is_complete:
+        return ["practise", "topics"]
+    if sitting.problem is None:
+        return ["next", "topics"]
+    return ["hint", "skip", "topics"]

@@ -1,0 +1,91 @@
+"""The learner's page. It works as a plain form; its script only makes the reply appear as it is written."""
+
+import secrets
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Form, Query, Request, Response
+from pydantic import BaseModel, Field
+
+from ....service.caller import unauthorized
+from ....service.studying import LINES_SHOWN, Sitting, Studying
+from .._dependencies import MAY_ASK_A_MODEL, ThisSite, ThisVisitor
+from .._events import Event, event_stream, wants_events
+from .._limits import MAX_MESSAGE_CHARS
+from .._rendering import redirect, render, render_text, url
+from . import _lesson_view
+
+router = APIRouter()
+
+
+async def _studying(course: str, site: ThisSite, visitor: ThisVisitor) -> Studying:
+    return Studying(visitor.learner, site.store, site.courses, site.llm, course)
+
+
+TheirLesson = Annotated[Studying, Depends(_studying)]
+
+
+class Sent(BaseModel):
+    # Whose page it was. On a shared computer, someone else may have signed in since.
+    learner: str
+    key: str
+    seen: int
+    text: str = Field("", max_length=2 * MAX_MESSAGE_CHARS)  # A form sends each line break as two characters.
+    # What the button that was pressed says, or else the boxes that were ticked.
+    said: list[Annotated[str, Field(max_length=MAX_MESSAGE_CHARS)]] = Field([], max_length=26)
+
+    @property
+    def words(self) -> str:
+        return ", ".join(self.said) or self.text.replace("\r\n", "\n").strip()
+
+
+@router.get("/learn/{course}", dependencies=[MAY_ASK_A_MODEL])
+async def learner_page(request: Request, lesson: TheirLesson) -> Response:
+    return _page(request, await lesson.sitting(), draft="")
+
+
+@router.post("/learn/{course}", dependencies=[MAY_ASK_A_MODEL])
+async def learner_sends(
+    request: Request, course: str, lesson: TheirLesson, visitor: ThisVisitor, sent: Annotated[Sent, Form()]
+) -> Response:
+    if sent.learner != visitor.user_id:
+        raise unauthorized()
+    back = redirect(url(request, "learner_page", course=course))
+    if not sent.words:
+        return back
+    pieces = lesson.send(sent.words, key=sent.key, seen=sent.seen)
+    if wants_events(request):
+        return await event_stream(_events(request, pieces))
+    async for piece in pieces:
+        if isinstance(piece, Sitting) and piece.was_overtaken:
+            return _page(request, piece, draft=sent.text)
+    return back
+
+
+@router.get("/learn/{course}/earlier")
+async def earlier_lines(
+    request: Request, course: str, lesson: TheirLesson, before: Annotated[int, Query(ge=1, lt=2**31)]
+) -> Response:
+    lines = (await lesson.transcript(before=before)).lines
+    values = _lesson_view.wording(await lesson.course()) | {"lines": lines, "has_earlier": len(lines) == LINES_SHOWN}
+    return render(request, "learner/earlier.html", values)
+
+
+async def _events(request: Request, pieces: AsyncIterator[str | Sitting]) -> AsyncIterator[Event]:
+    """Each holds HTML, so that maths is drawn in one place."""
+    reply = ""
+    async for piece in pieces:
+        if isinstance(piece, str):
+            reply += piece
+            yield Event("reply", render_text(request, "learner/reply.html", {"text": reply}))
+        else:
+            yield Event("lesson", render_text(request, "learner/changes.html", _values(piece)))
+
+
+def _page(request: Request, sitting: Sitting, *, draft: str) -> Response:
+    values = _values(sitting) | {"draft": draft, "max_chars": MAX_MESSAGE_CHARS}
+    return render(request, "learner/page.html", values, image_origins=_lesson_view.image_origins(sitting.course))
+
+
+def _values(sitting: Sitting) -> dict[str, Any]:
+    return _lesson_view.values(sitting) | {"key": secrets.token_urlsafe(16)}

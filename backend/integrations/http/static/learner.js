@@ -1,0 +1,129 @@
+// Sends the page's forms without leaving it, and shows the reply as it is written.
+// The server decides what is a repeat, so sending again is always safe.
+const byId = (id) => document.getElementById(id);
+const box = byId("box");
+const composer = byId("composer");
+const trouble = byId("trouble");
+const draftName = `draft ${composer.elements.learner.value} ${location.pathname}`;
+let isSending = false;
+
+// What is typed, or on its way, outlasts a reload. `seen` tells afterwards whether it arrived.
+function keepDraft(text, seen = null) {
+  sessionStorage.setItem(draftName, JSON.stringify({ text, seen }));
+}
+
+function restoreDraft() {
+  const draft = JSON.parse(sessionStorage.getItem(draftName));
+  if (!draft || box.value) return;
+  const hasArrived = draft.seen !== null && draft.seen !== composer.elements.seen.value;
+  if (!hasArrived) box.value = draft.text;
+}
+
+function scrollToLatest() {
+  byId("log").scrollTop = 0; // The log is laid out from its end.
+}
+
+async function* events(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unread = "";
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const blocks = (unread + chunk.value).split("\n\n");
+    unread = blocks.pop();
+    for (const block of blocks) {
+      const [, name, data] = block.match(/^event: (.*)\ndata: (.*)$/);
+      yield { name, html: JSON.parse(data) };
+    }
+  }
+}
+
+function showLesson(html) {
+  const changes = document.createElement("template");
+  changes.innerHTML = html;
+  for (const element of [...changes.content.children]) byId(element.id).replaceWith(element);
+  const reply = byId("lines").lastElementChild.querySelector(".words");
+  byId("spoken").replaceChildren(reply.cloneNode(true));
+}
+
+// Returns the status of a refusal, 0 where the connection failed, or 200.
+async function exchange(fields, replyBubble) {
+  try {
+    const request = { method: "POST", body: fields, headers: { Accept: "text/event-stream" } };
+    const response = await fetch(composer.action, request);
+    if (!response.ok) return response.status;
+    for await (const { name, html } of events(response)) {
+      if (name === "reply") replyBubble.innerHTML = html;
+      if (name === "lesson") {
+        showLesson(html);
+        return 200;
+      }
+    }
+  } catch {
+    // The same as a stream that ends early.
+  }
+  return 0;
+}
+
+function showPending(words) {
+  const [own, reply] = byId("exchange").content.cloneNode(true).children;
+  own.querySelector("p").textContent = words;
+  byId("lines").append(own, reply);
+  scrollToLatest();
+  return [own, reply];
+}
+
+function setSending(value) {
+  isSending = value;
+  document.body.classList.toggle("sending", value);
+}
+
+async function send(form, button) {
+  const fields = new URLSearchParams(new FormData(form, button));
+  const typed = fields.get("text") ?? "";
+  const words = fields.getAll("said").join(", ") || typed.trim();
+  if (isSending || !words) return;
+  const wasByKeyboard = document.activeElement.matches(":focus-visible");
+  setSending(true);
+  trouble.hidden = true;
+  if (typed) {
+    keepDraft(typed, fields.get("seen"));
+    box.value = "";
+  }
+
+  const [own, reply] = showPending(words);
+  const status = await exchange(fields, reply.querySelector(".words"));
+  own.remove();
+  reply.remove();
+  setSending(false);
+
+  if (typed && (status !== 200 || byId("overtaken"))) box.value = [typed, box.value].join(" ").trim();
+  keepDraft(box.value);
+  // Signed out, or someone else has signed in.
+  if (status === 401 || status === 403) return location.reload();
+  if (status !== 200) {
+    trouble.textContent = status === 429 ? trouble.dataset.tooFast : trouble.dataset.failed;
+    trouble.hidden = false;
+  }
+  scrollToLatest();
+  // After a tap, focus would open the phone's keyboard over the reply.
+  if (wasByKeyboard || matchMedia("(pointer: fine)").matches) box.focus();
+}
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.closest(".chat")) return;
+  event.preventDefault();
+  send(event.target, event.submitter);
+});
+
+// A quick reply puts a new button under the pointer before a double click's second press.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest(".chat button")) event.preventDefault();
+});
+
+box.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  if (box.value.trim()) composer.requestSubmit();
+});
+
+box.addEventListener("input", () => keepDraft(box.value));
+restoreDraft();

@@ -1,0 +1,134 @@
+"""A learner's own view of their courses: what they can take, and their lesson as it stands."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from ..agents.tutor import TopicProgress, Turn, Tutor
+from ..courses.course import Course, Problem
+from ..courses.uncharted import AnyCourse
+from ..db.store import Store
+from ..errors import StudyMateError
+from ..llm.choice import LLM
+from ..reports.group import natural
+from ..storage.catalogue import resolve_if_saved
+from ..storage.saved_courses import saved_versions
+from ..storage.transcripts import Line, Transcript, load_transcripts
+from ..teaching.wording import Phrase, in_words
+from .caller import Caller
+from .courses import named_course
+
+LINES_SHOWN = 100
+# A message that has waited longer was left by a process that died, and resuming will deal with it.
+_LONGEST_TURN = timedelta(seconds=45)
+_POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True, kw_only=True)
+class OfferedCourse:
+    id: str
+    title: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sitting:
+    """It holds answer keys, so it is for a page to draw from and never to send."""
+
+    course: Course
+    # The latest, oldest first.
+    lines: Sequence[Line]
+    # None also while the lesson is stopped.
+    problem: Problem | None
+    # The id of the topic that they are on.
+    topic: str | None
+    progress: list[TopicProgress]
+    is_complete: bool
+    # Someone may be in danger, and the lesson waits until the learner turns back to it.
+    is_stopped: bool
+    # What they sent was written before the latest lines, and so was not stored.
+    was_overtaken: bool = False
+
+
+async def offered_courses(store: Store, served: Sequence[AnyCourse]) -> list[OfferedCourse]:
+    """Anyone who is signed in may take any of them."""
+    titles = {saved.id: saved.title for saved in await saved_versions(store)}
+    titles |= {course.id: course.title for course in served if isinstance(course, Course)}
+    courses = [OfferedCourse(id=course_id, title=title) for course_id, title in titles.items()]
+    return sorted(courses, key=lambda course: (natural(course.title), course.id))
+
+
+class Studying:
+    def __init__(self, caller: Caller, store: Store, served: Sequence[AnyCourse], llm: LLM, course_id: str) -> None:
+        self._learner, self._store = caller.acting_for(None), store
+        self._course = named_course(served, course_id)
+        self._tutor = Tutor(self._course, store=store, llm=llm)
+
+    async def course(self) -> Course:
+        course = await resolve_if_saved(self._course, self._store)
+        if not isinstance(course, Course):
+            raise StudyMateError("There is no such course. Check the address with your teacher.", "NOT_FOUND")
+        return course
+
+    async def sitting(self, *, was_overtaken: bool = False) -> Sitting:
+        await self.course()
+        await self._wait_for_reply()
+        return await self._after(await self._tutor.resume(self._learner), was_overtaken=was_overtaken)
+
+    async def send(self, text: str, *, key: str, seen: int) -> AsyncIterator[str | Sitting]:
+        """Yields the reply in pieces, and then the sitting. `seen` is the position of the last line that they saw.
+
+        Where there are newer lines, this is a repeat, or an answer to a question that is no longer the open one.
+        """
+        newer = [line for line in (await self.transcript()).lines if line.position > seen]
+        if newer:
+            is_repeat = (newer[0].role, newer[0].text) == ("user", text)
+            yield await self.sitting(was_overtaken=not is_repeat)
+            return
+        try:
+            async for piece in self._tutor.stream(self._learner, text, key=key):
+                yield piece if isinstance(piece, str) else await self._after(piece)
+        except StudyMateError as error:
+            if error.code != "CONSTRAINT_VIOLATION":
+                raise
+            # Two buttons of one form were pressed, and the other got there first with the same key.
+            yield await self.sitting(was_overtaken=True)
+
+    async def transcript(self, limit: int = LINES_SHOWN, before: int | None = None) -> Transcript:
+        found = await load_transcripts(self._store, self._course.id, [self._learner], limit, before=before)
+        return found[self._learner]
+
+    async def _wait_for_reply(self) -> None:
+        """Resuming in the middle of a turn would answer the same message again, as an earlier one."""
+        for _ in range(int(_LONGEST_TURN.total_seconds() / _POLL_SECONDS)):
+            lines = (await self.transcript(limit=1)).lines
+            if not lines or lines[-1].role != "user" or datetime.now(UTC) - lines[-1].at > _LONGEST_TURN:
+                return
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def _after(self, turn: Turn, *, was_overtaken: bool = False) -> Sitting:
+        progress, transcript = await self._tutor.progress(self._learner), await self.transcript()
+        course = self._tutor.course
+        last_words = transcript.lines[-1].text if transcript.lines else ""
+        is_stopped = last_words.endswith(in_words(Phrase.LESSON_CAN_WAIT, course.language))
+        return Sitting(
+            course=course,
+            lines=transcript.lines,
+            problem=None if is_stopped else _open_problem(course, turn),
+            topic=transcript.topic,
+            progress=list(progress.values()),
+            is_complete=turn.complete,
+            is_stopped=is_stopped,
+            was_overtaken=was_overtaken,
+        )
+
+
+def _open_problem(course: Course, turn: Turn) -> Problem | None:
+    if turn.problem is None:
+        return None
+    for topic in course.topics:
+        for problem in topic.problems:
+            if problem.id == turn.problem.id:
+                return problem
+    # A model wrote it.
+    return Problem(turn.problem.id, turn.problem.prompt, choices=tuple(turn.problem.choices))
