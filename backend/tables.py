@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -23,6 +25,7 @@ MAX_COLUMNS = 16_384
 MAX_CELLS = 50_000_000
 MAX_LINE_CHARS = 1_000_000
 MOST_LINES_ABOVE_HEADER = 100
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 
 # A line's number, from 1, and its cells.
 NumberedRow: TypeAlias = tuple[int, list[str]]
@@ -78,7 +81,11 @@ def read_tables(path: Path, is_header: IsHeader) -> list[Table]:
     Raises:
         StudyMateError: If the file cannot be read, or is past a limit.
     """
-    data = read_bytes(path, MAX_FILE_BYTES)
+    return tables_in(read_bytes(path, MAX_FILE_BYTES), path, is_header)
+
+
+def tables_in(data: bytes, path: Path, is_header: IsHeader) -> list[Table]:
+    """`read_tables`, for bytes that are in hand. `path` only names them in errors."""
     if data.startswith(ZIP_MARK):
         try:
             archive = ZipFile(io.BytesIO(data))
@@ -88,6 +95,11 @@ def read_tables(path: Path, is_header: IsHeader) -> list[Table]:
         except (BadZipFile, EOFError, zlib.error, NotImplementedError, RuntimeError, ValueError):
             raise StudyMateError(f"{path} is a damaged or locked workbook or archive. Save it as CSV.") from None
     return list(_in_text(as_text(data, path), path, is_header))
+
+
+def as_seen(name: str) -> str:
+    """One spelling for names that nobody could tell apart on a screen."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", name)).split()) or name
 
 
 def _only_text_file(archive: ZipFile, path: Path) -> bytes:

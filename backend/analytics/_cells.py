@@ -2,11 +2,11 @@
 
 import hashlib
 import re
-import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
 from ..checks import MAX_ID_CHARS, storable
+from ..tables import as_seen
 from .log import Skip
 
 _NUMBER = re.compile(r"[+\-−]?(?:\d{1,15}(?:[.,٫]\d{0,20})?|[.,]\d{1,20})(?:[eE][+-]?\d\d?)?")
@@ -28,7 +28,6 @@ _TOTAL = re.compile(
     re.I,
 )
 _UNFINISHED = re.compile(r"in[ _]?progress|never submitted|overdue|abandoned|not (started|submitted)|unfinished", re.I)
-_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 
 
 class BadCell(Exception):
@@ -104,11 +103,6 @@ def as_item(text: str) -> str:
     if len(text) <= MAX_ID_CHARS:
         return storable(text)
     return f"{storable(text[:200])}… {hashlib.sha256(text.encode()).hexdigest()[:12]}"
-
-
-def as_seen(name: str) -> str:
-    """One spelling for names that nobody could tell apart on a screen."""
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", name)).split()) or name
 
 
 def look_alike(name: str) -> str:

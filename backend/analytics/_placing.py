@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ..courses.uncharted import AnyCourse
-from ._cells import as_seen
+from ..tables import as_seen
 
 
 class Placed(NamedTuple):

@@ -89,7 +89,7 @@ def read_bank(
     course = None
     if problems:
         title = title or bank.stem
-        course_id = course_id or slug(bank.stem) or "course"
+        course_id = course_id or course_id_for(bank.stem)
         course = Course(course_id, title, topics=as_topics(problems, title), language=language)
         if not fits_in_a_file(course.to_dict()):
             raise StudyMateError(f"{bank} makes a course that is larger than a course file may be. Split it.")
@@ -97,6 +97,10 @@ def read_bank(
     return ImportedBank(
         format=opened.format, course=course, left_out=tuple(left_out), changed=tuple(changed), warnings=warnings
     )
+
+
+def course_id_for(name: str) -> str:
+    return slug(name) or "course"
 
 
 def template() -> bytes:

@@ -9,7 +9,7 @@ import typer
 
 from .. import __version__
 from ..errors import StudyMateError
-from . import _classes, _database, _families, _logs, _memory, _teaching
+from . import _classes, _database, _families, _logs, _memory, _rosters, _teaching
 from ._output import fail
 
 __all__ = ["main"]
@@ -40,6 +40,7 @@ def _application() -> typer.Typer:
     imports.command("learner")(_families.import_learner)
     for commands in (_teaching, _memory, _classes, _logs, _families, _database):
         app.add_typer(commands.app)
+    app.add_typer(_rosters.app, name="class")
     app.add_typer(imports, name="import")
     return app
 

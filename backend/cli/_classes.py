@@ -10,6 +10,7 @@ from ._output import ACTION_STYLES, figure, print_json, say, table, text
 
 app = typer.Typer()
 Topic = Annotated[str | None, typer.Option(help="A topic's id or title.")]
+ClassOption = Annotated[str | None, typer.Option("--class", help="One class of the course. Default: all of it.")]
 _CHANGES = {
     "right": "graded answer {answer} right",
     "wrong": "graded answer {answer} wrong",
@@ -22,6 +23,7 @@ _CHANGES = {
 @app.command()
 def report(
     course: CourseOption = None,
+    class_name: ClassOption = None,
     out: Annotated[Path | None, typer.Option(help="Write a page (.html) or a table (.csv).")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -29,10 +31,11 @@ def report(
     from .. import reports
     from ..learning.policy import plural
 
-    picture = wait_for(reports.report(course=course, out=out, store=store()))
+    picture = wait_for(reports.report(course=course, class_name=class_name, out=out, store=store()))
     if as_json:
         return print_json(picture)
     titles, needs_help = {topic["id"]: topic["title"] for topic in picture["topics"]}, picture["needs_help"]
+    names = {learner["id"]: learner["name"] for learner in picture["learners"]}
     say(
         f"{picture['title']}: {plural(len(picture['learners']), 'learner')}, {len(needs_help)} needing help.",
         style="bold",
@@ -42,7 +45,7 @@ def report(
             ("Learner", "Topic", "Why", "Right", "Last wrong answer"),
             (
                 (
-                    each["learner"],
+                    names[each["learner"]],
                     titles[each["topic"]],
                     "stuck" if each["status"] == "stuck" else f"{each['chance']:.0%} chance",
                     f"{each['right']} of {each['answers']}" if each["answers"] else "only asks for help",
@@ -143,13 +146,21 @@ def override(
 def teacher(
     user: Annotated[str, typer.Argument(help="The teacher's Supabase user id.")],
     course: CourseOption = None,
+    class_name: ClassOption = None,
+    may_erase: Annotated[
+        bool | None, typer.Option("--may-erase/--may-not-erase", help="Whether they may export and erase learners.")
+    ] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Take the right away.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Let a signed-in teacher read a course's progress and conversations."""
+    """Let a signed-in teacher read the progress and conversations of a course, or of one class."""
     from .. import reports
 
-    teachers = wait_for(reports.set_teacher(user, teaches=not remove, course=course, store=store()))
+    teachers = wait_for(
+        reports.set_teacher(
+            user, teaches=not remove, class_name=class_name, may_erase=may_erase, course=course, store=store()
+        )
+    )
     if as_json:
         return print_json({"teachers": teachers})
-    say(f"Teachers of this course: {', '.join(teachers) or 'none'}")
+    say(f"Teachers of this {'class' if class_name else 'course'}: {', '.join(teachers) or 'none'}")

@@ -1,6 +1,5 @@
-"""What a teacher may change, and who is a teacher."""
+"""What a teacher may change in a learner's record."""
 
-import re
 from typing import Any, Literal
 
 from ..checks import check_count, check_flag, check_id, check_text, invalid
@@ -9,10 +8,9 @@ from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
 from ..learning.misconceptions import same_misconception
 from ..learning.state import MarkKind
-from ..storage.catalogue import CourseLike, resolve_course, resolve_without_store
+from ..storage.catalogue import CourseLike, resolve_course
 from ..storage.keys import change_key
 from ..storage.learner_record import Enrolment, LearnerRecord
-from ..storage.teachers import set_teaching
 from ..storage.updating import update_record
 from ._why import standing
 
@@ -110,29 +108,3 @@ async def _open_wording(record: LearnerRecord, topic_id: str, given: str) -> str
             "That names no one open misconception of this topic. `studymate why` lists them.", "NOT_FOUND"
         )
     return matching[0]
-
-
-async def set_teacher(
-    user_id: str, *, teaches: bool = True, course: CourseLike = None, store: StoreLike = None
-) -> list[str]:
-    """Let a signed-in Supabase user read a course's progress and conversations, or stop them.
-
-    Args:
-        user_id: The teacher's Supabase user id.
-        teaches: False takes the right away.
-        course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
-        store: A trusted store; by default the one from settings.
-
-    Returns:
-        The ids of the course's teachers.
-
-    Raises:
-        StudyMateError: For bad input or a database fault.
-    """
-    user_id = check_id(user_id, "user_id")
-    if re.fullmatch(r"[^@|]+@[^@]+\.\w+", user_id):
-        raise invalid("user_id", "must be the teacher's Supabase user id, not their email address")
-    if re.fullmatch(r"[\dA-F]{8}(-[\dA-F]{4}){3}-[\dA-F]{12}", user_id):
-        user_id = user_id.lower()  # As access tokens spell it.
-    teaches, course_id = check_flag(teaches, "teaches"), check_id(resolve_without_store(course).id, "course")
-    return await set_teaching(as_store(store), user_id, course_id, teaches=teaches)

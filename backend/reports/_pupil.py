@@ -1,14 +1,19 @@
 """One learner of a class, with their past replayed."""
 
+import asyncio
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..courses.course import Topic
+from ..courses.uncharted import AnyCourse
 from ..learning.learner import Learner, in_order
 from ..learning.policy import Action, decide, status, understanding
 from ..learning.predictor import Predictor, features
-from ..learning.state import Answer, TopicState
-from ..storage.events import Events
+from ..learning.state import Answer, Mark, TopicState
+from ..storage.events import Detail, Events, class_events
+from ..storage.predictors import load_predictor
+from .group import Group, natural
 
 _STRUGGLING_BELOW = 0.5
 _FEWEST_ANSWERS_TO_WARN = 3
@@ -25,31 +30,45 @@ class Point(NamedTuple):
 class Pupil:
     id: str
     learner: Learner = field(default_factory=Learner)
+    # As they now stand, in the order in which they were given.
     answers: list[Answer] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
     # What they typed, by answer number, where it was marked wrong.
     words: dict[int, str] = field(default_factory=dict)
     curves: dict[str, list[Point]] = field(default_factory=lambda: defaultdict(list))
     chances: dict[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, events: Events, predictor: Predictor) -> "Pupil":
-        learner, last_action = Learner(predictors=events.predictors), dict[str, Action]()
-        pupil = cls(events.user_id, learner, words=events.words)
+    def of(cls, events: Events, predictor: Predictor, *, with_curves: bool = False) -> "Pupil":
+        learner, last_actions = Learner(predictors=events.predictors), dict[str, Action]()
+        pupil = cls(events.user_id, learner, marks=events.marks, words=events.words)
         for event in in_order(events.answers, events.marks):
             learner.apply(event)
-            state = learner.topics[event.topic]
-            action = decide(state)
-            turning = None if action is last_action.get(event.topic) else action
-            last_action[event.topic] = action
             if isinstance(event, Answer):
                 pupil.answers.append(event)
-            if isinstance(event, Answer) or (turning and state.answers):
-                pupil.curves[event.topic].append(Point(understanding(state), turning))
+            if with_curves:
+                pupil._plot(event, last_actions)
         for topic, state in learner.topics.items():
             if state.answers:
                 inputs = features(learner.overall, state, None, pupil.answers[-1].at)
                 pupil.chances[topic] = predictor.chance(inputs, topic, None)
         return pupil
+
+    def _plot(self, event: Answer | Mark, last_actions: dict[str, Action]) -> None:
+        state = self.learner.topics[event.topic]
+        action = decide(state)
+        turning = None if action is last_actions.get(event.topic) else action
+        last_actions[event.topic] = action
+        if isinstance(event, Answer) or (turning and state.answers):
+            self.curves[event.topic].append(Point(understanding(state), turning))
+
+    @property
+    def pleas(self) -> list[Mark]:
+        """Every request for a hint, and every skip."""
+        return [mark for mark in self.marks if mark.kind in ("hint", "skip")]
+
+    def state(self, topic_id: str) -> TopicState:
+        return self.learner.topics.get(topic_id) or TopicState()
 
     def troubles(self) -> list[str]:
         """Topics that they are stuck on, then those that they are likely to get wrong; the worst first."""
@@ -63,3 +82,21 @@ class Pupil:
     def _is_struggling(self, topic: str, state: TopicState) -> bool:
         is_open = status(state) == "learning" and state.answers >= _FEWEST_ANSWERS_TO_WARN
         return is_open and self.chances[topic] < _STRUGGLING_BELOW
+
+
+async def load_pupils(group: Group, detail: Detail = "none", *, with_curves: bool = False) -> list[Pupil]:
+    """In the group's order."""
+    store, course_id = group.store, group.course.id
+    predictor = await load_predictor(store, course_id)
+    pupils = []
+    async for events in class_events(store, course_id, detail, learners=group.people):
+        pupils.append(Pupil.of(events, predictor, with_curves=with_curves))
+        await asyncio.sleep(0)  # Lessons that share this event loop must not wait for a whole class.
+    return pupils
+
+
+def topics_shown(course: AnyCourse, pupils: list[Pupil]) -> list[Topic]:
+    """The course's topics, and then any others that were worked on."""
+    worked_on = {topic_id for pupil in pupils for topic_id in pupil.learner.topics}
+    unlisted = worked_on - {topic.id for topic in course.teaching_order}
+    return [*course.teaching_order, *map(course.stored_topic, sorted(unlisted, key=natural))]

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..courses.course import Problem, find_problem
+from ..courses.course import Topic, find_problem
 from ..courses.uncharted import AnyCourse
 from ..grading.checking import as_given
 from ..maths.text import comparable
 from ._pupil import Pupil
 
-_UNACCEPTED_SHOWN = 3
+_MOST_UNACCEPTED = 10
+_UNACCEPTED_IN_REPORT = 3
 _MOST_CHARS_QUOTED = 100
 # A strong learner has this share right, on enough other questions.
 _STRONG_SHARE = 0.7
@@ -38,16 +39,59 @@ class _Tally:
     unaccepted: dict[str, _Unaccepted] = field(default_factory=dict)
 
 
-def question_table(course: AnyCourse, pupils: Iterable[Pupil]) -> list[dict[str, Any]]:
+@dataclass(frozen=True, kw_only=True)
+class UnacceptedAnswer:
+    answer: str
+    # The ids of those who gave it.
+    learners: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionResult:
+    """How one question is faring."""
+
+    id: str
+    topic: str
+    topic_title: str
+    # None unless the course has this question.
+    prompt: str | None
+    answers: int
+    learners: int
+    # Of their first tries.
+    share_right: float
+    # The commonest first.
+    unaccepted: list[UnacceptedAnswer]
+    # Set where its key looks wrong.
+    warning: str | None
+
+
+def question_results(course: AnyCourse, pupils: Iterable[Pupil]) -> list[QuestionResult]:
     """Those with a warning first, and then the least often right."""
     tallies: dict[tuple[str, str], _Tally] = defaultdict(_Tally)
     for pupil in pupils:
         _count(course, pupil, tallies)
-    rows = [
-        _row(topic_id, item, find_problem(course.stored_topic(topic_id), item), tally)
-        for (topic_id, item), tally in tallies.items()
+    results = [_result(course.stored_topic(topic_id), item, tally) for (topic_id, item), tally in tallies.items()]
+    return sorted(results, key=lambda each: (each.warning is None, each.share_right, -each.learners, each.id))
+
+
+def question_table(course: AnyCourse, pupils: Iterable[Pupil]) -> list[dict[str, Any]]:
+    """`question_results`, as the report gives them."""
+    return [
+        {
+            "id": result.id,
+            "topic": result.topic,
+            "prompt": result.prompt,
+            "answers": result.answers,
+            "learners": result.learners,
+            "share_right": result.share_right,
+            "unaccepted": [
+                {"answer": each.answer, "learners": len(each.learners)}
+                for each in result.unaccepted[:_UNACCEPTED_IN_REPORT]
+            ],
+            "warning": result.warning,
+        }
+        for result in question_results(course, pupils)
     ]
-    return sorted(rows, key=lambda row: (row["warning"] is None, row["share_right"], -row["learners"], row["id"]))
 
 
 def _count(course: AnyCourse, pupil: Pupil, tallies: dict[tuple[str, str], _Tally]) -> None:
@@ -80,18 +124,20 @@ def _count(course: AnyCourse, pupil: Pupil, tallies: dict[tuple[str, str], _Tall
             unaccepted.strong_learners.add(pupil.id)
 
 
-def _row(topic_id: str, item: str, problem: Problem | None, tally: _Tally) -> dict[str, Any]:
-    commonest = sorted(tally.unaccepted.values(), key=lambda each: -len(each.learners))[:_UNACCEPTED_SHOWN]
-    return {
-        "id": item,
-        "topic": topic_id,
-        "prompt": problem.prompt if problem else None,
-        "answers": tally.answers,
-        "learners": tally.learners,
-        "share_right": tally.right / tally.learners,
-        "unaccepted": [{"answer": each.spelling, "learners": len(each.learners)} for each in commonest],
-        "warning": _warning(tally),
-    }
+def _result(topic: Topic, item: str, tally: _Tally) -> QuestionResult:
+    problem = find_problem(topic, item)
+    commonest = sorted(tally.unaccepted.values(), key=lambda each: -len(each.learners))[:_MOST_UNACCEPTED]
+    return QuestionResult(
+        id=item,
+        topic=topic.id,
+        topic_title=topic.title,
+        prompt=problem.prompt if problem else None,
+        answers=tally.answers,
+        learners=tally.learners,
+        share_right=tally.right / tally.learners,
+        unaccepted=[UnacceptedAnswer(answer=each.spelling, learners=sorted(each.learners)) for each in commonest],
+        warning=_warning(tally),
+    )
 
 
 def _warning(tally: _Tally) -> str | None:

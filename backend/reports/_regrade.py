@@ -7,6 +7,7 @@ from typing import Any
 from ..checks import check_flag
 from ..courses.course import Course, find_problem, named_mistakes
 from ..db.connect import StoreLike, as_store
+from ..db.store import Store
 from ..grading.as_asked import Asking
 from ..learning.corrections import corrections, with_correction
 from ..learning.misconceptions import merged
@@ -25,13 +26,14 @@ _MISLEADS_FOR = 12 * 3600
 class _Change:
     # As it stood before.
     answer: Answer
+    words: str | None
     correct: bool
     misconception: str | None
     set_aside: bool
 
 
 @dataclass
-class _Review:
+class Review:
     """One learner's answers against today's keys."""
 
     changes: list[_Change] = field(default_factory=list)
@@ -56,18 +58,24 @@ async def regrade(*, course: CourseLike = None, apply: bool = False, store: Stor
     """
     apply, database = check_flag(apply, "apply"), as_store(store)
     found = await resolve_whole(course, database)
-    reviews = []
-    async for events in class_events(database, found.id, "all"):
-        review = _review(found, events)
-        if apply and review.changes:
-            review = await _apply(found, Enrolment(database, events.user_id, found))
-        reviews.append(review)
+    reviews = list((await review_course(database, found, apply=apply)).values())
     return {"applied": apply, **_summary(found, reviews)}
 
 
-async def _apply(course: Course, enrolment: Enrolment) -> _Review:
-    async def correct(record: LearnerRecord) -> _Review:
-        review = _review(course, await record.stored_events("all"))
+async def review_course(store: Store, course: Course, *, apply: bool, item: str | None = None) -> dict[str, Review]:
+    """By learner. With an `item`, only the answers to that question are marked again."""
+    reviews = {}
+    async for events in class_events(store, course.id, "all"):
+        review = _review(course, events, item)
+        if apply and review.changes:
+            review = await _apply(course, Enrolment(store, events.user_id, course), item)
+        reviews[events.user_id] = review
+    return reviews
+
+
+async def _apply(course: Course, enrolment: Enrolment, item: str | None) -> Review:
+    async def correct(record: LearnerRecord) -> Review:
+        review = _review(course, await record.stored_events("all"), item)
         await record.add_corrections([_as_mark(change, record.progress.now) for change in review.changes])
         # The tutor may be waiting for a retry that should never have been asked for.
         cleared = {change.answer.item for change in review.changes if change.correct}
@@ -91,11 +99,12 @@ def _as_mark(change: _Change, now: float) -> Mark:
     )
 
 
-def _review(course: Course, events: Events) -> _Review:
-    review, standing = _Review(), corrections(events.marks)
+def _review(course: Course, events: Events, item: str | None) -> Review:
+    review, standing = Review(), corrections(events.marks)
     # When each question last had a right answer marked wrong.
     falsely_marked_at: dict[str | None, float] = {}
-    for first in sorted(events.answers, key=lambda answer: answer.at):
+    answers = [answer for answer in events.answers if item in (None, answer.item)]
+    for first in sorted(answers, key=lambda answer: answer.at):
         mark = standing.get(first.number)
         current = with_correction(first, mark)
         today = current if current.graded_by == "teacher" else _marked_again(course, events, current, review)
@@ -108,13 +117,17 @@ def _review(course: Course, events: Events) -> _Review:
             falsely_marked_at[first.item] = first.at
         if (today.correct, set_aside) != (current.correct, bool(mark and mark.set_aside)):
             change = _Change(
-                answer=current, correct=today.correct, misconception=today.misconception, set_aside=set_aside
+                answer=current,
+                words=events.words.get(first.number),
+                correct=today.correct,
+                misconception=today.misconception,
+                set_aside=set_aside,
             )
             review.changes.append(change)
     return review
 
 
-def _marked_again(course: Course, events: Events, answer: Answer, review: _Review) -> Answer:
+def _marked_again(course: Course, events: Events, answer: Answer, review: Review) -> Answer:
     """The answer as today's key marks it, or as it stands where that key cannot say."""
     topic = course.stored_topic(answer.topic)
     problem = find_problem(topic, answer.item)
@@ -136,7 +149,7 @@ def _marked_again(course: Course, events: Events, answer: Answer, review: _Revie
     return answer._replace(correct=grade.correct, misconception=misconception)
 
 
-def _summary(course: Course, reviews: list[_Review]) -> dict[str, Any]:
+def _summary(course: Course, reviews: list[Review]) -> dict[str, Any]:
     counts: dict[str | None, Counter[str]] = defaultdict(Counter)
     left: Counter[str] = Counter()
     for review in reviews:

@@ -12,31 +12,46 @@ from ..learning.policy import ADVANCE_AT, SIMPLIFY_BELOW, plural
 from ..maths.text import readable
 from ..output import iso, spreadsheet_rows, write_file
 from ..storage.catalogue import CourseLike, resolve_course
-from ._class_picture import class_picture
+from ..storage.rosters import load_members
 from ._pupil import Pupil
+from .class_picture import class_picture
+from .classes import check_class_name
+from .group import load_group, no_such_class
 
 
 async def report(
-    *, course: CourseLike = None, out: str | os.PathLike[str] | None = None, store: StoreLike = None
+    *,
+    course: CourseLike = None,
+    class_name: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    store: StoreLike = None,
 ) -> dict[str, Any]:
     """Return who needs help, mastery by learner and topic, misconceptions and reviews due.
 
     Args:
         course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
+        class_name: One of its classes. None is every learner whom the store may see.
         out: A .html or .csv file to write the report to as well.
         store: A trusted store, or a teacher's own client; by default the one from settings.
 
     Raises:
-        StudyMateError: For bad input, an unknown course, a file that cannot be written or a database fault.
+        StudyMateError: For bad input, an unknown course or class, a file that cannot be written or a database fault.
     """
     kind = None if out is None else Path(out).suffix.lower()
     if kind not in (None, ".html", ".htm", ".csv"):
         raise invalid("out", "must end in .html or .csv")
     database = as_store(store)
-    picture, pupils = await class_picture(await resolve_course(course, database), database)
+    class_names = None if class_name is None else [check_class_name(class_name)]
+    group = await load_group(database, await resolve_course(course, database), class_names)
+    if class_names and not group.people:
+        members = await load_members(database, group.course.id)
+        raise no_such_class(class_names[0], {member.class_name for member in members.values()})
+    picture, pupils = await class_picture(group)
     if out is not None:
         # The byte order mark is how Excel knows UTF-8.
-        write_file(out, _table(picture).encode("utf-8-sig") if kind == ".csv" else _page(picture, pupils).encode())
+        write_file(
+            out, _table(picture).encode("utf-8-sig") if kind == ".csv" else _page(picture, pupils, class_name).encode()
+        )
     return picture
 
 
@@ -75,7 +90,7 @@ def _day(time: str) -> str:
     return f"{day.day} {day:%b %Y}"
 
 
-def _page(picture: dict[str, Any], pupils: list[Pupil]) -> str:
+def _page(picture: dict[str, Any], pupils: list[Pupil], class_name: str | None) -> str:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     from ._chart import Curve, understanding_chart
@@ -96,6 +111,8 @@ def _page(picture: dict[str, Any], pupils: list[Pupil]) -> str:
     return templates.get_template("report.html").render(
         picture,
         pupils=pupils,
+        class_name=class_name,
+        name_of={learner["id"]: learner["name"] for learner in picture["learners"]},
         numbers=numbers,
         titles=titles,
         hardest=Counter(each["topic"] for each in picture["needs_help"]).most_common(1),

@@ -6,14 +6,13 @@ from typing import Any
 from .. import reports
 from ..agents.course_generation.branching import decide_next_lesson
 from ..agents.tutor import TopicProgress, Turn, Tutor
-from ..checks import check_id
-from ..courses.uncharted import NO_COURSE, AnyCourse, SavedId
+from ..courses.uncharted import AnyCourse
 from ..db.store import Store
-from ..errors import StudyMateError
 from ..learning.lesson import Lesson
-from ..storage.catalogue import has_file_ending
-from ..storage.teachers import courses_taught
-from .caller import Caller, Role, unauthorized
+from ..reports.class_picture import class_picture
+from .caller import Caller, Role
+from .courses import named_course
+from .remit import Remit
 
 
 class Teaching:
@@ -40,42 +39,29 @@ class Teaching:
 
     async def progress(self, course_id: str | None, user_id: str | None) -> list[TopicProgress]:
         tutor = self._tutor(course_id)
-        if self._caller.role is Role.TEACHER and user_id not in (None, self._caller.user_id):
-            await self._require_teacher_of(self._course(course_id))
-            learner = check_id(user_id, "user_id")
+        if self._caller.role is Role.TEACHER and user_id is not None and user_id != self._caller.user_id:
+            remit = await self._remit(course_id)
+            learner = (await remit.learner(user_id)).id
         else:
             learner = self._caller.acting_for(user_id)
         return list((await tutor.progress(learner)).values())
 
-    async def report(self, course_id: str | None) -> dict[str, Any]:
-        course = self._course(course_id)
-        await self._require_teacher_of(course)
-        return await reports.report(course=course, store=self._store)
+    async def report(self, course_id: str | None, class_name: str | None = None) -> dict[str, Any]:
+        """Of that class, or else of every learner whom the caller teaches."""
+        remit = await self._remit(course_id)
+        picture, _ = await class_picture(await remit.group(class_name))
+        return picture
 
     async def why(self, course_id: str | None, user_id: str) -> dict[str, Any]:
-        course = self._course(course_id)
-        await self._require_teacher_of(course)
-        return await reports.why(user_id, course=course, store=self._store)
+        remit = await self._remit(course_id)
+        learner = await remit.learner(user_id)
+        return await reports.why(learner.id, course=remit.course, store=self._store)
 
-    async def _require_teacher_of(self, course: AnyCourse) -> None:
-        caller = self._caller
-        if caller.is_trusted:
-            return
-        if caller.role is not Role.TEACHER or course.id not in await courses_taught(self._store, str(caller.user_id)):
-            raise unauthorized()
+    async def _remit(self, course_id: str | None) -> Remit:
+        return await Remit.of(self._caller, self._store, self._courses, course_id)
 
     def _tutor(self, course_id: str | None) -> Tutor:
         return Tutor(self._course(course_id), store=self._store)
 
     def _course(self, course_id: str | None) -> AnyCourse:
-        if course_id is None and len(self._courses) < 2:
-            return self._courses[0] if self._courses else NO_COURSE
-        for course in self._courses:
-            if course.id == course_id:
-                return course
-        if course_id is not None and not has_file_ending(course_id):
-            return SavedId(check_id(course_id, "course"))
-        served = [course.id for course in self._courses]
-        raise StudyMateError(
-            f"course must be the id of a saved course, or of one that this server was started with: {served}"
-        )
+        return named_course(self._courses, course_id)

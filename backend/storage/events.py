@@ -1,6 +1,6 @@
 """Reading learners' answers and marks back, for one learner or a whole class."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
@@ -76,10 +76,15 @@ async def answer_counts(store: Store, course_id: str) -> dict[str, int]:
     return await arun(store, Call("roster", {"course_id": course_id}, dict, bulk=True))
 
 
-async def class_events(store: Store, course_id: str, detail: Detail = "none") -> AsyncIterator[Events]:
+async def class_events(
+    store: Store, course_id: str, detail: Detail = "none", *, learners: Iterable[str] | None = None
+) -> AsyncIterator[Events]:
+    """Of these `learners`, with or without a record; by default, of everyone who has one."""
+    counts = await answer_counts(store, course_id)
     pages: list[list[str]] = []
     room = 0
-    for user_id, answers in (await answer_counts(store, course_id)).items():
+    for user_id in counts if learners is None else learners:
+        answers = counts.get(user_id, 0)
         if not pages or answers > room or len(pages[-1]) == _LEARNERS_PER_PAGE:
             pages.append([])
             room = _ANSWERS_PER_PAGE

@@ -89,21 +89,9 @@ alter table public.studymate_teachers enable row level security;
 create policy own on public.studymate_teachers for select
   using (user_id = (select studymate_private.signed_in_user()));
 
-create function public.studymate_set_teacher(p_user_id text, p_course_id text, p_teaches boolean) returns json
-language plpgsql set search_path = '' as $$
-begin
-  if p_teaches then
-    insert into public.studymate_teachers values (p_user_id, p_course_id) on conflict do nothing;
-  else
-    delete from public.studymate_teachers where user_id = p_user_id and course_id = p_course_id;
-  end if;
-  return json_build_object('teachers',
-    array(select user_id from public.studymate_teachers where course_id = p_course_id order by 1));
-end $$;
-
 revoke all on procedure studymate_private.set_access from public;
 call studymate_private.set_access('usage', 'schema', 'studymate_private');
 call studymate_private.set_access('select', 'table', 'public.studymate_teachers');
 call studymate_private.set_access('execute', 'function',
   'studymate_private.signed_in_user', 'studymate_private.acting_for');
-call studymate_private.set_access(null, 'function', 'studymate_private.check_id', 'public.studymate_set_teacher');
+call studymate_private.set_access(null, 'function', 'studymate_private.check_id');

@@ -20,7 +20,9 @@ language sql immutable set search_path = '' as $$
     (12, 'studymate_uploads', 'user_id = $1', false),
     (13, 'studymate_teachers', 'user_id = $1', false),  -- A file must not be able to grant rights.
     (14, 'studymate_notes', 'user_id = $1', true),
-    (15, 'studymate_reflections', 'session_id = any ($2)', true)
+    (15, 'studymate_reflections', 'session_id = any ($2)', true),
+    (20, 'studymate_class_members', 'user_id = $1', true),
+    (21, 'studymate_class_teachers', 'user_id = $1', false)
 $$;
 
 -- {table: [rows]}, from one snapshot.

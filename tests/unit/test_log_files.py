@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backend import StudyMateError, tables
-from backend.analytics._cells import as_seen
 from backend.analytics.log_file import ReadOptions, read_log
+from backend.tables import as_seen
 from tests.support.helpers import refused
 
 PLAIN = "learner,topic,correct,item\nZoë,sums,1,q1\nZoë,sums,0,\n"

@@ -1,35 +1,29 @@
 """A class at a glance, worked out from its answers and marks."""
 
-import re
 import time
 from collections import defaultdict
 from typing import Any
 
 from ..courses.course import Topic, find_problem
 from ..courses.uncharted import AnyCourse
-from ..db.store import Store
 from ..grading.checking import chosen_text
 from ..learning.misconceptions import merged, was_pruned
 from ..learning.policy import status, understanding
-from ..learning.state import Answer, TopicState
+from ..learning.state import Answer
 from ..output import iso
-from ..storage.events import class_events
-from ..storage.predictors import load_predictor
-from ._pupil import Pupil
+from ._pupil import Pupil, load_pupils, topics_shown
 from ._questions import question_table
+from .group import Group, Person
 
 _EVIDENCE_SHOWN = 3
 _MOST_CHARS_QUOTED = 500
 
 
-async def class_picture(course: AnyCourse, store: Store) -> tuple[dict[str, Any], list[Pupil]]:
+async def class_picture(group: Group) -> tuple[dict[str, Any], list[Pupil]]:
     """The report as plain data, and the learners behind it for the charts."""
-    predictor, now = await load_predictor(store, course.id), time.time()
-    pupils = [Pupil.of(events, predictor) async for events in class_events(store, course.id, "wrong words")]
-    pupils.sort(key=lambda pupil: _natural(pupil.id))
-    answered = {topic_id for pupil in pupils for topic_id in pupil.learner.topics}
-    unlisted = answered - {topic.id for topic in course.teaching_order}
-    topics = [*course.teaching_order, *map(course.stored_topic, sorted(unlisted, key=_natural))]
+    course, now = group.course, time.time()
+    pupils = await load_pupils(group, "wrong words", with_curves=True)
+    topics = topics_shown(course, pupils)
     picture = {
         "course": course.id,
         "title": course.title or "Learners with no course",
@@ -46,18 +40,18 @@ async def class_picture(course: AnyCourse, store: Store) -> tuple[dict[str, Any]
             for topic, state in pupil.learner.topics.items()
             if state.next_review and state.next_review <= now
         ],
-        "learners": [{"id": pupil.id, "topics": {t.id: _cell(pupil, t.id) for t in topics}} for pupil in pupils],
+        "learners": [_learner(group.people[pupil.id], pupil, topics) for pupil in pupils],
     }
     return picture, pupils
 
 
-def _natural(name: str) -> list[str]:
-    """KC2 before KC10."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())]
+def _learner(person: Person, pupil: Pupil, topics: list[Topic]) -> dict[str, Any]:
+    cells = {topic.id: _cell(pupil, topic.id) for topic in topics}
+    return {"id": person.id, "name": person.name, "class_name": person.class_name, "topics": cells}
 
 
 def _cell(pupil: Pupil, topic: str) -> dict[str, Any]:
-    state = pupil.learner.topics.get(topic) or TopicState()
+    state = pupil.state(topic)
     return {
         "status": status(state),
         "understanding": understanding(state) if state.answers else None,

@@ -1,0 +1,196 @@
+"""A course's classes: their rosters and their teachers."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..checks import check_flag, check_id, check_text, invalid
+from ..db.connect import StoreLike, as_store
+from ..db.store import Store
+from ..errors import StudyMateError
+from ..files import read_bytes
+from ..storage.catalogue import CourseLike, resolve_course, resolve_without_store
+from ..storage.events import answer_counts
+from ..storage.rosters import Member, delete_class, load_members, set_members
+from ..storage.teachers import posts_in, set_teaching
+from ..tables import as_seen
+from .group import natural, no_such_class
+from .roster_file import MAX_NAME_CHARS, MAX_ROSTER_BYTES, MOST_LEARNERS, Names, as_tokens_spell_it, read_roster
+
+
+@dataclass(frozen=True, kw_only=True)
+class SchoolClass:
+    """A class of one course.
+
+    Attributes:
+        name: What it is called, such as `7B`.
+        learners: Display names by learner id, in order of name. None where the roster gave no name.
+        teachers: The ids of those who teach this class, and not the whole course.
+    """
+
+    name: str
+    learners: dict[str, str | None]
+    teachers: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RosterChange:
+    """What a new roster does to a class. Each list holds learner ids.
+
+    Attributes:
+        applied: Whether it has been stored.
+        learners: Display names by id, of everyone whom it lists.
+        added: Those who were in no class.
+        moved: By learner, the class that they leave for this one.
+        removed: Display names by id, of those who leave and are then in no class. Their progress stays.
+        unknown: Those with no record in the course: they have yet to start, or their id is mistyped.
+    """
+
+    applied: bool
+    learners: dict[str, str | None]
+    added: list[str]
+    moved: dict[str, str]
+    removed: dict[str, str | None]
+    unknown: list[str]
+
+
+async def list_classes(*, course: CourseLike = None, store: StoreLike = None) -> list[SchoolClass]:
+    """Return a course's classes, in order of name. `store` is a trusted one.
+
+    Raises `StudyMateError` for bad input or a database fault.
+    """
+    database, course_id = as_store(store), _course_id(course)
+    rosters: dict[str, list[Member]] = defaultdict(list)
+    teachers: dict[str, list[str]] = defaultdict(list)
+    for member in (await load_members(database, course_id)).values():
+        rosters[member.class_name].append(member)
+    for post in await posts_in(database, course_id):
+        if post.class_name is not None:
+            teachers[post.class_name].append(post.user_id)
+    return [
+        SchoolClass(name=name, learners=_names(rosters[name]), teachers=teachers[name])
+        for name in sorted({*rosters, *teachers}, key=natural)
+    ]
+
+
+async def set_roster(
+    class_name: str,
+    learners: Mapping[str, str | None] | str | os.PathLike[str],
+    *,
+    replace: bool = True,
+    apply: bool = True,
+    course: CourseLike = None,
+    store: StoreLike = None,
+) -> RosterChange:
+    """Put learners in a class, which is made if it is new. Each leaves any other class, and keeps their progress.
+
+    Args:
+        class_name: Such as `7B`.
+        learners: Display names by learner id; or a CSV, TSV or XLSX file of them.
+        replace: Whether those who are not listed leave the class.
+        apply: False only says what would change.
+        course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
+        store: A trusted store; by default the one from settings.
+
+    Raises:
+        StudyMateError: For bad input, an unknown course or a database fault.
+    """
+    class_name, database = check_class_name(class_name), as_store(store)
+    replace, apply, names = check_flag(replace, "replace"), check_flag(apply, "apply"), _checked_names(learners)
+    course_id = _course_id(await resolve_course(course, database))
+    members, with_records = await load_members(database, course_id), await answer_counts(database, course_id)
+    staying = [members[user_id] for user_id in names if user_id in members]
+    unlisted = [each for each in members.values() if each.class_name == class_name and each.id not in names]
+    if apply:
+        await set_members(database, course_id, class_name, names, replace=replace)
+    return RosterChange(
+        applied=apply,
+        learners=names | {member.id: names[member.id] or member.name for member in staying},
+        added=[user_id for user_id in names if user_id not in members],
+        moved={member.id: member.class_name for member in staying if member.class_name != class_name},
+        removed=_names(unlisted) if replace else {},
+        unknown=[user_id for user_id in names if user_id not in with_records],
+    )
+
+
+async def remove_class(class_name: str, *, course: CourseLike = None, store: StoreLike = None) -> None:
+    """Remove a class's roster, and its teachers' rights. Its learners keep their progress.
+
+    Raises `StudyMateError` for bad input, an unknown class or a database fault.
+    """
+    class_name, database, course_id = check_class_name(class_name), as_store(store), _course_id(course)
+    await _require_class(database, course_id, class_name)
+    await delete_class(database, course_id, class_name)
+
+
+async def set_teacher(
+    user_id: str,
+    *,
+    teaches: bool = True,
+    class_name: str | None = None,
+    may_erase: bool | None = None,
+    course: CourseLike = None,
+    store: StoreLike = None,
+) -> list[str]:
+    """Let a signed-in Supabase user read the progress and conversations of a course or of one class, or stop them.
+
+    Args:
+        user_id: The teacher's Supabase user id.
+        teaches: False takes the right away.
+        class_name: The class. None is the whole course.
+        may_erase: Whether they may also export and erase those learners. None leaves that as it is: at first, no.
+        course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
+        store: A trusted store; by default the one from settings.
+
+    Returns:
+        The ids of the teachers of the whole course, or of that class.
+
+    Raises:
+        StudyMateError: For bad input, an unknown class or a database fault.
+    """
+    user_id = as_tokens_spell_it(check_id(user_id, "user_id"))
+    if re.fullmatch(r"[^@|]+@[^@]+\.\w+", user_id):
+        raise invalid("user_id", "must be the teacher's Supabase user id, not their email address")
+    teaches, course_id, database = check_flag(teaches, "teaches"), _course_id(course), as_store(store)
+    if may_erase is not None:
+        may_erase = check_flag(may_erase, "may_erase")
+    if class_name is not None:
+        class_name = check_class_name(class_name)
+        await _require_class(database, course_id, class_name)
+    return await set_teaching(database, user_id, course_id, teaches=teaches, class_name=class_name, may_erase=may_erase)
+
+
+def check_class_name(name: object) -> str:
+    return as_seen(check_id(name, "class_name"))
+
+
+def _course_id(course: CourseLike) -> str:
+    return check_id(resolve_without_store(course).id, "course")
+
+
+def _names(members: Iterable[Member]) -> Names:
+    return {member.id: member.name for member in sorted(members, key=lambda each: natural(each.name or each.id))}
+
+
+async def _require_class(store: Store, course_id: str, class_name: str) -> None:
+    known = [each.name for each in await list_classes(course=course_id, store=store)]
+    if class_name not in known:
+        raise no_such_class(class_name, known)
+
+
+def _checked_names(learners: object) -> Names:
+    if isinstance(learners, str | os.PathLike):
+        return read_roster(read_bytes(Path(learners), MAX_ROSTER_BYTES), os.fspath(learners))
+    if not isinstance(learners, Mapping):
+        raise invalid("learners", f"must be a dict of names by id, or a file, not {type(learners).__name__}")
+    if len(learners) > MOST_LEARNERS:
+        raise StudyMateError(f"A class may have {MOST_LEARNERS:,} learners at most")
+    names: Names = {}
+    for user_id, name in learners.items():
+        if name is not None and len(check_text(name, "name")) > MAX_NAME_CHARS:
+            raise invalid("name", f"is longer than the limit of {MAX_NAME_CHARS} characters")
+        names[check_id(user_id, "learner")] = check_text(name or "", "name").strip() or None
+    return names

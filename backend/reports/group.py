@@ -1,0 +1,60 @@
+"""The learners whom a report is about: a whole course's, or those of some of its classes."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from ..courses.uncharted import AnyCourse
+from ..db.store import Store
+from ..errors import StudyMateError
+from ..storage.events import answer_counts
+from ..storage.rosters import Member, load_members
+
+
+@dataclass(frozen=True, kw_only=True)
+class Person:
+    """A learner, as a teacher knows them."""
+
+    id: str
+    # From a roster, or else their id.
+    name: str
+    class_name: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group:
+    store: Store
+    course: AnyCourse
+    # By id, in order of name. Some may have no record yet.
+    people: dict[str, Person]
+    # Those of them who are on a roster.
+    members: dict[str, Member]
+
+
+async def load_group(store: Store, course: AnyCourse, class_names: Collection[str] | None = None) -> Group:
+    """With no `class_names`, everyone who has a record in the course or is on one of its rosters."""
+    members = await load_members(store, course.id)
+    if class_names is None:
+        ids = {*members, *await answer_counts(store, course.id)}
+    else:
+        members = {member.id: member for member in members.values() if member.class_name in class_names}
+        ids = set(members)
+    people = [person(user_id, members.get(user_id)) for user_id in ids]
+    people.sort(key=lambda each: (natural(each.name), each.id))
+    return Group(store=store, course=course, people={each.id: each for each in people}, members=members)
+
+
+def person(user_id: str, member: Member | None) -> Person:
+    if member is None:
+        return Person(id=user_id, name=user_id, class_name=None)
+    return Person(id=user_id, name=member.name or user_id, class_name=member.class_name)
+
+
+def natural(name: str) -> list[str]:
+    """KC2 before KC10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())]
+
+
+def no_such_class(name: str, known: Collection[str]) -> StudyMateError:
+    others = f"It has: {', '.join(sorted(known, key=natural))}" if known else "It has none that you may see."
+    return StudyMateError(f"This course has no class {name!r}. {others}", "NOT_FOUND")

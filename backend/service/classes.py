@@ -1,0 +1,96 @@
+"""What a teacher teaches, and who may arrange a course's classes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from .. import reports
+from ..courses.course import Course
+from ..courses.uncharted import AnyCourse
+from ..db.store import Store
+from ..reports.classes import RosterChange, SchoolClass, check_class_name
+from ..reports.group import natural
+from ..storage.saved_courses import saved_versions
+from .caller import Caller, unauthorized
+from .remit import Remit, posts_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaughtCourse:
+    id: str
+    title: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class CourseOverview:
+    id: str
+    title: str
+    # False for a teacher of some of its classes.
+    is_whole: bool
+    # It is kept in the store, so that it can be changed there.
+    is_saved: bool
+    # Titles by id, in teaching order. Empty where the store has only results.
+    topics: dict[str, str]
+    # Those that the caller teaches.
+    classes: list[SchoolClass]
+
+
+class Classes:
+    """A roster decides whom its teachers see, so only a teacher of the whole course may change one."""
+
+    def __init__(self, caller: Caller, store: Store, courses: Sequence[AnyCourse]) -> None:
+        self._caller, self._store, self._courses = caller, store, courses
+
+    async def courses(self) -> list[TaughtCourse]:
+        """For a trusted caller, all that are saved or served. Anyone who teaches nothing is refused."""
+        taught = {post.course_id for post in await posts_of(self._caller, self._store)}
+        if not taught and not self._caller.is_trusted:
+            raise unauthorized()
+        titles = {saved.id: saved.title for saved in await saved_versions(self._store)}
+        titles |= {course.id: course.title for course in self._courses if isinstance(course, Course)}
+        courses = [TaughtCourse(id=course_id, title=titles.get(course_id, course_id)) for course_id in taught or titles]
+        return sorted(courses, key=lambda course: (natural(course.title), course.id))
+
+    async def overview(self, course_id: str) -> CourseOverview:
+        remit = await self._remit(course_id)
+        course, own = remit.course, remit.class_names
+        classes = await reports.list_classes(course=course, store=self._store)
+        return CourseOverview(
+            id=course.id,
+            title=course.title,
+            is_whole=own is None,
+            is_saved=isinstance(course, Course) and course.version is not None,
+            topics={topic.id: topic.title for topic in course.teaching_order},
+            classes=[each for each in classes if own is None or each.name in own],
+        )
+
+    async def set_roster(
+        self,
+        course_id: str,
+        class_name: str,
+        learners: Mapping[str, str | None],
+        *,
+        replace: bool = True,
+        apply: bool = True,
+    ) -> RosterChange:
+        """`learners` are names by id, as `reports.roster_file.read_roster` gives them."""
+        course = await self._whole(course_id)
+        names = dict(learners.items())  # Text would be taken for a file on the server.
+        return await reports.set_roster(
+            class_name, names, replace=replace, apply=apply, course=course, store=self._store
+        )
+
+    async def remove(self, course_id: str, class_name: str) -> None:
+        await reports.remove_class(class_name, course=await self._whole(course_id), store=self._store)
+
+    async def set_teacher(self, course_id: str, class_name: str, user_id: str, *, teaches: bool = True) -> list[str]:
+        """Returns the class's teachers. Teaching a whole course, and erasing, are only the operator's to give."""
+        course, name = await self._whole(course_id), check_class_name(class_name)
+        return await reports.set_teacher(user_id, teaches=teaches, class_name=name, course=course, store=self._store)
+
+    async def _whole(self, course_id: str) -> AnyCourse:
+        remit = await self._remit(course_id)
+        remit.require_whole_course()
+        return remit.course
+
+    async def _remit(self, course_id: str) -> Remit:
+        return await Remit.of(self._caller, self._store, self._courses, course_id)

@@ -1,0 +1,121 @@
+"""What a teacher may see of their learners, and change for them."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from .. import reports
+from ..courses.uncharted import NO_COURSE, AnyCourse
+from ..db.store import Store, arun
+from ..errors import StudyMateError
+from ..reports import attention, keys, mastery
+from ..reports.moving import move_learner
+from ..reports.story import Story, has_taken_part, story
+from ..storage.notes import Notebook
+from ..storage.rosters import places_of
+from ..storage.teachers import posts_held
+from .caller import Caller, unauthorized
+from .remit import Remit
+
+_NO_REASON = "No reason was given."
+
+
+class Oversight:
+    """For a trusted caller, a teacher of the whole course, or a teacher of some of its classes.
+
+    Where `class_name` is None, it means every learner whom the caller teaches. A change is recorded as the caller's.
+    """
+
+    def __init__(self, caller: Caller, store: Store, courses: Sequence[AnyCourse]) -> None:
+        self._caller, self._store, self._courses = caller, store, courses
+
+    async def today(self, course_id: str, class_name: str | None = None) -> attention.Today:
+        remit = await self._remit(course_id)
+        return await attention.today(await remit.group(class_name))
+
+    async def story(self, course_id: str, user_id: str, before: int | None = None) -> Story:
+        """`before` is a position in their conversation."""
+        remit = await self._remit(course_id)
+        return await story(self._store, remit.course, await remit.learner(user_id), before)
+
+    async def overrule(self, course_id: str, user_id: str, answer: int, correct: bool, why: str = "") -> None:
+        await self._override(course_id, user_id, why, answer=answer, correct=correct)
+
+    async def mark_topic(
+        self, course_id: str, user_id: str, topic: str, mark: Literal["mastered", "open"], why: str = ""
+    ) -> None:
+        await self._override(course_id, user_id, why, topic=topic, mark=mark)
+
+    async def move(self, course_id: str, user_id: str, topic: str, why: str = "") -> None:
+        remit = await self._remit(course_id)
+        learner, course = await remit.learner(user_id), remit.course_with_questions()
+        reason = f"Moved here. {why}".strip()
+        await move_learner(self._store, course, learner.id, topic, by=remit.signature, why=reason)
+
+    async def remove_note(self, course_id: str, user_id: str, note_id: str) -> bool:
+        """False if they have no such note."""
+        remit = await self._remit(course_id)
+        learner = await remit.learner(user_id)
+        if not await has_taken_part(self._store, remit.course, learner.id):
+            return False
+        return await arun(self._store, Notebook(learner.id).forget(note_id))
+
+    async def questions(self, course_id: str, class_name: str | None = None) -> list[keys.QuestionResult]:
+        remit = await self._remit(course_id)
+        return await keys.questions(await remit.group(class_name))
+
+    async def question(self, course_id: str, question_id: str, class_name: str | None = None) -> keys.Question:
+        remit = await self._remit(course_id)
+        return await keys.question(await remit.group(class_name), remit.course_with_questions(), question_id)
+
+    async def change_key(
+        self, course_id: str, question_id: str, key: Sequence[str], confirm_version: int | None = None
+    ) -> keys.KeyChange:
+        """A preview, until its `version` is passed back. Classes share a key, so it takes a whole course's teacher."""
+        remit = await self._remit(course_id)
+        remit.require_whole_course()
+        course = remit.course_with_questions()
+        return await keys.change_key(self._store, course, question_id, key, confirm_version=confirm_version)
+
+    async def mastery(self, course_id: str, class_name: str | None = None) -> mastery.MasteryMap:
+        remit = await self._remit(course_id)
+        return await mastery.mastery_map(await remit.group(class_name))
+
+    async def gradebook(self, course_id: str, class_name: str | None = None) -> bytes:
+        """CSV."""
+        return mastery.gradebook(await self.mastery(course_id, class_name))
+
+    async def may_erase(self, course_id: str, user_id: str) -> bool:
+        """Whether the operator has given the caller the right to export and erase the learners of this one's class."""
+        remit = await self._remit(course_id)
+        return remit.may_erase(remit.course.id, (await remit.learner(user_id)).class_name)
+
+    async def export(self, course_id: str, user_id: str) -> dict[str, Any]:
+        """The document that `export_learner` gives."""
+        return await reports.export_learner(await self._erasable(course_id, user_id), store=self._store)
+
+    async def erase(self, course_id: str, user_id: str) -> dict[str, int]:
+        """How many rows each table lost."""
+        return await reports.erase_learner(await self._erasable(course_id, user_id), store=self._store)
+
+    async def _erasable(self, course_id: str, user_id: str) -> str:
+        """Both reach everything that is held about the person, so the right must cover all of it."""
+        remit = await self._remit(course_id)
+        learner = await remit.learner(user_id)
+        if not remit.may_erase(remit.course.id, learner.class_name):
+            raise unauthorized()
+        places = [place for place in await places_of(self._store, learner.id) if place.course_id != NO_COURSE.id]
+        if not all(remit.may_erase(place.course_id, place.class_name) for place in places):
+            raise StudyMateError("This learner is also in a course where you lack that right. Ask the operator.")
+        if not self._caller.is_trusted and await posts_held(self._store, learner.id):
+            raise StudyMateError("This person is also a teacher. Ask the operator.")
+        return learner.id
+
+    async def _override(self, course_id: str, user_id: str, why: str, **change: Any) -> None:
+        remit = await self._remit(course_id)
+        learner, reason = await remit.learner(user_id), why.strip() or _NO_REASON
+        await reports.override(
+            learner.id, by=remit.signature, why=reason, course=remit.course, store=self._store, **change
+        )
+
+    async def _remit(self, course_id: str) -> Remit:
+        return await Remit.of(self._caller, self._store, self._courses, course_id)

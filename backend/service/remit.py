@@ -1,0 +1,111 @@
+"""How much of one course is a caller's to see and change."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from ..checks import check_id
+from ..courses.course import Course
+from ..courses.uncharted import AnyCourse, SavedId, UnchartedCourse
+from ..db.store import Store
+from ..errors import StudyMateError
+from ..reports.classes import check_class_name
+from ..reports.group import Group, Person, load_group, no_such_class, person
+from ..storage.catalogue import resolve_course
+from ..storage.rosters import load_members, places_of
+from ..storage.teachers import Post, posts_held, posts_in
+from .caller import Caller, Role, unauthorized
+from .courses import named_course
+
+# Whom a trusted caller's changes are recorded as made by.
+OPERATOR = "operator"
+
+
+async def posts_of(caller: Caller, store: Store) -> list[Post]:
+    """Empty for a trusted caller, who needs none."""
+    if caller.role is not Role.TEACHER:
+        return []
+    return await posts_held(store, str(caller.user_id))
+
+
+def _covers(post: Post, course_id: str, class_name: str | None) -> bool:
+    return post.course_id == course_id and post.class_name in (None, class_name)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remit:
+    """Only a trusted caller, or a teacher of the course or of one of its classes, has one."""
+
+    caller: Caller
+    store: Store
+    course: AnyCourse
+    # In every course.
+    posts: list[Post]
+
+    @classmethod
+    async def of(cls, caller: Caller, store: Store, served: Sequence[AnyCourse], course_id: str | None) -> Self:
+        """The right is checked first, so that nobody else learns whether the course exists."""
+        named, posts = named_course(served, course_id), await posts_of(caller, store)
+        if not caller.is_trusted and not any(post.course_id == named.id for post in posts):
+            raise unauthorized()
+        if isinstance(named, SavedId):
+            named = UnchartedCourse(named.id)  # One that is known only from imported results has learners to show.
+        return cls(caller=caller, store=store, course=await resolve_course(named, store), posts=posts)
+
+    @property
+    def class_names(self) -> set[str] | None:
+        """None for the whole course."""
+        own = [post.class_name for post in self.posts if post.course_id == self.course.id]
+        if self.caller.is_trusted or None in own:
+            return None
+        return set(filter(None, own))
+
+    @property
+    def signature(self) -> str:
+        return self.caller.user_id or OPERATOR
+
+    def require_whole_course(self) -> None:
+        if self.class_names is not None:
+            raise unauthorized()
+
+    def course_with_questions(self) -> Course:
+        if not isinstance(self.course, Course):
+            raise StudyMateError("Only this course's results are here, and not its questions. Upload the course first.")
+        return self.course
+
+    async def group(self, class_name: str | None) -> Group:
+        """That class, or else everyone whom the caller teaches."""
+        if class_name is None:
+            return await load_group(self.store, self.course, self.class_names)
+        class_name = check_class_name(class_name)
+        if self.class_names is not None and class_name not in self.class_names:
+            raise unauthorized()
+        group = await load_group(self.store, self.course, [class_name])
+        if not group.people and class_name not in await self._known_classes():
+            raise no_such_class(class_name, await self._known_classes())
+        return group
+
+    async def learner(self, user_id: str) -> Person:
+        """To a teacher of a class, another class's learner looks the same as one who does not exist."""
+        user_id = check_id(user_id, "user_id")
+        member = (await load_members(self.store, self.course.id)).get(user_id)
+        if self.class_names is not None and (member is None or member.class_name not in self.class_names):
+            raise unauthorized()
+        if member is None and not any(
+            each.course_id == self.course.id for each in await places_of(self.store, user_id)
+        ):
+            raise StudyMateError(
+                "That learner has no record in this course, and is in none of its classes", "NOT_FOUND"
+            )
+        return person(user_id, member)
+
+    def may_erase(self, course_id: str, class_name: str | None) -> bool:
+        """Or export, a learner of that class."""
+        rights = (post.may_erase for post in self.posts if _covers(post, course_id, class_name))
+        return self.caller.is_trusted or any(rights)
+
+    async def _known_classes(self) -> set[str]:
+        members, posts = await load_members(self.store, self.course.id), await posts_in(self.store, self.course.id)
+        return {member.class_name for member in members.values()} | {
+            each.class_name for each in posts if each.class_name
+        }

@@ -1,0 +1,152 @@
+"""A teacher's uploads: a course, a question bank or results. Each is previewed before anything is stored."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ..agents.courses import CoursePreview, preview_course
+from ..analytics.importing import Imported, import_answers, plan_import
+from ..analytics.log_file import ReadOptions
+from ..analytics.preview import Preview
+from ..banks.importing import ImportedBank, course_id_for, read_bank
+from ..checks import check_count, check_id
+from ..courses.checking import check_file
+from ..courses.course import Course
+from ..courses.editing import with_topics
+from ..courses.uncharted import AnyCourse
+from ..db.store import Store
+from ..errors import StudyMateError
+from ..storage.rosters import load_members
+from ..storage.saved_courses import look_up, save_edition
+from ..storage.teachers import posts_in, set_teaching
+from .caller import Caller, unauthorized
+from .remit import Remit, posts_of
+from .uploaded import UploadedFile, in_teachers_words, on_disk
+
+
+@dataclass(frozen=True, kw_only=True)
+class CourseUpload:
+    applied: bool
+    # As it would be saved, answer keys included.
+    course: Course
+    # What that does to learners. Its `latest_version` is the one to confirm with.
+    effects: CoursePreview
+    # Titles by id, of the topics that the course has had so far.
+    former_topics: dict[str, str]
+    # About the file.
+    warnings: list[str]
+    # For a bank: what became of each question.
+    bank: ImportedBank | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResultsUpload:
+    preview: Preview
+    # The file's learners who are in no class, where the course has classes.
+    unlisted: list[str]
+    # None until it is stored.
+    imported: Imported | None
+
+
+class Uploads:
+    """A teacher of a whole course may change it, and make new ones. One of a class may only upload its results."""
+
+    def __init__(self, caller: Caller, store: Store, courses: Sequence[AnyCourse]) -> None:
+        self._caller, self._store, self._courses = caller, store, courses
+
+    async def course(self, file: UploadedFile, confirm_version: int | None = None) -> CourseUpload:
+        """A course file. The id in it says whether it is a new course, or a new version of one."""
+        await self._require_author()
+        with on_disk(file) as path:
+            course, traps = await asyncio.to_thread(check_file, path)
+        warnings = [f"Line {trap.line} ({trap.part}): {trap.warning}" for trap in traps]
+        return await self._save(course, warnings, confirm_version)
+
+    async def bank(
+        self,
+        file: UploadedFile,
+        *,
+        course_id: str | None = None,
+        title: str | None = None,
+        language: str = "en",
+        confirm_version: int | None = None,
+    ) -> CourseUpload:
+        """Its questions join the course `course_id`; or else they make a new one, with this `title` and `language`."""
+        await self._require_author()
+        base = None
+        if course_id is not None:
+            remit = await Remit.of(self._caller, self._store, self._courses, course_id)
+            remit.require_whole_course()
+            base = remit.course if isinstance(remit.course, Course) else None
+            language = remit.course.language
+        name = check_id(title or file.stem, "title").strip()
+        new_id = course_id or course_id_for(name)
+        with on_disk(file) as path:
+            bank = await asyncio.to_thread(read_bank, path, course_id=new_id, title=name, language=language)
+        if bank.course is None:
+            reasons = "".join(f" Line {each.line}: {each.why}" for each in bank.left_out[:3])
+            raise StudyMateError(f"No question of {file.name} could be used.{reasons}")
+        # A confirmation that is repeated finds the course made already.
+        if course_id is None and confirm_version is None and await self._is_taken(new_id):
+            raise StudyMateError(f"There is a course called “{name}” already. Give this one another name.")
+        course = with_topics(base, bank.course.topics) if base else bank.course
+        return replace(await self._save(course, list(bank.warnings), confirm_version), bank=bank)
+
+    async def results(
+        self, course_id: str, file: UploadedFile, options: ReadOptions | None = None, *, apply: bool = False
+    ) -> ResultsUpload:
+        """Answers that are there already are not stored again."""
+        remit = await Remit.of(self._caller, self._store, self._courses, course_id)
+        with on_disk(file) as path:
+            plan = await plan_import(path, remit.course, self._store, options)
+        members = await load_members(self._store, remit.course.id)
+        if remit.class_names is not None:
+            for row in plan.log.rows:
+                if row.learner not in members or members[row.learner].class_name not in remit.class_names:
+                    raise StudyMateError(
+                        f"{file.name}, line {row.line}: {row.learner!r} is not the id of a learner in your classes"
+                    )
+        learners = {row.learner for row in plan.log.rows}
+        return ResultsUpload(
+            preview=replace(plan.preview, warnings=list(map(in_teachers_words, plan.preview.warnings))),
+            unlisted=sorted(learners - members.keys()) if members else [],
+            imported=await import_answers(plan, self._store) if apply else None,
+        )
+
+    async def _save(self, course: Course, warnings: list[str], confirm_version: int | None) -> CourseUpload:
+        is_new = not await self._is_taken(course.id)
+        if not is_new and not await self._teaches_whole(course.id):
+            raise StudyMateError(f"Another course has the id {course.id!r}. Give this one an id of its own.")
+        if any(isinstance(served, Course) and served.id == course.id for served in self._courses):
+            raise StudyMateError("This course is read from a file on the server. Ask whoever runs it to change that.")
+        effects = await preview_course(course, self._store)
+        former = (await look_up(self._store, course.id)).uncharted.known_titles
+        if confirm_version is not None:
+            await save_edition(self._store, course, check_count(confirm_version, "confirm_version"))
+            if is_new and self._caller.user_id:
+                teacher = self._caller.user_id
+                await set_teaching(self._store, teacher, course.id, teaches=True, class_name=None, may_erase=None)
+        return CourseUpload(
+            applied=confirm_version is not None,
+            course=course,
+            effects=effects,
+            former_topics=dict(former),
+            warnings=warnings,
+        )
+
+    async def _require_author(self) -> None:
+        posts = await posts_of(self._caller, self._store)
+        if not self._caller.is_trusted and not any(post.class_name is None for post in posts):
+            raise unauthorized()
+
+    async def _teaches_whole(self, course_id: str) -> bool:
+        posts = await posts_of(self._caller, self._store)
+        return self._caller.is_trusted or any((post.course_id, post.class_name) == (course_id, None) for post in posts)
+
+    async def _is_taken(self, course_id: str) -> bool:
+        """Whoever makes a course becomes its teacher, so an id with anything under it is not free."""
+        listing = await look_up(self._store, course_id)
+        is_served = any(course.id == course_id for course in self._courses)
+        if listing.edition or listing.has_learners or is_served:
+            return True
+        return bool(await posts_in(self._store, course_id) or await load_members(self._store, course_id))

@@ -1,0 +1,63 @@
+"""Learners' conversations with the tutor, as a teacher reads them."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from ..db.store import Call, Store, arun
+from .messages import decode_row
+
+
+@dataclass(frozen=True, kw_only=True)
+class Line:
+    """One message."""
+
+    position: int
+    role: str
+    text: str
+    at: datetime
+    # The number of the graded answer that it became.
+    answer: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transcript:
+    # False for a learner who is known only from imports, or from an app's own conversations.
+    has_met_tutor: bool = False
+    # The topic that the tutor has them on.
+    topic: str | None = None
+    # Oldest first.
+    lines: tuple[Line, ...] = ()
+
+
+async def load_transcripts(
+    store: Store,
+    course_id: str,
+    user_ids: list[str],
+    limit: int,
+    *,
+    role: Literal["user"] | None = None,
+    before: int | None = None,
+) -> dict[str, Transcript]:
+    """By learner: their last `limit` messages before that position."""
+
+    def decode(rows: list[dict[str, Any]]) -> dict[str, Transcript]:
+        return dict.fromkeys(user_ids, Transcript()) | {row["user_id"]: _transcript(row) for row in rows}
+
+    arguments = {"course_id": course_id, "user_ids": user_ids, "limit": limit, "role": role, "before": before}
+    return await arun(store, Call("transcripts", arguments, decode, bulk=len(user_ids) > 1))
+
+
+def _transcript(row: dict[str, Any]) -> Transcript:
+    lines: list[Line] = []
+    said_at = None
+    for stored in row["messages"]:
+        message = decode_row(row["session_id"], stored)
+        # A turn has the time of the tutor's own clock, as its answer does. A reply takes that of its turn.
+        if message.role == "user":
+            said_at = stored["said_at"] and datetime.fromtimestamp(stored["said_at"], UTC)
+        at = said_at or message.created_at
+        lines.append(
+            Line(position=message.position, role=message.role, text=message.content, at=at, answer=stored["answer"])
+        )
+    return Transcript(has_met_tutor=row["session_id"] is not None, topic=row["topic"], lines=tuple(lines))
