@@ -6,6 +6,9 @@ from datetime import datetime
 
 from ..db.store import Call, Store, arun
 from ._shapes import read
+from .personal_data import Tables
+
+_MEMBERS = "studymate_class_members"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,3 +50,11 @@ async def delete_class(store: Store, course_id: str, class_name: str) -> None:
 
 async def places_of(store: Store, user_id: str) -> list[Place]:
     return await arun(store, Call("places", {"user_id": user_id}, lambda rows: read(list[Place], rows)))
+
+
+async def without_places_held(store: Store, user_id: str, tables: Tables) -> Tables:
+    """An export, less its places in courses where this store has the learner on a roster already."""
+    held = [place.course_id for place in await places_of(store, user_id) if place.class_name is not None]
+    if not held:
+        return tables
+    return tables | {_MEMBERS: [row for row in tables.get(_MEMBERS, []) if row.get("course_id") not in held]}

@@ -1,0 +1,92 @@
+"""A roster as people paste and save it."""
+
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backend import StudyMateError
+from backend.reports.roster_file import read_roster
+from tests.support.helpers import refused
+from tests.support.workbooks import workbook
+
+CLASS = {"s1": "Ana López", "s2": "Bo Li"}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "s1, Ana López\ns2, Bo Li".encode(),
+        "\n  s1\tAna\tLópez \r\n\r\ns2\tBo\tLi\r\n".encode(),
+        "s1;Ana López\rs2;Bo Li\r".encode("cp1252"),
+        "s1\u200b,Ana  Lo\u0301pez\ns2,Bo Li\ns2,Bo Li\ns1".encode(),
+        "id,name\ns1,Ana López\ns2,Bo Li\n".encode("utf-8-sig"),
+        "Name\tStudent ID\nAna López\ts1\nBo Li\ts2\n".encode("utf-16"),
+        "Year 7 maths\n\nSurname;First name;Email;ID number\nLópez;Ana;a@x.org;s1\nLi;Bo;b@x.org;s2\n".encode(),
+        "Student,ID,Section\nAna López,s1,A\nBo Li,s2,A\n".encode(),
+        workbook(Notes=[["Bring pencils"]], Roster=[["User ID", "Full name"], ["s1", "Ana López"], ["s2", "Bo Li"]]),
+    ],
+    ids=range(9),
+)
+def test_every_way_of_saving_it_gives_the_same_class(data):
+    assert read_roster(data, "roster") == CLASS
+
+
+@pytest.mark.parametrize(
+    ("data", "names"),
+    [
+        (b"student7\nstudent8", {"student7": None, "student8": None}),
+        (b's1, Li, Bo\ns2,"Ng, Al"\ns3\tOz, Di', {"s1": "Li, Bo", "s2": "Ng, Al", "s3": "Oz, Di"}),
+        (b"A1B2C3D4-0000-4000-8000-00000000ABCD,Al", {"a1b2c3d4-0000-4000-8000-00000000abcd": "Al"}),
+        (workbook(Roster=[["id", "name"], [417, "Al"]]), {"417": "Al"}),
+    ],
+    ids=range(4),
+)
+def test_ids_and_names_as_they_are_meant(data, names):
+    assert read_roster(data, "roster") == names
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b" \n", "lists no learners"),
+        (b"id,name\n", "lists no learners"),
+        (b"First name,Surname\nAna,Lopez", "no column of ids"),
+        (workbook(Roster=[["s1", "Ana"]]), "no column of ids"),
+        (b"id,name\ns1,Ana\n,Bo", "line 3: this learner has no id"),
+        (b"s1,Ana\ns1,Bo", "line 2: the id 's1' is given to two names"),
+        (b"1.23457E+11,Ana", "rounded the id"),
+        (b"s1," + b"x" * 201, "a name 200"),
+        (b"s1," + b"x" * 200_000, "line 1: it is too long"),
+        (b"\n".join(b"s%d" % n for n in range(5001)), "5,000 learners at most"),
+        (b"x" * (2**21 + 1), "limit of 2 MiB"),
+    ],
+    ids=range(11),
+)
+def test_what_cannot_be_used_is_refused_with_its_cause(data, cause):
+    with refused(match=cause):
+        read_roster(data, "roster")
+
+
+_names = st.text("abé漢,;\"' .-", min_size=1, max_size=12).map(lambda name: " ".join(name.split())).filter(bool)
+
+
+@given(
+    st.dictionaries(st.from_regex(r"[a-z]{1,3}[0-9]{1,4}", fullmatch=True), _names, min_size=1), st.sampled_from(",;\t")
+)
+def test_what_a_spreadsheet_writes_is_read_back(names, delimiter):
+    file = io.StringIO()
+    csv.writer(file, delimiter=delimiter).writerows([("id", "name"), *names.items()])
+    assert read_roster(file.getvalue().encode(), "roster") == names
+
+
+@given(st.binary(max_size=60) | st.text('id,name;\t"\n\r\x00 1', max_size=40).map(str.encode))
+def test_anything_gives_learners_or_our_own_error(data):
+    try:
+        names = read_roster(data, "roster")
+    except StudyMateError as error:
+        assert "roster" in str(error)
+    else:
+        assert names and all(user_id.strip() and "\x00" not in user_id for user_id in names)
