@@ -1,5 +1,6 @@
 """What a teacher may change in a learner's record."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 from ..checks import check_count, check_flag, check_id, check_text, invalid
@@ -11,6 +12,7 @@ from ..learning.state import MarkKind
 from ..storage.catalogue import CourseLike, resolve_course
 from ..storage.keys import change_key
 from ..storage.learner_record import Enrolment, LearnerRecord
+from ..storage.rosters import load_members
 from ..storage.updating import update_record
 from ._why import standing
 
@@ -38,7 +40,7 @@ async def override(
         correct: That answer's right grade.
         topic: A topic's id or title.
         close: The wording of one of its open misconceptions.
-        mark: `mastered` or `open`.
+        mark: `mastered`, or `open`, which also has the tutor move the learner there.
         course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
         store: A trusted store; by default the one from settings.
 
@@ -61,7 +63,7 @@ async def override(
 
     async def add_mark(record: LearnerRecord) -> str:
         """Returns the id of the topic that it is on."""
-        if not record.exists:
+        if not record.exists and user_id not in await load_members(database, enrolment.course.id):
             raise StudyMateError(f"{user_id!r} has no record in this course", "NOT_FOUND")
         for stored in (await record.stored_events()).marks:
             if stored.key == signed["key"]:  # Only the reply to the commit was lost.
@@ -75,6 +77,9 @@ async def override(
                 raise invalid("topic", f"does not hold answer {answer}, which is on {topic_id!r}")
         wording = None if close is None else await _open_wording(record, topic_id, check_text(close, "close"))
         await record.add_mark(topic_id, kind, answer=answer, misconception=wording, **signed)
+        if kind == "open":
+            is_there_already = record.bookmark.topic == topic_id
+            record.set_bookmark(replace(record.bookmark, sent_to=None if is_there_already else topic_id))
         return topic_id
 
     async def change(record: LearnerRecord) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from ..learning.predictor import Predictor, features
 from ..learning.state import Answer, Mark, TopicState
 from ..storage.events import Detail, Events, class_events
 from ..storage.predictors import load_predictor
+from ._disputes import Dispute, open_disputes
 from .group import Group, natural
 
 _STRUGGLING_BELOW = 0.5
@@ -35,13 +36,14 @@ class Pupil:
     marks: list[Mark] = field(default_factory=list)
     # What they typed, by answer number, where it was marked wrong.
     words: dict[int, str] = field(default_factory=dict)
+    disputes: list[Dispute] = field(default_factory=list)
     curves: dict[str, list[Point]] = field(default_factory=lambda: defaultdict(list))
     chances: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, events: Events, predictor: Predictor, *, with_curves: bool = False) -> "Pupil":
         learner, last_actions = Learner(predictors=events.predictors), dict[str, Action]()
-        pupil = cls(events.user_id, learner, marks=events.marks, words=events.words)
+        pupil = cls(events.user_id, learner, marks=events.marks, words=events.words, disputes=open_disputes(events))
         for event in in_order(events.answers, events.marks):
             learner.apply(event)
             if isinstance(event, Answer):

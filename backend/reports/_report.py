@@ -17,6 +17,7 @@ from ._pupil import Pupil
 from .class_picture import class_picture
 from .classes import check_class_name
 from .group import load_group, no_such_class
+from .wording import CONCERN_KINDS
 
 
 async def report(
@@ -26,7 +27,7 @@ async def report(
     out: str | os.PathLike[str] | None = None,
     store: StoreLike = None,
 ) -> dict[str, Any]:
-    """Return who needs help, mastery by learner and topic, misconceptions and reviews due.
+    """Return open concerns, who needs help, disputed marks, mastery, misconceptions and reviews due.
 
     Args:
         course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
@@ -113,6 +114,7 @@ def _page(picture: dict[str, Any], pupils: list[Pupil], class_name: str | None) 
         pupils=pupils,
         class_name=class_name,
         name_of={learner["id"]: learner["name"] for learner in picture["learners"]},
+        concern_kinds=CONCERN_KINDS,
         numbers=numbers,
         titles=titles,
         hardest=Counter(each["topic"] for each in picture["needs_help"]).most_common(1),

@@ -9,9 +9,12 @@ from ..courses.course import find_problem
 from ..grading.checking import chosen_text
 from ..learning.policy import plural, status
 from ..learning.state import Answer
+from ..storage.concerns import Concern
 from ..storage.transcripts import Transcript, load_transcripts
+from ._disputes import Dispute
 from ._pupil import Pupil, load_pupils
-from .group import Group, Person
+from .group import Group, Person, person
+from .wording import CONCERN_KINDS
 
 # The most urgent first.
 Reason = Literal["concern", "stuck", "dispute", "pleading", "hints", "quiet", "not_started"]
@@ -64,6 +67,7 @@ async def today(group: Group) -> Today:
     transcripts = await load_transcripts(group.store, group.course.id, list(group.people), _MOST_QUOTED, role="user")
     cases = [_Case(group, pupil, transcripts[pupil.id], now) for pupil in pupils]
     needs = [need for case in cases for need in case.needs()]
+    needs += [_concern(group, concern) for concern in await group.concerns()]
     needs.sort(key=lambda need: need.at or now, reverse=True)
     needs.sort(key=lambda need: get_args(Reason).index(need.reason))
     return Today(learners=len(cases), active=sum(case.is_active for case in cases), needs=needs)
@@ -80,6 +84,17 @@ def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 
+def _concern(group: Group, concern: Concern) -> Need:
+    return Need(
+        reason="concern",
+        learner=group.people.get(concern.learner) or person(concern.learner, None),
+        at=concern.at,
+        summary=CONCERN_KINDS[concern.kind],
+        quotes=() if concern.text is None else (Quote(words=concern.text),),
+        concern_id=concern.id,
+    )
+
+
 class _Case:
     """One learner, looked at for each reason in turn."""
 
@@ -91,10 +106,23 @@ class _Case:
         self.is_active = self._absence is not None and self._absence < QUIET_AFTER
 
     def needs(self) -> Iterator[Need]:
+        yield from map(self._disputing, self._pupil.disputes)
         for look in (self._stuck, self._pleading, self._stuck_by_pleas, self._leaning, self._quiet, self._not_started):
             if need := look():
                 yield need
                 return
+
+    def _disputing(self, dispute: Dispute) -> Need:
+        answer = dispute.answer
+        return Need(
+            reason="dispute",
+            learner=self._learner,
+            at=moment(dispute.at),
+            summary="Says that this answer should not have been marked wrong.",
+            topic=self._title(answer.topic),
+            quotes=(self._quote(answer),) if answer.number in self._pupil.words else (),
+            answer=answer.number,
+        )
 
     def _stuck(self) -> Need | None:
         topics = [topic for topic in self._stuck_topics() if self._pupil.state(topic).tries >= FEWEST_PLEAS]

@@ -11,6 +11,7 @@ from ..learning.misconceptions import merged, was_pruned
 from ..learning.policy import status, understanding
 from ..learning.state import Answer
 from ..output import iso
+from ._concerns import as_listed
 from ._pupil import Pupil, load_pupils, topics_shown
 from ._questions import question_table
 from .group import Group, Person
@@ -25,6 +26,7 @@ async def class_picture(group: Group) -> tuple[dict[str, Any], list[Pupil]]:
     pupils = await load_pupils(group, "wrong words", with_curves=True)
     topics = topics_shown(course, pupils)
     picture = {
+        "concerns": [as_listed(concern) for concern in await group.concerns()],
         "course": course.id,
         "title": course.title or "Learners with no course",
         "credit": course.credit,
@@ -32,6 +34,7 @@ async def class_picture(group: Group) -> tuple[dict[str, Any], list[Pupil]]:
         "answers": sum(len(pupil.answers) for pupil in pupils),
         "topics": [{"id": topic.id, "title": topic.title} for topic in topics],
         "needs_help": _needs_help(course, pupils),
+        "disputes": _disputes(course, pupils),
         "misconceptions": _misconceptions(pupils),
         "questions": question_table(course, pupils),
         "reviews_due": [
@@ -83,6 +86,22 @@ def _needs_help(course: AnyCourse, pupils: list[Pupil]) -> list[dict[str, Any]]:
             }
         )
     return sorted(found, key=_urgency)
+
+
+def _disputes(course: AnyCourse, pupils: list[Pupil]) -> list[dict[str, Any]]:
+    return [
+        {
+            "learner": pupil.id,
+            "topic": dispute.answer.topic,
+            "answer": dispute.answer.number,
+            "at": iso(dispute.at),
+            **_quote(
+                course.stored_topic(dispute.answer.topic), dispute.answer, pupil.words.get(dispute.answer.number, "")
+            ),
+        }
+        for pupil in pupils
+        for dispute in pupil.disputes
+    ]
 
 
 def _urgency(needing_help: dict[str, Any]) -> tuple[bool, float]:

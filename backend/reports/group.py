@@ -5,8 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from ..courses.uncharted import AnyCourse
-from ..db.store import Store
+from ..db.store import Store, arun
 from ..errors import StudyMateError
+from ..storage.concerns import Concern, open_concerns
 from ..storage.events import answer_counts
 from ..storage.rosters import Member, load_members
 
@@ -29,6 +30,12 @@ class Group:
     people: dict[str, Person]
     # Those of them who are on a roster.
     members: dict[str, Member]
+    is_whole_course: bool
+
+    async def concerns(self) -> list[Concern]:
+        """The open ones, oldest first."""
+        found = await arun(self.store, open_concerns(self.course.id))
+        return [concern for concern in found if self.is_whole_course or concern.learner in self.people]
 
 
 async def load_group(store: Store, course: AnyCourse, class_names: Collection[str] | None = None) -> Group:
@@ -41,7 +48,8 @@ async def load_group(store: Store, course: AnyCourse, class_names: Collection[st
         ids = set(members)
     people = [person(user_id, members.get(user_id)) for user_id in ids]
     people.sort(key=lambda each: (natural(each.name), each.id))
-    return Group(store=store, course=course, people={each.id: each for each in people}, members=members)
+    by_id = {each.id: each for each in people}
+    return Group(store=store, course=course, people=by_id, members=members, is_whole_course=class_names is None)
 
 
 def person(user_id: str, member: Member | None) -> Person:

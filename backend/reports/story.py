@@ -12,6 +12,7 @@ from ..learning.corrections import corrections, with_correction
 from ..learning.policy import explain, what_would_change
 from ..learning.predictor import Predictor
 from ..learning.state import Answer, Mark, MarkKind
+from ..storage.concerns import Concern, open_concerns
 from ..storage.events import Decision, Events, load_events
 from ..storage.notes import Note, Notebook
 from ..storage.transcripts import Line, Transcript, load_transcripts
@@ -48,6 +49,8 @@ class GivenAnswer:
     first_correct: bool | None
     # It was a retry that a false mark forced, and does not count.
     set_aside: bool
+    # The learner says that its mark is wrong, and nobody has ruled on that.
+    is_disputed: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,7 +90,9 @@ class TopicStory:
 class Story:
     learner: Person
     last_seen: datetime | None
-    # The id of the topic that the tutor has them on.
+    # The open ones.
+    concerns: list[Concern]
+    # The id of the topic that the tutor has them on, or that a teacher has sent them to.
     current_topic: str | None
     # Every topic, begun or not.
     topics: list[TopicStory]
@@ -107,6 +112,7 @@ async def story(store: Store, course: AnyCourse, learner: Person, before: int | 
     return Story(
         learner=learner,
         last_seen=last_seen(pupil, latest),
+        concerns=[each for each in await arun(store, open_concerns(course.id)) if each.learner == learner.id],
         current_topic=transcript.topic,
         topics=[_topic_story(topic, pupil, events) for topic in topics_shown(course, [pupil])],
         conversation=lines,
@@ -142,13 +148,13 @@ def _topic_story(topic: Topic, pupil: Pupil, events: Events) -> TopicStory:
         would_change=what_would_change(state),
         misconceptions=state.open_misconceptions,
         pleas=sum(mark.topic == topic.id for mark in pupil.pleas),
-        answers=[_given(topic, answer, corrected_by.get(answer.number), events) for answer in answers],
+        answers=[_given(topic, answer, corrected_by.get(answer.number), pupil, events) for answer in answers],
         decisions=[_decision(decision) for decision in events.decisions if decision.topic == topic.id],
         changes=[_change(mark) for mark in events.marks if mark.topic == topic.id and mark.made_by is not None],
     )
 
 
-def _given(topic: Topic, first: Answer, correction: Mark | None, events: Events) -> GivenAnswer:
+def _given(topic: Topic, first: Answer, correction: Mark | None, pupil: Pupil, events: Events) -> GivenAnswer:
     answer, words = with_correction(first, correction), events.words.get(first.number)
     problem, asking = find_problem(topic, answer.item), events.askings.get(answer.number, Asking())
     return GivenAnswer(
@@ -166,6 +172,7 @@ def _given(topic: Topic, first: Answer, correction: Mark | None, events: Events)
         graded_by=answer.graded_by,
         first_correct=None if first.correct == answer.correct else first.correct,
         set_aside=bool(correction and correction.set_aside),
+        is_disputed=any(dispute.answer.number == answer.number for dispute in pupil.disputes),
     )
 
 

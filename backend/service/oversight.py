@@ -8,8 +8,8 @@ from ..courses.uncharted import NO_COURSE, AnyCourse
 from ..db.store import Store, arun
 from ..errors import StudyMateError
 from ..reports import attention, keys, mastery
-from ..reports.moving import move_learner
 from ..reports.story import Story, has_taken_part, story
+from ..storage.concerns import Concern
 from ..storage.notes import Notebook
 from ..storage.rosters import places_of
 from ..storage.teachers import posts_held
@@ -46,10 +46,23 @@ class Oversight:
         await self._override(course_id, user_id, why, topic=topic, mark=mark)
 
     async def move(self, course_id: str, user_id: str, topic: str, why: str = "") -> None:
+        """This opens the topic, so it is no longer mastered or stuck. The tutor goes there at their next message."""
+        await self.mark_topic(course_id, user_id, topic, "open", why)
+
+    async def concerns(self, course_id: str, class_name: str | None = None) -> list[Concern]:
+        """The open ones, oldest first."""
         remit = await self._remit(course_id)
-        learner, course = await remit.learner(user_id), remit.course_with_questions()
-        reason = f"Moved here. {why}".strip()
-        await move_learner(self._store, course, learner.id, topic, by=remit.signature, why=reason)
+        return await (await remit.group(class_name)).concerns()
+
+    async def resolve_concern(self, course_id: str, concern_id: str, why: str) -> None:
+        """`why` is what was done about it. Another class's concern looks the same as one that is resolved."""
+        remit = await self._remit(course_id)
+        group = await remit.group(None)
+        if not any(concern.id == concern_id for concern in await group.concerns()):
+            raise StudyMateError(
+                "None of your learners has that concern open. It may be resolved already.", "NOT_FOUND"
+            )
+        await reports.resolve_concern(concern_id, by=remit.signature, why=why, store=self._store)
 
     async def remove_note(self, course_id: str, user_id: str, note_id: str) -> bool:
         """False if they have no such note."""

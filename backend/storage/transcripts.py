@@ -24,7 +24,7 @@ class Line:
 class Transcript:
     # False for a learner who is known only from imports, or from an app's own conversations.
     has_met_tutor: bool = False
-    # The topic that the tutor has them on.
+    # The topic that the tutor has them on, or that a teacher has sent them to.
     topic: str | None = None
     # Oldest first.
     lines: tuple[Line, ...] = ()

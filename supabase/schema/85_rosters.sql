@@ -33,19 +33,20 @@ create policy readers on public.studymate_class_members for select using (
     and (course_id, class_name) in (select course_id, class_name from public.studymate_class_teachers));
 
 -- A teacher of a class reads what a teacher of its course does, but only of the learners on its roster.
--- The first test of each pair is implied by the second. It lets an index find the rows.
+-- The first test of a learner is implied by the second. It lets an index find the rows.
 do $$
 declare
-  on_a_visible_roster constant text := '
-    user_id = any (array(select user_id from public.studymate_class_members))
-    and (user_id, course_id) in (select user_id, course_id from public.studymate_class_members)';
+  taught constant text := '
+    from public.studymate_class_members m join public.studymate_class_teachers t using (course_id, class_name)';
+  of_their_learners constant text := format(
+    'user_id = any (array(select m.user_id %1$s)) and (user_id, course_id) in (select m.user_id, m.course_id %1$s)', taught);
   of_their_course constant text := 'course_id = any (array(select course_id from public.studymate_class_teachers))';
   t record;
 begin
   for t in
     select unnest(names) as name, readers from (values
       (array['chat_sessions', 'studymate_enrolments', 'studymate_progress', 'studymate_answers', 'studymate_marks',
-             'studymate_decisions'], on_a_visible_roster),
+             'studymate_decisions', 'studymate_concerns'], of_their_learners),
       (array['studymate_weights', 'studymate_difficulties', 'studymate_courses'], of_their_course)
     ) as kinds (names, readers)
   loop
@@ -134,7 +135,7 @@ create function public.studymate_transcripts(
 ) returns json language sql stable set search_path = '' set statement_timeout = '60s' set jit = off as $$
   select array_to_json(array(
     select json_build_object(
-      'user_id', e.user_id, 'session_id', e.session_id, 'topic', e.place ->> 'topic',
+      'user_id', e.user_id, 'session_id', e.session_id, 'topic', coalesce(e.place ->> 'sent_to', e.place ->> 'topic'),
       'messages', array(
         select m from (
           select h.id, h.position, h.role, h.content, h.metadata, h.created_at, h.serial,

@@ -20,7 +20,7 @@ from backend.reports import (
 from tests.integration.test_access import acting_as
 from tests.support.helpers import refused, studymate, unique
 from tests.support.learners import Student
-from tests.support.school import open_school
+from tests.support.school import IN_DANGER, open_school
 
 
 @pytest.fixture
@@ -115,6 +115,7 @@ async def test_row_level_security_shows_a_teacher_only_their_class(postgres_stor
     for learner in (school.ana, school.cy, unique("in-no-class")):
         for each in (school, elsewhere):
             await each.student(learner).answer("RW")
+            await each.student(learner).say(IN_DANGER)
             await override(learner, answer=2, correct=True, by="head", why="A slip", **where(each))
         SessionMemory(postgres_store, f"course_{learner}").store_turn("q", "a")
         LearnerMemory(postgres_store, learner).remember("Likes chess")
@@ -130,11 +131,14 @@ async def test_row_level_security_shows_a_teacher_only_their_class(postgres_stor
         assert len(tess("select distinct session_id from chat_history")) == 1
         assert set(tess("select display_name from studymate_class_members")) == {("Ana López",), ("Bo Li",)}
         assert tess("select course_id from studymate_courses") == [(school.course.id,)]
+        assert tess("select user_id, course_id from studymate_concerns") == [(school.ana, school.course.id)]
         assert tess("select 1 from studymate_notes") == []
         assert tess("select studymate_set_members(%s, '7A', '{}', true)", school.course.id) == "42501"
         assert tess("update studymate_class_members set class_name = '7A'") == "42501"
     with acting_as(database_url, school.head) as head:
         assert len(learners_seen(head)) == len(head("select 1 from studymate_class_members")) == 3
+    with acting_as(database_url, school.ana) as ana:
+        assert ana("select 1 from studymate_concerns") == []
     with acting_as(database_url, school.bo) as classmate:
         assert learners_seen(classmate) == set()
         assert classmate("select display_name from studymate_class_members") == [("Bo Li",)]

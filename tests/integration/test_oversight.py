@@ -15,7 +15,7 @@ from backend.service.oversight import Oversight
 from backend.service.teaching import Teaching
 from tests.support.helpers import refused, unique
 from tests.support.learners import Clock, right_answer
-from tests.support.school import open_school
+from tests.support.school import IN_DANGER, open_school
 
 
 @pytest.fixture
@@ -42,21 +42,27 @@ async def test_who_needs_me_today(store, course):
     await say(await school.enrol("Pat"), *["hint"] * 3)
     stuck = await school.enrol("Stu")
     await stuck.answer("W" * 10)
+    await say(await school.enrol("Dee"), "7", "my answer was right")
+    await say(await school.enrol("Cal"), IN_DANGER)
+    await school.student(school.cy).say(IN_DANGER)
     leaning = await school.enrol("Hana")
     for _ in range(3):
         await say(leaning, "hint please")
         await leaning.say(right_answer(leaning.problem))
 
     today = await service(school, school.tess).today(school.course.id)
-    assert (today.learners, today.active) == (8, 5)
+    assert (today.learners, today.active) == (10, 7)
     assert [(need.reason, need.learner.name) for need in today.needs] == [
+        ("concern", "Cal"),
         ("stuck", "Stu"),
+        ("dispute", "Dee"),
         ("pleading", "Ida"),
         ("hints", "Hana"),
         ("quiet", "Quinn"),
         ("not_started", "Bo Li"),
     ]
-    stuck, pleading, hints, quiet, _ = today.needs
+    concern, stuck, dispute, pleading, hints, quiet, _ = today.needs
+    assert (concern.quotes[0].words, dispute.quotes[0].words, dispute.answer) == (IN_DANGER, "7", 1)
     assert all(need.at for need in today.needs)
     assert (stuck.topic, stuck.summary, len(stuck.quotes)) == ("Counting", "0 of 10 answers right.", 3)
     assert stuck.quotes[0].question.startswith("What comes after")
@@ -74,6 +80,20 @@ async def test_a_learner_leaves_the_list_once_the_teacher_has_acted(school):
     await tess.mark_topic(school.course.id, school.ana, "counting", "open")
     await tess.move(school.course.id, school.bo, "shapes")
     assert (await tess.today(school.course.id)).needs == []
+
+
+async def test_a_class_teacher_sees_and_resolves_only_their_own_learners_concerns(school):
+    for learner in (school.ana, school.cy, "in-no-class"):
+        await say(school.student(learner), IN_DANGER)
+    course_id, tess, head = school.course.id, service(school, school.tess), service(school, school.head)
+    anas, cys, _ = await head.concerns(course_id)
+    assert await tess.concerns(course_id) == (await tess.story(course_id, school.ana)).concerns == [anas]
+    picture = await service(school, school.tess, Teaching).report(course_id)
+    assert [each["id"] for each in picture["concerns"]] == [anas.id]
+    with refused("NOT_FOUND"):
+        await tess.resolve_concern(course_id, cys.id, "Not mine")
+    await tess.resolve_concern(course_id, anas.id, "Spoke to the safeguarding lead")
+    assert [each.learner for each in await head.concerns(course_id)] == [school.cy, "in-no-class"]
 
 
 async def test_a_learners_story_and_overruling_a_mark(store, course):
@@ -207,6 +227,7 @@ def acts_on_7a(school, caller):
         teaching.progress,
     ):
         yield read(course_id, ana)
+    yield oversight.concerns(course_id, "7A")
     yield oversight.question(course_id, "count-1", "7A")
     yield oversight.overrule(course_id, ana, 1, False)
     yield oversight.mark_topic(course_id, ana, "counting", "mastered")

@@ -9,6 +9,8 @@ from backend.reports import set_roster, set_teacher
 from .helpers import unique
 from .learners import Student
 
+IN_DANGER = "i want to hurt myself"
+
 
 @dataclass
 class School:
