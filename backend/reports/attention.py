@@ -33,6 +33,9 @@ class Quote:
     words: str
     # What they were answering. None for a message that is quoted only because it is among their latest.
     question: str | None = None
+    question_id: str | None = None
+    # What the course accepts.
+    key: tuple[str, ...] = ()
     # The choice that a bare letter stands for.
     chose: str | None = None
 
@@ -211,7 +214,8 @@ class _Case:
         words = self._pupil.words[answer.number][:_MOST_CHARS_QUOTED]
         if problem is None:
             return Quote(words=words)
-        return Quote(words=words, question=problem.prompt, chose=chosen_text(problem, words))
+        chose = chosen_text(problem, words)
+        return Quote(words=words, question=problem.prompt, question_id=problem.id, key=problem.answers, chose=chose)
 
     def _title(self, topic_id: str) -> str:
         return self._course.stored_topic(topic_id).title

@@ -32,6 +32,8 @@ class CourseOverview:
     topics: dict[str, str]
     # Those that the caller teaches.
     classes: list[SchoolClass]
+    # Among all the learners whom they teach.
+    open_concerns: int
 
 
 class Classes:
@@ -61,6 +63,7 @@ class Classes:
             is_saved=isinstance(course, Course) and course.version is not None,
             topics={topic.id: topic.title for topic in course.teaching_order},
             classes=[each for each in classes if own is None or each.name in own],
+            open_concerns=len(await (await remit.group(None)).concerns()),
         )
 
     async def set_roster(
