@@ -10,31 +10,47 @@ from ..db.connect import StoreLike, as_store
 from ..learning.policy import ADVANCE_AT, SIMPLIFY_BELOW
 from ..output import spreadsheet_rows, write_file
 from ..storage.catalogue import CourseLike, resolve_course
-from ._class_picture import class_picture
+from ..storage.rosters import load_members
 from ._pupil import Pupil
+from .class_picture import class_picture
+from .classes import check_class_name
+from .group import load_group, no_such_class
+from .wording import CONCERN_KINDS
 
 
 async def report(
-    *, course: CourseLike = None, out: str | os.PathLike[str] | None = None, store: StoreLike = None
+    *,
+    course: CourseLike = None,
+    class_name: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    store: StoreLike = None,
 ) -> dict[str, Any]:
-    """Return who needs help, mastery by learner and topic, misconceptions and reviews due.
+    """Return open concerns, who needs help, disputed marks, mastery, misconceptions and reviews due.
 
     Args:
         course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
+        class_name: One of its classes. None is every learner whom the store may see.
         out: A .html or .csv file to write the report to as well.
         store: A trusted store, or a teacher's own client; by default the one from settings.
 
     Raises:
-        StudyMateError: For bad input, an unknown course, a file that cannot be written or a database fault.
+        StudyMateError: For bad input, an unknown course or class, a file that cannot be written or a database fault.
     """
     kind = None if out is None else Path(out).suffix.lower()
     if kind not in (None, ".html", ".htm", ".csv"):
         raise invalid("out", "must end in .html or .csv")
     database = as_store(store)
-    picture, pupils = await class_picture(await resolve_course(course, database), database)
+    class_names = None if class_name is None else [check_class_name(class_name)]
+    group = await load_group(database, await resolve_course(course, database), class_names)
+    if class_names and not group.people:
+        members = await load_members(database, group.course.id)
+        raise no_such_class(class_names[0], {member.class_name for member in members.values()})
+    picture, pupils = await class_picture(group)
     if out is not None:
         # The byte order mark is how Excel knows UTF-8.
-        write_file(out, _table(picture).encode("utf-8-sig") if kind == ".csv" else _page(picture, pupils).encode())
+        write_file(
+            out, _table(picture).encode("utf-8-sig") if kind == ".csv" else _page(picture, pupils, class_name).encode()
+        )
     return picture
 
 
@@ -68,7 +84,7 @@ def _table(picture: dict[str, Any]) -> str:
     return spreadsheet_rows([header, *rows])
 
 
-def _page(picture: dict[str, Any], pupils: list[Pupil]) -> str:
+def _page(picture: dict[str, Any], pupils: list[Pupil], class_name: str | None) -> str:
     from ._chart import Curve, understanding_chart
     from .templating import template_environment
 
@@ -81,6 +97,9 @@ def _page(picture: dict[str, Any], pupils: list[Pupil]) -> str:
     return templates.get_template("report.html").render(
         picture,
         pupils=pupils,
+        class_name=class_name,
+        name_of={learner["id"]: learner["name"] for learner in picture["learners"]},
+        concern_kinds=CONCERN_KINDS,
         numbers=numbers,
         titles=titles,
         hardest=Counter(each["topic"] for each in picture["needs_help"]).most_common(1),

@@ -9,7 +9,7 @@ import pytest
 
 from backend import LearnerMemory, SessionMemory, Tutor, connect, record_answer
 from backend.db.migrate import migrate
-from backend.reports import override, set_teacher
+from backend.reports import override, set_roster, set_teacher
 from tests.support.helpers import refused
 from tests.support.learners import Student
 from tests.support.servers import sql
@@ -20,7 +20,7 @@ OPEN_BY_DEFAULT = "".join(
 )
 READABLE = {"chat_sessions", "chat_history", "studymate_teachers", "studymate_weights", "studymate_difficulties"}
 READABLE |= {f"studymate_{name}" for name in ("enrolments", "progress", "answers", "marks", "decisions", "outlines")}
-READABLE |= {"studymate_notes", "studymate_courses"}
+READABLE |= {"studymate_notes", "studymate_courses", "studymate_class_members", "studymate_class_teachers"}
 SAID = json.dumps([{"role": "user", "content": "x"}])
 TAUGHT = json.dumps([{"role": "assistant", "content": "Correct!"}])
 
@@ -42,6 +42,7 @@ def school(request, postgres, database_url, course):
             SessionMemory(store, f"chat-{name}", user_id=name).store_turn("q", "a")
             LearnerMemory(store, name).remember("Likes chess")
         SessionMemory(store, "ownerless").store_turn("q", "a")
+        await set_roster("7A", {"ana": "Ana", "ben": "Ben"}, course=course, store=store)
         await set_teacher("tess", course=course, store=store)
         await set_teacher("tom", course="another", store=store)
 
@@ -100,6 +101,7 @@ def test_a_learner_reads_only_their_own_rows(school):
         for table in READABLE - {
             "chat_history",
             "studymate_teachers",
+            "studymate_class_teachers",
             "studymate_weights",
             "studymate_difficulties",
             "studymate_outlines",
@@ -159,6 +161,7 @@ def test_a_learner_cannot_forge_evidence(school):
             "create_conversation",
             "recent",
             "list_notes",
+            "members",
         }
         assert {name[10:] for (name,) in ana(callable_here)} == memory | {"roster", "events", "predictor", "course"}
 
