@@ -2,6 +2,7 @@
 
 from ..checks import check_session_id
 from ..db.store import Store
+from ..llm.choice import LLM
 from ..recall.chat import ChatMessage
 from ..shared.memory import AsyncLearnerMemory, AsyncSessionMemory, Message, Note
 from ..storage.notes import NoteKind
@@ -20,6 +21,12 @@ class Memory:
 
     async def remember(self, user_id: str | None, text: str, kind: NoteKind, key: str | None) -> Note:
         return await self._learner(user_id).remember(text, kind, key)
+
+    async def forget(self, user_id: str | None, note_id: str) -> bool:
+        return await self._learner(user_id).forget(note_id)
+
+    async def reflect(self, user_id: str | None, llm: LLM) -> list[Note]:
+        return await self._learner(user_id).reflect(llm)
 
     async def context(
         self, conversation_id: str, user_id: str | None, max_tokens: int, query: str | None

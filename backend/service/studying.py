@@ -15,9 +15,9 @@ from ..reports.group import natural
 from ..storage.catalogue import resolve_if_saved
 from ..storage.saved_courses import saved_versions
 from ..storage.transcripts import Line, Transcript, load_transcripts
+from ..teaching.tutor.alerting import OnConcern
 from ..teaching.wording import Phrase, in_words
 from .caller import Caller
-from .courses import named_course
 
 LINES_SHOWN = 100
 # A message that has waited longer was left by a process that died, and resuming will deal with it.
@@ -59,10 +59,14 @@ async def offered_courses(store: Store, served: Sequence[AnyCourse]) -> list[Off
 
 
 class Studying:
-    def __init__(self, caller: Caller, store: Store, served: Sequence[AnyCourse], llm: LLM, course_id: str) -> None:
-        self._learner, self._store = caller.acting_for(None), store
-        self._course = named_course(served, course_id)
-        self._tutor = Tutor(self._course, store=store, llm=llm)
+    """One learner in one course."""
+
+    def __init__(
+        self, caller: Caller, store: Store, course: AnyCourse, llm: LLM, on_concern: OnConcern | None
+    ) -> None:
+        """`course` is what `named_course` gives."""
+        self._learner, self._store, self._course = caller.acting_for(None), store, course
+        self._tutor = Tutor(course, store=store, llm=llm, on_concern=on_concern)
 
     async def course(self) -> Course:
         course = await resolve_if_saved(self._course, self._store)

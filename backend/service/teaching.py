@@ -1,6 +1,6 @@
 """What a caller may do in a course. Nothing here accepts a grade."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from .. import reports
@@ -9,7 +9,9 @@ from ..agents.tutor import TopicProgress, Turn, Tutor
 from ..courses.uncharted import AnyCourse
 from ..db.store import Store
 from ..learning.lesson import Lesson
+from ..llm.choice import LLM
 from ..reports.class_picture import class_picture
+from ..teaching.tutor.alerting import OnConcern
 from .caller import Caller, Role
 from .courses import named_course
 from .remit import Remit
@@ -21,18 +23,29 @@ class Teaching:
     A caller names one of them, or any saved course, by its id and never by a file.
     """
 
-    def __init__(self, caller: Caller, store: Store, courses: Sequence[AnyCourse]) -> None:
+    def __init__(
+        self,
+        caller: Caller,
+        store: Store,
+        courses: Sequence[AnyCourse],
+        llm: LLM = None,
+        on_concern: OnConcern | None = None,
+    ) -> None:
         self._caller, self._store, self._courses = caller, store, courses
+        self._llm, self._on_concern = llm, on_concern
 
     async def decide(self, course_id: str | None, user_id: str | None, topic: str) -> Lesson:
         learner = self._caller.acting_for(user_id)
-        return await decide_next_lesson(learner, topic, course=self._course(course_id), store=self._store)
+        return await decide_next_lesson(learner, topic, course=self._course(course_id), store=self._store, llm=self._llm)
 
     async def resume(self, course_id: str | None, user_id: str | None) -> Turn:
         return await self._tutor(course_id).resume(self._caller.acting_for(user_id))
 
     async def submit(self, course_id: str | None, user_id: str | None, text: str, key: str | None) -> Turn:
         return await self._tutor(course_id).submit(self._caller.acting_for(user_id), text, key=key)
+
+    def stream(self, course_id: str | None, user_id: str | None, text: str, key: str | None) -> AsyncIterator[str | Turn]:
+        return self._tutor(course_id).stream(self._caller.acting_for(user_id), text, key=key)
 
     async def context(self, course_id: str | None, user_id: str | None, max_tokens: int) -> list[dict[str, str]]:
         return await self._tutor(course_id).context(self._caller.acting_for(user_id), max_tokens)
@@ -61,7 +74,7 @@ class Teaching:
         return await Remit.of(self._caller, self._store, self._courses, course_id)
 
     def _tutor(self, course_id: str | None) -> Tutor:
-        return Tutor(self._course(course_id), store=self._store)
+        return Tutor(self._course(course_id), store=self._store, llm=self._llm, on_concern=self._on_concern)
 
     def _course(self, course_id: str | None) -> AnyCourse:
         return named_course(self._courses, course_id)

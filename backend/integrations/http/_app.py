@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI
@@ -24,6 +25,7 @@ from ...llm.choice import LLM
 from ...llm.models import resolve_model
 from ...reports.templating import REPORT_TEMPLATES
 from ...storage.catalogue import given_courses
+from ...teaching.tutor.alerting import OnConcern
 from .._tokens import tokens_are_set_up
 from ._errors import Failure, refusal
 from ._gate import gate
@@ -33,9 +35,9 @@ from ._link import PrintedLink
 from ._paths import RouteOnEncodedPath, decode_path_parameters
 from ._site import Site
 from ._supabase_auth import SupabaseAuth
+from .api import API_ROUTERS
 from .pages import entrance, home, learner
 
-_API_ROUTERS: list[APIRouter] = []
 _PAGE_ROUTERS = [entrance.router, home.router, learner.router]
 
 NEEDS_TOKENS = (
@@ -51,6 +53,7 @@ def create_app(
     auth: bool = False,
     public_url: str | None = None,
     allow_origins: Sequence[str] = (),
+    on_concern: OnConcern | None = None,
 ) -> FastAPI:
     """Return the ASGI application: the API under `/v1`, the teacher's console and the learner's page.
 
@@ -63,11 +66,14 @@ def create_app(
         auth: Take Supabase's access tokens even if only `SUPABASE_URL` is set.
         public_url: The address that browsers use, where a proxy stands in front.
         allow_origins: Other sites whose scripts may call the API with a token.
+        on_concern: As for `Tutor`.
 
     Raises:
         StudyMateError: For bad input or wrong settings.
     """
-    site = make_site(store, llm, courses=courses, auth=auth, public_url=public_url)
+    if on_concern is not None and not callable(on_concern):
+        raise invalid("on_concern", "must be a function")
+    site = replace(make_site(store, llm, courses=courses, auth=auth, public_url=public_url), on_concern=on_concern)
     if isinstance(site.entrance, PrintedLink):
         print(f"StudyMate has no tokens set up. To get in, open /enter?key={site.entrance.key}", file=sys.stderr)
     return application(site, allow_origins)
@@ -134,7 +140,7 @@ def _api() -> APIRouter:
         dependencies=[Depends(HTTPBearer(auto_error=False, scheme_name="token"))],
         responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},
     )
-    for router in _API_ROUTERS:
+    for router in API_ROUTERS:
         api.include_router(router)
     return api
 

@@ -10,6 +10,7 @@ from ...courses.uncharted import AnyCourse
 from ...db.store import Store
 from ...llm.choice import LLM
 from ...service.caller import Caller
+from ...teaching.tutor.alerting import OnConcern
 from ._limits import Rates
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class Site:
     public_origin: str | None
     # The demo's learners are not real, and every page says so.
     is_simulated: bool
+    on_concern: OnConcern | None = None
     rates: Rates = field(default_factory=Rates)
 
     @property

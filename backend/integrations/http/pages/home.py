@@ -1,12 +1,35 @@
 """The first page: the courses that a visitor can learn or teach."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated
 
-from .._rendering import render
+from fastapi import APIRouter, Form, Request, Response
+
+from ....checks import check_id
+from ....service.remit import posts_of
+from ....service.studying import offered_courses
+from .._cookies import Session, write_session
+from .._dependencies import HeldLink, ThisSite, ThisVisitor
+from .._rendering import redirect, render, url
+from .._services import TheirClasses
 
 router = APIRouter()
 
 
 @router.get("/")
-async def home(request: Request) -> Response:
-    return render(request, "home.html", {})
+async def home(request: Request, site: ThisSite, visitor: ThisVisitor, classes: TheirClasses) -> Response:
+    teaches = visitor.is_operator or bool(await posts_of(visitor.caller, site.store))
+    values = {
+        "teaches": teaches,
+        "taught": await classes.courses() if teaches else [],
+        "offered": await offered_courses(site.store, site.courses),
+    }
+    return render(request, "home.html", values)
+
+
+@router.post("/play")
+async def play_learner(request: Request, link: HeldLink, learner: Annotated[str, Form()]) -> Response:
+    """With no accounts, the link's holder says which learner they are."""
+    token = link.token_for(check_id(learner.strip(), "learner"), is_operator=True)
+    response = redirect(url(request, "home"))
+    write_session(request, response, Session(token))
+    return response

@@ -13,16 +13,10 @@ from .._dependencies import MAY_ASK_A_MODEL, ThisSite, ThisVisitor
 from .._events import Event, event_stream, wants_events
 from .._limits import MAX_MESSAGE_CHARS
 from .._rendering import redirect, render, render_text, url
+from .._services import TheirLesson
 from . import _lesson_view
 
 router = APIRouter()
-
-
-async def _studying(course: str, site: ThisSite, visitor: ThisVisitor) -> Studying:
-    return Studying(visitor.learner, site.store, site.courses, site.llm, course)
-
-
-TheirLesson = Annotated[Studying, Depends(_studying)]
 
 
 class Sent(BaseModel):

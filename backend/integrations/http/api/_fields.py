@@ -1,0 +1,27 @@
+"""What several routes take."""
+
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import BaseModel, ConfigDict, Field
+
+MOST_ITEMS = 200
+MOST_TOKENS = 100_000
+LARGEST_INTEGER = 2**31 - 1
+
+Key = Annotated[str | None, Field(description="An idempotency key: sending the same one again changes nothing more.")]
+Position = Annotated[int, Field(ge=0, le=LARGEST_INTEGER)]
+ConfirmVersion = Annotated[
+    int | None,
+    Field(ge=0, le=LARGEST_INTEGER, description="Leave it out for a preview. Send the preview's version to store."),
+]
+
+Limit = Annotated[int, Query(ge=1, le=MOST_ITEMS)]
+MaxTokens = Annotated[int, Query(ge=1, le=MOST_TOKENS, description="The most that the messages may take, by estimate.")]
+Before = Annotated[int | None, Query(ge=0, le=LARGEST_INTEGER, description="Only messages before this position.")]
+OfClass = Annotated[str | None, Query(description="One class. By default, every learner whom you teach.")]
+
+
+class Body(BaseModel):
+    # A misspelt field is refused, and so is a `user_id`: the learner is the token's subject.
+    model_config = ConfigDict(extra="forbid", strict=True)

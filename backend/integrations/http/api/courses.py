@@ -1,0 +1,81 @@
+"""Courses: what anyone may know of them, and what only their teachers may."""
+
+import json
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from ....checks import invalid
+from ....service.remit import Remit
+from ....service.studying import OfferedCourse, offered_courses
+from ....service.uploaded import UploadedFile
+from .._dependencies import ThisCaller, ThisSite
+from .._limits import MAX_UPLOAD_BYTES
+from .._services import TheirLesson, TheirUploads
+from ._fields import Body, ConfirmVersion
+from .uploads import CourseChange, as_course_change
+
+router = APIRouter(prefix="/courses", tags=["courses"])
+
+
+class TopicOutline(BaseModel):
+    id: str
+    title: str
+    requires: list[str]
+
+
+class CourseOutline(BaseModel):
+    id: str
+    title: str
+    language: str
+    credit: str
+    version: int | None = Field(description="Null for a course that is served from a file.")
+    topics: list[TopicOutline] = Field(description="In teaching order.")
+
+
+class CourseContent(BaseModel):
+    version: int | None
+    content: dict[str, Any] = Field(description="As a course file holds it.")
+
+
+class NewContent(Body):
+    content: dict[str, Any] = Field(description="As a course file holds it.")
+    confirm_version: ConfirmVersion = None
+
+
+@router.get("")
+async def list_courses(site: ThisSite) -> list[OfferedCourse]:
+    """Those that you can take."""
+    return await offered_courses(site.store, site.courses)
+
+
+@router.get("/{course}")
+async def get_course(lesson: TheirLesson) -> CourseOutline:
+    """Its topics, without their questions."""
+    course = await lesson.course()
+    return CourseOutline(
+        id=course.id,
+        title=course.title,
+        language=course.language,
+        credit=course.credit,
+        version=course.version,
+        topics=[TopicOutline(id=each.id, title=each.title, requires=list(each.requires)) for each in course.teaching_order],
+    )
+
+
+@router.get("/{course}/content")
+async def get_course_content(course: str, site: ThisSite, caller: ThisCaller) -> CourseContent:
+    """For its teachers: all of it, answer keys included."""
+    remit = await Remit.of(caller, site.store, site.courses, course)
+    whole = remit.course_with_questions()
+    return CourseContent(version=whole.version, content=whole.to_dict())
+
+
+@router.put("/{course}/content", max_body_size=MAX_UPLOAD_BYTES)
+async def save_course(course: str, body: NewContent, uploads: TheirUploads) -> CourseChange:
+    """For a teacher of a whole course: preview or save a new version of it, or a new course."""
+    if body.content.get("id") != course:
+        raise invalid("content.id", "must be the id in the address")
+    file = UploadedFile("content.json", json.dumps(body.content).encode())
+    return as_course_change(await uploads.course(file, body.confirm_version))
