@@ -61,9 +61,7 @@ async def offered_courses(store: Store, served: Sequence[AnyCourse]) -> list[Off
 class Studying:
     """One learner in one course."""
 
-    def __init__(
-        self, caller: Caller, store: Store, course: AnyCourse, llm: LLM, on_concern: OnConcern | None
-    ) -> None:
+    def __init__(self, caller: Caller, store: Store, course: AnyCourse, llm: LLM, on_concern: OnConcern | None) -> None:
         """`course` is what `named_course` gives."""
         self._learner, self._store, self._course = caller.acting_for(None), store, course
         self._tutor = Tutor(course, store=store, llm=llm, on_concern=on_concern)

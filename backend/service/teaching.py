@@ -36,7 +36,9 @@ class Teaching:
 
     async def decide(self, course_id: str | None, user_id: str | None, topic: str) -> Lesson:
         learner = self._caller.acting_for(user_id)
-        return await decide_next_lesson(learner, topic, course=self._course(course_id), store=self._store, llm=self._llm)
+        return await decide_next_lesson(
+            learner, topic, course=self._course(course_id), store=self._store, llm=self._llm
+        )
 
     async def resume(self, course_id: str | None, user_id: str | None) -> Turn:
         return await self._tutor(course_id).resume(self._caller.acting_for(user_id))
@@ -44,7 +46,9 @@ class Teaching:
     async def submit(self, course_id: str | None, user_id: str | None, text: str, key: str | None) -> Turn:
         return await self._tutor(course_id).submit(self._caller.acting_for(user_id), text, key=key)
 
-    def stream(self, course_id: str | None, user_id: str | None, text: str, key: str | None) -> AsyncIterator[str | Turn]:
+    def stream(
+        self, course_id: str | None, user_id: str | None, text: str, key: str | None
+    ) -> AsyncIterator[str | Turn]:
         return self._tutor(course_id).stream(self._caller.acting_for(user_id), text, key=key)
 
     async def context(self, course_id: str | None, user_id: str | None, max_tokens: int) -> list[dict[str, str]]:

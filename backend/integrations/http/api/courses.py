@@ -60,7 +60,9 @@ async def get_course(lesson: TheirLesson) -> CourseOutline:
         language=course.language,
         credit=course.credit,
         version=course.version,
-        topics=[TopicOutline(id=each.id, title=each.title, requires=list(each.requires)) for each in course.teaching_order],
+        topics=[
+            TopicOutline(id=each.id, title=each.title, requires=list(each.requires)) for each in course.teaching_order
+        ],
     )
 
 

@@ -49,7 +49,9 @@ async def get_mastery(course: str, oversight: TheirOversight, class_name: OfClas
     return await oversight.mastery(course, class_name)
 
 
-@router.get("/gradebook", response_class=Response, responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}})
+@router.get(
+    "/gradebook", response_class=Response, responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}}
+)
 async def get_gradebook(course: str, oversight: TheirOversight, class_name: OfClass = None) -> Response:
     """A row for each learner, as CSV."""
     return Response(await oversight.gradebook(course, class_name), media_type="text/csv")

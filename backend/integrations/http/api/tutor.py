@@ -18,7 +18,9 @@ from ._fields import MOST_ITEMS, Before, Body, Key, Limit, MaxTokens
 
 router = APIRouter(tags=["tutor"])
 
-_OR_A_STREAM: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}}
+_OR_A_STREAM: dict[int | str, dict[str, Any]] = {
+    200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}
+}
 
 
 class TurnRequest(Body):

@@ -4,12 +4,12 @@ import secrets
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Form, Query, Request, Response
+from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from ....service.caller import unauthorized
-from ....service.studying import LINES_SHOWN, Sitting, Studying
-from .._dependencies import MAY_ASK_A_MODEL, ThisSite, ThisVisitor
+from ....service.studying import LINES_SHOWN, Sitting
+from .._dependencies import MAY_ASK_A_MODEL, ThisVisitor
 from .._events import Event, event_stream, wants_events
 from .._limits import MAX_MESSAGE_CHARS
 from .._rendering import redirect, render, render_text, url
