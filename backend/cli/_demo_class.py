@@ -80,7 +80,10 @@ async def _tells_of_harm(learner: _SimulatedLearner) -> None:
 async def _disputes(learner: _SimulatedLearner) -> None:
     await learner.arrive(1)
     while learner.problem and learner.problem.id != _MISKEYED_PROBLEM:
-        await learner.answer(1, ability=1)
+        if learner.problem.id.startswith("amount-"):
+            await learner.say("skip")  # Or she would master the topic without meeting it.
+        else:
+            await learner.answer(1, ability=1)
     await learner.answer(1, ability=1)
     await learner.say("my answer was right")
     await learner.memory.remember("Wants to move up a set by summer", kind="goal")

@@ -34,6 +34,7 @@ def values(sitting: Sitting) -> dict[str, Any]:
         "lines": _without_listed_choices(lines, problem),
         "has_earlier": len(lines) == LINES_SHOWN,
         "seen": lines[-1].position if lines else 0,
+        "open_question": problem and problem.prompt,
         "choices": _choices(problem) if problem else [],
         "shortcuts": _shortcuts(sitting),
         "done": sum(topic.status in ("mastered", "read") for topic in sitting.progress),
