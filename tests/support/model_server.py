@@ -300,3 +300,9 @@ def proposal(text, *sources, kind="goal", replaces=0, sensitive=False, learning_
 
 def noting(*proposals):
     return json.dumps({"notes": list(proposals)})
+
+
+def answering_a_question(*pieces):
+    """A script for a learner's question to the tutor: the model hears it as one, and streams these pieces."""
+    heard = {"action": "teach_concept", "reasoning": "", "wants": "question", "topic": "", "about_the_problem": False}
+    return lambda request: Pieces(pieces) if request.is_streamed else json.dumps(heard)

@@ -123,6 +123,7 @@ class Supabase:
     secret_key: str
     publishable_key: str
     database_url: str
+    jwt_secret: str = ""
 
     def trusted(self):
         return create_client(self.url, self.secret_key)
@@ -143,12 +144,12 @@ def supabase_lite(database_url):
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([require("lite"), "init"], cwd=folder, env=tool_environment(), check=True, capture_output=True)
         keys = dotenv_values(Path(folder) / ".env")
-    port = free_port()
-    environment = tool_environment(**keys, DATABASE_URL=database_url, JWT_SECRET=secrets.token_hex(32), PORT=str(port))
+    port, jwt_secret = free_port(), secrets.token_hex(32)
+    environment = tool_environment(**keys, DATABASE_URL=database_url, JWT_SECRET=jwt_secret, PORT=str(port))
     with serving([require("node"), TOOLS / "serve-lite.mjs"], port, env=environment):
         sql(database_url, "grant usage on schema auth to anon, authenticated, service_role")
         url = f"http://127.0.0.1:{port}"
-        project = Supabase(url, keys["SUPABASE_SECRET_KEY"], keys["SUPABASE_PUBLISHABLE_KEY"], database_url)
+        project = Supabase(url, keys["SUPABASE_SECRET_KEY"], keys["SUPABASE_PUBLISHABLE_KEY"], database_url, jwt_secret)
         project.trusted().table("chat_sessions").select("id").execute()  # Its first request sets up grants, alone.
         yield project
 

@@ -1,5 +1,6 @@
 """The real web server on a loopback port, and tokens for it."""
 
+import json
 import threading
 import time
 from contextlib import contextmanager
@@ -8,6 +9,9 @@ from dataclasses import dataclass
 import httpx
 import jwt
 import uvicorn
+from starlette.applications import Starlette
+from starlette.responses import Response
+from starlette.routing import Route
 
 from .servers import free_port, wait_until
 
@@ -60,3 +64,31 @@ def running(app):
     finally:
         server.should_exit = server.force_exit = True
         thread.join()
+
+
+@contextmanager
+def other_site(pages):
+    """Another origin on loopback. `pages` are (media type, content) by path. Yields its address."""
+
+    async def answer(request):
+        media_type, content = pages[request.url.path]
+        return Response(content, media_type=media_type)
+
+    with running(Starlette(routes=[Route(path, answer, methods=["GET", "POST"]) for path in pages])) as site:
+        yield site.url
+
+
+def error_of(response):
+    """Its status and code, once its form has been checked."""
+    [(name, error)] = response.json().items()
+    assert (name, list(error)) == ("error", ["code", "message", "details"])
+    return response.status_code, error["code"]
+
+
+def events_of(response):
+    """Yields each event's name and data, as it arrives."""
+    for line in response.iter_lines():
+        if line.startswith("event: "):
+            name = line.removeprefix("event: ")
+        elif line.startswith("data: "):
+            yield name, json.loads(line.removeprefix("data: "))
