@@ -21,3 +21,7 @@ class StudyMateError(Exception):
         super().__init__(message)
         self.code = code
         self.details = details or {}
+
+
+class Unauthorized(StudyMateError):
+    """The caller lacks the right. HTTP tells this from a conflict, which has the same code."""

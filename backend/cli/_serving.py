@@ -30,19 +30,24 @@ def serve(
     ] = None,
 ) -> None:
     """Serve the HTTP API, the teacher's console and the learner's page."""
-    from ..integrations.http import serving
-
     if demo and (courses or auth or public_url):
         raise StudyMateError("--demo has its own course and needs no account, so it takes no option about either.")
+    from ..config import Settings
+    from ..db.migrate import migrate
+    from ..integrations.http import serving
+
     # As for Ctrl+C, so that the demonstration's database is removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         if demo:
             return _serve_demo(host, port, allow_origins or [])
         site = serving.make_site(store(), None, courses=courses or [], auth=auth, public_url=public_url)
+        application = serving.application(site, allow_origins or [])
         with serving.listen(host, port, has_tokens=site.has_tokens) as listener:
+            if database_url := Settings.load().database_url:
+                migrate(database_url)
             _announce(serving.address_to_open(site, listener), is_secret=not site.has_tokens)
-            serving.run(site, listener, allow_origins or [])
+            serving.run(application, listener)
 
 
 def _serve_demo(host: str, port: int, allow_origins: list[str]) -> None:
@@ -54,10 +59,11 @@ def _serve_demo(host: str, port: int, allow_origins: list[str]) -> None:
         raise StudyMateError("--demo serves this machine only. Leave out --host.")
     with serving.listen(host, port, has_tokens=False) as listener, scratch_store(f"demo_{port}") as scratch:
         say("Making a simulated class of 30. No learner in it is real, no model is used, and nothing is kept.")
-        wait_for(simulate_class(scratch))
         site = serving.demo_site(scratch)
+        application = serving.application(site, allow_origins)
+        wait_for(simulate_class(scratch))
         _announce(serving.address_to_open(site, listener), is_secret=True)
-        serving.run(site, listener, allow_origins)
+        serving.run(application, listener)
 
 
 def _announce(address: str, *, is_secret: bool) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from ..errors import ErrorCode, StudyMateError
+from ..errors import ErrorCode, StudyMateError, Unauthorized
 
 _RAISED_BY_OUR_SQL: dict[str, ErrorCode] = {
     "PT400": "VALIDATION_ERROR",
@@ -57,7 +57,8 @@ def database_error(code: str, message: str) -> StudyMateError:
     Only our own SQL's messages are passed on: the server's can quote the rejected row.
     """
     if code in _RAISED_BY_OUR_SQL:
-        return StudyMateError(message, _RAISED_BY_OUR_SQL[code])
+        kind = Unauthorized if code == "PT403" else StudyMateError
+        return kind(message, _RAISED_BY_OUR_SQL[code])
     if code in ("42883", "42P01") and not re.search("studymate_|chat_history|chat_sessions", message):
         return StudyMateError(
             f"A trigger on a StudyMate table names something that it cannot find (code {code}). "

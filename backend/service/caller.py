@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import Self
 
 from ..checks import check_id
-from ..errors import StudyMateError
+from ..errors import StudyMateError, Unauthorized
 
 
 class Role(Enum):
@@ -15,10 +15,6 @@ class Role(Enum):
     LEARNER = auto()
     # May also read the learners of the courses that they teach, but never act for them.
     TEACHER = auto()
-
-
-class Unauthorized(StudyMateError):
-    """The caller lacks the right. HTTP tells this from a conflict, which has the same code."""
 
 
 def unauthorized() -> StudyMateError:

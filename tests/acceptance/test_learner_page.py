@@ -132,12 +132,13 @@ async def test_maths_a_picture_and_choices(publish, visit):
         await press(page, "C skip")
         await expect(reply(page)).to_contain_text("That's right.")
 
+        await press(page, "Skip")
         await page.get_by_role("checkbox", name="A 2").check()
         await page.get_by_role("checkbox", name="C 4").check()
         await check_page(page, "several")
         await press(page, "Send")
         await expect(reply(page)).to_contain_text("That's right.")
-        assert await said(page) == ["Skip", "C", "A, C"]
+        assert await said(page) == ["Skip", "C", "Skip", "A, C"]
 
 
 async def test_choices_that_are_letters_mean_themselves(publish, visit):
@@ -167,7 +168,7 @@ async def test_everyones_text_stays_text(publish, visit):
 
 async def test_a_reply_appears_as_it_is_written_and_outlasts_a_reload(publish, visit, serve, model):
     go_on = threading.Event()
-    model.script = answering_a_question(r"We have \(10^1\) fingers. ", "That", go_on, " is why.")
+    model.script = answering_a_question(r"We have \(3^2\) or so fingers. ", "That", go_on, " is why.")
     page = await visit(await publish(), serve(llm=model.client("async-openai")))
     await type_in(page, QUESTION)
     await expect(reply(page)).to_contain_text("fingers.")

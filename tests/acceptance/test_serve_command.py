@@ -24,7 +24,9 @@ def served(*arguments, **settings):
     """Yields what it printed up to its address, and that address. It must stop cleanly, having logged nothing."""
     command = [sys.executable, "-m", "backend.cli", "serve", "--port", str(free_port()), *map(str, arguments)]
     environment = {**os.environ, "PYTHONPATH": str(ROOT), "COLUMNS": "40", **settings}
-    with subprocess.Popen(command, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
         try:
             printed = ""
             while "http://" not in printed:

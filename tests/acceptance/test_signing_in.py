@@ -8,7 +8,6 @@ from playwright.async_api import expect
 
 from tests.support.browsers import check_page
 from tests.support.school import open_school
-from tests.support.servers import free_port
 from tests.support.web import JWT_SECRET, other_site, token_for
 
 
@@ -58,14 +57,18 @@ async def test_the_printed_link_is_the_only_way_in(serve, tab, postgres_store, c
     await page.locator(f"a[href='/learn/{school.course.id}']").click()
     await page.get_by_role("button", name="Hint").click()
     await expect(page.locator("#lines")).to_contain_text("Start at four.")
-    assert "Start at four." in web.client(token=web.key).get(f"/v1/courses/{school.course.id}/learners/{school.ana}").text
+    assert (
+        "Start at four." in web.client(token=web.key).get(f"/v1/courses/{school.course.id}/learners/{school.ana}").text
+    )
 
     await page.get_by_role("button", name="Sign out").click()
     await page.goto("/")
     await expect(page.get_by_text("Open the link")).to_be_visible()
 
 
-async def test_a_learner_signs_in_with_supabase_and_arrives_where_they_were_going(hosted, tab, supabase, account, course):
+async def test_a_learner_signs_in_with_supabase_and_arrives_where_they_were_going(
+    hosted, tab, supabase, account, course
+):
     school = await open_school(supabase.trusted(), course, ana=account.id)
     page, address = await tab(hosted), f"{hosted.url}/learn/{school.course.id}"
     await page.goto(address)
@@ -139,7 +142,9 @@ def test_a_fault_of_the_servers_is_not_blamed_on_the_password(serve, configure, 
 async def test_another_sites_form_changes_nothing(web, tab, learner, postgres_store, course):
     """It differs only in its port, so the browser does send the cookie."""
     school = await open_school(postgres_store, course)
-    fields = "".join(f"<input name={n} value={v}>" for n, v in {"learner": learner, "key": 1, "seen": 0, "text": 5}.items())
+    fields = "".join(
+        f"<input name={n} value={v}>" for n, v in {"learner": learner, "key": 1, "seen": 0, "text": 5}.items()
+    )
     form = f"<form method=post action={web.url}/learn/{school.course.id}>{fields}<button>Go</button></form>"
     page = await tab(web, learner)
     with other_site({"/": ("text/html", form)}) as elsewhere:

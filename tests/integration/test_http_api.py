@@ -1,12 +1,11 @@
 """The API's routes, on the real server."""
 
-import asyncio
 import json
 import threading
 
 import pytest
 
-from backend import LearnerMemory, Tutor
+from backend import LearnerMemory
 from backend.integrations.http.api._report_shape import Report
 from backend.reports import report, set_teacher
 from tests.support.helpers import DATA, unique

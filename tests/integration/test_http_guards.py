@@ -11,6 +11,7 @@ from fastapi import FastAPI
 
 from backend import connect, save_course
 from backend.integrations.http import create_app
+from backend.integrations.http._limits import MODEL_REQUESTS, REQUESTS
 from tests.support.helpers import DATA, refused, unique
 from tests.support.school import open_school
 from tests.support.web import JWT_SECRET, error_of, running, token_for
@@ -146,15 +147,17 @@ def test_a_large_body_is_refused_with_the_limit(web, learner):
     assert "1 MiB" in client.post("/learn/sums", data={"text": "x" * MIB}).text
 
 
-def test_rates_are_limited_for_each_caller(web):
+@pytest.mark.parametrize(("rate", "most"), [(REQUESTS, 600), (MODEL_REQUESTS, 120)])
+def test_rates_are_limited_for_each_caller(web, rate, most):
+    for _ in range(most - 1):  # Directly, since a busy machine could take over a minute to send them.
+        web.app.state.site.rates.spend(rate, "ana")
     ana, ask = web.client("ana"), {"url": "/v1/select-action", "json": {"text": "hint"}}
-    assert {ana.post(**ask).status_code for _ in range(120)} == {200}
+    assert ana.post(**ask).status_code == 200
     reply = ana.post(**ask)
     assert error_of(reply) == (429, "RATE_LIMITED")
     assert 1 <= int(reply.headers["retry-after"]) <= 60
     assert web.client("bo").post(**ask).status_code == 200
-    assert {ana.get("/v1/nothing").status_code for _ in range(600 - 121)} == {404}
-    assert error_of(ana.get("/v1/me")) == (429, "RATE_LIMITED")
+    assert ana.get("/v1/me").is_success == (rate is MODEL_REQUESTS)
 
 
 @pytest.mark.parametrize(

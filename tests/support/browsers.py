@@ -2,7 +2,7 @@
 
 from contextlib import asynccontextmanager
 
-from playwright.async_api import async_playwright
+from playwright.async_api import async_playwright, expect
 
 from .programs import TOOLS, browser, require_or_skip
 
@@ -23,7 +23,7 @@ async def chromium():
 async def open_tab(launched, web, user_id=None, **options):
     """With cookies of its own. `page.complaints` gathers errors, breaches of policy and requests to other sites."""
     context = await launched.new_context(base_url=web.url, viewport={"width": 1200, "height": 844}, **options)
-    context.set_default_timeout(15_000)
+    expect.set_options(timeout=30_000)  # As for actions, since the machine may be busy.
     if user_id:
         await context.add_cookies([web.cookie(user_id)])
     page = await context.new_page()

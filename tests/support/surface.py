@@ -20,6 +20,7 @@ MODULES = (
     "backend.cli",
     "backend.errors",
     "backend.integrations.context_service",
+    "backend.integrations.http",
     "backend.integrations.openai_agents",
     "backend.reports",
     "backend.shared.memory",

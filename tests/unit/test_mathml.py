@@ -31,7 +31,7 @@ def test_maths_is_drawn(text, tag, shown):
 
 
 @pytest.mark.parametrize(
-    "text", ["It costs $3, or $4.", r"$$\frac{1$$", r"$$\def\a{\a\a}\a$$", "$$" + "1+" * 1500 + "1$$", "<b>1</b> & 2"]
+    "text", ["It costs $3, or $4.", r"$$\left(1$$", r"$$\def\a{\a\a}\a$$", "$$" + "1+" * 1500 + "1$$", "<b>1</b> & 2"]
 )
 def test_anything_else_is_text(text):
     page = parsed(text)

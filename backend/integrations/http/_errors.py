@@ -8,8 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from ...errors import StudyMateError
-from ...service.caller import Unauthorized
+from ...errors import StudyMateError, Unauthorized
 from ._rendering import add_safety_headers, is_api, render
 
 _STATUS_BY_CODE = {"VALIDATION_ERROR": 400, "NOT_FOUND": 404, "CONSTRAINT_VIOLATION": 409, "DATABASE_ERROR": 503}
@@ -49,7 +48,8 @@ async def refusal(request: Request, cause: Exception) -> Response:
 def describe(cause: Exception) -> tuple[int, Error]:
     """The status, and what the caller is told."""
     if isinstance(cause, Unauthorized):
-        return 403, Error(code="FORBIDDEN", message="You do not have the right to do that.", details={})
+        message = str(cause).replace("Unauthorized", "You do not have the right to do that.")
+        return 403, Error(code="FORBIDDEN", message=message, details={})
     if isinstance(cause, StudyMateError):
         return _STATUS_BY_CODE[cause.code], Error(code=cause.code, message=str(cause), details=cause.details)
     if isinstance(cause, RequestValidationError):

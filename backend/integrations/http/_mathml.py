@@ -29,7 +29,7 @@ def with_maths(text: str) -> Markup:
     parts, done = [], 0
     for maths in MATHS.finditer(text):
         parts.append(escape(text[done : maths.start()]))
-        parts.append(_drawn(maths[maths.lastindex or 0]) or escape(readable(maths[0])))
+        parts.append(_drawn(maths[maths.lastindex or 0]) or escape(readable(maths[0]) or maths[0]))
         done = maths.end()
     return Markup().join([*parts, escape(text[done:])])
 

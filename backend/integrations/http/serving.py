@@ -1,9 +1,9 @@
 """Running the application on uvicorn, for `studymate serve`."""
 
 import socket
-from collections.abc import Sequence
 
 import uvicorn
+from fastapi import FastAPI
 
 from ...db.store import Store
 from ...errors import StudyMateError
@@ -12,7 +12,7 @@ from ._guard import LOOPBACK_NAMES
 from ._link import PrintedLink
 from ._site import Site
 
-__all__ = ["LOOPBACK_NAMES", "address_to_open", "demo_site", "listen", "make_site", "run"]
+__all__ = ["LOOPBACK_NAMES", "address_to_open", "application", "demo_site", "listen", "make_site", "run"]
 
 
 def demo_site(store: Store) -> Site:
@@ -40,8 +40,7 @@ def address_to_open(site: Site, listener: socket.socket) -> str:
     return site.public_origin or origin
 
 
-def run(site: Site, listener: socket.socket, allow_origins: Sequence[str]) -> None:
-    app = application(site, allow_origins)
+def run(app: FastAPI, listener: socket.socket) -> None:
     # No access log, since addresses hold the link's key, learners' ids and what they search for.
     config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
     uvicorn.Server(config).run([listener])

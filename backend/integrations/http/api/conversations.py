@@ -89,7 +89,7 @@ def list_messages(
 
 @router.post("/{conversation}/messages", status_code=201)
 def add_messages(conversation: str, body: NewMessages, conversations: TheirConversations) -> list[Message]:
-    """Store all of these messages or none. A conversation that is graded takes messages only through the tutor."""
+    """Store all of these messages or none. A conversation that is graded takes only `user` messages."""
     return conversations.add(conversation, body.messages, body.key)
 
 
