@@ -14,7 +14,8 @@ from ._answer_rows import AnswerRows
 from ._attempt_rows import AttemptRows
 from ._cells import look_alike
 from ._clock import Clock
-from ._log_times import DateOrder, NeedsDateOrder
+from ._log_times import DateOrder as DateOrder
+from ._log_times import NeedsDateOrder
 from ._placing import Placing
 from ._reader import Reader
 from ._sheet import Sheet, find_sheets, listed

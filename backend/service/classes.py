@@ -11,7 +11,7 @@ from ..reports.classes import RosterChange, SchoolClass, check_class_name
 from ..reports.group import natural
 from ..storage.saved_courses import saved_versions
 from .caller import Caller, unauthorized
-from .remit import Remit, posts_of
+from .remit import Remit, may_add_courses, posts_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +51,9 @@ class Classes:
         titles |= {course.id: course.title for course in self._courses if isinstance(course, Course)}
         courses = [TaughtCourse(id=course_id, title=titles.get(course_id, course_id)) for course_id in taught or titles]
         return sorted(courses, key=lambda course: (natural(course.title), course.id))
+
+    async def may_add_courses(self) -> bool:
+        return await may_add_courses(self._caller, self._store)
 
     async def overview(self, course_id: str) -> CourseOverview:
         remit = await self._remit(course_id)

@@ -28,6 +28,11 @@ async def posts_of(caller: Caller, store: Store) -> list[Post]:
     return await posts_held(store, str(caller.user_id))
 
 
+async def may_add_courses(caller: Caller, store: Store) -> bool:
+    """It takes a teacher of some whole course."""
+    return caller.is_trusted or any(post.class_name is None for post in await posts_of(caller, store))
+
+
 def _covers(post: Post, course_id: str, class_name: str | None) -> bool:
     return post.course_id == course_id and post.class_name in (None, class_name)
 

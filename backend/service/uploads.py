@@ -20,7 +20,7 @@ from ..storage.rosters import load_members
 from ..storage.saved_courses import look_up, save_edition
 from ..storage.teachers import posts_in, set_teaching
 from .caller import Caller, unauthorized
-from .remit import Remit, posts_of
+from .remit import Remit, may_add_courses, posts_of
 from .uploaded import UploadedFile, in_teachers_words, on_disk
 
 
@@ -56,7 +56,7 @@ class Uploads:
 
     async def course(self, file: UploadedFile, confirm_version: int | None = None) -> CourseUpload:
         """A course file. The id in it says whether it is a new course, or a new version of one."""
-        await self._require_author()
+        await self.require_author()
         with on_disk(file) as path:
             course, traps = await asyncio.to_thread(check_file, path)
         warnings = [f"Line {trap.line} ({trap.part}): {trap.warning}" for trap in traps]
@@ -72,7 +72,7 @@ class Uploads:
         confirm_version: int | None = None,
     ) -> CourseUpload:
         """Its questions join the course `course_id`; or else they make a new one, with this `title` and `language`."""
-        await self._require_author()
+        await self.require_author()
         base = None
         if course_id is not None:
             remit = await Remit.of(self._caller, self._store, self._courses, course_id)
@@ -134,9 +134,8 @@ class Uploads:
             warnings=warnings,
         )
 
-    async def _require_author(self) -> None:
-        posts = await posts_of(self._caller, self._store)
-        if not self._caller.is_trusted and not any(post.class_name is None for post in posts):
+    async def require_author(self) -> None:
+        if not await may_add_courses(self._caller, self._store):
             raise unauthorized()
 
     async def _teaches_whole(self, course_id: str) -> bool:

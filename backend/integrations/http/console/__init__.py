@@ -1,0 +1,9 @@
+"""The teacher's console. Every right is the service layer's to check. See docs/console.md."""
+
+from fastapi import APIRouter
+
+from . import _classes, _courses, _learner, _progress, _questions, _results, _today
+
+router = APIRouter()
+for _pages in (_courses, _today, _learner, _questions, _progress, _classes, _results):
+    router.include_router(_pages.router)

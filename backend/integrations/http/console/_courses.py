@@ -1,0 +1,69 @@
+"""A teacher's courses, and uploading one: as a course file, or as a question bank."""
+
+from fastapi import APIRouter, Request, Response
+
+from ....banks.importing import template
+from ....errors import StudyMateError
+from ....service.classes import Classes
+from ....service.uploads import CourseUpload, Uploads
+from .._dependencies import ThisCaller, ThisSite
+from .._limits import MAX_UPLOAD_BYTES
+from .._rendering import redirect, url
+from ._desk import COURSE, ThisDesk, download, page
+from ._forms import FileForm, ThisFileForm, as_problem
+
+router = APIRouter()
+
+
+@router.get("/teach")
+async def console_courses(request: Request, site: ThisSite, caller: ThisCaller) -> Response:
+    return await _courses_page(request, Classes(caller, site.store, site.courses))
+
+
+@router.post("/teach", max_body_size=MAX_UPLOAD_BYTES)
+async def console_new_course(request: Request, site: ThisSite, caller: ThisCaller, form: ThisFileForm) -> Response:
+    given = (caller, site.store, site.courses)
+    try:
+        upload = await _upload(Uploads(*given), form, None)
+    except StudyMateError as error:
+        return await _courses_page(request, Classes(*given), as_problem(error))
+    if upload.applied:
+        return _to_the_course(request, upload)
+    return page(request, "course.html", {"upload": upload, "form": form, "back": url(request, "console_courses")})
+
+
+@router.post(COURSE + "/upload", max_body_size=MAX_UPLOAD_BYTES)
+async def console_change_course(desk: ThisDesk, form: ThisFileForm) -> Response:
+    try:
+        upload = await _upload(desk.uploads, form, desk.course.id)
+    except StudyMateError as error:
+        return desk.page("upload.html", problem=as_problem(error))
+    if upload.applied:
+        return _to_the_course(desk.request, upload)
+    return desk.page("course.html", upload=upload, form=form, back=desk.link("console_upload"))
+
+
+@router.get("/question-bank-example.csv")
+async def console_bank_example(site: ThisSite, caller: ThisCaller) -> Response:
+    await Classes(caller, site.store, site.courses).courses()  # Like the rest of the console, it is for teachers.
+    return download(template(), "Question bank example.csv", "text/csv; charset=utf-8")
+
+
+async def _courses_page(request: Request, classes: Classes, problem: str | None = None) -> Response:
+    courses = await classes.courses()
+    values = {"courses": courses, "may_add": await classes.may_add_courses(), "problem": problem}
+    return page(request, "courses.html", values)
+
+
+async def _upload(uploads: Uploads, form: FileForm, course_id: str | None) -> CourseUpload:
+    """A preview, until its `version` is sent back."""
+    await uploads.require_author()
+    file, version = form.file(), form.number("version")
+    if form.text("kind") != "bank":
+        return await uploads.course(file, version)
+    title, language = form.text("title") or None, form.text("language") or "en"
+    return await uploads.bank(file, course_id=course_id, title=title, language=language, confirm_version=version)
+
+
+def _to_the_course(request: Request, upload: CourseUpload) -> Response:
+    return redirect(url(request, "console_today", course=upload.course.id) + "?done=course")

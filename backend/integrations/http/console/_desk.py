@@ -1,0 +1,77 @@
+"""What every page about one course starts from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, Any
+from urllib.parse import quote, urlencode
+
+from fastapi import Depends, Query, Request, Response
+
+from ....service.classes import Classes, CourseOverview
+from ....service.oversight import Oversight
+from ....service.uploads import Uploads
+from .._dependencies import ThisCaller, ThisSite
+from .._rendering import redirect, render, url
+from . import _words
+
+COURSE = "/teach/{course}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Desk:
+    request: Request
+    course: CourseOverview
+    # The class that the teacher has chosen. None is all that they teach.
+    class_name: str | None
+    oversight: Oversight
+    classes: Classes
+    uploads: Uploads
+
+    def link(self, route: str, /, query: dict[str, object] | None = None, **ids: object) -> str:
+        """To another page of this course, keeping the chosen class unless `query` names another."""
+        asked = {"class": self.class_name, **(query or {})}
+        kept = {name: value for name, value in asked.items() if value is not None}
+        path = url(self.request, route, course=self.course.id, **ids)
+        return f"{path}?{urlencode(kept)}".removesuffix("?")
+
+    def page(self, template: str, /, *, image_origins: Iterable[str] = (), **values: Any) -> Response:
+        """A `problem` among the values is shown at the top, and makes the status 400."""
+        shared = {"course": self.course, "class_name": self.class_name, "link": self.link}
+        return page(self.request, template, shared | values, image_origins)
+
+    def done(self, change: str, route: str, /, **ids: object) -> Response:
+        """Go to that page, which then says that the `change` was made."""
+        return redirect(self.link(route, {"done": change}, **ids))
+
+
+def page(request: Request, template: str, values: dict[str, Any], image_origins: Iterable[str] = ()) -> Response:
+    shared = {"words": _words, "problem": None, "done": _words.DONE.get(request.query_params.get("done", ""))}
+    status = 400 if values.get("problem") else 200
+    return render(request, f"console/{template}", shared | values, status=status, image_origins=image_origins)
+
+
+def download(content: bytes, name: str, media_type: str) -> Response:
+    disposition = f"attachment; filename*=UTF-8''{quote(name, safe='')}"
+    return Response(content, media_type=media_type, headers={"Content-Disposition": disposition})
+
+
+async def _desk(
+    request: Request,
+    site: ThisSite,
+    caller: ThisCaller,
+    course: str,
+    chosen: Annotated[str | None, Query(alias="class")] = None,
+) -> Desk:
+    given = (caller, site.store, site.courses)
+    classes = Classes(*given)
+    return Desk(
+        request=request,
+        course=await classes.overview(course),
+        class_name=chosen or None,
+        oversight=Oversight(*given),
+        classes=classes,
+        uploads=Uploads(*given),
+    )
+
+
+ThisDesk = Annotated[Desk, Depends(_desk)]

@@ -1,0 +1,45 @@
+"""Uploading results from another tool."""
+
+from typing import get_args
+
+from fastapi import APIRouter, Response
+
+from ....analytics.log_file import DateOrder, ReadOptions
+from ....errors import StudyMateError
+from ....service.uploaded import in_teachers_words
+from .._limits import MAX_UPLOAD_BYTES
+from ._desk import COURSE, ThisDesk
+from ._forms import FileForm, ThisFileForm, as_problem
+
+router = APIRouter(prefix=COURSE)
+_OPTIONS = ("topic", "pass_mark", "zone", "date_order")
+
+
+@router.get("/upload")
+async def console_upload(desk: ThisDesk) -> Response:
+    return desk.page("upload.html")
+
+
+@router.post("/results", max_body_size=MAX_UPLOAD_BYTES)
+async def console_results(desk: ThisDesk, form: ThisFileForm) -> Response:
+    """`confirm` names the options that were previewed. If they have been changed since, it is previewed again."""
+    chosen = repr([form.text(name) for name in _OPTIONS])
+    try:
+        file = form.file()
+    except StudyMateError as error:
+        return desk.page("upload.html", problem=str(error))
+    try:
+        upload = await desk.uploads.results(desk.course.id, file, _options(form), apply=form.text("confirm") == chosen)
+    except StudyMateError as error:
+        return desk.page("results.html", form=form, upload=None, problem=in_teachers_words(as_problem(error)))
+    return desk.page("results.html", form=form, upload=upload, chosen=chosen)
+
+
+def _options(form: FileForm) -> ReadOptions:
+    percent = form.number("pass_mark")
+    return ReadOptions(
+        topic=form.text("topic") or None,
+        pass_mark=ReadOptions.pass_mark if percent is None else percent / 100,
+        zone=form.text("zone") or None,
+        date_order=next((order for order in get_args(DateOrder) if order == form.text("date_order")), None),
+    )

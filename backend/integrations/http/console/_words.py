@@ -1,0 +1,47 @@
+"""How the console puts things to a teacher. Templates have this module as `words`."""
+
+from ....reports.attention import Reason
+from ....reports.wording import CONCERN_KINDS as CONCERN_KINDS
+
+REASONS: dict[Reason, str] = {
+    "concern": "Safety concerns",
+    "stuck": "Stuck",
+    "dispute": "Disputing a mark",
+    "pleading": "Asking for help again and again",
+    "hints": "Leaning on hints",
+    "quiet": "Gone quiet",
+    "not_started": "Never started",
+}
+STATUSES = {"mastered": "✓ Mastered", "learning": "Learning", "stuck": "! Stuck", "read": "Read", "new": "Not started"}
+DECISIONS = {"ADVANCE": "Move on", "REINFORCE": "Practise more", "SIMPLIFY": "Explain more simply"}
+MARKED_BY = {"key": "the key", "model": "a model", "teacher": "a teacher", "import": "an upload", "app": "an app"}
+CHANGES = {
+    "right": "marked answer {answer} right",
+    "wrong": "marked answer {answer} wrong",
+    "close": "closed a misconception",
+    "mastered": "marked this topic mastered",
+    "open": "moved them to this topic",
+}
+LANGUAGES = {"en": "English", "es": "Spanish", "fr": "French", "pt": "Portuguese", "hi": "Hindi"}
+# By the `done` in a page's address.
+DONE = {
+    "right": "The answer now counts as right.",
+    "wrong": "The answer counts as wrong.",
+    "moved": "The tutor will take up that topic at their next message.",
+    "mastered": "The topic is marked mastered, until their next wrong answer on it.",
+    "resolved": "The concern is resolved. It stays on record, with what you wrote.",
+    "forgotten": "The note is removed.",
+    "erased": "Everything about that learner has been erased.",
+    "key": "The key is saved, and the marks have been changed.",
+    "roster": "The roster is saved.",
+    "teachers": "The class's teachers are saved.",
+    "removed": "The class is removed. Its learners keep their progress.",
+    "course": "The course is saved.",
+}
+
+
+def without_codes(sentence: str) -> str:
+    """The policy's sentences name its decisions as programs do."""
+    for code, words in DECISIONS.items():
+        sentence = sentence.replace(code, f"“{words.lower()}”")
+    return sentence
