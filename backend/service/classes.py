@@ -34,6 +34,8 @@ class CourseOverview:
     classes: list[SchoolClass]
     # Among all the learners whom they teach.
     open_concerns: int
+    # Whom their changes are recorded as made by.
+    signature: str
 
 
 class Classes:
@@ -66,6 +68,7 @@ class Classes:
             is_saved=isinstance(course, Course) and course.version is not None,
             topics={topic.id: topic.title for topic in course.teaching_order},
             classes=[each for each in classes if own is None or each.name in own],
+            signature=remit.signature,
             open_concerns=len(await (await remit.group(None)).concerns()),
         )
 

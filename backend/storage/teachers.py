@@ -27,11 +27,6 @@ async def set_teaching(
     return await arun(store, Call("set_teacher", arguments, lambda reply: list(reply["teachers"]), writes=True))
 
 
-async def courses_taught(store: Store, user_id: str) -> list[str]:
-    """Those that they teach whole."""
-    return await arun(store, Call("courses_taught", {"user_id": user_id}, list))
-
-
 async def posts_held(store: Store, user_id: str) -> list[Post]:
     return await arun(store, Call("posts", {"user_id": user_id}, _posts))
 

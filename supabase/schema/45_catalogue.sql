@@ -28,11 +28,6 @@ language sql stable set search_path = '' as $$
     'mastery', (select mastery from public.studymate_outlines where course_id = p_course_id))
 $$;
 
-create function public.studymate_courses_taught(p_user_id text) returns json
-language sql stable set search_path = '' as $$
-  select array_to_json(array(select course_id from public.studymate_teachers where user_id = p_user_id order by 1))
-$$;
-
 call studymate_private.set_access('select', 'table', 'public.studymate_outlines');
 call studymate_private.set_access('execute', 'function', 'public.studymate_course');
-call studymate_private.set_access(null, 'function', 'public.studymate_keep_outline', 'public.studymate_courses_taught');
+call studymate_private.set_access(null, 'function', 'public.studymate_keep_outline');

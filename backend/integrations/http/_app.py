@@ -27,6 +27,7 @@ from ...reports.templating import REPORT_TEMPLATES
 from ...storage.catalogue import given_courses
 from ...teaching.tutor.alerting import OnConcern
 from .._tokens import tokens_are_set_up
+from . import console
 from ._errors import Failure, refusal
 from ._gate import gate
 from ._guard import StateBodyLimit, guard
@@ -38,7 +39,7 @@ from ._supabase_auth import SupabaseAuth
 from .api import API_ROUTERS
 from .pages import entrance, home, learner
 
-_PAGE_ROUTERS = [entrance.router, home.router, learner.router]
+_PAGE_ROUTERS = [entrance.router, home.router, learner.router, console.router]
 
 NEEDS_TOKENS = (
     "needs Supabase access tokens: pass --auth with SUPABASE_URL set, or set SUPABASE_JWKS_URL or SUPABASE_JWT_SECRET."

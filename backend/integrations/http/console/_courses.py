@@ -6,9 +6,9 @@ from ....banks.importing import template
 from ....errors import StudyMateError
 from ....service.classes import Classes
 from ....service.uploads import CourseUpload, Uploads
-from .._dependencies import ThisCaller, ThisSite
 from .._limits import MAX_UPLOAD_BYTES
 from .._rendering import redirect, url
+from .._services import TheirClasses, TheirUploads
 from ._desk import COURSE, ThisDesk, download, page
 from ._forms import FileForm, ThisFileForm, as_problem
 
@@ -16,17 +16,18 @@ router = APIRouter()
 
 
 @router.get("/teach")
-async def console_courses(request: Request, site: ThisSite, caller: ThisCaller) -> Response:
-    return await _courses_page(request, Classes(caller, site.store, site.courses))
+async def console_courses(request: Request, classes: TheirClasses) -> Response:
+    return await _courses_page(request, classes)
 
 
 @router.post("/teach", max_body_size=MAX_UPLOAD_BYTES)
-async def console_new_course(request: Request, site: ThisSite, caller: ThisCaller, form: ThisFileForm) -> Response:
-    given = (caller, site.store, site.courses)
+async def console_new_course(
+    request: Request, classes: TheirClasses, uploads: TheirUploads, form: ThisFileForm
+) -> Response:
     try:
-        upload = await _upload(Uploads(*given), form, None)
+        upload = await _upload(uploads, form, None)
     except StudyMateError as error:
-        return await _courses_page(request, Classes(*given), as_problem(error))
+        return await _courses_page(request, classes, as_problem(error))
     if upload.applied:
         return _to_the_course(request, upload)
     return page(request, "course.html", {"upload": upload, "form": form, "back": url(request, "console_courses")})
@@ -44,8 +45,8 @@ async def console_change_course(desk: ThisDesk, form: ThisFileForm) -> Response:
 
 
 @router.get("/question-bank-example.csv")
-async def console_bank_example(site: ThisSite, caller: ThisCaller) -> Response:
-    await Classes(caller, site.store, site.courses).courses()  # Like the rest of the console, it is for teachers.
+async def console_bank_example(classes: TheirClasses) -> Response:
+    await classes.courses()  # Like the rest of the console, it is for teachers.
     return download(template(), "Question bank example.csv", "text/csv; charset=utf-8")
 
 

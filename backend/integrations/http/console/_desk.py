@@ -1,6 +1,5 @@
 """What every page about one course starts from."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
@@ -10,8 +9,8 @@ from fastapi import Depends, Query, Request, Response
 from ....service.classes import Classes, CourseOverview
 from ....service.oversight import Oversight
 from ....service.uploads import Uploads
-from .._dependencies import ThisCaller, ThisSite
 from .._rendering import redirect, render, url
+from .._services import TheirClasses, TheirOversight, TheirUploads
 from . import _words
 
 COURSE = "/teach/{course}"
@@ -34,20 +33,20 @@ class Desk:
         path = url(self.request, route, course=self.course.id, **ids)
         return f"{path}?{urlencode(kept)}".removesuffix("?")
 
-    def page(self, template: str, /, *, image_origins: Iterable[str] = (), **values: Any) -> Response:
+    def page(self, template: str, /, **values: Any) -> Response:
         """A `problem` among the values is shown at the top, and makes the status 400."""
         shared = {"course": self.course, "class_name": self.class_name, "link": self.link}
-        return page(self.request, template, shared | values, image_origins)
+        return page(self.request, template, shared | values)
 
     def done(self, change: str, route: str, /, **ids: object) -> Response:
         """Go to that page, which then says that the `change` was made."""
         return redirect(self.link(route, {"done": change}, **ids))
 
 
-def page(request: Request, template: str, values: dict[str, Any], image_origins: Iterable[str] = ()) -> Response:
+def page(request: Request, template: str, values: dict[str, Any]) -> Response:
     shared = {"words": _words, "problem": None, "done": _words.DONE.get(request.query_params.get("done", ""))}
     status = 400 if values.get("problem") else 200
-    return render(request, f"console/{template}", shared | values, status=status, image_origins=image_origins)
+    return render(request, f"console/{template}", shared | values, status=status)
 
 
 def download(content: bytes, name: str, media_type: str) -> Response:
@@ -57,20 +56,19 @@ def download(content: bytes, name: str, media_type: str) -> Response:
 
 async def _desk(
     request: Request,
-    site: ThisSite,
-    caller: ThisCaller,
+    oversight: TheirOversight,
+    classes: TheirClasses,
+    uploads: TheirUploads,
     course: str,
     chosen: Annotated[str | None, Query(alias="class")] = None,
 ) -> Desk:
-    given = (caller, site.store, site.courses)
-    classes = Classes(*given)
     return Desk(
         request=request,
         course=await classes.overview(course),
         class_name=chosen or None,
-        oversight=Oversight(*given),
+        oversight=oversight,
         classes=classes,
-        uploads=Uploads(*given),
+        uploads=uploads,
     )
 
 

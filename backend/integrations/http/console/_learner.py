@@ -94,7 +94,7 @@ async def console_erase(desk: ThisDesk, learner: str, sure: Annotated[Literal["y
 def _page(desk: Desk, template: str, story: Story, **values: object) -> Response:
     answers = {answer.number: answer for topic in story.topics for answer in topic.answers}
     topics = {topic.id: topic for topic in story.topics}
-    return desk.page(template, image_origins=(), story=story, answers=answers, topics=topics, **values)
+    return desk.page(template, story=story, answers=answers, topics=topics, **values)
 
 
 def _go_back(desk: Desk, change: str, back: str, learner: str, topic: str = "") -> Response:

@@ -1,7 +1,6 @@
 """Which question is broken? And putting its key right."""
 
 from typing import Annotated
-from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Form, Query, Response
 
@@ -43,6 +42,4 @@ async def console_change_key(
 
 async def _question_page(desk: Desk, question_id: str, problem: str | None = None) -> Response:
     question = await desk.oversight.question(desk.course.id, question_id, desk.class_name)
-    address = urlsplit(question.problem.image.url if question.problem.image else "")
-    origins = [f"{address.scheme}://{address.netloc}"] if address.netloc else []
-    return desk.page("question.html", image_origins=origins, question=question, problem=problem)
+    return desk.page("question.html", question=question, problem=problem)

@@ -32,7 +32,8 @@ async def console_results(desk: ThisDesk, form: ThisFileForm) -> Response:
         upload = await desk.uploads.results(desk.course.id, file, _options(form), apply=form.text("confirm") == chosen)
     except StudyMateError as error:
         return desk.page("results.html", form=form, upload=None, problem=in_teachers_words(as_problem(error)))
-    return desk.page("results.html", form=form, upload=upload, chosen=chosen)
+    names = {learner: name for each in desk.course.classes for learner, name in each.learners.items()}
+    return desk.page("results.html", form=form, upload=upload, chosen=chosen, names=names)
 
 
 def _options(form: FileForm) -> ReadOptions:

@@ -12,6 +12,16 @@ REASONS: dict[Reason, str] = {
     "quiet": "Gone quiet",
     "not_started": "Never started",
 }
+# After a count: of one, and of more.
+COUNTED: dict[Reason, tuple[str, str]] = {
+    "concern": ("safety concern", "safety concerns"),
+    "stuck": ("stuck", "stuck"),
+    "dispute": ("disputed mark", "disputed marks"),
+    "pleading": ("asking for help", "asking for help"),
+    "hints": ("leaning on hints", "leaning on hints"),
+    "quiet": ("gone quiet", "gone quiet"),
+    "not_started": ("never started", "never started"),
+}
 STATUSES = {"mastered": "✓ Mastered", "learning": "Learning", "stuck": "! Stuck", "read": "Read", "new": "Not started"}
 DECISIONS = {"ADVANCE": "Move on", "REINFORCE": "Practise more", "SIMPLIFY": "Explain more simply"}
 MARKED_BY = {"key": "the key", "model": "a model", "teacher": "a teacher", "import": "an upload", "app": "an app"}

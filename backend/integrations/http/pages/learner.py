@@ -61,7 +61,11 @@ async def earlier_lines(
     request: Request, course: str, lesson: TheirLesson, before: Annotated[int, Query(ge=1, lt=2**31)]
 ) -> Response:
     lines = (await lesson.transcript(before=before)).lines
-    values = _lesson_view.wording(await lesson.course()) | {"lines": lines, "open_question": None, "has_earlier": len(lines) == LINES_SHOWN}
+    values = _lesson_view.wording(await lesson.course()) | {
+        "lines": lines,
+        "open_question": None,
+        "has_earlier": len(lines) == LINES_SHOWN,
+    }
     return render(request, "learner/earlier.html", values)
 
 
