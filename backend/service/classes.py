@@ -11,7 +11,7 @@ from ..reports.classes import RosterChange, SchoolClass, check_class_name
 from ..reports.group import natural
 from ..storage.saved_courses import saved_versions
 from .caller import Caller, unauthorized
-from .remit import Remit, posts_of
+from .remit import Remit, may_add_courses, posts_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +34,8 @@ class CourseOverview:
     classes: list[SchoolClass]
     # Among all the learners whom they teach.
     open_concerns: int
+    # Whom their changes are recorded as made by.
+    signature: str
 
 
 class Classes:
@@ -52,6 +54,9 @@ class Classes:
         courses = [TaughtCourse(id=course_id, title=titles.get(course_id, course_id)) for course_id in taught or titles]
         return sorted(courses, key=lambda course: (natural(course.title), course.id))
 
+    async def may_add_courses(self) -> bool:
+        return await may_add_courses(self._caller, self._store)
+
     async def overview(self, course_id: str) -> CourseOverview:
         remit = await self._remit(course_id)
         course, own = remit.course, remit.class_names
@@ -63,6 +68,7 @@ class Classes:
             is_saved=isinstance(course, Course) and course.version is not None,
             topics={topic.id: topic.title for topic in course.teaching_order},
             classes=[each for each in classes if own is None or each.name in own],
+            signature=remit.signature,
             open_concerns=len(await (await remit.group(None)).concerns()),
         )
 
