@@ -71,7 +71,8 @@ def listed_course(named: UnchartedCourse, listing: Listing, *, may_be_new: bool 
 
 def _not_saved(course: UnchartedCourse) -> StudyMateError:
     return StudyMateError(
-        f"There is no saved course {course.id!r}. Save it first, with `studymate course save FILE`.", "NOT_FOUND"
+        f"There is no saved course {course.id!r}. Save it with `studymate course save FILE`, or pass its file.",
+        "NOT_FOUND",
     )
 
 
@@ -85,7 +86,7 @@ def resolve_without_store(course: CourseLike) -> AnyCourse:
         return default_course() or NO_COURSE
     if not isinstance(course, str | os.PathLike):
         raise invalid("course", f"must be a Course, a course file or a course id, not {type(course).__name__}")
-    if _names_a_file(course):
+    if names_a_file(course):
         return _from_file(course)
     course_id, default = check_id(course, "course"), default_course()
     return default if default and default.id == course_id else UnchartedCourse(course_id)
@@ -108,7 +109,7 @@ def given_courses(names: list[str] | None) -> list[Course | SavedId]:
 
 
 def _file_or_saved_id(name: str) -> Course | SavedId:
-    return _from_file(name) if _names_a_file(name) else SavedId(check_id(name, "course"))
+    return _from_file(name) if names_a_file(name) else SavedId(check_id(name, "course"))
 
 
 def has_file_ending(name: str) -> bool:
@@ -119,7 +120,7 @@ async def keep_outline(course: Course, store: Store) -> None:
     await arun(store, Call("keep_outline", {"course_id": course.id, "outline": outline_of(course)}, writes=True))
 
 
-def _names_a_file(course: str | os.PathLike[str]) -> bool:
+def names_a_file(course: str | os.PathLike[str]) -> bool:
     if not isinstance(course, str):
         return True
     return has_file_ending(course) or os.path.isfile(course)
