@@ -112,7 +112,7 @@ async def test_maths_a_picture_and_choices(publish, visit):
     with other_site({"/circle.svg": ("image/svg+xml", PICTURE)}) as pictures:
         image = {"url": f"{pictures}/circle.svg", "alt": "A whole circle"}
         long_sum = " + ".join(rf"\frac{{{n}}}{{x^2}}" for n in range(1, 16))
-        one = {"choices": [r"$$\frac{1}{2}$$", r"$$\sqrt{2}$$", "skip"], "answer": "skip", "image": image}
+        one = {"choices": [r"$$\frac{1}{2}$$", r"$$\sqrt{2} + (x - 1)^2$$", "skip"], "answer": "skip", "image": image}
         several = {"choices": ["2", "3", "4"], "answer": ["2", "4"], "select": "all"}
         problems = [{"id": "sum", "prompt": f"Is it $${long_sum}$$?", "answer": "no"}]
         problems += [{"id": "one", "prompt": "Which is a word?", **one}, {"id": "all", "prompt": "Even?", **several}]

@@ -51,6 +51,7 @@ async def test_the_printed_link_is_the_only_way_in(serve, tab, postgres_store, c
     await page.goto(web.link)
     assert page.url == f"{web.url}/"
 
+    await expect(page.locator(f"a[href='/teach/{school.course.id}']")).to_be_visible()
     await page.get_by_text("Learning as guest").click()
     await page.get_by_label("Another learner's id").fill(school.ana)
     await page.get_by_role("button", name="Change").click()

@@ -48,6 +48,6 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
 def test_latex_can_make_nothing_but_maths(latex):
     for element in parsed(f"$${latex}$$").iterdescendants():
-        assert element.tag.startswith("m")
+        assert element.tag.startswith("m") or element.tag == "span"
         assert not {"href", "style", "src", "id"} & set(element.attrib)
-        assert element.get("class") in (None, "struck", "boxed")
+        assert element.get("class") in (None, "struck", "boxed", "long-maths")

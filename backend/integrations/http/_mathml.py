@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 from ...maths.text import MATHS, readable
 
 _MAX_LATEX_CHARS = 2000
+_SYMBOLS_ON_A_PHONES_LINE = 16
 # Macros can expand without end.
 _DEFINITION = re.compile(r"\\(def|newcommand|newenvironment|DeclareMathOperator)")
 # The converter passes on links, styles and raw text, so only these are written out.
@@ -40,9 +41,12 @@ def _drawn(latex: str) -> Markup | None:
         return None
     try:
         # Courses write 50% where LaTeX would start a comment.
-        return _written(convert_to_element(re.sub(r"(?<!\\)%", r"\\%", latex)))
+        maths = convert_to_element(re.sub(r"(?<!\\)%", r"\\%", latex))
     except Exception:  # Unfinished LaTeX fails in many ways, and is then just text.
         return None
+    if len(html.unescape("".join(maths.itertext()))) > _SYMBOLS_ON_A_PHONES_LINE:
+        return Markup('<span class="long-maths">{}</span>').format(_written(maths))
+    return _written(maths)
 
 
 def _written(element: Element) -> Markup:

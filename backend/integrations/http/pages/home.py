@@ -21,6 +21,7 @@ async def home(request: Request, site: ThisSite, visitor: ThisVisitor, classes: 
     values = {
         "teaches": teaches,
         "taught": await classes.courses() if teaches else [],
+        "may_add": await classes.may_add_courses(),
         "offered": await offered_courses(site.store, site.courses),
     }
     return render(request, "home.html", values)

@@ -1,0 +1,198 @@
+"""Every route that the application has, asked about Ana by nobody, a classmate and another class's teacher.
+
+A route that no list below names is held to be for Ana's teachers alone, so a new one is walked without being added.
+"""
+
+import json
+import re
+from dataclasses import dataclass
+
+import pytest
+from fastapi.routing import iter_route_contexts
+
+from backend import LearnerMemory, SessionMemory, load_course
+from backend.reports import concerns, export_learner, list_classes, set_teacher
+from tests.support.helpers import unique
+from tests.support.school import School, open_school
+from tests.support.web import JWT_SECRET
+
+# In everything that Ana has said or that is noted about her.
+SECRET = "marmalade"
+
+OPEN_TO_ALL = {"openapi", "health", "static", "report_stylesheet", "sign_in_page", "sign_in", "enter"}
+FOR_THE_LINKS_HOLDER = {"create_token", "play_learner"}
+# These name nobody, and give each caller what is their own.
+ABOUT_THE_CALLER = {
+    *("home", "sign_out", "get_me", "list_courses", "get_course", "learner_page", "earlier_lines"),
+    *("resume", "take_turn", "list_lesson_messages", "get_progress", "get_lesson_context", "decide_next_lesson"),
+    *("select_action", "create_conversation", "list_conversations", "recall", "list_notes", "remember", "reflect"),
+}
+# Any teacher of the course gets these, with their own learners only.
+ABOUT_THE_CALLERS_CLASSES = {
+    *("get_course_content", "list_classes", "console_courses", "console_bank_example", "console_classes"),
+    "console_upload",
+}
+
+
+@dataclass
+class World:
+    school: School
+    # A value for each name that a route's path uses.
+    ids: dict
+
+    async def snapshot(self):
+        school, where = self.school, {"course": self.school.course, "store": self.school.store}
+        held = await export_learner(school.ana, store=school.store)
+        held.pop("exported_at")
+        return held, await list_classes(**where), (await load_course(school.course.id, store=school.store)).version
+
+
+async def make_world(store, course):
+    school = await open_school(store, course)
+    for teacher, class_name in ((school.head, None), (school.tom, "7B")):
+        await set_teacher(teacher, class_name=class_name, may_erase=True, course=school.course, store=store)
+    ana = school.student(school.ana)
+    await ana.answer("W")
+    await ana.say(f"my dad hits me {SECRET}")
+    for other in (school.bo, school.cy):
+        await school.student(other).answer("R")
+    chat = SessionMemory(store, unique("chat"), user_id=school.ana)
+    ids = {
+        "course": school.course.id,
+        "learner": school.ana,
+        "conversation": chat.session_id,
+        "message": chat.store_message("user", f"I like {SECRET}").id,
+        "note": LearnerMemory(store, school.ana).remember(f"Likes {SECRET}").id,
+        "concern": (await concerns(course=school.course, store=store))[0]["id"],
+        "teacher": school.tess,
+    }
+    return World(school, ids | {"answer": 1, "topic": "counting", "question": "count-1", "class_name": "7A", "name": "7A"})
+
+
+def bodies(school):
+    """By route. Each would be stored, if the caller had the right."""
+    content = school.course.to_dict() | {"title": "Changed"}
+    course_file = {"file": ("course.json", json.dumps(content))}
+    bank = {"file": ("bank.gift", "Two and two? {=4}")}
+    results = {"file": ("quiz.csv", f"learner,topic,correct\n{school.ana},counting,1\n")}
+    roster = {"file": ("roster.csv", f"id,name\n{school.cy},Cy\n")}
+    return {
+        "create_token": {"json": {"learner": school.ana}},
+        "play_learner": {"data": {"learner": school.ana}},
+        "learner_sends": {"data": {"learner": school.ana, "key": "k", "seen": 99, "text": "5"}},
+        "take_turn": {"json": {"text": "5"}},
+        "decide_next_lesson": {"json": {"topic": "counting"}},
+        "select_action": {"json": {"text": "hint"}},
+        "create_conversation": {"json": {}},
+        "rename_conversation": {"json": {"title": "Changed"}},
+        "add_messages": {"json": {"messages": [{"role": "user", "content": "Hello"}]}},
+        "update_message": {"json": {"content": "Changed"}},
+        "truncate_conversation": {"json": {"after": 0}},
+        "fork_conversation": {"json": {}},
+        "remember": {"json": {"text": "Likes owls"}},
+        "save_course": {"json": {"content": content, "confirm_version": 1}},
+        "resolve_concern": {"json": {"why": "Seen to"}},
+        "overrule_mark": {"json": {"correct": True}},
+        "mark_topic": {"json": {"mark": "mastered"}},
+        "change_key": {"json": {"answers": ["6"], "confirm_version": 1}},
+        "set_roster": {"json": {"learners": {school.cy: None}}},
+        "upload_roster": {"files": roster, "data": {"apply": True}},
+        "upload_course": {"files": course_file, "data": {"confirm_version": 1}},
+        "upload_bank": {"files": bank, "data": {"course": school.course.id, "confirm_version": 1}},
+        "upload_results": {"files": results, "data": {"apply": True}},
+        "console_new_course": {"files": course_file, "data": {"version": 1}},
+        "console_change_course": {"files": course_file, "data": {"version": 1}},
+        "console_results": {"files": results, "data": {"confirm": repr([""] * 4)}},
+        "console_roster": {"files": roster, "data": {"name": "7A", "confirm": "yes"}},
+        "console_leave_class": {"data": {"learner": school.ana}},
+        "console_class_teacher": {"data": {"teacher": school.tom}},
+        "console_overrule": {"data": {"mark": "right"}},
+        "console_move": {"data": {"topic": "shapes"}},
+        "console_master": {"data": {"topic": "counting"}},
+        "console_resolve": {"data": {"why": "Seen to"}},
+        "console_erase": {"data": {"sure": "yes"}},
+        "console_change_key": {"data": {"key": "6", "version": 1}},
+    }
+
+
+def routes(web):
+    found = list(iter_route_contexts(web.app.routes))
+    names = [route.name for route in found]
+    assert len(set(names)) == len(names) > 80
+    assert set(names) >= OPEN_TO_ALL | FOR_THE_LINKS_HOLDER | ABOUT_THE_CALLER | ABOUT_THE_CALLERS_CLASSES
+    return [route for route in found if route.name not in OPEN_TO_ALL]
+
+
+def ask(client, route, world, *, names_the_class=True):
+    [method] = route.methods
+    query = {"query": SECRET, "before": 99, "user_id": world.school.ana}
+    if route.name == "list_conversations":
+        del query["before"]
+    if names_the_class:
+        query |= {"class_name": "7A", "class": "7A"}
+    body = bodies(world.school).get(route.name, {})
+    return client.request(method, route.path.format(**world.ids), params=query, **body)
+
+
+def is_anas_own(route):
+    return route.name in ("forget", "learner_sends") or "{conversation}" in route.path
+
+
+@pytest.fixture
+def walked(serve, configure, model):
+    configure(SUPABASE_JWT_SECRET=JWT_SECRET)
+    model.script = json.dumps({"notes": []})
+    return serve(llm=model.client("async-openai"))
+
+
+async def test_nobody_else_sees_or_changes_anything_of_anas(walked, postgres_store, course):
+    world = await make_world(postgres_store, course)
+    school, before = world.school, await world.snapshot()
+    nobody, classmate, other_teacher = walked.client(), walked.client(school.bo), walked.client(school.tom)
+    faults = []
+    for route in routes(walked):
+        reply = ask(nobody, route, world)
+        if reply.status_code != 401 and not reply.headers.get("location", "").startswith("/sign-in?"):
+            faults.append(("nobody", route.name, reply.status_code))
+
+        for who, client in (("classmate", classmate), ("other teacher", other_teacher)):
+            is_allowed = route.name in ABOUT_THE_CALLER
+            is_allowed |= client is other_teacher and route.name in ABOUT_THE_CALLERS_CLASSES
+            reply = ask(client, route, world)
+            if reply.is_error == is_allowed or reply.status_code >= 500:
+                faults.append((who, route.name, reply.status_code))
+            elif not is_allowed and reply.status_code not in refusals(route):
+                faults.append((who, route.name, reply.status_code))
+
+            shown = reply.text
+            if route.methods == {"GET"}:
+                shown += ask(client, route, world, names_the_class=False).text
+            if re.search(f"{SECRET}|Ana López", shown) or (not reply.is_error and school.ana in shown):
+                faults.append((who, route.name, "was shown something of Ana's"))
+    assert faults == []
+    assert await world.snapshot() == before
+
+
+def refusals(route):
+    # What is named by a random id looks as if it did not exist.
+    if re.search("{conversation}|{note}|{concern}", route.path):
+        return (403, 404)
+    # The file is refused by the line that names another class's learner.
+    if route.path.endswith("/results"):
+        return (400, 403)
+    return (403,)
+
+
+async def test_the_same_requests_succeed_for_those_with_the_right(walked, postgres_store, course):
+    """Or else the refusals above might only be of requests that are wrong."""
+    world, faults = await make_world(postgres_store, course), []
+    for route in routes(walked):
+        if route.name in FOR_THE_LINKS_HOLDER:
+            continue
+        is_learners = route.name in ABOUT_THE_CALLER or is_anas_own(route)
+        reply = ask(walked.client(world.school.ana if is_learners else world.school.head), route, world)
+        if reply.is_error:
+            faults.append((route.name, reply.status_code, reply.text[-300:]))
+        if route.methods != {"GET"} and route.name not in ABOUT_THE_CALLER:
+            world = await make_world(postgres_store, course)
+    assert faults == []
