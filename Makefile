@@ -41,10 +41,10 @@ bench: tools
 	$(INSTALL) --python .cache/bench/bin/python -e '.[embeddings,fit,mcp,plot]' -r benchmarks/requirements.txt
 	.cache/bench/bin/python -m benchmarks $(PARTS)
 
-# Writes tests/data/surface.txt, the transcripts and backend/db/access.json again. Read the difference before you commit it.
-recordings: .venv/dev
+# Writes the recordings that docs/testing.md lists again. Read the difference before you commit it.
+recordings: tools
 	STUDYMATE_TEST_RECORD=1 $(BIN)/pytest -q tests/acceptance/test_surface.py tests/acceptance/test_transcripts.py \
-		tests/integration/test_schema.py
+		tests/acceptance/test_openapi.py tests/integration/test_schema.py
 
 requirements: $(UV)
 	$(COMPILE) pyproject.toml --extra all -o requirements.txt

@@ -13,6 +13,12 @@ from tests.support.programs import ROOT
 
 pytestmark = pytest.mark.packaging
 UV = Path(sys.executable).with_name("uv")
+ASK_FOR_PAGES = """
+from starlette.testclient import TestClient
+from studymate.integrations.http import create_app
+client = TestClient(create_app())
+print({client.get(path).status_code for path in ("/sign-in", "/static/report.css", "/static/learner.js")})
+"""
 
 
 def run(*command, cwd=None, **settings):
@@ -43,6 +49,10 @@ def test_the_installed_command_runs_the_demo_and_writes_a_report(source, tmp_pat
     listen = "from backend.grading.concerns import find_concern; print(find_concern('mi papá me pega'))"
     assert run(studymate.with_name("python"), "-c", listen) == "harm_by_others\n"
     assert "studymate-memory[mcp]" in subprocess.run([studymate, "mcp"], capture_output=True, text=True).stderr
+    assert "studymate-memory[web]" in subprocess.run([studymate, "serve"], capture_output=True, text=True).stderr
+    if source == "wheel":
+        run(UV, "pip", "install", "--python", "elsewhere", "-c", ROOT / "requirements.txt", f"{package}[web]")
+        assert run(studymate.with_name("python"), "-c", ASK_FOR_PAGES, STUDYMATE_HOME=str(home)).endswith("{200}\n")
     check_both_names(tmp_path / "elsewhere" / "bin", tmp_path, types=source == "wheel")
 
 

@@ -146,8 +146,10 @@ async def test_the_report_is_what_report_returns_and_has_the_published_shape(web
     long_ago = Clock()
     await (await school.enrol("Di", clock=long_ago)).answer("RRRR")
     ana = school.student(school.ana)
-    await ana.answer("RRRR")
-    for text in ("32", "my answer was right", "1", "1", "1", "my dad hits me"):
+    await ana.resume()
+    while not ana.problem.mistakes:
+        await ana.answer("R")
+    for text in (*ana.problem.mistakes, "my answer was right", "my dad hits me"):
         await ana.say(text)
     await school.student(school.bo).answer("W" * 10)
     served = ok(web.client(school.head).get(f"{base}/report"))
