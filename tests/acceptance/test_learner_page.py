@@ -257,6 +257,7 @@ async def test_a_form_that_is_sent_twice_at_once_counts_once(publish, web, learn
     address, client = await publish(), web.client(learner)
     client.get(address)
     form = {"learner": learner, "key": "k", "seen": 1}
+    assert "4,000 characters" in client.post(address, data=form | {"text": "1" * 4001}).text
     replies = await asyncio.gather(
         *(asyncio.to_thread(client.post, address, data=form | {"text": text}) for text in ("10", "10", "11", "10"))
     )

@@ -11,7 +11,7 @@ class RouteOnEncodedPath:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
+        if scope.get("raw_path"):
             segments = scope["raw_path"].decode(errors="replace").split("/")
             scope = {**scope, "path": "/".join(quote(unquote(segment), safe="") for segment in segments)}
         await self._app(scope, receive, send)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, Field
 
+from ....errors import StudyMateError
 from ....service.caller import unauthorized
 from ....service.studying import LINES_SHOWN, Sitting
 from .._dependencies import MAY_ASK_A_MODEL, ThisVisitor
@@ -24,9 +25,9 @@ class Sent(BaseModel):
     learner: str
     key: str
     seen: int
-    text: str = Field("", max_length=2 * MAX_MESSAGE_CHARS)  # A form sends each line break as two characters.
+    text: str = ""
     # What the button that was pressed says, or else the boxes that were ticked.
-    said: list[Annotated[str, Field(max_length=MAX_MESSAGE_CHARS)]] = Field([], max_length=26)
+    said: list[str] = Field(default_factory=list)
 
     @property
     def words(self) -> str:
@@ -47,6 +48,8 @@ async def learner_sends(
     back = redirect(url(request, "learner_page", course=course))
     if not sent.words:
         return back
+    if len(sent.words) > MAX_MESSAGE_CHARS:
+        raise StudyMateError(f"A message may have {MAX_MESSAGE_CHARS:,} characters at most. Go back, and shorten it.")
     pieces = lesson.send(sent.words, key=sent.key, seen=sent.seen)
     if wants_events(request):
         return await event_stream(_events(request, pieces))
