@@ -38,7 +38,7 @@ test-llm: .venv/dev
 # `make bench PARTS=recall-times` runs some parts, and only prints.
 bench: tools
 	$(UV) venv --quiet --allow-existing --python $(BIN)/python .cache/bench
-	$(INSTALL) --python .cache/bench/bin/python -e '.[embeddings,fit,mcp,plot]' -r benchmarks/requirements.txt
+	$(INSTALL) --python .cache/bench/bin/python -e '.[embeddings,fit,mcp,plot,web]' -r benchmarks/requirements.txt
 	.cache/bench/bin/python -m benchmarks $(PARTS)
 
 # Writes tests/data/surface.txt, the transcripts and backend/db/access.json again. Read the difference before you commit it.

@@ -14,7 +14,7 @@ from pathlib import Path
 from tests.support.programs import ROOT
 from tests.support.servers import Postgres, sql
 
-from . import callers, commands, growth, marking, peers, recall, recall_times, stalls
+from . import callers, commands, console, growth, marking, peers, recall, recall_times, stalls
 from .measure import markdown_table
 
 _PEERS = ("openai-agents", "langchain-postgres", "llama-index-storage-chat-store-postgres", "mem0ai", "langgraph")
@@ -36,7 +36,7 @@ async def main(parts):
     with Postgres() as postgres:
         if not parts or "peers" in parts:
             comparison, results = await peers.run(postgres, ROOT / "docs" / "images" / "benchmark.png")
-        for part in (growth, callers, commands, stalls):
+        for part in (growth, callers, commands, console, stalls):
             if not parts or part.__name__.endswith(tuple(parts)):
                 results += await part.run(postgres)
         if not parts or "recall" in parts:

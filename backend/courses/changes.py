@@ -56,6 +56,13 @@ def changed_keys(old: Course | None, new: Course, use: Mapping[str, TopicUse]) -
     return changed
 
 
+def replaced_prompts(old: Course, new: Course) -> list[str]:
+    """Of the old problems whose id now belongs to another question."""
+    prompts = {problem.id: problem.prompt for topic in new.topics for problem in topic.problems}
+    kept_ids = [problem for topic in old.topics for problem in topic.problems if problem.id in prompts]
+    return [problem.prompt for problem in kept_ids if prompts[problem.id].split() != problem.prompt.split()]
+
+
 def _key(problem: Problem) -> tuple[object, ...]:
     return set(problem.answers), problem.tolerance, problem.case, problem.select
 

@@ -13,6 +13,7 @@ from ..storage.concerns import Concern
 from ..storage.transcripts import Transcript, load_transcripts
 from ._disputes import Dispute
 from ._pupil import Pupil, load_pupils
+from ._questions import QuestionResult, question_results
 from .group import Group, Person, person
 from .wording import CONCERN_KINDS
 
@@ -47,8 +48,9 @@ class Need:
     # When it last showed; for one who has not started, when they were put on the roster.
     at: datetime | None
     summary: str
-    # Its title.
+    # Its title, and its id.
     topic: str | None = None
+    topic_id: str | None = None
     quotes: tuple[Quote, ...] = ()
     misconception: str | None = None
     # The concern to resolve, or the number of the disputed answer.
@@ -63,6 +65,8 @@ class Today:
     active: int
     # By reason, and then the latest first. Besides concerns and disputes, a learner has only their most urgent.
     needs: list[Need]
+    # Those whose key looks wrong, which may be why some of these learners are here.
+    suspect_questions: list[QuestionResult]
 
 
 async def today(group: Group) -> Today:
@@ -73,7 +77,9 @@ async def today(group: Group) -> Today:
     needs += [_concern(group, concern) for concern in await group.concerns()]
     needs.sort(key=lambda need: need.at or now, reverse=True)
     needs.sort(key=lambda need: get_args(Reason).index(need.reason))
-    return Today(learners=len(cases), active=sum(case.is_active for case in cases), needs=needs)
+    suspects = [result for result in question_results(group.course, pupils) if result.warning and result.prompt]
+    active = sum(case.is_active for case in cases)
+    return Today(learners=len(cases), active=active, needs=needs, suspect_questions=suspects)
 
 
 def last_seen(pupil: Pupil, transcript: Transcript) -> datetime | None:
@@ -123,6 +129,7 @@ class _Case:
             at=moment(dispute.at),
             summary="Says that this answer should not have been marked wrong.",
             topic=self._title(answer.topic),
+            topic_id=answer.topic,
             quotes=(self._quote(answer),) if answer.number in self._pupil.words else (),
             answer=answer.number,
         )
@@ -143,6 +150,7 @@ class _Case:
             at=moment(answers[-1].at),
             summary=summary,
             topic=self._title(topic),
+            topic_id=topic,
             quotes=tuple(map(self._quote, wrong[-_MOST_QUOTED:])),
             misconception=next(reversed(self._pupil.state(topic).open_misconceptions), None),
         )
@@ -184,7 +192,11 @@ class _Case:
         if self._last_seen or self._has_finished():
             return None
         member = self._group.members.get(self._pupil.id)
-        summary = "Opened the course, and has said nothing." if self._transcript.has_met_tutor else "Has not opened it."
+        summary = (
+            "Opened the course, and has said nothing."
+            if self._transcript.has_met_tutor
+            else "Has not opened the course."
+        )
         return Need(
             reason="not_started", learner=self._learner, at=member.added_at if member else None, summary=summary
         )
@@ -207,7 +219,9 @@ class _Case:
     def _with_latest_words(self, reason: Reason, at: datetime | None, summary: str, topic: str | None) -> Need:
         quotes = tuple(Quote(words=line.text[:_MOST_CHARS_QUOTED]) for line in self._transcript.lines)
         title = self._title(topic) if topic else None
-        return Need(reason=reason, learner=self._learner, at=at, summary=summary, topic=title, quotes=quotes)
+        return Need(
+            reason=reason, learner=self._learner, at=at, summary=summary, topic=title, topic_id=topic, quotes=quotes
+        )
 
     def _quote(self, answer: Answer) -> Quote:
         problem = find_problem(self._course.stored_topic(answer.topic), answer.item)

@@ -10,6 +10,7 @@ from ..analytics.log_file import ReadOptions
 from ..analytics.preview import Preview
 from ..banks.importing import ImportedBank, course_id_for, read_bank
 from ..checks import check_count, check_id
+from ..courses.changes import replaced_prompts
 from ..courses.checking import check_file
 from ..courses.course import Course
 from ..courses.editing import with_topics
@@ -33,6 +34,8 @@ class CourseUpload:
     effects: CoursePreview
     # Titles by id, of the topics that the course has had so far.
     former_topics: dict[str, str]
+    # The prompts of the questions that it replaces with others of the same id.
+    replaced: list[str]
     # About the file.
     warnings: list[str]
     # For a bank: what became of each question.
@@ -120,7 +123,7 @@ class Uploads:
         if any(isinstance(served, Course) and served.id == course.id for served in self._courses):
             raise StudyMateError("This course is read from a file on the server. Ask whoever runs it to change that.")
         effects = await preview_course(course, self._store)
-        former = (await look_up(self._store, course.id)).uncharted.known_titles
+        former = await look_up(self._store, course.id)
         if confirm_version is not None:
             await save_edition(self._store, course, check_count(confirm_version, "confirm_version"))
             if is_new and self._caller.user_id:
@@ -130,7 +133,8 @@ class Uploads:
             applied=confirm_version is not None,
             course=course,
             effects=effects,
-            former_topics=dict(former),
+            former_topics=dict(former.uncharted.known_titles),
+            replaced=replaced_prompts(former.edition.course, course) if former.edition else [],
             warnings=warnings,
         )
 

@@ -157,12 +157,15 @@ async def test_which_question_is_broken(school, console):
     await click(page, "Accept 6 too")
     await expect(page.locator("#marks li")).to_contain_text(["Ana López", "Cy Young"])
     await click(page, "Cancel", "link")
+    await click(page, "Accept 6 instead")
+    await expect(page.locator("#marks li")).to_have_count(3)
+    await click(page, "Cancel", "link")
     await page.get_by_label("Accepted answers").fill("6\nsix")
     await click(page, "See whose marks would change")
     await expect(page.locator("#marks .tag")).to_have_text(["✓ Becomes right", "✕ Becomes wrong", "✓ Becomes right"])
     await check_page(page, "key")
     assert (await load_course(school.course.id, store=school.store)).version == 1
-    await click(page, "Change the key and the marks")
+    await click(page, "Confirm the change")
     for fact in ("The key accepts 6, six.", "67% of 3 learners"):
         await shows(page, fact)
 
@@ -185,7 +188,7 @@ async def test_how_the_class_is_doing(school, console):
     await click(page, "Mark it mastered")
     await click(page, "Progress", "link")
     # Each state can be told from its text alone.
-    await expect(page.locator("#map tbody tr:not(.total) td")).to_have_text(["✓81", "50", "✓*", "! 11", "–", "–"])
+    await expect(page.locator("#map tbody tr:not(.total) td")).to_have_text(["✓81", "44", "✓*", "! 11", "–", "–"])
     await check_page(page, "progress")
     name, content = await downloaded(page, "Download the gradebook")
     rows = list(csv.DictReader(content.splitlines()))

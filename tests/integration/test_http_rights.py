@@ -66,7 +66,9 @@ async def make_world(store, course):
         "concern": (await concerns(course=school.course, store=store))[0]["id"],
         "teacher": school.tess,
     }
-    return World(school, ids | {"answer": 1, "topic": "counting", "question": "count-1", "class_name": "7A", "name": "7A"})
+    return World(
+        school, ids | {"answer": 1, "topic": "counting", "question": "count-1", "class_name": "7A", "name": "7A"}
+    )
 
 
 def bodies(school):
@@ -159,9 +161,7 @@ async def test_nobody_else_sees_or_changes_anything_of_anas(walked, postgres_sto
             is_allowed = route.name in ABOUT_THE_CALLER
             is_allowed |= client is other_teacher and route.name in ABOUT_THE_CALLERS_CLASSES
             reply = ask(client, route, world)
-            if reply.is_error == is_allowed or reply.status_code >= 500:
-                faults.append((who, route.name, reply.status_code))
-            elif not is_allowed and reply.status_code not in refusals(route):
+            if reply.is_error == is_allowed or reply.status_code >= 500 or (not is_allowed and reply.status_code not in refusals(route)):
                 faults.append((who, route.name, reply.status_code))
 
             shown = reply.text

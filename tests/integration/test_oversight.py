@@ -72,6 +72,13 @@ async def test_who_needs_me_today(store, course):
     assert abs(quiet.at - long_ago) < timedelta(seconds=1)
 
 
+async def test_today_points_to_a_key_that_strong_learners_disagree_with(school):
+    for name in ("Di", "Ed", "Flo"):
+        await say(await school.enrol(name), "5", "19", "43")
+    [suspect] = (await service(school, school.tess).today(school.course.id)).suspect_questions
+    assert (suspect.id, suspect.unaccepted[0].answer) == ("add-1", "43")
+
+
 async def test_a_learner_leaves_the_list_once_the_teacher_has_acted(school):
     await school.student(school.ana).answer("W" * 10)
     await say(school.student(school.bo), *["idk"] * 5)

@@ -28,11 +28,13 @@ async def console_change_key(
     question: str,
     key: Annotated[list[str], Form(default_factory=list)],
     lines: Annotated[str, Form()] = "",
+    only: Annotated[str, Form()] = "",
     version: Annotated[int | None, Form()] = None,
 ) -> Response:
-    """The accepted answers come as `key`, or typed as `lines`. Without a `version` it is a preview."""
+    """The accepted answers come as `key`, typed as `lines`, or as the `only` one. With no `version`, a preview."""
+    answers = [only] if only else [*key, *lines.splitlines()]
     try:
-        change = await desk.oversight.change_key(desk.course.id, question, [*key, *lines.splitlines()], version)
+        change = await desk.oversight.change_key(desk.course.id, question, answers, version)
     except StudyMateError as error:
         return await _question_page(desk, question, as_problem(error))
     if change.applied:
