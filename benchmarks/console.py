@@ -26,12 +26,12 @@ _ADD_CONVERSATIONS = """
     select 'lesson-' || user_id, user_id, course_id, 400 from studymate_enrolments;
     update studymate_enrolments set session_id = 'lesson-' || user_id;
     insert into chat_history (id, session_id, role, content, position, created_at)
-    select md5(user_id || number || role)::uuid, 'lesson-' || user_id, role, content, position, at
+    select md5(user_id || role || number)::uuid, 'lesson-' || user_id, role, content, position, at
     from studymate_answers, lateral (values
       ('assistant', 'Here is another. What is ' || item || '?', 2 * number - 1),
       ('user', 'I think it is ' || case when correct then 1 else 2 + floor(random() * 20) end, 2 * number)
     ) as said (role, content, position);
-    update studymate_answers set message_id = md5(user_id || number || 'user')::uuid, graded_by = 'key';
+    update studymate_answers set message_id = md5(user_id || 'user' || number)::uuid, graded_by = 'key';
     analyze"""
 
 

@@ -7,8 +7,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 from starlette.datastructures import UploadFile
 
-from ....errors import StudyMateError
-from ....service.caller import Unauthorized
+from ....errors import StudyMateError, Unauthorized
 from ....service.uploaded import UploadedFile
 from .._limits import MAX_UPLOAD_BYTES
 
