@@ -7,13 +7,13 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
+from tests.acceptance.test_serve import served
+
 from backend import Course, connect, save_course
 from backend.analytics.importing import import_answers, plan_import
-from backend.integrations.http import create_app
 from backend.reports import set_roster
-from tests.support.browsers import chromium, open_tab
+from tests.support.browsers import chromium
 from tests.support.servers import sql
-from tests.support.web import running
 
 from .measure import Result, timed
 
@@ -29,7 +29,7 @@ _ADD_CONVERSATIONS = """
     select md5(user_id || role || number)::uuid, 'lesson-' || user_id, role, content, position, at
     from studymate_answers, lateral (values
       ('assistant', 'Here is another. What is ' || item || '?', 2 * number - 1),
-      ('user', 'I think it is ' || case when correct then 1 else 2 + floor(random() * 20) end, 2 * number)
+      ('user', 'I think it is ' || case when correct then 1 else 2 + floor(random() * 2000) end, 2 * number)
     ) as said (role, content, position);
     update studymate_answers set message_id = md5(user_id || 'user' || number)::uuid, graded_by = 'key';
     analyze"""
@@ -77,12 +77,12 @@ async def run(postgres):
     url, results = postgres.url(postgres.create_database()), []
     with connect(url) as store:
         await fill(store, url)
-        with running(create_app(store, llm=False)) as web:
-            async with chromium() as launched:
-                page = await open_tab(launched, web)
-                await page.goto(web.link)
-                for name, path in _PAGES.items():
-                    seconds = await _median_to_open(page, f"/teach/bench{path}?class=Year+7")
-                    what = f"The console for 300 learners by 40 topics (60,000 answers): {name}"
-                    results.append(Result(what, seconds, "s", at_most=2))
+    with served(DATABASE_URL=url, SUPABASE_URL="", SUPABASE_KEY="") as (_, link):
+        async with chromium() as launched:
+            page = await launched.new_page(base_url=link.partition("/enter")[0])
+            await page.goto(link)
+            for name, path in _PAGES.items():
+                seconds = await _median_to_open(page, f"/teach/bench{path}?class=Year+7")
+                what = f"The console for 300 learners by 40 topics (60,000 answers): {name}"
+                results.append(Result(what, seconds, "s", at_most=2))
     return results

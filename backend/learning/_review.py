@@ -9,6 +9,8 @@ from .state import ReviewCard
 if TYPE_CHECKING:
     from fsrs import Scheduler
 
+Recall = Literal["Again", "Hard", "Good"]
+
 
 @cache
 def _scheduler() -> "Scheduler":
@@ -18,7 +20,7 @@ def _scheduler() -> "Scheduler":
     return Scheduler(learning_steps=(), relearning_steps=(), enable_fuzzing=False)
 
 
-def reviewed(card: ReviewCard | None, rating: Literal["Again", "Hard", "Good"], at: float) -> ReviewCard:
+def reviewed(card: ReviewCard | None, rating: Recall, at: float) -> ReviewCard:
     from fsrs import Card, Rating, State
 
     if card:

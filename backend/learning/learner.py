@@ -1,19 +1,20 @@
 """Adding answers and marks up into a learner's state. Live decisions, rebuilds and evaluation all use this."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ._review import reviewed
+from ._review import Recall, reviewed
 from .corrections import corrected
 from .policy import Action, count_answer, count_plea, decayed, decide
 from .predictor import Predictor
-from .state import Answer, Mark, Overall, QuestionTally, TopicState
+from .state import Answer, Mark, Overall, QuestionTally, ReviewCard, TopicState
 
 _OVERALL_DECAY = 0.95
 # Keeps a stored state under the size at which PostgreSQL compresses it, which would slow every turn.
 _QUESTIONS_REMEMBERED = 40
 _UNSEEN = QuestionTally(0.0, 0.0, 0, False)
+_Schedule = Callable[[ReviewCard | None, Recall, float], ReviewCard | None]
 
 
 @dataclass
@@ -22,17 +23,22 @@ class Learner:
     topics: defaultdict[str, TopicState] = field(default_factory=lambda: defaultdict(TopicState))
     # By version, for answers whose mastery rule asks for a chance.
     predictors: Mapping[int, Predictor] = field(default_factory=dict)
+    # Leaves out review dates and what only the predictor reads, which are half of a replay's work.
+    # It will not do for answers whose mastery rule asks for a chance.
+    standings_only: bool = False
 
     def apply(self, event: Answer | Mark) -> None:
         """Constant time. Events must come in the order that `in_order` gives."""
         state = self.topics[event.topic]
+        schedule = _unscheduled if self.standings_only else reviewed
         if isinstance(event, Answer):
             count_answer(state, event)
-            self._count_for_predictor(state, event)
-            state.chance = self._chance_if_asked_for(state, event)
-            _update_mastery(state, event)
+            if not self.standings_only:
+                self._count_for_predictor(state, event)
+                state.chance = self._chance_if_asked_for(state, event)
+            _update_mastery(state, event, schedule)
         else:
-            _apply_mark(state, event)
+            _apply_mark(state, event, schedule)
         self.overall.last_at = state.last_at = event.at
 
     def _chance_if_asked_for(self, state: TopicState, answer: Answer) -> float | None:
@@ -59,24 +65,28 @@ class Learner:
             del state.questions[min(state.questions, key=lambda item: state.questions[item].seen_after)]
 
 
-def _update_mastery(state: TopicState, answer: Answer) -> None:
+def _unscheduled(card: ReviewCard | None, rating: Recall, at: float) -> None:
+    return None
+
+
+def _update_mastery(state: TopicState, answer: Answer, schedule: _Schedule) -> None:
     state.read = False
     if not state.mastered:
         state.tries += 1
-        _master_if_earned(state, answer.at)
+        _master_if_earned(state, answer.at, schedule)
     elif not answer.correct:
-        state.mastered, state.tries, state.card = False, 1, reviewed(state.card, "Again", answer.at)
+        state.mastered, state.tries, state.card = False, 1, schedule(state.card, "Again", answer.at)
     elif answer.at >= (state.next_review or 0):
-        state.card = reviewed(state.card, "Hard" if answer.helped else "Good", answer.at)
+        state.card = schedule(state.card, "Hard" if answer.helped else "Good", answer.at)
 
 
-def _master_if_earned(state: TopicState, at: float) -> None:
+def _master_if_earned(state: TopicState, at: float, schedule: _Schedule) -> None:
     if not state.mastered and decide(state) is Action.ADVANCE:
-        state.mastered, state.tries, state.card = True, 0, reviewed(state.card, "Good", at)
+        state.mastered, state.tries, state.card = True, 0, schedule(state.card, "Good", at)
         state.skips = state.rights_owed = 0
 
 
-def _apply_mark(state: TopicState, mark: Mark) -> None:
+def _apply_mark(state: TopicState, mark: Mark, schedule: _Schedule) -> None:
     match mark.kind:
         case "read":
             state.read = True
@@ -89,7 +99,7 @@ def _apply_mark(state: TopicState, mark: Mark) -> None:
         case "open":
             state.teacher_says, state.mastered, state.read, state.tries = "open", False, False, 0
             state.pleas = 0
-    _master_if_earned(state, mark.created_at)
+    _master_if_earned(state, mark.created_at, schedule)
 
 
 def in_order(answers: Iterable[Answer], marks: Sequence[Mark] = ()) -> list[Answer | Mark]:

@@ -12,7 +12,6 @@ from ..learning.policy import Action, decide, status, understanding
 from ..learning.predictor import Predictor, features
 from ..learning.state import Answer, Mark, TopicState
 from ..storage.events import Detail, Events, class_events
-from ..storage.predictors import load_predictor
 from ._disputes import Dispute, open_disputes
 from .group import Group, natural
 
@@ -41,17 +40,20 @@ class Pupil:
     chances: dict[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, events: Events, predictor: Predictor, *, with_curves: bool = False) -> "Pupil":
-        learner, last_actions = Learner(predictors=events.predictors), dict[str, Action]()
+    def of(cls, events: Events, predictor: Predictor | None = None) -> "Pupil":
+        """Only with a `predictor` do they get curves, chances and review dates, which take longer."""
+        needs_chances = any(answer.mastery and answer.mastery.chance for answer in events.answers)
+        learner = Learner(predictors=events.predictors, standings_only=predictor is None and not needs_chances)
         pupil = cls(events.user_id, learner, marks=events.marks, words=events.words, disputes=open_disputes(events))
+        last_actions: dict[str, Action] = {}
         for event in in_order(events.answers, events.marks):
             learner.apply(event)
             if isinstance(event, Answer):
                 pupil.answers.append(event)
-            if with_curves:
+            if predictor:
                 pupil._plot(event, last_actions)
         for topic, state in learner.topics.items():
-            if state.answers:
+            if predictor and state.answers:
                 inputs = features(learner.overall, state, None, pupil.answers[-1].at)
                 pupil.chances[topic] = predictor.chance(inputs, topic, None)
         return pupil
@@ -86,13 +88,11 @@ class Pupil:
         return is_open and self.chances[topic] < _STRUGGLING_BELOW
 
 
-async def load_pupils(group: Group, detail: Detail = "none", *, with_curves: bool = False) -> list[Pupil]:
+async def load_pupils(group: Group, detail: Detail = "none", predictor: Predictor | None = None) -> list[Pupil]:
     """In the group's order."""
-    store, course_id = group.store, group.course.id
-    predictor = await load_predictor(store, course_id)
     pupils = []
-    async for events in class_events(store, course_id, detail, learners=group.people):
-        pupils.append(Pupil.of(events, predictor, with_curves=with_curves))
+    async for events in class_events(group.store, group.course.id, detail, learners=group.people):
+        pupils.append(Pupil.of(events, predictor))
         await asyncio.sleep(0)  # Lessons that share this event loop must not wait for a whole class.
     return pupils
 

@@ -1,13 +1,14 @@
 """How each question is faring, and which look as if their key is wrong."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias
 
 from ..courses.course import Topic, find_problem
 from ..courses.uncharted import AnyCourse
-from ..grading.checking import as_given
+from ..grading.checking import as_given, chosen_text
 from ..maths.text import comparable
 from ._pupil import Pupil
 
@@ -29,6 +30,12 @@ class _Unaccepted:
     strong_learners: set[str] = field(default_factory=set)
 
 
+class _Miss(NamedTuple):
+    learner: str
+    is_strong: bool
+    words: str
+
+
 @dataclass
 class _Tally:
     answers: int = 0
@@ -36,7 +43,15 @@ class _Tally:
     learners: int = 0
     right: int = 0
     strong_learners: int = 0
-    unaccepted: dict[str, _Unaccepted] = field(default_factory=dict)
+    misses: list[_Miss] = field(default_factory=list)
+
+    def are_enough(self, agreeing: int) -> bool:
+        """Whether this many strong learners, giving one answer, put the key in doubt."""
+        return agreeing >= _FEWEST_TO_AGREE and 2 * agreeing > self.strong_learners
+
+
+# A topic's id, and a question's.
+_Question: TypeAlias = tuple[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,11 +82,17 @@ class QuestionResult:
 
 def question_results(course: AnyCourse, pupils: Iterable[Pupil]) -> list[QuestionResult]:
     """Those with a warning first, and then the least often right."""
-    tallies: dict[tuple[str, str], _Tally] = defaultdict(_Tally)
-    for pupil in pupils:
-        _count(course, pupil, tallies)
-    results = [_result(course.stored_topic(topic_id), item, tally) for (topic_id, item), tally in tallies.items()]
-    return sorted(results, key=lambda each: (each.warning is None, each.share_right, -each.learners, each.id))
+    return _results(course, _tallies(pupils))
+
+
+def suspect_questions(course: AnyCourse, pupils: Iterable[Pupil]) -> list[QuestionResult]:
+    """Those with a warning. Reading answers is the slow part, so only questions that could have one are read."""
+    doubtful = {
+        question: tally
+        for question, tally in _tallies(pupils).items()
+        if tally.are_enough(len({miss.learner for miss in tally.misses if miss.is_strong}))
+    }
+    return [result for result in _results(course, doubtful) if result.warning]
 
 
 def question_table(course: AnyCourse, pupils: Iterable[Pupil]) -> list[dict[str, Any]]:
@@ -94,39 +115,57 @@ def question_table(course: AnyCourse, pupils: Iterable[Pupil]) -> list[dict[str,
     ]
 
 
-def _count(course: AnyCourse, pupil: Pupil, tallies: dict[tuple[str, str], _Tally]) -> None:
-    first_tries: dict[tuple[str, str], bool] = {}
-    answers_to: Counter[tuple[str, str]] = Counter()
-    for answer in pupil.answers:
-        if answer.item is not None:
-            first_tries.setdefault((answer.topic, answer.item), answer.correct)
-            answers_to[answer.topic, answer.item] += 1
+def _tallies(pupils: Iterable[Pupil]) -> dict[_Question, _Tally]:
+    tallies: dict[_Question, _Tally] = defaultdict(_Tally)
+    for pupil in pupils:
+        _count(pupil, tallies)
+    return tallies
+
+
+def _count(pupil: Pupil, tallies: dict[_Question, _Tally]) -> None:
+    answers = [((answer.topic, answer.item), answer) for answer in pupil.answers if answer.item is not None]
+    first_tries = {question: answer.correct for question, answer in reversed(answers)}
     rights, others = sum(first_tries.values()), len(first_tries) - 1
 
-    def is_strong(question: tuple[str, str]) -> bool:
+    def is_strong(question: _Question) -> bool:
         """Going by their other questions, since a wrong key drags everyone down on this one."""
         return others >= _FEWEST_OTHER_QUESTIONS and rights - first_tries[question] >= _STRONG_SHARE * others
 
     for question, was_right in first_tries.items():
         tally = tallies[question]
-        tally.answers += answers_to[question]
         tally.learners += 1
         tally.right += was_right
         tally.strong_learners += is_strong(question)
-    for answer in pupil.answers:
-        if answer.correct or answer.item is None or answer.number not in pupil.words:
-            continue
-        question, problem = (answer.topic, answer.item), find_problem(course.stored_topic(answer.topic), answer.item)
-        spelling = as_given(problem, pupil.words[answer.number], course.language)[:_MOST_CHARS_QUOTED]
-        unaccepted = tallies[question].unaccepted.setdefault(comparable(spelling), _Unaccepted(spelling))
-        unaccepted.learners.add(pupil.id)
-        if is_strong(question):
-            unaccepted.strong_learners.add(pupil.id)
+    for question, answer in answers:
+        tally = tallies[question]
+        tally.answers += 1
+        if not answer.correct and answer.number in pupil.words:
+            tally.misses.append(_Miss(pupil.id, is_strong(question), pupil.words[answer.number]))
 
 
-def _result(topic: Topic, item: str, tally: _Tally) -> QuestionResult:
+def _results(course: AnyCourse, tallies: dict[_Question, _Tally]) -> list[QuestionResult]:
+    @cache  # Learners type the same few things, for one question and for many.
+    def read(words: str) -> tuple[str, str]:
+        spelling = as_given(None, words, course.language)[:_MOST_CHARS_QUOTED]
+        return comparable(spelling), spelling
+
+    results = [_result(course.stored_topic(topic), item, tally, read) for (topic, item), tally in tallies.items()]
+    return sorted(results, key=lambda each: (each.warning is None, each.share_right, -each.learners, each.id))
+
+
+def _result(topic: Topic, item: str, tally: _Tally, read: Callable[[str], tuple[str, str]]) -> QuestionResult:
+    """`read` gives the answer within a message: in a form to group by, and as it is to be shown."""
     problem = find_problem(topic, item)
-    commonest = sorted(tally.unaccepted.values(), key=lambda each: -len(each.learners))[:_MOST_UNACCEPTED]
+    grouped: dict[str, _Unaccepted] = {}
+    for miss in tally.misses:
+        choice = chosen_text(problem, miss.words) if problem and problem.choices else None
+        form, spelling = (comparable(choice), choice[:_MOST_CHARS_QUOTED]) if choice else read(miss.words)
+        if form not in grouped:
+            grouped[form] = _Unaccepted(spelling)
+        grouped[form].learners.add(miss.learner)
+        if miss.is_strong:
+            grouped[form].strong_learners.add(miss.learner)
+    commonest = sorted(grouped.values(), key=lambda each: -len(each.learners))[:_MOST_UNACCEPTED]
     return QuestionResult(
         id=item,
         topic=topic.id,
@@ -136,15 +175,13 @@ def _result(topic: Topic, item: str, tally: _Tally) -> QuestionResult:
         learners=tally.learners,
         share_right=tally.right / tally.learners,
         unaccepted=[UnacceptedAnswer(answer=each.spelling, learners=sorted(each.learners)) for each in commonest],
-        warning=_warning(tally),
+        warning=_warning(tally, grouped.values()),
     )
 
 
-def _warning(tally: _Tally) -> str | None:
-    favourite = max(tally.unaccepted.values(), key=lambda each: len(each.strong_learners), default=None)
-    if favourite is None:
+def _warning(tally: _Tally, unaccepted: Iterable[_Unaccepted]) -> str | None:
+    favourite = max(unaccepted, key=lambda each: len(each.strong_learners), default=None)
+    if favourite is None or not tally.are_enough(len(favourite.strong_learners)):
         return None
     agreeing = len(favourite.strong_learners)
-    if agreeing < _FEWEST_TO_AGREE or 2 * agreeing <= tally.strong_learners:
-        return None
     return f"{agreeing} of {tally.strong_learners} strong learners answered “{favourite.spelling}”. Check the key."

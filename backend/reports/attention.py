@@ -13,7 +13,7 @@ from ..storage.concerns import Concern
 from ..storage.transcripts import Transcript, load_transcripts
 from ._disputes import Dispute
 from ._pupil import Pupil, load_pupils
-from ._questions import QuestionResult, question_results
+from ._questions import QuestionResult, suspect_questions
 from .group import Group, Person, person
 from .wording import CONCERN_KINDS
 
@@ -77,7 +77,7 @@ async def today(group: Group) -> Today:
     needs += [_concern(group, concern) for concern in await group.concerns()]
     needs.sort(key=lambda need: need.at or now, reverse=True)
     needs.sort(key=lambda need: get_args(Reason).index(need.reason))
-    suspects = [result for result in question_results(group.course, pupils) if result.warning and result.prompt]
+    suspects = [result for result in suspect_questions(group.course, pupils) if result.prompt]
     active = sum(case.is_active for case in cases)
     return Today(learners=len(cases), active=active, needs=needs, suspect_questions=suspects)
 

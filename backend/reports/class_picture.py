@@ -11,6 +11,7 @@ from ..learning.misconceptions import merged, was_pruned
 from ..learning.policy import status, understanding
 from ..learning.state import Answer
 from ..output import iso
+from ..storage.predictors import load_predictor
 from ._concerns import as_listed
 from ._pupil import Pupil, load_pupils, topics_shown
 from ._questions import question_table
@@ -23,7 +24,7 @@ _MOST_CHARS_QUOTED = 500
 async def class_picture(group: Group) -> tuple[dict[str, Any], list[Pupil]]:
     """The report as plain data, and the learners behind it for the charts."""
     course, now = group.course, time.time()
-    pupils = await load_pupils(group, "wrong words", with_curves=True)
+    pupils = await load_pupils(group, "wrong words", await load_predictor(group.store, course.id))
     topics = topics_shown(course, pupils)
     picture = {
         "concerns": [as_listed(concern) for concern in await group.concerns()],

@@ -10,7 +10,6 @@ from ..grading.as_asked import Asking
 from ..grading.checking import chosen_text
 from ..learning.corrections import corrections, with_correction
 from ..learning.policy import explain, what_would_change
-from ..learning.predictor import Predictor
 from ..learning.state import Answer, Mark, MarkKind
 from ..storage.concerns import Concern, open_concerns
 from ..storage.events import Decision, Events, load_events
@@ -107,7 +106,7 @@ async def story(store: Store, course: AnyCourse, learner: Person, before: int | 
     [events] = await load_events(store, course.id, [learner.id], "all")
     transcript = await _transcript(store, course, learner.id, MESSAGES_PER_PAGE + 1, before)
     latest = transcript if before is None else await _transcript(store, course, learner.id, 2)
-    pupil = Pupil.of(events, Predictor())
+    pupil = Pupil.of(events)
     lines = list(transcript.lines[-MESSAGES_PER_PAGE:])
     return Story(
         learner=learner,

@@ -161,7 +161,11 @@ async def test_nobody_else_sees_or_changes_anything_of_anas(walked, postgres_sto
             is_allowed = route.name in ABOUT_THE_CALLER
             is_allowed |= client is other_teacher and route.name in ABOUT_THE_CALLERS_CLASSES
             reply = ask(client, route, world)
-            if reply.is_error == is_allowed or reply.status_code >= 500 or (not is_allowed and reply.status_code not in refusals(route)):
+            if (
+                reply.is_error == is_allowed
+                or reply.status_code >= 500
+                or (not is_allowed and reply.status_code not in refusals(route))
+            ):
                 faults.append((who, route.name, reply.status_code))
 
             shown = reply.text

@@ -153,3 +153,15 @@ def test_with_difficulties_known_the_problem_nearest_seventy_percent_is_chosen()
 def test_wordings_of_one_misconception_merge(first, second, same):
     assert same_misconception(first, second) is same
     assert merged(second, [first]) == (first if same else second)
+
+
+@given(st.lists(st.sampled_from(["R", "R", "W", "H", "hint", "skip", "open", "mastered"]), max_size=30))
+def test_a_replay_for_standings_alone_gives_the_same_standings(past):
+    whole, quick = Learner(), Learner(standings_only=True)
+    for day, each in enumerate(past):
+        at = day * 86400.0
+        event = Mark("t", each, at, at) if each.islower() else Answer("t", f"q{day % 4}", each != "W", at, each == "H")
+        whole.apply(event)
+        quick.apply(event)
+        for look in (status, understanding, explain, what_would_change):
+            assert look(quick.topics["t"]) == look(whole.topics["t"])

@@ -1,19 +1,23 @@
 """How is the class doing?"""
 
 from datetime import UTC, datetime
+from functools import cache
 
 from fastapi import APIRouter, Response
+from markupsafe import Markup
 
 from ....learning.policy import SIMPLIFY_BELOW
+from ....reports.mastery import Cell
 from ._desk import COURSE, ThisDesk, download
 
 router = APIRouter(prefix=COURSE)
+_SIGNS = {"mastered": "✓", "stuck": "! ", "low": "▾", "read": "read "}
 
 
 @router.get("/progress")
 async def console_progress(desk: ThisDesk) -> Response:
     mastery = await desk.oversight.mastery(desk.course.id, desk.class_name)
-    return desk.page("progress.html", mastery=mastery, low_below=SIMPLIFY_BELOW)
+    return desk.page("progress.html", mastery=mastery, low_below=SIMPLIFY_BELOW, drawn=_drawn)
 
 
 @router.get("/gradebook.csv")
@@ -21,3 +25,20 @@ async def console_gradebook(desk: ThisDesk) -> Response:
     content = await desk.oversight.gradebook(desk.course.id, desk.class_name)
     name = " ".join(filter(None, (desk.course.title, desk.class_name, f"gradebook {datetime.now(UTC):%Y-%m-%d}")))
     return download(content, f"{name}.csv", "text/csv; charset=utf-8")
+
+
+def _drawn(cells: list[Cell]) -> Markup:
+    """Here and not in the template, which takes many times as long over a large class's 12,000."""
+    drawn = []
+    for cell in cells:
+        score = None if cell.understanding is None else int(cell.understanding)
+        drawn.append(_drawn_cell(cell.status, score, is_set=cell.set_by_teacher is not None))
+    return Markup("".join(drawn))
+
+
+@cache
+def _drawn_cell(status: str, score: int | None, *, is_set: bool) -> Markup:
+    is_low = status == "learning" and score is not None and score < SIMPLIFY_BELOW
+    kind = "low" if is_low else status
+    text = f"{_SIGNS.get(kind, '')}{'' if score is None else score}".strip() or "–"
+    return Markup('<td class="{}">{}{}</td>').format(kind, text, "*" if is_set else "")
