@@ -1,19 +1,20 @@
 """How long the teacher's console takes to open, in Chromium, for a class of 300 by 40 topics."""
 
+import os
 import random
 import statistics
+import sys
 import tempfile
 import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tests.acceptance.test_serve import served
-
 from backend import Course, connect, save_course
 from backend.analytics.importing import import_answers, plan_import
-from backend.reports import set_roster
+from backend.reports import set_roster, set_teacher
 from tests.support.browsers import chromium
-from tests.support.servers import sql
+from tests.support.servers import free_port, serving, sql
+from tests.support.web import JWT_SECRET, token_for
 
 from .measure import Result, timed
 
@@ -58,6 +59,7 @@ def _results():
 async def fill(store, url):
     await save_course(_course(), store=store)
     await set_roster("Year 7", {f"learner-{n}": f"Learner {n}" for n in range(_LEARNERS)}, course="bench", store=store)
+    await set_teacher("teacher", class_name="Year 7", course="bench", store=store)
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "log.csv")
         log.write_text("\n".join(_results()))
@@ -74,15 +76,16 @@ async def _median_to_open(page, address):
 
 
 async def run(postgres):
-    url, results = postgres.url(postgres.create_database()), []
+    url, port, results = postgres.url(postgres.create_database()), free_port(), []
     with connect(url) as store:
         await fill(store, url)
-    with served(DATABASE_URL=url, SUPABASE_URL="", SUPABASE_KEY="") as (_, link):
+    settings = {"DATABASE_URL": url, "SUPABASE_URL": "", "SUPABASE_KEY": "", "SUPABASE_JWT_SECRET": JWT_SECRET}
+    command = [sys.executable, "-m", "backend.cli", "serve", "--port", str(port)]
+    with serving(command, port, env=os.environ | settings):
         async with chromium() as launched:
-            page = await launched.new_page(base_url=link.partition("/enter")[0])
-            await page.goto(link)
+            page = await launched.new_page(extra_http_headers={"Authorization": f"Bearer {token_for('teacher')}"})
             for name, path in _PAGES.items():
-                seconds = await _median_to_open(page, f"/teach/bench{path}?class=Year+7")
+                seconds = await _median_to_open(page, f"http://127.0.0.1:{port}/teach/bench{path}")
                 what = f"The console for 300 learners by 40 topics (60,000 answers): {name}"
                 results.append(Result(what, seconds, "s", at_most=2))
     return results
