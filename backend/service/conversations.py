@@ -27,8 +27,8 @@ class Conversations:
             return row
         raise _not_found()
 
-    def of_user(self, user_id: str | None, limit: int) -> list[ConversationRow]:
-        return run(self._store, list_conversations(self._caller.acting_for(user_id), limit))
+    def of_user(self, user_id: str | None, limit: int, before: str | None = None) -> list[ConversationRow]:
+        return run(self._store, list_conversations(self._caller.acting_for(user_id), limit, before))
 
     def add_turn(
         self, conversation_id: str, user_message: str, assistant_response: str, metadata: object, key: str | None
@@ -39,8 +39,8 @@ class Conversations:
         may_create = is_trusted and is_course_conversation_id(conversation.id)
         return run(self._store, conversation.append(turn, key, create=may_create, as_learner=not is_trusted))
 
-    def history(self, conversation_id: str, limit: int) -> list[MessageRow]:
-        return self._rows(self._conversation(conversation_id).page(limit), _not_found())
+    def history(self, conversation_id: str, limit: int, before: int | None = None) -> list[MessageRow]:
+        return self._rows(self._conversation(conversation_id).page(limit, before=before), _not_found())
 
     def history_if_owned(self, conversation_id: str, user_id: str | None, limit: int) -> list[MessageRow]:
         conversation = Conversation(conversation_id, self._caller.acting_for(user_id), field="conversation_id")
