@@ -12,6 +12,7 @@ from ..errors import StudyMateError
 from ..files import MIB, open_text
 from ..output import write_file
 from ..storage.personal_data import erase_rows, export_tables, prune_messages, restore_tables
+from ..storage.rosters import without_places_held
 from .near_matches import near_matches
 
 _FORMAT = "studymate-learner"
@@ -79,7 +80,8 @@ async def import_learner(source: str | os.PathLike[str] | dict[str, Any], *, sto
     except (TypeError, ValueError, RecursionError):
         raise StudyMateError("This export is damaged: it holds a value that cannot be stored") from None
     user_id = check_id(document.get("learner"), "learner")
-    return await restore_tables(as_store(store), user_id, tables)
+    database = as_store(store)
+    return await restore_tables(database, user_id, await without_places_held(database, user_id, tables))
 
 
 def _read(path: Path) -> object:

@@ -1,0 +1,46 @@
+"""Running the application on uvicorn, for `studymate serve`."""
+
+import socket
+
+import uvicorn
+from fastapi import FastAPI
+
+from ...db.store import Store
+from ...errors import StudyMateError
+from ._app import NEEDS_TOKENS, application, make_site
+from ._guard import LOOPBACK_NAMES
+from ._link import PrintedLink
+from ._site import Site
+
+__all__ = ["LOOPBACK_NAMES", "address_to_open", "application", "demo_site", "listen", "make_site", "run"]
+
+
+def demo_site(store: Store) -> Site:
+    """Whatever the settings say, it asks no model and admits only the link's holder."""
+    return Site(store=store, llm=False, courses=[], entrance=PrintedLink(), public_origin=None, is_simulated=True)
+
+
+def listen(host: str, port: int, *, has_tokens: bool) -> socket.socket:
+    """Comes before the link is printed, which would otherwise hand its key to whatever else has the port."""
+    if not has_tokens and host not in LOOPBACK_NAMES:
+        raise StudyMateError(f"Serving on {host} {NEEDS_TOKENS}")
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise StudyMateError(f"Cannot listen: {error.strerror}. Choose another --port or --host.") from None
+
+
+def address_to_open(site: Site, listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    if host in ("0.0.0.0", "::"):
+        host = "localhost"
+    origin = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    if isinstance(site.entrance, PrintedLink):
+        return f"{origin}/enter?key={site.entrance.key}"
+    return site.public_origin or origin
+
+
+def run(app: FastAPI, listener: socket.socket) -> None:
+    # No access log, since addresses hold the link's key, learners' ids and what they search for.
+    config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
+    uvicorn.Server(config).run([listener])
