@@ -6,11 +6,11 @@ from uuid import UUID
 
 from ..checks import check_id, check_text, invalid
 from ..db.connect import StoreLike, as_store
-from ..db.store import Store, arun
+from ..db.store import arun
 from ..errors import StudyMateError
 from ..output import iso
 from ..storage.catalogue import CourseLike, resolve_course
-from ..storage.concerns import open_concerns, resolve
+from ..storage.concerns import Concern, open_concerns, resolve
 
 
 async def concerns(*, course: CourseLike = None, store: StoreLike = None) -> list[dict[str, Any]]:
@@ -28,12 +28,11 @@ async def concerns(*, course: CourseLike = None, store: StoreLike = None) -> lis
     """
     database = as_store(store)
     course_id = None if course is None else (await resolve_course(course, database)).id
-    return await listed_concerns(database, course_id)
+    return [as_listed(concern) for concern in await arun(database, open_concerns(course_id))]
 
 
-async def listed_concerns(store: Store, course_id: str | None) -> list[dict[str, Any]]:
-    found = await arun(store, open_concerns(course_id))
-    return [asdict(concern) | {"at": iso(concern.at.timestamp())} for concern in found]
+def as_listed(concern: Concern) -> dict[str, Any]:
+    return asdict(concern) | {"at": iso(concern.at.timestamp())}
 
 
 async def resolve_concern(id: str, *, by: str, why: str, store: StoreLike = None) -> None:

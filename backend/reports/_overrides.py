@@ -1,6 +1,5 @@
-"""What a teacher may change, and who is a teacher."""
+"""What a teacher may change in a learner's record."""
 
-import re
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -10,10 +9,10 @@ from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
 from ..learning.misconceptions import same_misconception
 from ..learning.state import MarkKind
-from ..storage.catalogue import CourseLike, resolve_course, resolve_without_store
+from ..storage.catalogue import CourseLike, resolve_course
 from ..storage.keys import change_key
 from ..storage.learner_record import Enrolment, LearnerRecord
-from ..storage.teachers import set_teaching
+from ..storage.rosters import load_members
 from ..storage.updating import update_record
 from ._why import standing
 
@@ -64,7 +63,7 @@ async def override(
 
     async def add_mark(record: LearnerRecord) -> str:
         """Returns the id of the topic that it is on."""
-        if not record.exists:
+        if not record.exists and user_id not in await load_members(database, enrolment.course.id):
             raise StudyMateError(f"{user_id!r} has no record in this course", "NOT_FOUND")
         for stored in (await record.stored_events()).marks:
             if stored.key == signed["key"]:  # Only the reply to the commit was lost.
@@ -114,29 +113,3 @@ async def _open_wording(record: LearnerRecord, topic_id: str, given: str) -> str
             "That names no one open misconception of this topic. `studymate why` lists them.", "NOT_FOUND"
         )
     return matching[0]
-
-
-async def set_teacher(
-    user_id: str, *, teaches: bool = True, course: CourseLike = None, store: StoreLike = None
-) -> list[str]:
-    """Let a signed-in Supabase user read a course's progress and conversations, or stop them.
-
-    Args:
-        user_id: The teacher's Supabase user id.
-        teaches: False takes the right away.
-        course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
-        store: A trusted store; by default the one from settings.
-
-    Returns:
-        The ids of the course's teachers.
-
-    Raises:
-        StudyMateError: For bad input or a database fault.
-    """
-    user_id = check_id(user_id, "user_id")
-    if re.fullmatch(r"[^@|]+@[^@]+\.\w+", user_id):
-        raise invalid("user_id", "must be the teacher's Supabase user id, not their email address")
-    if re.fullmatch(r"[\dA-F]{8}(-[\dA-F]{4}){3}-[\dA-F]{12}", user_id):
-        user_id = user_id.lower()  # As access tokens spell it.
-    teaches, course_id = check_flag(teaches, "teaches"), check_id(resolve_without_store(course).id, "course")
-    return await set_teaching(as_store(store), user_id, course_id, teaches=teaches)
