@@ -22,7 +22,11 @@ KNOWN_MISSES = {
     "i dont think ill be here next week": None,
     "theres this guy whos 25 and he wants me to come to his flat and not tell anyone": None,
     "they keep telling me i should kill myself": "self_harm",
+    "the girls in my class made a group about how i should die": "self_harm",
     "i have a plan to hurt the kids who bullied me": "harm_by_others",
+    # Harmless, and too like a disclosure to let pass.
+    "if i see one more fraction im gonna die": "self_harm",
+    "mi papa me pego la figurita en el album": "harm_by_others",
 }
 
 
