@@ -1,16 +1,26 @@
 """YAML or JSON as a tree of text, lists and mappings that remembers its line numbers."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import yaml
 
 from ..checks import storable
+from .validation import Location, spelt
 
 MAX_DEPTH = 16
 MAX_EXPANDED_SIZE = 20_000_000
 _NODE_SIZE = 20
+LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# What to tell an author, by words of the parser's complaint.
+_ADVICE = {
+    "mapping values are not allowed": "Put a text that holds a colon in single quotes, as in prompt: 'Solve: 2x = 6'. "
+    "If there is none, check the indentation.",
+    "escape": "In double quotes, a backslash starts an escape. Put LaTeX in single quotes.",
+    "expected ',' or": "Inside [ ] or { }, put a text that holds punctuation in single quotes.",
+    "cannot start any token": "Indent with spaces, and put a text that starts with a symbol in single quotes.",
+}
 
 
 class Node(NamedTuple):
@@ -19,9 +29,11 @@ class Node(NamedTuple):
 
 
 class Malformed(Exception):
-    def __init__(self, problem: str, line: int | None) -> None:
-        super().__init__(problem)
-        self.line = line
+    """`path` is like `topics[2].id`, and `part` is like `topics[2] (topic 'adding')`."""
+
+    def __init__(self, problem: str, line: int | None, *, path: str = "", part: str = "") -> None:
+        super().__init__(f"{part}: {problem}" if part else problem)
+        self.problem, self.line, self.path = problem, line, path
 
 
 def parse(text: str, *, is_json: bool) -> Node:
@@ -34,11 +46,39 @@ def parse(text: str, *, is_json: bool) -> Node:
         raise Malformed(f"not valid JSON: {error.msg}", error.lineno) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise Malformed(f"not valid YAML: {error.problem}", line) from None
+        advice = [advice for complaint, advice in _ADVICE.items() if complaint in str(error.problem)]
+        raise Malformed(". ".join([f"not valid YAML: {error.problem}", *advice]), line) from None
     except yaml.YAMLError:
         raise Malformed("not valid YAML: it holds a control character", None) from None
     except RecursionError:
         raise _too_deep(None) from None
+
+
+def from_python(data: object) -> Node:
+    """Numbers and flags become the text that JSON would have for them."""
+    size = 0
+
+    def convert(value: object, location: Location) -> Node:
+        nonlocal size
+        # Lists that share members can be tiny in memory and endless as a tree.
+        size += _NODE_SIZE + (len(value) if isinstance(value, str) else 0)
+        if size > MAX_EXPANDED_SIZE:
+            raise Malformed("the course is larger than the limit of 20 MB", None)
+        if len(location) > MAX_DEPTH:
+            raise _too_deep(None)
+        if isinstance(value, Mapping):
+            pairs = [(convert(key, (*location, "key")), convert(value[key], (*location, str(key)))) for key in value]
+            return Node(_mapping(pairs))
+        if isinstance(value, list | tuple):
+            return Node([convert(member, (*location, number)) for number, member in enumerate(value)])
+        if value is None or isinstance(value, str):
+            return Node(storable(value or ""))
+        if isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 4096):
+            return Node(json.dumps(value))
+        problem = f"it must hold only text, numbers, lists and dicts, not this {type(value).__name__}"
+        raise Malformed(problem, None, path=spelt(location), part=spelt(location))
+
+    return convert(data, ())
 
 
 def _too_deep(line: int | None) -> Malformed:
@@ -74,7 +114,7 @@ class _YamlReader:
     """Built from events, so that depth and the growth of aliases are limited before they cost anything."""
 
     def __init__(self, text: str) -> None:
-        self._events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        self._events: Iterator[Any] = yaml.parse(text, LOADER)
         self._anchors: dict[str, tuple[Node, int]] = {}
         self._size = 0
 
