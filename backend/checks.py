@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import date, datetime, time
 from numbers import Integral
 from typing import Any
 from uuid import UUID
@@ -109,11 +109,15 @@ def check_metadata(value: object) -> dict[str, Any] | None:
                 raise invalid("metadata", f"is nested deeper than the limit of {MAX_METADATA_DEPTH}")
             if not isinstance(item, Mapping):
                 return [copy(member, depth + 1) for member in item]
-            if not all(isinstance(name, str) for name in item):
+            if not all(isinstance(name, str | UUID | date) for name in item):
                 raise invalid("metadata", "must have text keys")
             return {copy(name, depth): copy(member, depth + 1) for name, member in item.items()}
         if isinstance(item, str):
             return storable(item)
+        if isinstance(item, UUID):
+            return str(item)
+        if isinstance(item, date | time):
+            return item.isoformat()
         if isinstance(item, float) and not math.isfinite(item):
             raise invalid("metadata", "holds NaN or infinity, which JSON cannot")
         if isinstance(item, int) and item.bit_length() > 4096:

@@ -106,7 +106,10 @@ def _answer_row(answer: dict[str, Any]) -> tuple[object, ...]:
     elif was:
         grader += f" ({was['graded_by']} said {'right' if was['correct'] else 'wrong'})"
     question = readable(answer["question"] or answer["item"] or "")
-    return answer["number"], answer["at"][:10], question[-160:], answer["words"], grade, grader
+    words = answer["words"]
+    if answer["words_changed"]:
+        words = "(deleted since it was marked)" if words is None else f"{words} (changed since it was marked)"
+    return answer["number"], answer["at"][:10], question[-160:], words, grade, grader
 
 
 def _show_standing(topic: dict[str, Any]) -> None:

@@ -15,7 +15,7 @@ from ._output import print_json, say, table
 
 _CAUSES = {
     "question_changed": "the question has been reworded since",
-    "words_removed": "the learner's words have been deleted",
+    "words_removed": "the learner's words have been deleted or edited",
     "key_unsure": "today's key would ask about them, and not mark them",
 }
 

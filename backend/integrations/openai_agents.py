@@ -8,9 +8,11 @@ from ..db.connect import StoreLike, as_store
 from ..db.store import Call, arun
 from ..errors import StudyMateError
 from ..extras import needs_extra
+from ..storage.chat_messages import as_items
 from ..storage.conversations import Conversation
+from ..storage.items import Item, draft_item
 from ..storage.messages import MessageRow
-from ._agent_items import as_draft, as_items, is_tool_output, without_a_cut_exchange
+from ._agent_items import is_tool_output, without_a_cut_exchange
 
 if TYPE_CHECKING:
     from agents import SessionSettings, TResponseInputItem
@@ -60,8 +62,11 @@ class StudyMateSession:
         # One more than is wanted shows whether the limit falls inside an exchange.
         rows = await self._latest(limit if limit is None else max(limit, 0) + 1)
         left_out = rows.pop(0) if rows and limit is not None and len(rows) > limit else None
-        items = as_items(rows)
-        if left_out and left_out.role != "user":
+        items = _items(rows)
+        is_cut = left_out is not None and left_out.role != "user"
+        if limit and len(items) > limit:  # A chat message with tool calls is several items.
+            items, is_cut = items[-limit:], True
+        if is_cut:
             items = without_a_cut_exchange(items)
         return cast("list[TResponseInputItem]", items)
 
@@ -83,17 +88,17 @@ class StudyMateSession:
         self._closed = True
 
     async def _add(self, items: "list[TResponseInputItem]") -> None:
-        drafts = [as_draft(item) for item in items]
+        drafts = [draft_item(item) for item in items]
         # The SDK repeats a write that it cannot find among the newest items, and `get_items` hides bare outputs.
-        if all(map(is_tool_output, items)) and as_items(await self._latest(len(items))) == cast("object", items):
+        if all(map(is_tool_output, items)) and _items(await self._latest(len(items))) == cast("object", items):
             return
         await self._run(self._conversation.append(drafts))
 
     async def _pop(self) -> "TResponseInputItem | None":
         # Read, then delete by position: the receipt that makes a retry safe must not hold the words.
-        while items := as_items(rows := await self._latest(1)):
+        while items := _items(rows := await self._latest(1)):
             if await self._run(self._conversation.clear(position=rows[0].position)):
-                return cast("TResponseInputItem", items[0])
+                return cast("TResponseInputItem", items[-1])
         return None
 
     async def _latest(self, limit: int | None) -> list[MessageRow]:
@@ -103,6 +108,10 @@ class StudyMateSession:
         if self._closed:
             raise StudyMateError("This session is closed")
         return await arun(self._store, call)
+
+
+def _items(rows: list[MessageRow]) -> list[Item]:
+    return [item for row in rows for item in as_items(row)]
 
 
 async def _despite_cancellation(write: Coroutine[Any, Any, _T]) -> _T:

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from ..storage.index import Span
 
 # Blocks of any other format are built again.
-FORMAT = "1"
+FORMAT = "2"
 MOST_MESSAGES = 256  # So that a row's number is one byte.
 MOST_TERMS = 50_000  # So that, with the most that a last message can add, a place in `rows` is two bytes.
 
@@ -31,6 +31,8 @@ _FACTS = np.dtype(
         ("speaker", "u1"),
         ("from_user", "?"),
         ("asks", "?"),
+        ("is_copy", "?"),
+        ("checksum", "<u4"),
         ("length", "<u2"),
         ("tokens", "<u4"),
         ("covers_from", "<i8"),
@@ -57,6 +59,9 @@ class Entry:
     at: float
     # Whether it holds a question, which the next message probably answers.
     asks: bool
+    # As in `Said`. A copy has its original's time and, until either is edited, the same checksum of its text.
+    is_copy: bool
+    checksum: int
     tokens: int
     terms: Sequence[str]
 
@@ -84,7 +89,7 @@ class Block:
             for term in entry.terms:
                 uses[term].append(row)
             who = (sessions.index(entry.session_id), speakers.index(entry.speaker), entry.from_user)
-            what = (entry.asks, len(entry.terms), entry.tokens)
+            what = (entry.asks, entry.is_copy, entry.checksum, len(entry.terms), entry.tokens)
             facts.append((*who, *what, entry.covers_from, entry.position, entry.at))
         vocabulary = sorted(uses)
         lists = [uses[term] for term in vocabulary]
@@ -165,7 +170,7 @@ class Block:
                 terms[row].append(term)
         entries = []
         for facts, own_terms in zip(self.facts.tolist(), terms, strict=True):
-            session, speaker, from_user, asks, _, tokens, covers_from, position, at = facts
+            session, speaker, from_user, asks, is_copy, checksum, _, tokens, covers_from, position, at = facts
             entry = Entry(
                 session_id=self.sessions[session],
                 position=position,
@@ -174,6 +179,8 @@ class Block:
                 speaker=self.speakers[speaker],
                 at=at,
                 asks=asks,
+                is_copy=is_copy,
+                checksum=checksum,
                 tokens=tokens,
                 terms=own_terms,
             )

@@ -26,6 +26,7 @@ class History:
         self._numbers = np.empty_like(self._order)
         self._numbers[self._order] = np.arange(len(facts))
 
+        self._facts = facts
         self.conversation = sessions[self._order]
         self.speaker = speakers[self._order]
         self.position = facts["position"][self._order]
@@ -54,6 +55,21 @@ class History:
             return np.zeros(len(self), bool)
         flags: Flags = self.conversation == self._sessions.index(session_id)
         return flags & np.isin(self.position, list(positions))
+
+    def repeats(self, session_id: str | None) -> Flags:
+        """Of a message and its forks' copies, all but one: that in `session_id`, or else the original, or else any."""
+        flags = np.zeros(len(self), bool)
+        if not self._facts["is_copy"].any():
+            return flags
+        is_copy, checksum = self._facts["is_copy"][self._order], self._facts["checksum"][self._order]
+        here = self._sessions.index(session_id) if session_id in self._sessions else -1
+        numbers = np.flatnonzero(np.isin(self.at, self.at[is_copy]))
+        # Equal messages end up side by side, with the one to keep first.
+        keys = (is_copy, self.conversation != here, checksum, self.at)
+        numbers = numbers[np.lexsort([key[numbers] for key in keys])]
+        earlier, later = numbers[:-1], numbers[1:]
+        flags[later] = (self.at[later] == self.at[earlier]) & (checksum[later] == checksum[earlier])
+        return flags
 
     def in_order(self, by_block: Sequence[Scores]) -> Scores:
         """Values given for each block's rows, in the order of this table."""

@@ -1,6 +1,7 @@
 """A learner's index for the length of one call: loaded, brought up to date, and saved where that is worth it."""
 
 import logging
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from uuid import uuid4
@@ -171,6 +172,8 @@ def _entry(message: Said, reader: TermReader) -> Entry:
         speaker=message.speaker,
         at=message.at,
         asks=any(mark in message.text for mark in _QUESTION_MARKS),
+        is_copy=message.is_copy,
+        checksum=zlib.crc32(message.text.encode()),
         tokens=estimate_tokens(message.text),
         terms=reader.read(message.text),
     )

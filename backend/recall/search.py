@@ -122,7 +122,7 @@ def _best_places(index: LearnerIndex, embedder: Embedder | None, search: Search)
     closeness = None
     if embedder and query.terms:
         closeness = yield from _closeness(index, history, embedder, query.subject)
-    wanted = ~history.among(search.session_id, search.shown)
+    wanted = ~history.among(search.session_id, search.shown) & ~history.repeats(search.session_id)
     if search.longest is not None:
         wanted &= history.tokens <= search.longest
     best = rank(history, read_signs(history, query, closeness, wanted))

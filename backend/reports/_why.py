@@ -90,13 +90,15 @@ def _topic_story(topic: Topic, state: TopicState, events: Events) -> dict[str, A
 
 
 def _answer(topic: Topic, first: Answer, correction: Mark | None, events: Events) -> dict[str, Any]:
-    answer, words = with_correction(first, correction), events.words.get(first.number)
+    answer = with_correction(first, correction)
+    words = events.changed_words.get(first.number, events.words.get(first.number))
     return {
         "number": answer.number,
         "at": iso(answer.at),
         "item": answer.item,
         "question": events.askings.get(answer.number, Asking()).text(find_problem(topic, answer.item)),
         "words": words and words[:_MOST_CHARS_QUOTED],
+        "words_changed": first.number in events.changed_words,
         "correct": answer.correct,
         "helped": answer.helped,
         "misconception": answer.misconception,

@@ -1,11 +1,15 @@
 """What a caller may do with conversations."""
 
-from uuid import uuid4
+from uuid import NAMESPACE_OID, uuid4, uuid5
 
+from ..checks import check_id
+from ..db.steps import run_steps
 from ..db.store import Call, Store, run
 from ..errors import StudyMateError
+from ..storage.chat_messages import as_shown, draft_chat
 from ..storage.conversations import Conversation, ConversationRow, Page, is_course_conversation_id, list_conversations
-from ..storage.messages import MessageRow, draft_turn
+from ..storage.editing import Editor
+from ..storage.messages import Draft, Message, MessageRow, draft_turn
 from .caller import Caller, unauthorized
 
 
@@ -33,11 +37,37 @@ class Conversations:
     def add_turn(
         self, conversation_id: str, user_message: str, assistant_response: str, metadata: object, key: str | None
     ) -> list[MessageRow]:
-        conversation, is_trusted = self._conversation(conversation_id), self._caller.is_trusted
-        turn = draft_turn(user_message, assistant_response, metadata)
-        # No other operation makes a course conversation, and deciding reads nothing else.
-        may_create = is_trusted and is_course_conversation_id(conversation.id)
-        return run(self._store, conversation.append(turn, key, create=may_create, as_learner=not is_trusted))
+        conversation = self._conversation(conversation_id)
+        return self._append(conversation, draft_turn(user_message, assistant_response, metadata), key)
+
+    def add(self, conversation_id: str, messages: object, key: str | None) -> list[Message]:
+        drafts = draft_chat(messages)
+        if not self._caller.is_trusted:
+            self.describe(conversation_id)
+        return [as_shown(row) for row in self._append(self._conversation(conversation_id), drafts, key)]
+
+    def update_message(self, conversation_id: str, message_id: str, content: object, metadata: object) -> Message:
+        return run_steps(self._store, self._editor(conversation_id).update_message(message_id, content, metadata))
+
+    def delete_message(self, conversation_id: str, message_id: str) -> bool:
+        return run(self._store, self._editor(conversation_id).delete_message(message_id))
+
+    def truncate(self, conversation_id: str, after: int) -> int:
+        return run(self._store, self._editor(conversation_id).truncate(after))
+
+    def fork(self, conversation_id: str, at: int | None, key: str | None) -> ConversationRow:
+        """A caller never chooses the fork's id. The same `key` gives the same fork."""
+        editor, fork_id = self._editor(conversation_id), uuid4()
+        if key is not None:
+            fork_id = uuid5(NAMESPACE_OID, f"{conversation_id}\0{check_id(key, 'key')}")
+        return self.describe(run_steps(self._store, editor.fork(at, fork_id)))
+
+    def rename(self, conversation_id: str, title: str | None) -> ConversationRow:
+        run(self._store, self._editor(conversation_id).rename(title))
+        return self.describe(conversation_id)
+
+    def delete(self, conversation_id: str) -> None:
+        run(self._store, self._editor(conversation_id).delete())
 
     def history(self, conversation_id: str, limit: int) -> list[MessageRow]:
         return self._rows(self._conversation(conversation_id).page(limit), _not_found())
@@ -51,6 +81,17 @@ class Conversations:
 
     def _conversation(self, conversation_id: str) -> Conversation:
         return Conversation(conversation_id, self._caller.user_id, field="conversation_id")
+
+    def _append(self, conversation: Conversation, drafts: list[Draft], key: str | None) -> list[MessageRow]:
+        is_trusted = self._caller.is_trusted
+        # No other operation makes a course conversation, and deciding reads nothing else.
+        may_create = is_trusted and is_course_conversation_id(conversation.id)
+        return run(self._store, conversation.append(drafts, key, create=may_create, as_learner=not is_trusted))
+
+    def _editor(self, conversation_id: str) -> Editor:
+        """The store checks the owner again as it writes, but its refusal would show that the conversation exists."""
+        self.describe(conversation_id)
+        return Editor(self._conversation(conversation_id), as_learner=not self._caller.is_trusted)
 
     def _rows(self, call: Call[Page], if_unknown: StudyMateError) -> list[MessageRow]:
         page = run(self._store, call)

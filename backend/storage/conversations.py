@@ -22,6 +22,7 @@ from .tokens import within_tokens
 
 _COURSE_PREFIX = "course_"
 _MAX_QUERY_CHARS = 1000
+_MAX_TITLE_CHARS = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,12 +79,31 @@ def list_conversations(user_id: object, limit: object, before: object = None) ->
     return Call("conversations", arguments, lambda rows: [_conversation_row(row) for row in rows])
 
 
+def encode_title(title: object, session_id: str) -> str | None:
+    """As the conversation `session_id` stores it."""
+    if title is None:
+        return None
+    text = check_text(title, "title")
+    if len(text) > _MAX_TITLE_CHARS:
+        raise invalid("title", f"is longer than the limit of {_MAX_TITLE_CHARS:,} characters")
+    return _message_text.encode(text)
+
+
+def decode_title(stored: str | None, session_id: str) -> str | None:
+    return None if stored is None else _message_text.decode(stored)
+
+
 class Conversation:
     """One conversation as one caller may see it."""
 
     def __init__(self, session_id: object, user_id: object = None, *, field: str = "session_id") -> None:
         self.id = check_session_id(session_id, field)
         self._scope = {"session_id": self.id, "user_id": check_optional_id(user_id, "user_id")}
+
+    @property
+    def scope(self) -> dict[str, str | None]:
+        """The arguments that name it, and confine a call to its learner."""
+        return self._scope
 
     @property
     def learner(self) -> str | None:
@@ -93,7 +113,7 @@ class Conversation:
         return self._scope["user_id"]
 
     def create(self, title: object = None) -> Call[ConversationRow]:
-        title = None if title is None else check_text(title, "title")
+        title = encode_title(title, self.id)
         return Call("create_conversation", {**self._scope, "title": title}, _conversation_row, writes=True)
 
     def describe(self) -> Call[ConversationRow | None]:
@@ -192,7 +212,7 @@ def _conversation_row(row: dict[str, Any]) -> ConversationRow:
     return ConversationRow(
         id=row["id"],
         user_id=row["user_id"],
-        title=row["title"],
+        title=decode_title(row["title"], row["id"]),
         created_at=parse_time(row["created_at"]),
         updated_at=parse_time(row["updated_at"]),
     )

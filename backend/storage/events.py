@@ -47,6 +47,8 @@ class Events:
     # Both by answer number. Words are cut after 2,000 characters.
     words: dict[int, str]
     askings: dict[int, Asking]
+    # Answers whose message has been edited or deleted. `words` lacks them: these are what it says now, if anything.
+    changed_words: dict[int, str | None]
     decisions: list[Decision]
 
 
@@ -100,12 +102,15 @@ def _asking(problem: str | None, message: str | None, by_tutor: bool) -> Asking:
 
 
 def decode_events(learner: dict[str, Any]) -> Events:
+    words = {number: _message_text.decode(text) for number, text in learner["words"]}
+    changed_words = {number: words.pop(number, None) for number in learner["changed"]}
     return Events(
         user_id=learner["user_id"],
         answers=[_answer(row) for row in learner["answers"]],
         marks=[Mark(*row) for row in learner["marks"]],
         predictors={},
         askings={number: _asking(*row) for number, *row in learner["askings"]},
-        words={number: _message_text.decode(text) for number, text in learner["words"]},
+        words=words,
+        changed_words=changed_words,
         decisions=[read(Decision, row) for row in learner["decisions"]],
     )

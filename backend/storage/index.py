@@ -49,6 +49,8 @@ class Said:
     # `metadata["name"]`, or "".
     speaker: str
     text: str
+    # Whether a fork began with it.
+    is_copy: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,7 +157,7 @@ def _unindexed(page: dict[str, Any]) -> Unindexed:
         for _, position, _, *details in rows:
             if not details:
                 continue
-            role, at, speaker, content = details
+            role, at, speaker, content, is_copy = details
             said = Said(
                 session_id=session_id,
                 position=position,
@@ -163,6 +165,7 @@ def _unindexed(page: dict[str, Any]) -> Unindexed:
                 role=role,
                 at=at,
                 speaker=speaker or "",
+                is_copy=is_copy,
                 text=_message_text.decode(content),
             )
             messages.append(said)

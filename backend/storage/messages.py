@@ -18,7 +18,7 @@ class Message:
         id: A UUID, as text.
         position: Counts from 1 in each conversation, and is never reused.
         session_id: Its conversation.
-        role: `user`, `assistant` or `system`.
+        role: `user`, `assistant` or `system`; or `tool`, for a tool's result that `add` has stored.
         content: Its text.
         metadata: What was stored with it; `{}` when there is none.
         created_at: When it was stored, or the `at` that it was given, in UTC.
@@ -40,7 +40,7 @@ class Draft:
     role: str
     content: str
     metadata: dict[str, Any] | None = None
-    # The Agents SDK's item as JSON text, where role and content alone would not give it back.
+    # An item (`items.py`) as JSON text, where role and content alone would not give it back.
     item: str | None = None
     # When an imported message was said.
     at: datetime | None = None

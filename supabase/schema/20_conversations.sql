@@ -13,9 +13,11 @@ create table public.chat_sessions (
   last_message_at timestamptz,
   created_at timestamptz not null default now(),
   updated_at timestamptz not null default now(),
-  number bigint
+  number bigint,
+  copied_until bigint
 ) with (fillfactor = 70);  -- Every append updates its row; spare room keeps that off the indexes.
 comment on column public.chat_sessions.course_id is 'Set on the conversation that the tutor keeps for one course.';
+comment on column public.chat_sessions.copied_until is 'In a fork, the messages up to this position are copies.';
 create index studymate_sessions_by_user on public.chat_sessions (user_id);
 create index studymate_sessions_by_course on public.chat_sessions (course_id) where course_id is not null;
 create unique index studymate_sessions_by_number on public.chat_sessions (number) where number is not null;

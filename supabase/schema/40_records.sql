@@ -49,12 +49,14 @@ create table public.studymate_answers (
   course_wording boolean not null default false,
   mastery jsonb,
   asked text,
+  reworded boolean,
   primary key (user_id, course_id, number)
 );
 comment on column public.studymate_answers.course_wording is 'The misconception is in the course author''s words.';
 comment on column public.studymate_answers.topic_size is 'How many questions the topic had then, where known.';
 comment on column public.studymate_answers.mastery is 'The mastery setting then in force; null for the default rule.';
 comment on column public.studymate_answers.asked is 'A problem of the course, as it was worded then.';
+comment on column public.studymate_answers.reworded is 'Its message has been edited since it was marked.';
 create unique index studymate_answers_by_key on public.studymate_answers (user_id, course_id, key) where key is not null;
 create unique index studymate_answers_by_message on public.studymate_answers (message_id) where message_id is not null;
 

@@ -9,9 +9,11 @@ begin
 end $$;
 
 -- The learner's messages that are neither evidence nor dealt with by the tutor, after a position.
+-- A fork's copies are never among them.
 create function studymate_private.unread_positions(p_session_id text, p_after bigint) returns bigint[]
 language plpgsql stable set search_path = '' as $$
 begin
+  p_after := greatest(p_after, (select copied_until from public.chat_sessions where id = p_session_id));
   return array(
     select h.position from public.chat_history h
     where h.session_id = p_session_id and h.position > p_after and h.role = 'user'

@@ -34,6 +34,11 @@ create function public.studymate_events(
           and (p_detail or not a.correct or a.number = any (array(
             select answer from public.studymate_marks
             where user_id = learner and course_id = p_course_id and kind = 'wrong')))),
+      -- Answers whose message has been edited or deleted. Only a key and a model mark messages.
+      'changed', array(
+        select number from public.studymate_answers
+        where (p_detail or p_wrong_words) and user_id = learner and course_id = p_course_id
+          and (reworded or message_id is null and graded_by in ('key', 'model'))),
       'askings', array(
         select json_build_array(a.number, a.asked, question.content, coalesce(question.metadata ? 'posed', false))
         from public.studymate_answers a left join lateral (

@@ -50,8 +50,8 @@ language sql set search_path = '' set jit = off as $$
 $$;
 
 -- The next page of the learner's messages that lie outside p_held, which is {conversation: int8multirange}.
--- A message is [conversation, position, stamp, role, seconds, name, content], or only the first three if it is
--- not one to recall. Messages of more than p_longest bytes are left for another time.
+-- A message is [conversation, position, stamp, role, seconds, name, content, is a copy], or only the first three
+-- if it is not one to recall. Messages of more than p_longest bytes are left for another time.
 create function public.studymate_unindexed(p_user_id text, p_held jsonb, p_longest bigint default null) returns json
 language plpgsql stable set search_path = '' set jit = off set enable_seqscan = off set enable_bitmapscan = off as $$
 declare
@@ -60,13 +60,14 @@ declare
 begin
   return (
     with gaps as materialized (
-      select s.id, gap from public.chat_sessions s, unnest(
+      select s.id, s.copied_until, gap from public.chat_sessions s, unnest(
         int8multirange(int8range(1, s.last_position + 1)) - coalesce(p_held ->> s.id, '{}')::int8multirange) as gap
       where s.user_id = p_user_id order by s.updated_at desc, s.id, gap
     ), missing as (
       select h.*, sum(octet_length(h.content)) over (rows unbounded preceding) as bytes_so_far
       from gaps, lateral (
         select session_id, position, studymate_private.stamp(id, xmin) as stamp, role, created_at, metadata,
+               position <= coalesce(copied_until, 0) as is_copy,
                case when role not in ('system', 'tool') and octet_length(content) > 0 then content end as content
         from public.chat_history
         where session_id = gaps.id and position >= lower(gap) and position < upper(gap)
@@ -80,7 +81,7 @@ begin
       'messages', coalesce(json_agg(
         case when content is null then json_build_array(session_id, position, stamp)
         else json_build_array(session_id, position, stamp, role, extract(epoch from created_at),
-                              left(metadata ->> 'name', 100), content) end) filter (where fits), '[]'),
+                              left(metadata ->> 'name', 100), content, is_copy) end) filter (where fits), '[]'),
       'more', count(*) = most_messages or count(*) filter (where not fits) > 0)
     from page);
 end $$;
@@ -189,11 +190,15 @@ create trigger studymate_forget_deleted after delete on public.chat_history refe
   for each statement execute function studymate_private.forget_deleted();
 
 -- A change to other metadata, such as a rating, drops nothing. A new speaker's name drops no note.
+-- A mark stays, and records that its words have changed.
 create function studymate_private.forget_edited() returns trigger
 language plpgsql security definer set search_path = '' as $$
+declare
+  reworded_ids uuid[] := array(
+    select id from (select id, role, content from was except select id, role, content from now_is) changed);
 begin
-  perform studymate_private.forget_messages(array_agg(session_id), array_agg(span), array(
-    select id from (select id, role, content from was except select id, role, content from now_is) reworded))
+  update public.studymate_answers set reworded = true where message_id = any (reworded_ids);
+  perform studymate_private.forget_messages(array_agg(session_id), array_agg(span), reworded_ids)
   from (
     select session_id, int8range(min(position), max(position), '[]') as span from (
       select id, session_id, position, role, content, metadata -> 'name' from was

@@ -9,6 +9,7 @@ create function public.studymate_recent(
 ) returns json language plpgsql stable
 set search_path = '' set jit = off set enable_seqscan = off set enable_bitmapscan = off as $$
 declare
+  attachment_tokens constant integer := 800;  -- As in backend/storage/tokens.py.
   oldest bigint;
   positions bigint[] := '{}';
   spent bigint := 0;
@@ -16,22 +17,26 @@ declare
 begin
   if studymate_private.may_read(p_session_id, p_user_id) then
     for message in
-      select position, 4 + octet_length(case role when 'tool' then coalesce(item, '') else content end) / 4 as tokens,
-             role = 'tool' as is_tool
+      select position, role = 'tool' as is_tool, octet_length(content) as text_bytes,
+             coalesce(octet_length(item), 0) as item_bytes
       from public.chat_history where session_id = p_session_id and role <> 'system' order by position desc
     loop
-      -- An item's JSON can be six times the size of what a model reads of it.
-      spent := spent + case when message.is_tool then message.tokens / 6 + 1 else message.tokens end;
+      spent := spent + case when message.is_tool then 2 else 4 + message.text_bytes / 4 end;
+      -- An item repeats the text, and its JSON can be six times the size of what a model reads of it.
+      -- However large the rest is, it may be one picture.
+      spent := spent + least(greatest(message.item_bytes - 6 * message.text_bytes - 512, 0) / 24, attachment_tokens);
       exit when spent > p_tokens and positions <> '{}';
       positions := positions || message.position;
     end loop;
     -- A tool's result is of no use without the call, which is among the items just before it.
     positions := positions || array(
       select position from (
-        select position, role, octet_length(item) as bytes from public.chat_history
+        select position, role, octet_length(item) as bytes,
+               lag(role, 1, 'tool') over (order by position desc) as next_role
+        from public.chat_history
         where session_id = p_session_id and position < positions[cardinality(positions)]
         order by position desc limit 16
-      ) before where role = 'tool' and bytes <= 65536);
+      ) before where (role = 'tool' or role = 'assistant' and next_role = 'tool') and bytes <= 65536);
     positions := positions || array(
       select position from public.chat_history where session_id = p_session_id and role = 'user'
       order by position desc limit 1);
@@ -54,7 +59,7 @@ begin
       ) m),
     'messages', array(
       select m from (
-        select id, position, serial, role, content, metadata, created_at, case when role = 'tool' then item end as item
+        select id, position, serial, role, content, metadata, created_at, item
         from public.chat_history where session_id = p_session_id and position = any (positions) order by position
       ) m));
 end $$;

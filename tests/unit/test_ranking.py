@@ -44,6 +44,8 @@ def entry(text, session, position=1, *, from_user=True, speaker="", day=TODAY):
         speaker=speaker,
         at=datetime(day.year, day.month, day.day, 12, tzinfo=UTC).timestamp(),
         asks="?" in text,
+        is_copy=False,
+        checksum=0,
         tokens=10,
         terms=TermReader().read(text),
     )
