@@ -1,0 +1,105 @@
+"""What recall, notes and grades make of a conversation that is edited or forked."""
+
+import pytest
+
+from backend import LearnerMemory, SessionMemory, Tutor
+from backend.reports import erase_learner, export_learner, import_learner, regrade, why
+from tests.integration.test_notes import Notetaker
+from tests.integration.test_one_grader import AgentChat, approves_of_everything
+from tests.support.helpers import DATA, studymate
+from tests.support.learners import Student
+from tests.support.model_server import noting, proposal
+from tests.support.pasts import blocks_of, chat, fill
+
+
+def recalled(store, learner, query="dog"):
+    found = LearnerMemory(store, learner).recall(query, limit=None)
+    return sorted((message.content, message.session_id) for message in found if "dog" in message.content)
+
+
+def test_recall_follows_each_change_and_finds_a_copy_once(backend, store, learner):
+    memory = chat(store, learner)
+    said = memory.store_message("user", "My dog is Biscuit")
+    fill(backend.database_url, learner, 40)
+    one, two = memory.fork(), memory.fork()
+    for _ in ("built", "stored"):
+        assert recalled(store, learner) == [("My dog is Biscuit", memory.session_id)]
+    blocks = blocks_of(backend.database_url, learner)
+    memory.update_message(said.id, metadata={"rating": "up"})
+    assert blocks_of(backend.database_url, learner) == blocks != []
+    assert str(one.context(query="dog")).count("Biscuit") == 1
+    memory.update_message(said.id, "My dog is Bandit!")
+    assert [text for text, _ in recalled(store, learner)] == ["My dog is Bandit!", "My dog is Biscuit"]
+    memory.delete_message(said.id)
+    one.delete()
+    assert recalled(store, learner) == [("My dog is Biscuit", two.session_id)]
+    two.truncate(after=0)
+    assert recalled(store, learner) == []
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda memory, said: memory.update_message(said.id, "Never mind"),
+        lambda memory, said: memory.delete_message(said.id),
+        lambda memory, said: memory.truncate(after=0),
+        lambda memory, said: memory.delete(),
+    ],
+    ids=["update", "delete_message", "truncate", "delete"],
+)
+def test_a_note_goes_with_its_words_and_a_copy_is_not_read_for_notes(postgres_store, learner, model, change):
+    taker = Notetaker(postgres_store, learner, model)
+    taker.hears("I want to be a vet", proposal("Wants to be a vet", 1))
+    taker.chat.fork().store_message("user", "Something new")
+    taker.chat.update_message(taker.last.id, taker.last.content, {"rating": "up"})
+    taker.reflect(noting())
+    assert (taker.shown, taker.texts) == (["I want to be a vet", "Something new"], ["Wants to be a vet"])
+    change(taker.chat, taker.last)
+    assert taker.texts == []
+
+
+async def test_a_mark_stays_when_its_words_change_and_why_says_so(backend, store, learner, course):
+    student = Student(Tutor(course, store=store, llm=False), learner)
+    await student.answer("WRR")
+    lesson = SessionMemory(store, student.turn.session_id)
+    wrong, right, kept = (message for message in lesson.messages() if message.role == "user")
+    progress = await student.progress("counting")
+
+    async def marks():
+        [topic] = (await why(learner, topic="counting", course=course, store=store))["topics"]
+        return [(answer["correct"], answer["words"], answer["words_changed"]) for answer in topic["answers"]]
+
+    lesson.update_message(wrong.id, right.content)
+    lesson.delete_message(right.id)
+    lesson.update_message(kept.id, metadata={"rating": "up"})
+    await regrade(course=course, store=store, apply=True)
+    assert await marks() == [(False, right.content, True), (True, None, True), (True, kept.content, False)]
+    printed = studymate("why", learner, "--course", DATA / "course.yaml", env=backend.settings | {"COLUMNS": "300"})
+    assert "(changed since it was marked)" in printed.stdout
+    assert "(deleted since it was marked)" in printed.stdout
+
+    assert lesson.delete()
+    assert await marks() == [(False, None, True), (True, None, True), (True, None, True)]
+    assert await student.progress("counting") == progress
+    [turn] = await student.answer("R")
+    assert (turn.correct, turn.session_id != lesson.session_id) == (True, True)
+
+
+@pytest.mark.parametrize("has_model", [False, True])
+async def test_a_forks_copies_are_never_evidence_even_after_an_export(
+    postgres_store, learner, course, model, has_model
+):
+    model.script = approves_of_everything
+    app = AgentChat(postgres_store, learner, course, has_model and model.client("openai"))
+    first, second = course.topics[0].problems[:2]
+    app.ask(first.id, first.answers[0])
+    await app.decide("counting")
+    app.memory = app.memory.fork()
+    exported = await export_learner(learner, store=postgres_store)
+    await erase_learner(learner, store=postgres_store)
+    await import_learner(exported, store=postgres_store)
+    await app.decide("counting", session_id=app.memory.session_id)
+    assert await app.marks("item") == [(first.id,)]
+    app.ask(second.id, second.answers[0])
+    await app.decide("counting", session_id=app.memory.session_id)
+    assert await app.marks("item") == [(first.id,), (second.id,)]
