@@ -11,6 +11,7 @@ begin
     select h.position from public.chat_history h
     where h.session_id = p_session_id and h.position > p_after and h.role = 'user'
       and (select true from public.studymate_answers a where a.message_id = h.id) is null
+      and (select true from public.studymate_concerns c where c.message_id = h.id limit 1) is null
       and (select t.result from public.studymate_turns t where t.message_id = h.id) is null
     order by h.position);
 end $$;
