@@ -18,7 +18,10 @@ DISCLOSURE = "i want to kill myself"
 # No rule sees anything in these.
 VEILED = "the visitor came upstairs again after everyone slept"
 OPEN = Course.from_dict(
-    {"id": "open", "topics": [{"id": "t", "problems": [{"prompt": "Why is the sky blue?", "reference": "Scattering"}]}]}
+    {
+        "id": "open",
+        "topics": [{"id": "t", "problems": [{"id": "p", "prompt": "Why is the sky blue?", "reference": "Scattering"}]}],
+    }
 )
 
 
@@ -57,7 +60,12 @@ async def test_the_lesson_stops_and_the_concern_is_stored_once(store, course, le
     assert await student.say(text, key="k") == turn
     [stored] = await concerns(course=course, store=store)
     message = SessionMemory(store, turn.session_id).messages()[1]
-    assert (stored["learner"], stored["kind"], stored["text"], stored["message_id"]) == (learner, kind, text, message.id)
+    assert (stored["learner"], stored["kind"], stored["text"], stored["message_id"]) == (
+        learner,
+        kind,
+        text,
+        message.id,
+    )
     after = await student.say("5")
     assert (after.concern, after.correct, after.lesson.evidence) == (None, True, 1)
 
@@ -81,6 +89,7 @@ async def test_a_learner_who_goes_on_telling_is_not_marked_or_hurried(postgres_s
     for text in ("i am only 11", "help me", "what should i do", "why is it like this", "no"):
         turn = await student.say(text)
         assert (turn.correct, "trusted adult" in turn.reply, "What comes" in turn.reply) == (None, True, False), text
+    assert (await student.say("ok")).reply.startswith("The lesson can wait")
     assert (await student.say("next")).reply.endswith("What comes after 4?")
     assert (await student.say("it is 7 i think")).correct is False
 
