@@ -164,7 +164,8 @@ def test_a_learner_cannot_forge_evidence(school):
             "list_notes",
         }
         reading = {"roster", "events", "predictor", "course", "saved_course", "course_versions", "open_concerns"}
-        assert {name[10:] for (name,) in ana(callable_here)} == memory | reading
+        editing = {"transcript", "update_message", "delete_messages", "rename", "delete_conversation", "fork"}
+        assert {name[10:] for (name,) in ana(callable_here)} == memory | editing | reading
 
 
 def test_only_the_courses_teachers_read_its_concerns(school):
