@@ -12,6 +12,8 @@ from ..errors import StudyMateError
 from ..files import MIB, open_text
 from ..output import write_file
 from ..storage.personal_data import erase_rows, export_tables, prune_messages, restore_tables
+from ..storage.rosters import without_places_held
+from .near_matches import near_matches
 
 _FORMAT = "studymate-learner"
 _VERSION = 1
@@ -40,7 +42,8 @@ async def export_learner(
     user_id = check_id(user_id, "user_id")
     tables = await export_tables(as_store(store), user_id)
     if not any(tables.values()):
-        raise StudyMateError(f"Nothing is held about {user_id!r}", "NOT_FOUND")
+        near = await near_matches(as_store(store), user_id)
+        raise StudyMateError(f"Nothing is held about {user_id!r}.{near.question}", "NOT_FOUND", {"near": near.ids})
     document = {"format": _FORMAT, "version": _VERSION, "learner": user_id, "tables": tables}
     if tables.get("studymate_concerns"):
         document = {"warning": _HOLDS_CONCERNS, **document}
@@ -77,7 +80,8 @@ async def import_learner(source: str | os.PathLike[str] | dict[str, Any], *, sto
     except (TypeError, ValueError, RecursionError):
         raise StudyMateError("This export is damaged: it holds a value that cannot be stored") from None
     user_id = check_id(document.get("learner"), "learner")
-    return await restore_tables(as_store(store), user_id, tables)
+    database = as_store(store)
+    return await restore_tables(database, user_id, await without_places_held(database, user_id, tables))
 
 
 def _read(path: Path) -> object:
@@ -103,6 +107,8 @@ async def erase_learner(user_id: str, *, store: StoreLike = None) -> dict[str, i
 
 async def prune(older_than_days: float, *, apply: bool = False, store: StoreLike = None) -> dict[str, Any]:
     """Drop old messages and what may quote them, keeping grades and mastery.
+
+    It works in short steps, so that lessons go on. If it is stopped part of the way, call it again.
 
     Args:
         older_than_days: The age from which a message goes.

@@ -61,7 +61,7 @@ create or replace function public.studymate_events(
                  date_part('epoch', created_at) as at
           from public.studymate_decisions where p_detail and user_id = learner and course_id = p_course_id
           order by topic, number) d))
-    from jsonb_array_elements_text(p_user_ids) as learner))
+    from jsonb_array_elements_text(studymate_private.check_learners(p_user_ids)) as learner))
 $$;
 
 create or replace function public.studymate_unindexed(p_user_id text, p_held jsonb, p_longest bigint default null) returns json

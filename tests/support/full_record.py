@@ -8,7 +8,7 @@ from backend.db.steps import arun_steps
 from backend.db.store import Call, arun
 from backend.integrations.openai_agents import StudyMateSession
 from backend.recall.search import catch_up
-from backend.reports import override, set_teacher
+from backend.reports import override, set_roster, set_teacher
 from backend.storage.conversations import Conversation
 
 from .learners import Student
@@ -60,6 +60,8 @@ async def fill_record(store, name, number, course, model):
     await arun_steps(store, catch_up(name))
 
     await set_teacher(name, course="a course that they teach", store=store)
+    await set_roster("7B", {name: name.title()}, replace=False, course=course, store=store)
+    await set_teacher(name, class_name="7B", course=course, store=store)
     half_done = {
         "import_id": f"import-{name}",
         "piece": 0,
