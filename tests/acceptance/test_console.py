@@ -1,4 +1,7 @@
-"""The teacher's console in headless Chromium, a test to each job. Screenshots are left in each test's folder."""
+"""The teacher's console in headless Chromium, with sign-in and store on @supabase/lite. A test to each job.
+
+Screenshots are left in each test's folder.
+"""
 
 import csv
 import json
@@ -10,26 +13,41 @@ from playwright.async_api import expect
 from backend import LearnerMemory, load_course
 from backend.banks.importing import template
 from backend.reports import concerns, list_classes, set_teacher, why
+from tests.acceptance.test_signing_in import sign_in
 from tests.support.browsers import check_page
 from tests.support.helpers import unique
 from tests.support.learners import Clock
 from tests.support.school import IN_DANGER, open_school
 from tests.support.workbooks import workbook
 
+PASSWORD = "only for these tests"
 SCRIPT = "<script>console.error('ran')</script><img src=x>"
 
 
 @pytest.fixture
-async def school(postgres_store, course):
-    return await open_school(postgres_store, course)
+def teachers(supabase):
+    """Email addresses by user id."""
+    emails = [f"{unique(name)}@example.com" for name in ("head", "tess")]
+    return {supabase.anonymous().auth.sign_up({"email": each, "password": PASSWORD}).user.id: each for each in emails}
 
 
 @pytest.fixture
-def console(web, tab, school):
+async def school(supabase, course, teachers):
+    head, tess = teachers
+    return await open_school(supabase.trusted(), course, head=head, tess=tess)
+
+
+@pytest.fixture
+def console(serve, configure, supabase, tab, teachers, school):
+    configure(SUPABASE_URL=supabase.url, SUPABASE_KEY=supabase.secret_key, SUPABASE_JWT_SECRET=supabase.jwt_secret)
+    web = serve(None)
+
     async def open_as(teacher, **options):
-        page = await tab(web, teacher, **options)
+        page = await tab(web, **options)
         await page.goto("/teach")
+        await sign_in(page, teachers[teacher], PASSWORD)
         await click(page, "Sums", "link")
+        await shows(page, "Who needs you today", "h1")
         return page
 
     return open_as
@@ -62,6 +80,8 @@ async def downloaded(page, link):
 
 async def press(page, name):
     """Reach it by Tab alone, see that it shows the focus, and press Enter."""
+    await expect(page.locator("main")).to_contain_text(name)
+    await page.wait_for_load_state()
     for _ in range(60):
         await page.keyboard.press("Tab")
         if await page.evaluate("name => document.activeElement.textContent.trim().startsWith(name)", name):
@@ -135,6 +155,7 @@ async def test_what_happened_with_this_learner_by_keyboard_alone(school, console
     await shows(page, "Mastered", "h1")
 
     await press(page, "Ana López")
+    await shows(page, "Ana López", "h1")
     await page.get_by_label("Move them to a topic").press_sequentially("Shapes")
     await press(page, "Move")
     await shows(page, "at their next message")
