@@ -129,7 +129,7 @@ async def test_what_happened_with_this_learner_by_keyboard_alone(school, console
     memory.remember("Likes chess")
     page = await console(school.tess)
     await press(page, "Ana López")
-    for fact in ("What comes after 4?", "✕ Wrong", "Practise more. Understanding is 25 after 1 answer"):
+    for fact in ("What comes after 4?", "✕ Wrong", "practise more. Understanding is 25 after 1 answer"):
         await shows(page, fact, "#conversation")
     await shows(page, "Likes chess", "#notes")
     await check_page(page, "learner")

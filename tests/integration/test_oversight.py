@@ -132,12 +132,12 @@ async def test_a_moved_learner_is_taught_that_topic_and_stays_on_it(school, past
     assert (await student.answer("W"))[0].problem.id.startswith(posed)
 
 
-async def test_an_answer_to_the_question_left_behind_is_not_marked_against_the_new_one(school):
+async def test_an_answer_to_the_question_left_behind_is_marked_before_the_move(school):
     student = school.student(school.ana)
     await student.resume()
     await service(school, school.tess).move(school.course.id, school.ana, "addition")
     turn = await student.say("5")
-    assert turn.correct is None and turn.problem.id.startswith("add")
+    assert turn.correct and turn.problem.id.startswith("add")
 
 
 async def test_notes_open_only_once_the_learner_has_taken_part(school):
