@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.async_api import expect
 
-from backend import LearnerMemory, load_course
+from backend import Course, LearnerMemory, load_course
 from backend.banks.importing import template
 from backend.reports import concerns, list_classes, set_teacher, why
 from tests.acceptance.test_signing_in import sign_in
@@ -162,6 +162,15 @@ async def test_what_happened_with_this_learner_by_keyboard_alone(school, console
     assert (await student.resume()).problem.id.startswith("shape")
     story = await why(school.ana, course=school.course, store=school.store)
     assert {change["by"] for topic in story["topics"] for change in topic["overrides"]} == {school.tess}
+
+
+async def test_a_long_course_lists_first_the_topic_that_a_learner_is_on(web, postgres_store):
+    course = Course.from_dict({"id": "c", "title": "C", "topics": [{"id": f"t{n}"} for n in range(12)]})
+    school = await open_school(postgres_store, course)
+    tess, address = web.client(school.tess), f"/teach/{school.course.id}/learners/{school.ana}"
+    assert tess.post(f"{address}/move", data={"topic": "t11"}).status_code == 303
+    first, _, rest = tess.get(address).text.partition("All 12 topics")
+    assert "/topics/t11" in first and "/topics/t10" not in first and "/topics/t10" in rest
 
 
 async def test_which_question_is_broken(school, console):

@@ -6,10 +6,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Query, Response
 
 from ....errors import StudyMateError
-from ....reports.story import Story
+from ....reports.story import Story, TopicStory
 from ._desk import COURSE, Desk, ThisDesk, download
 
 router = APIRouter(prefix=COURSE + "/learners/{learner}")
+_MOST_TOPICS_LISTED = 8
 Text = Annotated[str, Form(max_length=2000)]
 # The page that a form was on, to go back to.
 Back = Annotated[Literal["today", "learner", "topic"], Form()]
@@ -21,7 +22,7 @@ async def console_learner(
 ) -> Response:
     story = await desk.oversight.story(desk.course.id, learner, before)
     may_erase = await desk.oversight.may_erase(desk.course.id, learner)
-    return _page(desk, "learner.html", story, may_erase=may_erase, is_latest=before is None)
+    return _page(desk, "learner.html", story, may_erase=may_erase, is_latest=before is None, foremost=_foremost(story))
 
 
 @router.get("/topics/{topic}")
@@ -89,6 +90,17 @@ async def console_export(desk: ThisDesk, learner: str) -> Response:
 async def console_erase(desk: ThisDesk, learner: str, sure: Annotated[Literal["yes"], Form()]) -> Response:
     await desk.oversight.erase(desk.course.id, learner)
     return desk.done("erased", "console_today")
+
+
+def _foremost(story: Story) -> list[TopicStory]:
+    """Of a long course, the few topics to list first. They stay in the course's order."""
+
+    def rank(topic: TopicStory) -> tuple[bool, ...]:
+        status = topic.standing.status
+        return topic.id != story.current_topic, status != "stuck", status != "learning"
+
+    chosen = {topic.id for topic in sorted(story.topics, key=rank)[:_MOST_TOPICS_LISTED]}
+    return [topic for topic in story.topics if topic.id in chosen]
 
 
 def _page(desk: Desk, template: str, story: Story, **values: object) -> Response:
