@@ -43,7 +43,6 @@ class World:
     async def snapshot(self):
         school, where = self.school, {"course": self.school.course, "store": self.school.store}
         held = await export_learner(school.ana, store=school.store)
-        held.pop("exported_at")
         return held, await list_classes(**where), (await load_course(school.course.id, store=school.store)).version
 
 

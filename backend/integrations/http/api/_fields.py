@@ -1,6 +1,7 @@
 """What several routes take."""
 
-from typing import Annotated
+import json
+from typing import Annotated, Any
 
 from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field
@@ -22,6 +23,14 @@ Before = Annotated[int | None, Query(ge=0, le=LARGEST_INTEGER, description="Only
 OfClass = Annotated[str | None, Query(description="One class. By default, every learner whom you teach.")]
 
 
+def _put_defaults_in_words(schema: dict[str, Any]) -> None:
+    """TypeScript's generator would make a field that has a default required."""
+    for field in schema["properties"].values():
+        default = field.pop("default", None)
+        if default is not None:
+            field["description"] = f"{field.get('description', '')} Default: {json.dumps(default)}.".lstrip()
+
+
 class Body(BaseModel):
     # A misspelt field is refused, and so is a `user_id`: the learner is the token's subject.
-    model_config = ConfigDict(extra="forbid", strict=True)
+    model_config = ConfigDict(extra="forbid", strict=True, json_schema_extra=_put_defaults_in_words)

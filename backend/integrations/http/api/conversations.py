@@ -1,5 +1,6 @@
 """A learner's own conversations. The service's calls block, so FastAPI runs these plain functions in threads."""
 
+import asyncio
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
@@ -127,7 +128,12 @@ def search_messages(
 
 @router.get("/{conversation}/context", dependencies=[MAY_ASK_A_MODEL])
 async def get_context(
-    conversation: str, memory: TheirMemory, max_tokens: MaxTokens = 2000, query: str | None = None
+    conversation: str,
+    conversations: TheirConversations,
+    memory: TheirMemory,
+    max_tokens: MaxTokens = 2000,
+    query: str | None = None,
 ) -> list[dict[str, Any]]:
     """Chat messages that are ready to send: your notes and what is recalled for `query`, then the latest."""
+    await asyncio.to_thread(conversations.describe, conversation)  # The memory takes an unknown one for a new one.
     return await memory.context(conversation, None, max_tokens, query)
