@@ -18,13 +18,16 @@ class Result:
 
     @property
     def row(self):
-        target, met = "", ""
-        if self.at_most is not None:
-            target, met = f"at most {self.at_most:g}", self.value <= self.at_most
-        if self.at_least is not None:
-            target, met = f"at least {self.at_least:g}", self.value >= self.at_least
-        figure = f"{self.value:,.0f}" if self.value >= 100 else f"{self.value:.2f}"
-        return self.what, f"{figure} {self.unit}", target, {True: "met", False: "**missed**", "": ""}[met]
+        is_whole = self.value >= 100 or isinstance(self.value, int)
+        return self.what, f"{self.value:,.{0 if is_whole else 2}f} {self.unit}"
+
+    @property
+    def missed_target(self):
+        if self.at_most is not None and self.value > self.at_most:
+            return f"at most {self.at_most:g}"
+        if self.at_least is not None and self.value < self.at_least:
+            return f"at least {self.at_least:g}"
+        return None
 
 
 def markdown_table(header, rows):
