@@ -6,10 +6,14 @@ UV := $(BIN)/uv
 INSTALL := $(UV) pip install --quiet --compile-bytecode
 COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test lint tools test-packaging test-supabase test-llm bench recordings requirements
+.PHONY: demo console test lint tools test-packaging test-supabase test-llm bench recordings requirements
 
 demo: .venv/core
 	@$(BIN)/studymate demo
+
+console: .venv/core
+	$(INSTALL) --python $(BIN)/python -c requirements.txt -e '.[web]'
+	@$(BIN)/studymate serve --demo
 
 test: tools
 	$(BIN)/pytest -q -n auto --maxprocesses 4
