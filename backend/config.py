@@ -40,6 +40,7 @@ class Settings:
     gemini: ProviderSettings
     embeddings: str | None
     embedding_model: str | None
+    encryption_key: str | None
     _home: str | None
     _course_file: str | None
     _database_timeout: str | None
@@ -83,6 +84,7 @@ class Settings:
             ),
             embeddings=first_set("STUDYMATE_EMBEDDINGS"),
             embedding_model=first_set("STUDYMATE_EMBEDDING_MODEL"),
+            encryption_key=first_set("STUDYMATE_ENCRYPTION_KEY"),
             _home=first_set("STUDYMATE_HOME"),
             _course_file=first_set("STUDYMATE_COURSE"),
             _database_timeout=first_set("STUDYMATE_DB_TIMEOUT"),

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ..db.local import LocalServer
 
 app = typer.Typer()
-db = typer.Typer(help="Migrate the database, or run the local one.", no_args_is_help=True)
+db = typer.Typer(help="Migrate or encrypt the database, or run the local one.", no_args_is_help=True)
 app.add_typer(db, name="db")
 
 
@@ -71,6 +71,44 @@ def migrate(
         _migrating.show_plan(url, as_json=as_json)
     else:
         _migrating.apply(url, wait, as_json=as_json)
+
+
+@db.command()
+def keygen(as_json: AsJson = False) -> None:
+    """Print a new key for STUDYMATE_ENCRYPTION_KEY. Keep a copy of it: a lost key is lost data."""
+    from ..storage.encryption import new_key
+
+    if as_json:
+        return print_json({"key": new_key()})
+    print(new_key())
+
+
+@db.command()
+def encrypt(as_json: AsJson = False) -> None:
+    """Bring every stored row to the first key of STUDYMATE_ENCRYPTION_KEY, and refuse plain writes from then on."""
+    from ..storage.encryption import encrypt_store
+
+    def show_table(name: str, rows: int) -> None:
+        if rows and not as_json:
+            say(f"{name}: {rows:,} encrypted", style="dim")
+
+    outcome = encrypt_store(store(), show_table)
+    if as_json:
+        print_json(outcome)
+        raise typer.Exit(not outcome.done)
+    if outcome.done:
+        say(f"Everything is encrypted with the key {outcome.key}. Rows changed: {outcome.rows:,}.")
+    for key_id in outcome.keys_to_drop:
+        say(f"The old key {key_id} can go from STUDYMATE_ENCRYPTION_KEY. Earlier backups still need it.")
+    for key_id, rows in outcome.unreadable.items():
+        say(
+            f"Rows that name the key {key_id} and cannot be opened: {rows:,}. That key is not set, or they are damaged."
+        )
+    if outcome.busy:
+        say(f"Rows that stayed in use: {outcome.busy:,}.")
+    if not outcome.done:
+        say("Not finished. Keep every key, and run this again.")
+    raise typer.Exit(not outcome.done)
 
 
 @db.command()

@@ -13,10 +13,12 @@ from ..db.access import audit, count_lost_owners
 from ..db.connect import configured_target
 from ..db.local import LocalServer
 from ..db.migrate import missing_migrations
+from ..db.store import run
 from ..db.urls import describe
 from ..errors import StudyMateError
 from ..llm.models import ModelFailed, Shape, Vendor, configured_model, configured_vendors
 from ..storage.catalogue import default_course
+from ..storage.encryption import key_ids, store_key
 from ..storage.learner_record import Enrolment, LearnerRecord
 from ._options import store, wait_for
 
@@ -53,6 +55,7 @@ def examine() -> list[Finding]:
         "store": _store,
         "schema": _schema,
         "access": _access,
+        "encryption": _encryption,
         "selector model": lambda: _models("openai"),
         "branching model": lambda: _models("gemini"),
         "openai": partial(_answers, "openai"),
@@ -112,6 +115,25 @@ def _access() -> _Result:
     others = ", ".join(found.other_policies)
     advice = f"Your own policies add to ours, and can widen access: {others}" if others else None
     return "grants and policies are as the migrations left them", advice
+
+
+def _encryption() -> _Result:
+    held, target = key_ids(), configured_target(default_local=True)
+    if isinstance(target, Path) and not LocalServer(target).is_running():
+        return "not checked, since the local database is not running", None
+    try:
+        needed = run(store(), store_key())
+    except StudyMateError:  # The check of the schema has said why.
+        return "not checked, since the store did not answer", None
+    if needed.id is None and not held:
+        return "off", None
+    if needed.id is None:
+        return f"on for this process, with the key {held[0]}", "Run `studymate db encrypt`, to refuse plain writes."
+    if needed.id not in held:
+        raise StudyMateError(f"The store is encrypted with the key {needed.id}, which STUDYMATE_ENCRYPTION_KEY lacks.")
+    is_settled = needed.covers_all and needed.id == held[0]
+    advice = None if is_settled else "Not every row is under your first key. Run `studymate db encrypt`."
+    return f"on, with the key {needed.id}", advice
 
 
 def _direct_url() -> str | None:

@@ -5,6 +5,7 @@ import re
 from typing import Literal
 
 from ..checks import storable
+from ..db.steps import arun_steps
 from ..db.store import Store, arun
 from ..errors import StudyMateError
 from ..llm.choice import LLM
@@ -83,7 +84,7 @@ async def reflect(store: Store, user_id: str, llm: LLM) -> list[Note]:
                 continue
             log.warning("A message that the model refuses to read is passed over")
             proposals = []
-        saved = await arun(store, notebook.save_reflection(batch.messages, _checked(proposals, batch)))
+        saved = await arun_steps(store, notebook.save_reflection(batch.messages, _checked(proposals, batch)))
         conflicts += saved is None
         added.update(note.id for note in saved or ())
         size = _MESSAGES_IN_A_BATCH

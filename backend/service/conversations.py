@@ -2,7 +2,8 @@
 
 from uuid import uuid4
 
-from ..db.store import Call, Store, run
+from ..db.steps import Steps, run_steps, step
+from ..db.store import Store, run
 from ..errors import StudyMateError
 from ..storage.conversations import Conversation, ConversationRow, Page, is_course_conversation_id, list_conversations
 from ..storage.messages import MessageRow, draft_turn
@@ -40,11 +41,11 @@ class Conversations:
         return run(self._store, conversation.append(turn, key, create=may_create, as_learner=not is_trusted))
 
     def history(self, conversation_id: str, limit: int) -> list[MessageRow]:
-        return self._rows(self._conversation(conversation_id).page(limit), _not_found())
+        return self._rows(step(self._conversation(conversation_id).page(limit)), _not_found())
 
     def history_if_owned(self, conversation_id: str, user_id: str | None, limit: int) -> list[MessageRow]:
         conversation = Conversation(conversation_id, self._caller.acting_for(user_id), field="conversation_id")
-        return self._rows(conversation.page(limit), unauthorized())
+        return self._rows(step(conversation.page(limit)), unauthorized())
 
     def search(self, conversation_id: str, query: str, limit: int) -> list[MessageRow]:
         return self._rows(self._conversation(conversation_id).search(query, limit), _not_found())
@@ -52,8 +53,8 @@ class Conversations:
     def _conversation(self, conversation_id: str) -> Conversation:
         return Conversation(conversation_id, self._caller.user_id, field="conversation_id")
 
-    def _rows(self, call: Call[Page], if_unknown: StudyMateError) -> list[MessageRow]:
-        page = run(self._store, call)
+    def _rows(self, steps: Steps[Page], if_unknown: StudyMateError) -> list[MessageRow]:
+        page = run_steps(self._store, steps)
         if not page.found:
             raise if_unknown
         return page.rows

@@ -53,7 +53,7 @@ class LearnerMemory(_Learner):
 
     def remember(self, text: str, kind: NoteKind = "fact", key: str | None = None) -> Note:
         """Write a note of up to 2,000 characters. The same text, or a `key` used before, returns the first note."""
-        return run(self._store, self._notebook.remember(text, kind, key))
+        return run_steps(self._store, self._notebook.remember(text, kind, key))
 
     def notes(self) -> list[Note]:
         """All of them, oldest first."""
@@ -84,7 +84,7 @@ class AsyncLearnerMemory(_Learner):
 
     async def remember(self, text: str, kind: NoteKind = "fact", key: str | None = None) -> Note:
         """Write a note of up to 2,000 characters. The same text, or a `key` used before, returns the first note."""
-        return await arun(self._store, self._notebook.remember(text, kind, key))
+        return await arun_steps(self._store, self._notebook.remember(text, kind, key))
 
     async def notes(self) -> list[Note]:
         """All of them, oldest first."""

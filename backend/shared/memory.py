@@ -92,7 +92,7 @@ class SessionMemory(_Memory):
 
     def search(self, query: str, limit: int = 20) -> list[Message]:
         """The newest messages that hold `query` in any letter case, however its accents were typed, oldest first."""
-        return _messages(run(self._store, self._conversation.search(query, limit)).rows)
+        return _messages(run_steps(self._store, self._conversation.search(query, limit)).rows)
 
     def clear(self) -> int:
         """Delete the messages and return how many. The conversation and the learner's grades stay."""
@@ -145,7 +145,7 @@ class AsyncSessionMemory(_Memory):
 
     async def search(self, query: str, limit: int = 20) -> list[Message]:
         """The newest messages that hold `query` in any letter case, however its accents were typed, oldest first."""
-        return _messages((await arun(self._store, self._conversation.search(query, limit))).rows)
+        return _messages((await arun_steps(self._store, self._conversation.search(query, limit))).rows)
 
     async def clear(self) -> int:
         """Delete the messages and return how many. The conversation and the learner's grades stay."""

@@ -1,13 +1,20 @@
-"""The shape of `studymate_load`'s reply."""
+"""The shape of `studymate_load`'s reply, and the decoding of the text in it."""
 
 from dataclasses import dataclass
 
 from ..learning.predictor import Difficulty
 from ..learning.state import Overall, Status, TopicState
+from ._cipher import is_envelope
+from ._message_text import CONTENT
+from ._private_fields import ANSWERS, DECISIONS, ENROLMENTS, MATERIALS, PROGRESS, Row
+from ._shapes import read
 from .bookmark import Bookmark
 from .materials import Material
 from .turns import WaitingMessage
 from .unread import Unread
+
+# SQL keeps this much of each end of a long message to read, but cannot cut an envelope.
+_END_CHARS = 1500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,3 +68,35 @@ class RecordRow:
     pending: WaitingMessage | None
     # The digest of the course whose titles the catalogue holds.
     outline: str | None
+
+
+def decode_record(reply: Row, user_id: str, unread_in: str | None = None) -> RecordRow:
+    decoded = ENROLMENTS.convert("decode", reply, user_id) | {
+        "topics": [_topic(row, user_id) for row in reply["topics"]],
+        "keyed": ANSWERS.convert("decode", reply["keyed"], user_id),
+        "pending": reply["pending"] and _pending(reply["pending"], user_id, reply["session_id"]),
+    }
+    if unread_in and reply["unread"]:
+        lines = [_line(row, user_id, unread_in) for row in reply["unread"]["messages"]]
+        decoded["unread"] = reply["unread"] | {"messages": lines}
+    return read(RecordRow, decoded)
+
+
+def _topic(row: Row, user_id: str) -> Row:
+    row = MATERIALS.convert("decode", PROGRESS.convert("decode", row, user_id), user_id)
+    return row | {"decision": DECISIONS.convert("decode", row["decision"], user_id)}
+
+
+def _pending(row: Row, user_id: str, session_id: str) -> Row:
+    text = CONTENT.decode(row["text"], session_id)
+    decoded = row | {"text": text, "earlier_grade": ANSWERS.convert("decode", row["earlier_grade"], user_id)}
+    if row.get("sent_before") is not None:
+        decoded["is_resent"] = CONTENT.decode(row["sent_before"], session_id) == text
+    return decoded
+
+
+def _line(row: Row, user_id: str, session_id: str) -> Row:
+    text = CONTENT.decode(row["content"], session_id)
+    if len(text) > 2 * _END_CHARS and is_envelope(row["content"]):
+        text = f"{text[:_END_CHARS]} … {text[-_END_CHARS:]}"
+    return ANSWERS.convert("decode", row, user_id) | {"content": text}

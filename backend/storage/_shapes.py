@@ -1,15 +1,11 @@
 """Reading JSON into the shape declared for it. Keys that a shape lacks are ignored: a later release may add some."""
 
 from functools import cache
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-from pydantic import BeforeValidator, TypeAdapter
-
-from . import _message_text
+from pydantic import TypeAdapter
 
 T = TypeVar("T")
-# A field that holds the text of a message.
-MessageText = Annotated[str, BeforeValidator(lambda stored: _message_text.decode(stored))]
 
 
 @cache

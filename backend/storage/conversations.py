@@ -1,7 +1,7 @@
 """The operations on a conversation, as calls, for every interface to run its own way."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,14 +14,18 @@ from ..checks import (
     check_time,
     invalid,
 )
+from ..db.steps import Steps, step
 from ..db.store import Call
-from . import _message_text
+from ._message_text import CONTENT, TITLE, is_encrypting
+from ._receipts import Receipt
 from .keys import change_key
-from .messages import Draft, MessageRow, decode_row, encode_draft, parse_time
+from .messages import Draft, MessageRow, decode_row, encode_draft, parse_time, plain_form
 from .tokens import within_tokens
 
 _COURSE_PREFIX = "course_"
 _MAX_QUERY_CHARS = 1000
+_MAX_TITLE_CHARS = 1000
+_SEARCHED_AT_ONCE = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +97,7 @@ class Conversation:
         return self._scope["user_id"]
 
     def create(self, title: object = None) -> Call[ConversationRow]:
-        title = None if title is None else check_text(title, "title")
+        title = None if title is None else self._encoded_title(title)
         return Call("create_conversation", {**self._scope, "title": title}, _conversation_row, writes=True)
 
     def describe(self) -> Call[ConversationRow | None]:
@@ -103,11 +107,19 @@ class Conversation:
         self, drafts: list[Draft], key: object = None, *, create: bool | None = None, as_learner: bool | None = None
     ) -> Call[list[MessageRow]]:
         """`as_learner` holds a trusted caller to a signed-in learner's limits."""
-        encoded = [encode_draft(message) for message in drafts]
+        plain = encoded = [plain_form(message) for message in drafts]
+        receipt = None
+        if is_encrypting():
+            encoded = [encode_draft(message, self.id) for message in drafts]
+            if key is not None and drafts:
+                receipt = Receipt(self.id, plain)
+                encoded[0]["digest"] = receipt.stored()
 
         def stored(stamps: list[list[Any]]) -> list[MessageRow]:
+            if receipt:
+                receipt.check(*stamps[0][4:])
             rows = []
-            for message, (message_id, position, created_at, serial) in zip(encoded, stamps, strict=True):
+            for message, (message_id, position, created_at, serial, *_) in zip(plain, stamps, strict=True):
                 stamp = {"id": message_id, "position": position, "created_at": created_at, "serial": serial}
                 rows.append(decode_row(self.id, message | stamp))
             return rows
@@ -120,8 +132,9 @@ class Conversation:
         budget = check_optional_count(max_tokens, "max_tokens")
 
         def oldest_first(pairs: list[list[str]]) -> list[dict[str, str]]:
-            decode = _message_text.decode
-            history = [{"role": role, "content": decode(content)} for role, content in reversed(pairs)]
+            pairs.reverse()
+            texts = CONTENT.decode_all([pair[1] for pair in pairs], self.id)
+            history = [{"role": pair[0], "content": text} for pair, text in zip(pairs, texts, strict=True)]
             return history if budget is None else within_tokens(history, budget)
 
         return Call("history", {**self._scope, "limit": check_optional_count(limit, "limit")}, oldest_first)
@@ -158,23 +171,44 @@ class Conversation:
 
         return Call("recent", {**self._scope, "tokens": max_tokens, "tag": tag}, decode)
 
-    def search(self, query: object, limit: object) -> Call[Page]:
+    def search(self, query: object, limit: object) -> Steps[Page]:
         text = check_text(query, "query")
         if not text or len(text) > _MAX_QUERY_CHARS:
             raise invalid("query", f"must have 1 to {_MAX_QUERY_CHARS:,} characters")
         text = unicodedata.normalize("NFC", text)
         folded = _letter_cases(text)
-        return self._messages(
-            limit=check_optional_count(limit, "limit"),
-            query=text,
-            cases="".join(folded),
-            folded="".join(folded.values()),
-        )
+        most = check_optional_count(limit, "limit")
+        if is_encrypting():
+            return self._search_here(text, str.maketrans(folded), most)
+        return step(self._messages(limit=most, query=text, cases="".join(folded), folded="".join(folded.values())))
+
+    def _search_here(self, text: str, folding: dict[int, str], most: int | None) -> Steps[Page]:
+        """What `studymate_messages` does for plain text, from the newest page back."""
+        wanted = text.translate(folding)
+
+        def holds_it(row: MessageRow) -> bool:
+            forms = {row.content, unicodedata.normalize("NFC", row.content)}
+            return any(wanted in form.translate(folding) for form in forms)
+
+        found: list[MessageRow] = []
+        before = None
+        while True:
+            page = yield from step(self._messages(limit=_SEARCHED_AT_ONCE, before=before))
+            found += filter(holds_it, reversed(page.rows))
+            if len(page.rows) < _SEARCHED_AT_ONCE or (most is not None and len(found) >= most):
+                return replace(page, rows=found[:most][::-1])
+            before = page.rows[0].position
 
     def clear(self, *, position: int | None = None) -> Call[int]:
         """Delete every message, or the one at `position`."""
         arguments = {**self._scope, "key": change_key(), "position": position}
         return Call("clear", arguments, lambda result: int(result["deleted"]), writes=True)
+
+    def _encoded_title(self, title: object) -> str:
+        text = check_text(title, "title")
+        if len(text) > _MAX_TITLE_CHARS:
+            raise invalid("title", f"is longer than the limit of {_MAX_TITLE_CHARS:,} characters")
+        return TITLE.encode(text, self.id)
 
     def _messages(self, **arguments: object) -> Call[Page]:
         def page(reply: dict[str, Any]) -> Page:
@@ -192,7 +226,7 @@ def _conversation_row(row: dict[str, Any]) -> ConversationRow:
     return ConversationRow(
         id=row["id"],
         user_id=row["user_id"],
-        title=row["title"],
+        title=row["title"] and TITLE.decode(row["title"], row["id"]),
         created_at=parse_time(row["created_at"]),
         updated_at=parse_time(row["updated_at"]),
     )

@@ -8,7 +8,8 @@ from ..db.store import Call, Store, arun
 from ..grading.as_asked import Asking
 from ..learning.predictor import Predictor
 from ..learning.state import Answer, Mark, MasteryRule
-from . import _message_text
+from ._cipher import MARK
+from ._message_text import QUESTION_ID, RECORD, WORDING, decode_placed
 from ._shapes import read
 from .predictors import load_predictor
 
@@ -16,6 +17,7 @@ from .predictors import load_predictor
 Detail: TypeAlias = Literal["none", "wrong words", "all"]
 _ANSWERS_PER_PAGE = 20_000
 _LEARNERS_PER_PAGE = 500
+_MOST_CHARS_OF_WORDS = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,22 +88,36 @@ async def class_events(store: Store, course_id: str, detail: Detail = "none") ->
             yield events
 
 
-def _answer(row: list[Any]) -> Answer:
+def _answer(row: list[Any], user_id: str) -> Answer:
     answer = Answer(*row)
+    # A class has so many answers that only those with something to decode are made again.
+    if answer.item and answer.item[0] == MARK:
+        answer = answer._replace(item=QUESTION_ID.decode(answer.item, user_id))
+    if answer.misconception and answer.misconception[0] == MARK:
+        answer = answer._replace(misconception=WORDING.decode(answer.misconception, user_id))
     return answer if answer.mastery is None else answer._replace(mastery=read(MasteryRule, answer.mastery))
 
 
+def _mark(row: list[Any], user_id: str) -> Mark:
+    mark = Mark(*row)
+    return mark._replace(
+        misconception=mark.misconception and WORDING.decode(mark.misconception, user_id),
+        why=mark.why and RECORD.decode(mark.why, user_id),
+    )
+
+
 def _asking(problem: str | None, message: str | None, by_tutor: bool) -> Asking:
-    return Asking(problem=problem, message=message and _message_text.decode(message), by_tutor=by_tutor)
+    return Asking(problem=problem, message=message and decode_placed(message), by_tutor=by_tutor)
 
 
 def decode_events(learner: dict[str, Any]) -> Events:
+    user_id = learner["user_id"]
     return Events(
-        user_id=learner["user_id"],
-        answers=[_answer(row) for row in learner["answers"]],
-        marks=[Mark(*row) for row in learner["marks"]],
+        user_id=user_id,
+        answers=[_answer(row, user_id) for row in learner["answers"]],
+        marks=[_mark(row, user_id) for row in learner["marks"]],
         predictors={},
         askings={number: _asking(*row) for number, *row in learner["askings"]},
-        words={number: _message_text.decode(text) for number, text in learner["words"]},
+        words={number: decode_placed(text)[:_MOST_CHARS_OF_WORDS] for number, text in learner["words"]},
         decisions=[read(Decision, row) for row in learner["decisions"]],
     )

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from ..db.store import Call, Store, run
-from . import _message_text
+from ._message_text import BLOCK, CONTENT, stored_bytes
 from .messages import Message, decode_row
 
 
@@ -78,13 +78,17 @@ class IndexRows:
 
     def load(self) -> Call[StoredIndex]:
         def decode(reply: dict[str, Any]) -> StoredIndex:
-            blocks = [_stored_block(*row) for row in reply["blocks"]]
+            blocks = [_stored_block(self.user_id, *row) for row in reply["blocks"]]
             return StoredIndex(now=reply["now"], blocks=blocks, unindexed=_unindexed(reply["unindexed"]))
 
-        return Call("index", asdict(self), decode)
+        return Call("index", asdict(self) | self._size_limit, decode)
 
     def unindexed(self, held: Iterable[Span]) -> Call[Unindexed]:
-        return Call("unindexed", {"user_id": self.user_id, "held": _ranges(held), "longest": self.longest}, _unindexed)
+        return Call("unindexed", {"user_id": self.user_id, "held": _ranges(held)} | self._size_limit, _unindexed)
+
+    @property
+    def _size_limit(self) -> dict[str, Any]:
+        return {"longest": self.longest and stored_bytes(self.longest)}
 
     def save(
         self, blocks: Sequence[tuple[StoredBlock, Iterable[Span]]], *, replaces: list[str], read: list[Read]
@@ -94,7 +98,7 @@ class IndexRows:
             "user_id": self.user_id,
             "format": self.format,
             "embedder": self.embedder,
-            "blocks": [_encode_block(block, spans) for block, spans in blocks],
+            "blocks": [_encode_block(self.user_id, block, spans) for block, spans in blocks],
             "replaces": replaces,
             "read": [asdict(each) for each in read],
         }
@@ -118,20 +122,20 @@ def every_learner(store: Store) -> Iterator[str]:
         last = page[-1]
 
 
-def _stored_block(block_id: str, words: str, vectors: str | None) -> StoredBlock:
+def _stored_block(user_id: str, block_id: str, words: str, vectors: str | None) -> StoredBlock:
     return StoredBlock(
         id=block_id,
-        words=_message_text.decode_bytes(words),
-        vectors=None if vectors is None else _message_text.decode_bytes(vectors),
+        words=BLOCK.decode_bytes(words, user_id),
+        vectors=None if vectors is None else BLOCK.decode_bytes(vectors, user_id),
     )
 
 
-def _encode_block(block: StoredBlock, spans: Iterable[Span]) -> dict[str, Any]:
+def _encode_block(user_id: str, block: StoredBlock, spans: Iterable[Span]) -> dict[str, Any]:
     return {
         "id": block.id,
         "spans": _ranges(spans),
-        "words": _message_text.encode_bytes(block.words),
-        "vectors": None if block.vectors is None else _message_text.encode_bytes(block.vectors),
+        "words": BLOCK.encode_bytes(block.words, user_id),
+        "vectors": None if block.vectors is None else BLOCK.encode_bytes(block.vectors, user_id),
     }
 
 
@@ -156,6 +160,9 @@ def _unindexed(page: dict[str, Any]) -> Unindexed:
             if not details:
                 continue
             role, at, speaker, content = details
+            text = CONTENT.decode(content, session_id)
+            if not text:  # SQL cannot tell that an envelope is empty.
+                continue
             said = Said(
                 session_id=session_id,
                 position=position,
@@ -163,7 +170,7 @@ def _unindexed(page: dict[str, Any]) -> Unindexed:
                 role=role,
                 at=at,
                 speaker=speaker or "",
-                text=_message_text.decode(content),
+                text=text,
             )
             messages.append(said)
             first = position + 1

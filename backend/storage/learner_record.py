@@ -13,11 +13,13 @@ from ..learning.policy import what_would_change
 from ..learning.predictor import DEFAULT_WEIGHTS, Predictor
 from ..learning.progress import Progress, Standing
 from ..learning.state import Answer, Mark, MarkKind, Overall, TopicState
-from . import _message_text
+from ._message_text import CONTENT, escaped, is_encrypting
+from ._private_fields import ANSWERS, DECISIONS, ENROLMENTS, MARKS, MATERIALS, PROGRESS, Row, Table
+from ._receipts import Receipt
 from ._record_rows import KeyedAnswer as KeyedAnswer
-from ._record_rows import RecordRow, TopicRow
+from ._record_rows import RecordRow, TopicRow, decode_record
 from ._record_rows import ShownContent as ShownContent
-from ._shapes import as_json, read
+from ._shapes import as_json
 from .bookmark import Bookmark
 from .catalogue import outline_of
 from .events import Detail, Events, load_events
@@ -46,6 +48,11 @@ class Enrolment:
     @property
     def arguments(self) -> dict[str, Any]:
         return {"user_id": self.user_id, "course_id": self.course.id}
+
+    async def conversation_id(self) -> str:
+        """Of the tutor's conversation, which is made if need be."""
+        call = Call("tutor_conversation", self.arguments, lambda reply: str(reply["id"]), writes=True)
+        return await arun(self.store, call)
 
 
 class LearnerRecord:
@@ -80,6 +87,7 @@ class LearnerRecord:
         self._new_answers: list[Answer] = []
         self._new_marks: list[Mark] = []
         self._other_changes: dict[str, Any] = {}
+        self._reply: Draft | None = None
         self._take_topics(row.topics)
 
     @classmethod
@@ -103,13 +111,23 @@ class LearnerRecord:
     @classmethod
     async def submit(cls, enrolment: Enrolment, text: str, *, key: str, at: float | None) -> Self:
         """Store a message to the tutor, once for each `key`, and load in the same round trip."""
+        message: dict[str, Any] = {"text": escaped(text), "key": key, "at": at}
+        receipt = None
+        if is_encrypting():
+            session_id = await enrolment.conversation_id()
+            receipt = Receipt(session_id, [{"role": "user", "content": message["text"]}])
+            message["text"] = CONTENT.encode(text, session_id)
+            message["seal"] = {"sealed_for": session_id, "digest": receipt.stored()}
 
         def decode(reply: dict[str, Any]) -> tuple[RecordRow, Submission | None]:
+            if receipt:
+                receipt.check(reply["earlier_digest"])
+            row = decode_record(reply["record"], enrolment.user_id)
             # There is no turn for a repeat of a message that has since been deleted.
-            submission = decode_submission(reply["turn"]) if reply["turn"] else None
-            return read(RecordRow, reply["record"]), submission
+            if not reply["turn"]:
+                return row, None
+            return row, decode_submission(reply["turn"], enrolment.user_id, reply["record"]["session_id"])
 
-        message = {"text": _message_text.encode(text), "key": key, "at": at}
         begin = Call("begin_turn", enrolment.arguments | message, decode, writes=True)
         row, submission = await arun(enrolment.store, begin)
         record = await cls._of(enrolment, row)
@@ -161,11 +179,11 @@ class LearnerRecord:
         await self._rebuild()
 
     def set_bookmark(self, bookmark: Bookmark) -> None:
-        self._other_changes["place"] = as_json(bookmark)
+        self._other_changes |= self._encoded(ENROLMENTS, {"place": as_json(bookmark)})
 
     def add_decision(self, topic_id: str, lesson: Lesson, *, fingerprint: str | None = None) -> None:
         """With a `fingerprint`, its content is kept too, to be given again while that stays the same."""
-        self._other_changes["decision"] = {
+        decision = {
             "topic": topic_id,
             "action": lesson.action.value,
             "next_topic": lesson.topic,
@@ -178,10 +196,12 @@ class LearnerRecord:
             "fingerprint": fingerprint,
             "content": lesson.content if fingerprint else None,
         }
+        self._other_changes["decision"] = self._encoded(DECISIONS, decision)
 
     def set_material(self, topic_id: str, material: Material) -> None:
         self.materials[topic_id] = material
-        self._other_changes.setdefault("materials", {})[topic_id] = as_json(material)
+        row = self._encoded(MATERIALS, {"material": as_json(material)})
+        self._other_changes.setdefault("materials", {})[topic_id] = row["material"]
 
     def set_reading_place(self, place: ReadingPlace) -> None:
         self._other_changes["reading"] = as_json(place)
@@ -189,16 +209,18 @@ class LearnerRecord:
     def add_reply(self, turn: Turn, bookmark: Bookmark, *, to: str | None, retold: list[str]) -> None:
         """The tutor's reply `to` a message. `retold` are earlier ones that it speaks of, and is pruned with."""
         tags = {"problem_id": bookmark.problem, "posed": bookmark.posed}
-        reply = Draft(role="assistant", content=turn.reply, metadata=tags)
+        self._reply = Draft(role="assistant", content=turn.reply, metadata=tags)
         self.set_bookmark(bookmark)
-        self._other_changes |= {"reply": encode_draft(reply), "retold": retold}
+        self._other_changes |= {"retold": retold}
         if to:
-            self._other_changes["turn"] = {"message_id": to, "result": encode_result(turn)}
+            self._other_changes["turn"] = {"message_id": to, "result": encode_result(turn, self.enrolment.user_id)}
 
     async def commit(self) -> Commit:
         """With nothing to store, it stores nothing."""
         if not self._other_changes and not self.progress.changed_topics:
             return Commit.DONE
+        if self._reply and self.session_id is None and is_encrypting():
+            self.session_id = await self.enrolment.conversation_id()
         arguments = self.enrolment.arguments | {"version": self._row.version, "changes": self._changes()}
         return await arun(self.enrolment.store, Call("commit", arguments, self._committed, writes=True))
 
@@ -210,19 +232,25 @@ class LearnerRecord:
 
     def _changes(self) -> dict[str, Any]:
         progress, course = self.progress, self.enrolment.course
+        topics = [
+            {"topic": topic, **as_json(progress.standing(topic)), "state": as_json(progress.state(topic))}
+            for topic in progress.changed_topics
+        ]
         changes = {
             "overall": as_json(progress.learner.overall),
-            "answers": [_encoded(answer) for answer in self._new_answers],
-            "marks": [mark._asdict() for mark in self._new_marks],
-            "topics": [
-                {"topic": topic, **as_json(progress.standing(topic)), "state": as_json(progress.state(topic))}
-                for topic in progress.changed_topics
-            ],
+            "answers": [self._encoded(ANSWERS, _as_row(answer)) for answer in self._new_answers],
+            "marks": [self._encoded(MARKS, mark._asdict()) for mark in self._new_marks],
+            "topics": [self._encoded(PROGRESS, row) for row in topics],
             **self._other_changes,
         }
+        if self._reply:
+            changes["reply"] = encode_draft(self._reply, self.session_id or "")
         if isinstance(course, Course) and course.outline_digest != self._row.outline:
             changes["outline"] = outline_of(course)
         return changes
+
+    def _encoded(self, table: Table, row: Row) -> Row:
+        return table.convert("encode", row, self.enrolment.user_id)
 
     def _take_topics(self, rows: list[TopicRow]) -> None:
         for row in rows:
@@ -259,9 +287,11 @@ class LearnerRecord:
         self.progress.start_over(rebuild(stored.answers + answers, stored.marks + marks, predictors))
 
 
-def _encoded(answer: Answer) -> dict[str, Any]:
+def _as_row(answer: Answer) -> dict[str, Any]:
     return answer._asdict() | {"mastery": answer.mastery and as_json(answer.mastery)}
 
 
 def _load(arguments: dict[str, Any]) -> Call[RecordRow]:
-    return Call("load", arguments, lambda reply: read(RecordRow, reply))
+    return Call(
+        "load", arguments, lambda reply: decode_record(reply, arguments["user_id"], arguments.get("session_id"))
+    )

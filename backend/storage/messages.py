@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ..checks import check_metadata, check_text, check_time, invalid
-from . import _message_text
+from ._message_text import CONTENT, ITEM, escaped, is_encrypting
 
 ROLES = ("user", "assistant", "system")
 
@@ -91,13 +91,22 @@ def draft_turn(
     ]
 
 
-def encode_draft(message: Draft) -> dict[str, Any]:
+def plain_form(message: Draft) -> dict[str, Any]:
     """Stored receipts hold a digest of this, so a key may be added only for messages that need it."""
-    encoded = {"role": message.role, "content": _message_text.encode(message.content), "metadata": message.metadata}
+    encoded = {"role": message.role, "content": escaped(message.content), "metadata": message.metadata}
     if message.item is not None:
-        encoded["item"] = _message_text.encode(message.item)
+        encoded["item"] = escaped(message.item)
     if message.at is not None:
         encoded["at"] = message.at.astimezone(UTC).isoformat()
+    return encoded
+
+
+def encode_draft(message: Draft, session_id: str) -> dict[str, Any]:
+    encoded = plain_form(message)
+    if is_encrypting():
+        encoded |= {"content": CONTENT.encode(message.content, session_id), "sealed_for": session_id}
+        if message.item is not None:
+            encoded["item"] = ITEM.encode(message.item, session_id)
     return encoded
 
 
@@ -108,11 +117,11 @@ def decode_row(session_id: str, row: dict[str, Any]) -> MessageRow:
         position=row["position"],
         session_id=session_id,
         role=row["role"],
-        content=_message_text.decode(row["content"]),
+        content=CONTENT.decode(row["content"], session_id),
         raw_metadata=row["metadata"],
         created_at=parse_time(row["created_at"]),
         serial=row["serial"],
-        item=None if item is None else _message_text.decode(item),
+        item=None if item is None else ITEM.decode(item, session_id),
     )
 
 

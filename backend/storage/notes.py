@@ -4,13 +4,18 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 from ..checks import check_id, check_optional_id, check_text, invalid
+from ..db.steps import Steps, step
 from ..db.store import Call
-from . import _message_text
+from ._cipher import current_keys
+from ._message_text import CONTENT, NOTE, NOTE_DIGEST, digest
+from ._private_fields import NOTES
+from ._renewing import renew
 from .messages import parse_time
 
+T = TypeVar("T")
 NoteKind = Literal["goal", "preference", "struggle", "fact"]
 _MOST_CHARS = 2000
 # Not the punctuation inside "2.5", nor signs such as + and /.
@@ -76,16 +81,16 @@ class Notebook:
     user_id: str
 
     def notes(self) -> Call[list[Note]]:
-        return Call("list_notes", {"user_id": self.user_id}, decode_notes)
+        return Call("list_notes", {"user_id": self.user_id}, self.decode)
 
-    def remember(self, text: object, kind: object, key: object) -> Call[Note]:
+    def remember(self, text: object, kind: object, key: object) -> Steps[Note]:
         note = check_text(text, "text")
         if not note.strip() or len(note) > _MOST_CHARS:
             raise invalid("text", f"must have 1 to {_MOST_CHARS:,} characters")
         if not isinstance(kind, str) or kind not in get_args(NoteKind):
             raise invalid("kind", "must be goal, preference, struggle or fact")
         arguments = {"user_id": self.user_id, "kind": check_text(kind, "kind"), "key": check_optional_id(key, "key")}
-        return Call("remember", arguments | self._encoded(note), _note, writes=True)
+        return self._write(Call("remember", arguments | self._encoded(note), self._note, writes=True))
 
     def forget(self, note_id: object) -> Call[bool]:
         arguments = {"user_id": self.user_id, "note_id": check_id(note_id, "note_id")}
@@ -93,41 +98,46 @@ class Notebook:
 
     def unreflected(self, limit: int) -> Call[Unreflected]:
         def decode(reply: dict[str, Any]) -> Unreflected:
-            return Unreflected(notes=decode_notes(reply["notes"]), messages=list(map(_unreflected, reply["messages"])))
+            return Unreflected(notes=self.decode(reply["notes"]), messages=list(map(_unreflected, reply["messages"])))
 
         return Call("unreflected", {"user_id": self.user_id, "limit": limit}, decode)
 
-    def save_reflection(self, read: list[UnreflectedMessage], drafts: list[NoteDraft]) -> Call[list[Note] | None]:
+    def save_reflection(self, read: list[UnreflectedMessage], drafts: list[NoteDraft]) -> Steps[list[Note] | None]:
         """The notes that are new. None, with nothing stored, if the messages have changed or been read meanwhile."""
 
         def decode(reply: dict[str, Any]) -> list[Note] | None:
-            return None if reply["notes"] is None else decode_notes(reply["notes"])
+            return None if reply["notes"] is None else self.decode(reply["notes"])
 
         notes = [
             {"kind": draft.kind, "sources": draft.sources, "replaces": draft.replaces} | self._encoded(draft.text)
             for draft in drafts
         ]
         arguments = {"user_id": self.user_id, "read": list(map(_as_read, read)), "notes": notes}
-        return Call("save_reflection", arguments, decode, writes=True)
+        return self._write(Call("save_reflection", arguments, decode, writes=True))
+
+    def decode(self, rows: list[dict[str, Any]]) -> list[Note]:
+        return [self._note(row) for row in rows]
+
+    def _write(self, call: Call[T]) -> Steps[T]:
+        """SQL compares digests, so the learner's stored ones are first brought to the key that the new ones have."""
+        if keys := current_keys():
+            yield from renew(NOTES, keys, user_id=self.user_id)
+        return (yield from step(call))
 
     def _encoded(self, text: str) -> dict[str, str]:
         """Stored digests are of this plain form, so a change to it would let forgotten notes come back."""
         words = _PUNCTUATION.sub("", unicodedata.normalize("NFC", text).casefold()).split()
-        return {"text": _message_text.encode(text), "digest": _message_text.digest(" ".join([self.user_id, *words]))}
+        plain_digest = digest(" ".join([self.user_id, *words]))
+        return {"text": NOTE.encode(text, self.user_id), "digest": NOTE_DIGEST.encode(plain_digest, self.user_id)}
 
-
-def decode_notes(rows: list[dict[str, Any]]) -> list[Note]:
-    return [_note(row) for row in rows]
-
-
-def _note(row: dict[str, Any]) -> Note:
-    return Note(
-        id=row["id"],
-        kind=row["kind"],
-        text=_message_text.decode(row["text"]),
-        created_at=parse_time(row["created_at"]),
-        sources=row["sources"],
-    )
+    def _note(self, row: dict[str, Any]) -> Note:
+        return Note(
+            id=row["id"],
+            kind=row["kind"],
+            text=NOTE.decode(row["text"], self.user_id),
+            created_at=parse_time(row["created_at"]),
+            sources=row["sources"],
+        )
 
 
 def _unreflected(row: dict[str, Any]) -> UnreflectedMessage:
@@ -136,8 +146,8 @@ def _unreflected(row: dict[str, Any]) -> UnreflectedMessage:
         session_id=row["session_id"],
         position=row["position"],
         created_at=parse_time(row["created_at"]),
-        text=_message_text.decode(row["content"]),
-        prompt=None if row["prompt"] is None else _message_text.decode(row["prompt"]),
+        text=CONTENT.decode(row["content"], row["session_id"]),
+        prompt=None if row["prompt"] is None else CONTENT.decode(row["prompt"], row["session_id"]),
         stamp=row["stamp"],
         read_up_to=row["read_up_to"],
     )

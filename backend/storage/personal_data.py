@@ -1,19 +1,21 @@
 """Everything held about one learner: taking it out, putting it back and removing it; and pruning old messages."""
 
-from collections.abc import Callable
+import time
 from dataclasses import dataclass
-from itertools import product
 from typing import Any, TypeAlias
 
+from ..db.steps import arun_steps
 from ..db.store import Call, Store, arun
-from . import _message_text
+from ._message_text import is_encrypting
+from ._private_fields import BLOCKS, SESSIONS, TABLES, Direction
+from ._sealed_pruning import prepare_to_prune
 from ._shapes import read
 from .keys import change_key
 
 # Rows by table name. This is the export's format, so its columns are whatever the tables have.
 Tables: TypeAlias = dict[str, list[dict[str, Any]]]
 RowCounts: TypeAlias = dict[str, int]
-_TEXT_COLUMNS = {"chat_history": ("content", "item"), "studymate_notes": ("text",)}
+_SECONDS_A_DAY = 86_400
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,13 +30,13 @@ class Pruned:
 
 async def export_tables(store: Store, user_id: str) -> Tables:
     def decode(tables: Tables) -> Tables:
-        return _with_message_text(tables, _message_text.decode)
+        return _converted(tables, "decode")
 
     return await arun(store, Call("export", {"user_id": user_id}, decode, bulk=True))
 
 
 async def restore_tables(store: Store, user_id: str, tables: Tables) -> RowCounts:
-    arguments = {"user_id": user_id, "tables": _with_message_text(tables, _message_text.encode), "key": change_key()}
+    arguments = {"user_id": user_id, "tables": _converted(tables, "encode"), "key": change_key()}
     return await arun(store, Call("restore", arguments, dict, writes=True, bulk=True))
 
 
@@ -43,16 +45,26 @@ async def erase_rows(store: Store, user_id: str) -> RowCounts:
 
 
 async def prune_messages(store: Store, older_than_days: float, *, apply: bool) -> Pruned:
+    if apply:
+        started = time.monotonic()
+        await arun_steps(store, prepare_to_prune(older_than_days))
+        # A message that has come of age meanwhile was not compared with its title, so it waits for the next time.
+        older_than_days += (time.monotonic() - started) / _SECONDS_A_DAY
     arguments = {"days": older_than_days, "apply": apply, "key": change_key()}
     return await arun(store, Call("prune", arguments, lambda reply: read(Pruned, reply), writes=True, bulk=True))
 
 
-def _with_message_text(tables: Tables, convert: Callable[[str], str]) -> Tables:
+def _converted(tables: Tables, direction: Direction) -> Tables:
     """A damaged export is left as it is, for the database to refuse."""
     converted = dict(tables)
-    for table in tables.keys() & _TEXT_COLUMNS.keys():
-        converted[table] = [dict(row) for row in tables[table]]
-        for row, column in product(converted[table], _TEXT_COLUMNS[table]):
-            if isinstance(row.get(column), str):
-                row[column] = convert(row[column])
+    for table in TABLES:
+        if table.name in tables and table is not BLOCKS:
+            converted[table.name] = [table.convert(direction, row) for row in tables[table.name]]
+    # Whether a conversation is encrypted is a fact about a store, and no part of the file.
+    if SESSIONS.name in tables:
+        converted[SESSIONS.name] = sessions = [dict(row) for row in converted[SESSIONS.name]]
+        for row in sessions:
+            row.pop("is_encrypted", None)
+            if direction == "encode" and is_encrypting():
+                row["is_encrypted"] = True
     return converted

@@ -7,9 +7,10 @@ from ..db.steps import Steps, step
 from ..db.store import Call
 from ..learning.learner import rebuild
 from ..learning.state import TopicState
+from ._private_fields import PROGRESS
 from ._shapes import read
 from .events import decode_events, predictor_versions
-from .notes import Note, decode_notes
+from .notes import Note, Notebook
 from .predictors import predictor_call
 
 
@@ -36,17 +37,19 @@ def load_profile(user_id: str, now: float | None = None) -> Steps[Profile]:
     reply: dict[str, Any] = yield from step(Call("profile", {"user_id": user_id, "now": now}))
     courses = []
     for row in reply["courses"]:
-        states = yield from _states(row)
+        states = yield from _states(row, user_id)
         courses.append(CourseStanding(course_id=row["course_id"], titles=row["titles"] or {}, states=states))
-    return Profile(
-        now=reply["now"], last_visit=reply["last_visit"], notes=decode_notes(reply["notes"]), courses=courses
-    )
+    notes = Notebook(user_id).decode(reply["notes"])
+    return Profile(now=reply["now"], last_visit=reply["last_visit"], notes=notes, courses=courses)
 
 
-def _states(course: dict[str, Any]) -> Steps[dict[str, TopicState]]:
+def _states(course: dict[str, Any], user_id: str) -> Steps[dict[str, TopicState]]:
     """Events come in their place where the stored states are out of date, as they are after an import."""
     if not course["events"]:
-        return read(dict[str, TopicState], course["states"] or {})
+        rows = {topic: {"state": state} for topic, state in (course["states"] or {}).items()}
+        return {
+            topic: read(TopicState, PROGRESS.convert("decode", row, user_id)["state"]) for topic, row in rows.items()
+        }
     events = decode_events(course["events"])
     predictors = {}
     for version in predictor_versions([events]):

@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 from ..db.store import Call
 from ..learning.lesson import Lesson
-from ._shapes import MessageText, as_json, read
+from ._message_text import CONTENT
+from ._private_fields import TURNS
+from ._shapes import as_json, read
 
 ActionName = Literal["question_user", "teach_concept", "inject_failure", "evaluate_answer"]
 
@@ -61,7 +63,7 @@ class WaitingMessage:
 
     message_id: str
     position: int
-    text: MessageText
+    text: str
     at: float
     # How many problems had been posed when it arrived.
     posed: int
@@ -91,23 +93,23 @@ class WaitingLearner:
 class _TurnRow:
     message_id: str
     result: dict[str, Any] | None
-    reply: MessageText | None
+    reply: str | None
 
 
 def waiting_learners() -> Call[list[WaitingLearner]]:
     return Call("waiting_learners", {}, lambda rows: read(list[WaitingLearner], rows))
 
 
-def encode_result(turn: Turn) -> dict[str, Any]:
+def encode_result(turn: Turn, user_id: str) -> dict[str, Any]:
     """Everything but the reply, which is a message of the conversation."""
     result: dict[str, Any] = as_json(turn)
     del result["reply"]
-    return result
+    return dict(TURNS.convert("encode", {"result": result}, user_id)["result"])
 
 
-def decode_submission(stored: object) -> Submission:
-    row = read(_TurnRow, stored)
+def decode_submission(stored: dict[str, Any], user_id: str, session_id: str) -> Submission:
+    row = read(_TurnRow, TURNS.convert("decode", stored, user_id))
     turn = None
     if row.result and row.reply is not None:
-        turn = read(Turn, row.result | {"reply": row.reply})
+        turn = read(Turn, row.result | {"reply": CONTENT.decode(row.reply, session_id)})
     return Submission(message_id=row.message_id, turn=turn)

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ._shapes import MessageText
-
 # Answer keys and a model each keep their own place, so that a model can later read what the keys could not.
 ReadBy = Literal["key", "model"]
 
@@ -17,7 +15,7 @@ class TranscriptLine:
     position: int
     role: str
     # Both ends of it, if it is long.
-    content: MessageText
+    content: str
     at: float
     to_read: bool = False
     # The problem that its metadata says it asks.

@@ -13,9 +13,11 @@ create table public.chat_sessions (
   last_message_at timestamptz,
   created_at timestamptz not null default now(),
   updated_at timestamptz not null default now(),
-  number bigint
+  number bigint,
+  is_encrypted boolean
 ) with (fillfactor = 70);  -- Every append updates its row; spare room keeps that off the indexes.
 comment on column public.chat_sessions.course_id is 'Set on the conversation that the tutor keeps for one course.';
+comment on column public.chat_sessions.is_encrypted is 'An encrypted message has been appended, so no plain one may be.';
 create index studymate_sessions_by_user on public.chat_sessions (user_id);
 create index studymate_sessions_by_course on public.chat_sessions (course_id) where course_id is not null;
 create unique index studymate_sessions_by_number on public.chat_sessions (number) where number is not null;
@@ -117,9 +119,11 @@ begin
     is not true
   then
     raise sqlstate 'PT400' using message = 'role must be user, assistant or system';
-  elsif p_message.content is null or octet_length(p_message.content) > 1048576 then
+  elsif p_message.content is null
+    or octet_length(p_message.content) > 1048576 and studymate_private.plain_bytes(p_message.content) > 1048576
+  then
     raise sqlstate 'PT400' using message = 'content must be text of at most 1 MiB';
-  elsif octet_length(p_message.item) > 8388608 then
+  elsif octet_length(p_message.item) > 8388608 and studymate_private.plain_bytes(p_message.item) > 8388608 then
     raise sqlstate 'PT400' using message = 'item is larger than the limit of 8 MiB';
   elsif octet_length(p_message.metadata::text) > 65536 or p_message.metadata @? 'strict $.**{33}' then
     raise sqlstate 'PT400' using message = 'metadata must be at most 64 KiB, nested at most 32 deep';
@@ -147,6 +151,9 @@ begin
     new.serial := earlier.serial;
     new.created_at := earlier.created_at;
     return new;
+  end if;
+  if new.content ^@ chr(1) then
+    new.content := studymate_private.escaped(new.content);
   end if;
   new.position := conversation.last_position + 1;
   new.serial := case when conversation.number is not null then nextval('public.studymate_message_serial') end;
@@ -192,7 +199,8 @@ begin
   return new;
 end $$;
 create trigger studymate_guard before update on public.chat_history
-  for each row execute function studymate_private.guard_edit();
+  for each row when (current_setting('studymate.renewing', true) is distinct from 'on')
+  execute function studymate_private.guard_edit();
 
 alter table public.chat_sessions enable row level security;
 alter table public.chat_history enable row level security;

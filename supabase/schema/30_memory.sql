@@ -37,6 +37,7 @@ end $$;
 -- Whole records, oldest first; `messages` is null when the conversation is unknown or not the caller's.
 -- A search maps the letters p_cases to p_folded, since lower() depends on the database's locale.
 -- Its query has each accent joined to its letter, and also finds a message in which they were typed apart.
+-- It finds every encrypted message, so that a caller without the key gets an error, and not too few.
 create function public.studymate_messages(
   p_session_id text, p_user_id text default null, p_limit bigint default null,
   p_before bigint default null, p_after bigint default null, p_before_id text default null,
@@ -63,6 +64,7 @@ begin
       and position > coalesce(p_after, 0) and position < coalesce(p_before, 9223372036854775807)
       and (p_items or role <> 'tool' or item is null)
       and (p_query is null or strpos(translate(content, p_cases, p_folded), translate(p_query, p_cases, p_folded)) > 0
+           or content ^@ chr(1) and studymate_private.is_sealed(content)
            or case when octet_length(content) > length(content) and content is not nfc normalized then
              strpos(translate(normalize(content, nfc), p_cases, p_folded), translate(p_query, p_cases, p_folded)) > 0 end)
   )
@@ -113,7 +115,18 @@ begin
   return newest;
 end $$;
 
+-- For a repeat of an encrypted append, whose digest only the caller can compare: it ends the first stamp.
+create function studymate_private.earlier_stamps(p_session_id text, p_key text) returns json
+language plpgsql set search_path = '' as $$
+begin
+  return coalesce(
+    (select jsonb_insert(result::jsonb, '{0,4}', to_jsonb('\x' || encode(digest, 'hex')))::json
+     from public.studymate_receipts where session_id = p_session_id and key = p_key and json_typeof(result) = 'array'),
+    studymate_private.earlier_result(p_session_id, p_key, ''));
+end $$;
+
 -- p_messages: [{role, content, metadata, item, at}], where the first `at` dates them all.
+-- Where they are encrypted, the first has `sealed_for`, the conversation's id, and may have the receipt's `digest`.
 -- Returns [[id, position, created_at, serial]].
 -- p_as_learner holds a trusted caller to a signed-in learner's limits.
 create function studymate_private.append(
@@ -123,7 +136,9 @@ set search_path = '' set plan_cache_mode = force_generic_plan set enable_seqscan
 declare
   signed_in text := studymate_private.signed_in_user();
   added integer := jsonb_array_length(p_messages);
-  digest bytea := sha256(jsonb_send(p_messages));
+  sealed_for text := p_messages -> 0 ->> 'sealed_for';
+  digest bytea := case when sealed_for is null then sha256(jsonb_send(p_messages))
+                       else coalesce(p_messages -> 0 ->> 'digest', '')::bytea end;
   dated text := p_messages -> 0 ->> 'at';
   conversation public.chat_sessions;
   message public.chat_history;
@@ -136,6 +151,7 @@ begin
   loop
     update public.chat_sessions
     set last_position = last_position + added, updated_at = clock_timestamp(),
+        is_encrypted = case when sealed_for is null then is_encrypted else true end,
         last_message_at = case when dated is not null then last_message_at
           else greatest(clock_timestamp(), last_message_at) + added * interval '1 microsecond' end
     where id = p_session_id
@@ -146,6 +162,12 @@ begin
       raise sqlstate 'PT404' using message = 'Conversation not found';
     end if;
   end loop;
+  if sealed_for <> p_session_id then
+    raise sqlstate 'PT412' using message = 'The conversation was deleted during the call';
+  elsif sealed_for is null and conversation.is_encrypted then
+    raise sqlstate 'PT409' using message =
+      'This conversation is encrypted, so nothing was stored. Set STUDYMATE_ENCRYPTION_KEY.';
+  end if;
   if dated is not null then
     conversation.last_message_at := studymate_private.date_import(p_session_id, dated::timestamptz, added);
   end if;
@@ -159,6 +181,9 @@ begin
     message.serial := case when conversation.number is not null then nextval('public.studymate_message_serial') end;
     message.role := p_messages -> i ->> 'role';
     message.content := p_messages -> i ->> 'content';
+    if sealed_for is null and message.content ^@ chr(1) then
+      message.content := studymate_private.escaped(message.content);
+    end if;
     message.metadata := nullif(p_messages -> i -> 'metadata', 'null');
     message.item := p_messages -> i ->> 'item';
     ignored := studymate_private.check_message(message, conversation, p_as_learner or signed_in is not null);
@@ -170,6 +195,9 @@ begin
   on conflict do nothing;
   if not found then
     update public.chat_sessions set last_position = last_position - added where id = p_session_id;
+    if sealed_for is not null then
+      return studymate_private.earlier_stamps(p_session_id, p_key);
+    end if;
     return studymate_private.earlier_result(p_session_id, p_key, digest);
   end if;
   ignored := set_config('studymate.numbered', 'on', true);
@@ -247,7 +275,7 @@ end $$;
 create function studymate_private.create_conversation(p_session_id text, p_user_id text, p_title text)
 returns void language plpgsql security definer set search_path = '' as $$
 begin
-  if length(p_title) > 1000 then
+  if length(p_title) > (case when studymate_private.is_sealed(p_title) then 5500 else 1000 end) then
     raise sqlstate 'PT400' using message = 'title is longer than the limit of 1,000 characters';
   end if;
   perform studymate_private.lock_conversation(p_session_id, p_user_id, true);
@@ -264,17 +292,25 @@ end $$;
 
 -- chat_history with integer ids, for SQLModel.
 create view public.studymate_numbered_messages with (security_invoker = on) as
-select h.serial as id, s.number as conversation_id, s.user_id, h.role, h.content, h.created_at
+select h.serial as id, s.number as conversation_id, s.user_id, h.role,
+       case when h.content ^@ chr(1) then studymate_private.placed(h.content, s.id, h.content) else h.content end as content,
+       h.created_at
 from public.chat_sessions s join public.chat_history h on h.session_id = s.id
 where s.number is not null and h.serial is not null and (h.role <> 'tool' or h.item is null);
 
 create function studymate_private.insert_numbered_message() returns trigger
 language plpgsql set search_path = '' as $$
 declare
-  stamp json := public.studymate_append(
-    new.conversation_id::text, jsonb_build_array(jsonb_build_object('role', new.role, 'content', new.content)),
-    gen_random_uuid()::text, new.user_id) -> 0;
+  message jsonb := jsonb_build_object('role', new.role, 'content', new.content);
+  stamp json;
 begin
+  -- An envelope comes as the view gives it, with its conversation.
+  if studymate_private.is_sealed(new.content) and split_part(new.content, ' ', 2) = new.conversation_id::text then
+    message := message || jsonb_build_object(
+      'content', split_part(new.content, ' ', 1), 'sealed_for', new.conversation_id::text);
+  end if;
+  stamp := public.studymate_append(
+    new.conversation_id::text, jsonb_build_array(message), gen_random_uuid()::text, new.user_id) -> 0;
   new.created_at := (stamp ->> 2)::timestamptz;
   new.id := (stamp ->> 3)::bigint;
   return new;
@@ -289,3 +325,4 @@ call studymate_private.set_access('execute', 'function',
   'studymate_private.append', 'studymate_private.clear', 'studymate_private.create_conversation');
 call studymate_private.set_access(null, 'function',
   'studymate_private.earlier_result', 'studymate_private.insert_numbered_message', 'studymate_private.date_import');
+call studymate_private.set_access(null, 'function', 'studymate_private.earlier_stamps');

@@ -35,7 +35,8 @@ begin
     select json_build_object(
       'id', h.id, 'position', h.position, 'role', h.role, 'at', extract(epoch from h.created_at),
       'to_read', h.position = any (batch),
-      'content', case when length(h.content) > 3000 then left(h.content, 1500) || ' … ' || right(h.content, 1500)
+      'content', case when length(h.content) > 3000 and not studymate_private.is_sealed(h.content)
+                      then left(h.content, 1500) || ' … ' || right(h.content, 1500)
                       else h.content end,
       'problem_id', h.metadata ->> 'problem_id',
       'item', (select a.item from public.studymate_answers a where a.message_id = h.id),
@@ -161,7 +162,14 @@ begin
             and (select content from public.chat_history where id = e.message_id) = h.content
           from public.studymate_turns e
           where e.user_id = p_user_id and e.course_id = p_course_id and (e.result is null) = false
-          order by e.position desc limit 1))
+          order by e.position desc limit 1),
+        -- Envelopes differ each time, so where there is one the caller compares.
+        'sent_before', case when h.content ^@ chr(1) then (
+          select (select content from public.chat_history where id = e.message_id
+                  and (select position from public.chat_history where id = e.reply_id) > t.position)
+          from public.studymate_turns e
+          where e.user_id = p_user_id and e.course_id = p_course_id and (e.result is null) = false
+          order by e.position desc limit 1) end)
       from public.studymate_turns t, lateral (select content from public.chat_history where id = t.message_id limit 1) h
       where t.user_id = p_user_id and t.course_id = p_course_id and (t.result is null) = true
       order by t.position limit 1));
@@ -192,13 +200,14 @@ begin
 end $$;
 
 -- Stores the learner's message before anything else is done with it, then loads.
+-- p_seal has what an encrypted message adds for `append`.
 create function public.studymate_begin_turn(
-  p_user_id text, p_course_id text, p_text text, p_key text, p_at float8 default null
+  p_user_id text, p_course_id text, p_text text, p_key text, p_at float8 default null, p_seal jsonb default '{}'
 ) returns json language plpgsql set search_path = '' set enable_seqscan = off as $$
 declare
   enrolment public.studymate_enrolments := studymate_private.lock_enrolment(p_user_id, p_course_id, true);
   stamp json := studymate_private.append(
-    enrolment.session_id, jsonb_build_array(jsonb_build_object('role', 'user', 'content', p_text)),
+    enrolment.session_id, jsonb_build_array(jsonb_build_object('role', 'user', 'content', p_text) || p_seal),
     p_key, p_user_id, false, false) -> 0;
   message uuid := (stamp ->> 0)::uuid;
 begin
@@ -207,7 +216,7 @@ begin
          coalesce(to_timestamp(p_at), created_at)
   from public.chat_history where id = message on conflict do nothing;
   return json_build_object(
-    'record', public.studymate_load(p_user_id, p_course_id),
+    'record', public.studymate_load(p_user_id, p_course_id), 'earlier_digest', stamp -> 4,
     'turn', (select json_build_object(
                'message_id', message_id, 'result', result,
                'reply', (select content from public.chat_history where id = reply_id))

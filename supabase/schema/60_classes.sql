@@ -28,7 +28,8 @@ create function public.studymate_events(
           after_answer, number, set_aside)
         from public.studymate_marks where user_id = learner and course_id = p_course_id order by number),
       'words', array(
-        select json_build_array(a.number, left(h.content, 2000))
+        select json_build_array(a.number, case when h.content ^@ chr(1)
+          then studymate_private.placed(h.content, h.session_id, left(h.content, 2000)) else left(h.content, 2000) end)
         from public.studymate_answers a join public.chat_history h on h.id = a.message_id
         where (p_detail or p_wrong_words) and a.user_id = learner and a.course_id = p_course_id
           and (p_detail or not a.correct or a.number = any (array(
@@ -38,7 +39,8 @@ create function public.studymate_events(
         select json_build_array(a.number, a.asked, question.content, coalesce(question.metadata ? 'posed', false))
         from public.studymate_answers a left join lateral (
           -- The message that asked it: of the few before the answer, the latest that names it, or else the latest.
-          select q.content, q.metadata from public.chat_history h, lateral (
+          select studymate_private.placed(q.content, q.session_id, q.content) as content, q.metadata
+          from public.chat_history h, lateral (
             select * from public.chat_history e
             where e.session_id = h.session_id and e.position < h.position and e.role = 'assistant'
             order by e.position desc limit 5) q

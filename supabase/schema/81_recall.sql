@@ -203,7 +203,8 @@ begin
 end $$;
 create trigger studymate_forget_edited after update on public.chat_history
   referencing old table as was new table as now_is
-  for each statement execute function studymate_private.forget_edited();
+  for each statement when (current_setting('studymate.renewing', true) is distinct from 'on')
+  execute function studymate_private.forget_edited();
 
 create function studymate_private.forget_truncated() returns trigger
 language plpgsql security definer set search_path = '' as $$

@@ -16,9 +16,10 @@ declare
 begin
   if studymate_private.may_read(p_session_id, p_user_id) then
     for message in
-      select position, 4 + octet_length(case role when 'tool' then coalesce(item, '') else content end) / 4 as tokens,
-             role = 'tool' as is_tool
-      from public.chat_history where session_id = p_session_id and role <> 'system' order by position desc
+      select position, role = 'tool' as is_tool,
+             4 + case when text ^@ chr(1) then studymate_private.plain_bytes(text) else octet_length(text) end / 4 as tokens
+      from public.chat_history, lateral (select case role when 'tool' then coalesce(item, '') else content end) as read (text)
+      where session_id = p_session_id and role <> 'system' order by position desc
     loop
       -- An item's JSON can be six times the size of what a model reads of it.
       spent := spent + case when message.is_tool then message.tokens / 6 + 1 else message.tokens end;
@@ -28,10 +29,10 @@ begin
     -- A tool's result is of no use without the call, which is among the items just before it.
     positions := positions || array(
       select position from (
-        select position, role, octet_length(item) as bytes from public.chat_history
+        select position, role, item from public.chat_history
         where session_id = p_session_id and position < positions[cardinality(positions)]
         order by position desc limit 16
-      ) before where role = 'tool' and bytes <= 65536);
+      ) before where role = 'tool' and studymate_private.plain_bytes(item) <= 65536);
     positions := positions || array(
       select position from public.chat_history where session_id = p_session_id and role = 'user'
       order by position desc limit 1);
@@ -39,7 +40,7 @@ begin
     positions := positions || array(
       select position from (
         select position, row_number() over (order by position) = 1 as is_first,
-               sum(4 + octet_length(content) / 4) over (order by position desc) as tokens_from_here
+               sum(4 + studymate_private.plain_bytes(content) / 4) over (order by position desc) as tokens_from_here
         from public.chat_history where session_id = p_session_id and role = 'system'
       ) instructions where is_first or tokens_from_here <= p_tokens);
   end if;

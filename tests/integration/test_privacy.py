@@ -12,7 +12,7 @@ from tests.support.learners import Student
 from tests.support.model_server import Fault, sums_teacher, verdict
 from tests.support.servers import sql, supabase_lite
 
-ABOUT_COURSES_ONLY = {"studymate_weights", "studymate_difficulties", "studymate_outlines"}
+ABOUT_COURSES_ONLY = {"studymate_weights", "studymate_difficulties", "studymate_outlines", "studymate_keys"}
 DERIVED = {"studymate_blocks", "studymate_guards"}
 AGE_EVERY_MESSAGE = """
     set session_replication_role = replica;

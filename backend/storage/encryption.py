@@ -1,0 +1,89 @@
+"""Turning encryption on for a whole store, and changing its key."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..db.steps import run_steps
+from ..db.store import Call, Store, run
+from ..errors import StudyMateError
+from ._cipher import SETTING, Keys, current_keys
+from ._cipher import new_key as new_key
+from ._private_fields import TABLES
+from ._renewing import renew
+from ._shapes import read
+
+_MOST_PASSES = 6
+_PAUSE_SECONDS = 0.2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """What one run of `db encrypt` did. Keys are named by their ids."""
+
+    key: str
+    rows: int
+    # Rows that stayed in use, and rows that no key at hand opens.
+    busy: int
+    unreadable: dict[str, int]
+    done: bool
+    # Those of the setting that nothing stored needs any more.
+    keys_to_drop: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoreKey:
+    """The key that `db encrypt` last began to bring the store to."""
+
+    # None if it has never been run.
+    id: str | None
+    # It finished.
+    covers_all: bool
+
+
+def key_ids() -> list[str]:
+    """Of the keys in settings, the one that encrypts first."""
+    keys = current_keys()
+    return list(keys.by_id) if keys else []
+
+
+def store_key() -> Call[StoreKey]:
+    return Call("current_key", {}, lambda reply: read(StoreKey, reply))
+
+
+def encrypt_store(store: Store, on_table: Callable[[str, int], None] = lambda name, rows: None) -> Outcome:
+    """Bring every row to the first key. Each batch commits by itself, so a run that is stopped loses nothing."""
+    keys = current_keys()
+    if keys is None:
+        raise StudyMateError(f"{SETTING} is not set. Make a key with `studymate db keygen`, and keep a copy of it.")
+    first, *others = keys.by_id
+    while not run(store, Call[dict[str, Any]]("adopt_key", {"ids": [first, *others]}, writes=True))["ready"]:
+        pass  # Each call closes one more table to plain text.
+    rows, busy, unreadable = _one_pass(store, keys, on_table)
+    if not unreadable:
+        # From here on no process can write with an old key, so a pass that finds nothing is the last that is needed.
+        run(store, Call("retire_keys", {"ids": [first, *others]}, writes=True))
+        for number in range(_MOST_PASSES):
+            time.sleep(_PAUSE_SECONDS * number)
+            more, busy, unreadable = _one_pass(store, keys, on_table)
+            rows += more
+            if not busy:
+                break
+    done = not busy and not unreadable
+    if done:
+        run(store, Call("retire_keys", {"ids": [first, *others], "covers_all": True}, writes=True))
+    return Outcome(
+        key=first, rows=rows, busy=busy, unreadable=dict(unreadable), done=done, keys_to_drop=others if done else []
+    )
+
+
+def _one_pass(store: Store, keys: Keys, on_table: Callable[[str, int], None]) -> tuple[int, int, Counter[str]]:
+    """How many rows were renewed, missed and unreadable."""
+    tallies = []
+    for table in TABLES:
+        tallies.append(run_steps(store, renew(table, keys)))
+        on_table(table.name, tallies[-1].renewed)
+    unreadable = sum((tally.unreadable for tally in tallies), Counter[str]())
+    return sum(tally.renewed for tally in tallies), sum(tally.missed for tally in tallies), unreadable
