@@ -1,0 +1,202 @@
+"""One learner who says a marker word through every feature, and a search for that word in any encoding.
+
+A feature that stores a learner's words adds a function to `WAYS_TO_SPEAK`, and a line to `read_back`.
+"""
+
+import base64
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from mcp import Client
+
+from backend import AsyncLearnerMemory, AsyncSessionMemory, Course, SessionMemory, Tutor, decide_next_lesson
+from backend.agents import context_memory_agent
+from backend.agents.conversation_memory_manager import ConversationMemoryManager
+from backend.db.steps import arun_steps
+from backend.integrations.mcp_server import create_server
+from backend.integrations.openai_agents import StudyMateSession
+from backend.recall.search import catch_up
+from backend.reports import export_learner, override, report, why
+
+from .mcp_servers import call
+from .model_server import Fault, ModelServer, noting, proposal, verdict
+
+MARKER = "quokkazanzibar"
+LEARNER = "ana"
+OPEN = Course.from_dict(
+    {
+        "id": "open",
+        "topics": [
+            {
+                "id": "leaves",
+                "explanation": "Leaves make food.",
+                "simpler": "Leaves are kitchens.",
+                "problems": [{"id": f"p{n}", "prompt": f"Why is leaf {n} green?", "reference": "sun"} for n in range(6)],
+            }
+        ],
+    }
+)
+THIN = Course.from_dict({"id": "thin", "topics": [{"id": "roots"}]})
+
+
+def parrot(request):
+    """A model that quotes the learner in every text that it is asked for."""
+    fields, quote = request.fields, f"you said {MARKER}"
+    if "verdicts" in fields:
+        answers = [message["number"] for message in request.data["messages"] if message["grade"]]
+        verdicts = [verdict(number, number - 1, "4" in request.text[-60:], misconception=quote) for number in answers]
+        return json.dumps({"verdicts": verdicts})
+    if "notes" in fields:
+        return noting(proposal(f"Wants to see a {MARKER}", 1))
+    if "problems" in fields:
+        problem = {"prompt": f"Why {MARKER}?", "reference": quote, "hint": quote, "number": ""}
+        keyed = {"prompt": f"How many {MARKER}?", "reference": quote, "hint": quote, "number": "7"}
+        return json.dumps({"explanation": quote, "simpler": quote, "problems": [problem, keyed]})
+    known = {"is_answer": True, "correct": "sun" in request.data.get("learner_answer", ""), "concern": "none"}
+    known["action"] = "teach_concept"
+    return json.dumps({name: known.get(name, quote) for name in fields})
+
+
+@dataclass
+class Scene:
+    """The settings must name the same store, for the interfaces that take none."""
+
+    store: object
+    model: ModelServer
+
+    @property
+    def llm(self):
+        return self.model.client("openai")
+
+    def memory(self, session_id):
+        return SessionMemory(self.store, session_id, user_id=LEARNER)
+
+    def tutor(self, course):
+        return Tutor(course, store=self.store, llm=self.llm)
+
+
+async def _chatting(scene):
+    scene.memory("chat").store_message("system", f"Their pet is {MARKER}")
+    scene.memory("chat").store_turn(f"My {MARKER} is ill", f"Poor {MARKER}", {"page": 1}, key="first")
+    await AsyncSessionMemory(scene.store, "chat").store_message("user", f"{MARKER.upper()} 🙂 " * 400)
+
+
+async def _agents_sdk(scene):
+    await StudyMateSession("agent", store=scene.store, user_id=LEARNER).add_items(
+        [
+            {"role": "user", "content": [{"type": "input_text", "text": MARKER}]},
+            {"type": "function_call", "call_id": "c", "name": "find", "arguments": json.dumps({"pet": MARKER})},
+            {"type": "function_call_output", "call_id": "c", "output": MARKER},
+        ]
+    )
+
+
+async def _envelopes(scene):
+    manager, who = ConversationMemoryManager(scene.store), {"conversation_id": "envelope", "user_id": LEARNER}
+    assert (await manager.handle({"operation": "create", **who, "title": f"About {MARKER}"}))["success"]
+    assert (await manager.handle({"operation": "store", **who, "role": "user", "content": MARKER}))["success"]
+
+
+async def _sqlmodel(_scene):
+    await context_memory_agent.store_message(42, LEARNER, "user", f"numbered {MARKER}")
+
+
+async def _mcp(scene):
+    async with Client(create_server(store=scene.store)) as client:
+        made = await call(client, "create_conversation", user_id=LEARNER, title=f"MCP and {MARKER}")
+        here = {"conversation_id": made["id"]}
+        await call(client, "record_interaction", **here, user_message=MARKER, assistant_response=f"Hi {MARKER}")
+        assert len(await call(client, "search_messages", **here, query=MARKER[2:].upper())) == 2
+        assert MARKER in (await call(client, "remember", user_id=LEARNER, text=f"Told MCP of {MARKER}"))["text"]
+
+
+async def _deciding(scene):
+    chat = SessionMemory(scene.store, f"course_{LEARNER}")
+    for question, answer in (("2 + 2", "4"), ("3 + 3", "5")):
+        chat.store_message("assistant", f"What is {question}, {MARKER}?")
+        chat.store_message("user", f"{MARKER} says {answer}")
+        lesson = await decide_next_lesson(LEARNER, "addition", store=scene.store, llm=scene.llm)
+    assert MARKER in lesson.content
+    assert MARKER in lesson.misconceptions[0]
+
+
+async def _tutoring(scene):
+    for course in (OPEN, THIN):
+        tutor = scene.tutor(course)
+        await tutor.resume(LEARNER)
+        for number in range(3):
+            await tutor.submit(LEARNER, f"because of {MARKER} {number}", key=f"turn-{number}")
+        await tutor.submit(LEARNER, "hint")
+    await override(LEARNER, course=OPEN, store=scene.store, answer=1, correct=True, by="t", why=f"{MARKER} is right")
+    await override(LEARNER, course=OPEN, store=scene.store, answer=1, correct=False, by="t", why=f"{MARKER} is not")
+    scene.model.script = Fault(401)
+    await scene.tutor(OPEN).submit(LEARNER, f"still waiting about {MARKER}")
+
+
+async def _remembering(scene):
+    memory = AsyncLearnerMemory(scene.store, LEARNER)
+    await memory.remember(f"Has a {MARKER}", key="pet")
+    await memory.forget((await memory.remember(f"Fears the {MARKER}")).id)
+    assert await memory.reflect(scene.llm)
+    await arun_steps(scene.store, catch_up(LEARNER))
+
+
+WAYS_TO_SPEAK = (_chatting, _agents_sdk, _envelopes, _sqlmodel, _mcp, _deciding, _tutoring, _remembering)
+
+
+async def say_it_everywhere(scene):
+    for speak in WAYS_TO_SPEAK:
+        scene.model.script = parrot
+        await speak(scene)
+
+
+async def read_back(scene):
+    """What each reader gives, as text, without what differs from run to run. It changes nothing but the index."""
+    store, learner = scene.store, AsyncLearnerMemory(scene.store, LEARNER)
+    scene.model.script = parrot
+    request = {"operation": "retrieve", "conversation_id": "envelope", "user_id": LEARNER}
+    pictures = {
+        "history": scene.memory("chat").retrieve_history(),
+        "search": scene.memory("chat").search(MARKER, 2),
+        "repeat": scene.memory("chat").store_turn(f"My {MARKER} is ill", f"Poor {MARKER}", {"page": 1}, key="first"),
+        "context": scene.memory("agent").context(max_tokens=300),
+        "items": await StudyMateSession("agent", store=store, user_id=LEARNER).get_items(),
+        "envelope": await ConversationMemoryManager(store).handle(request),
+        "numbered": [message.content for message in await context_memory_agent.fetch_conversation_history(42)],
+        "titles": sorted(each.title or "" for each in await learner.conversations()),
+        "recall": sorted(message.content for message in await learner.recall(MARKER, limit=200)),
+        "notes": await learner.notes(),
+        "same note": await learner.remember(f"has a {MARKER}!"),
+        "lesson": await decide_next_lesson(LEARNER, "addition", store=store, llm=scene.llm),
+        "turn": await scene.tutor(THIN).submit(LEARNER, f"because of {MARKER} 1", key="turn-1"),
+        "why": await why(LEARNER, course=OPEN, store=store),
+        "report": await report(OPEN, store=store),
+        "export": sorted(re.findall(f'"[^"]*{MARKER}[^"]*"', json.dumps(await export_learner(LEARNER, store=store)))),
+    }
+    return {name: _VARYING.sub("…", repr(picture)) for name, picture in pictures.items()}
+
+
+_VARYING = re.compile(r"[0-9a-f-]{32,36}|datetime\([^)]*\)|\d{4}-\d\d-\d\d[\dT:.+Z]*|\d+\.\d{3,}")
+
+
+def holds_marker(text):
+    """In any letter case, as UTF-8 or UTF-16, and under any layers of hex and base64."""
+    return _holds_marker(text.encode(), layers=3)
+
+
+def _holds_marker(data, layers):
+    if MARKER.encode() in data.replace(b"\x00", b"").lower():
+        return True
+    return layers > 0 and any(_holds_marker(inner, layers - 1) for inner in _decodings(data))
+
+
+def _decodings(data):
+    for run in re.findall(rb"[0-9a-fA-F]{28,}", data):
+        for start in range(2):
+            yield bytes.fromhex(run[start : len(run) - (len(run) - start) % 2].decode())
+    for run in re.findall(rb"[\w+/-]{19,}", data):
+        for start in range(4):
+            with suppress(ValueError):
+                yield base64.urlsafe_b64decode(run[start:] + b"==")
