@@ -42,7 +42,8 @@ class Settings:
     embedding_model: str | None
     encryption_key: str | None
     _home: str | None
-    _course_file: str | None
+    # A course file, or a saved course's id.
+    course: str | None
     _database_timeout: str | None
     _model_timeout: str | None
     _model_effort: str | None
@@ -86,7 +87,7 @@ class Settings:
             embedding_model=first_set("STUDYMATE_EMBEDDING_MODEL"),
             encryption_key=first_set("STUDYMATE_ENCRYPTION_KEY"),
             _home=first_set("STUDYMATE_HOME"),
-            _course_file=first_set("STUDYMATE_COURSE"),
+            course=first_set("STUDYMATE_COURSE"),
             _database_timeout=first_set("STUDYMATE_DB_TIMEOUT"),
             _model_timeout=first_set("STUDYMATE_LLM_TIMEOUT"),
             _model_effort=first_set("STUDYMATE_LLM_EFFORT"),
@@ -107,12 +108,12 @@ class Settings:
         return None
 
     @property
-    def home(self) -> Path | None:
-        return Path(self._home).expanduser().resolve() if self._home else None
+    def names_a_store(self) -> bool:
+        return bool(self.supabase_url or self.database_url or self.home)
 
     @property
-    def course_file(self) -> Path | None:
-        return Path(self._course_file).expanduser() if self._course_file else None
+    def home(self) -> Path | None:
+        return Path(self._home).expanduser().resolve() if self._home else None
 
     @property
     def database_timeout(self) -> float:

@@ -29,7 +29,7 @@ VISIBLE = {
     "studymate_blocks": "format embedder spans",
     "studymate_uploads": "import_id answers",
     "studymate_outlines": "digest titles mastery",
-    "studymate_courses": "edition title content",
+    "studymate_courses": "digest title content",
     "studymate_weights": "weights",
     "studymate_difficulties": "difficulty",
     "studymate_keys": "id state",

@@ -5,22 +5,20 @@ A feature that stores a learner's words adds a function to `WAYS_TO_SPEAK`, and 
 
 import base64
 import json
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-
-from mcp import Client
 
 from backend import AsyncLearnerMemory, AsyncSessionMemory, Course, SessionMemory, Tutor, decide_next_lesson
 from backend.agents import context_memory_agent
 from backend.agents.conversation_memory_manager import ConversationMemoryManager
 from backend.db.steps import arun_steps
-from backend.integrations.mcp_server import create_server
 from backend.integrations.openai_agents import StudyMateSession
 from backend.recall.search import catch_up
 from backend.reports import export_learner, override, report, why
 
-from .mcp_servers import call
+from .mcp_servers import call, over_stdio
 from .model_server import Fault, ModelServer, noting, proposal, verdict
 
 MARKER = "quokkazanzibar"
@@ -103,8 +101,8 @@ async def _sqlmodel(_scene):
     await context_memory_agent.store_message(42, LEARNER, "user", f"numbered {MARKER}")
 
 
-async def _mcp(scene):
-    async with Client(create_server(store=scene.store)) as client:
+async def _mcp(_scene):
+    async with over_stdio(settings=dict(os.environ)) as client:
         made = await call(client, "create_conversation", user_id=LEARNER, title=f"MCP and {MARKER}")
         here = {"conversation_id": made["id"]}
         await call(client, "record_interaction", **here, user_message=MARKER, assistant_response=f"Hi {MARKER}")
@@ -172,7 +170,7 @@ async def read_back(scene):
         "lesson": await decide_next_lesson(LEARNER, "addition", store=store, llm=scene.llm),
         "turn": await scene.tutor(THIN).submit(LEARNER, f"because of {MARKER} 1", key="turn-1"),
         "why": await why(LEARNER, course=OPEN, store=store),
-        "report": await report(OPEN, store=store),
+        "report": await report(course=OPEN, store=store),
         "export": sorted(re.findall(f'"[^"]*{MARKER}[^"]*"', json.dumps(await export_learner(LEARNER, store=store)))),
     }
     return {name: _VARYING.sub("…", repr(picture)) for name, picture in pictures.items()}
