@@ -34,7 +34,14 @@ def _is_loopback(host: str) -> bool:
 
 
 def serve(
-    *, user: str | None, courses: Sequence[AnyCourse], http: bool, host: str, port: int, auth: bool, public_url: str | None
+    *,
+    user: str | None,
+    courses: Sequence[AnyCourse],
+    http: bool,
+    host: str,
+    port: int,
+    auth: bool,
+    public_url: str | None,
 ) -> None:
     """`public_url` is the address of /mcp as clients see it, where a proxy stands in front."""
     settings, user = Settings.load(), check_optional_id(user, "--user")

@@ -522,4 +522,21 @@ begin
       ) m));
 end $$;
 
+-- Whether a title shares three words in a row with a message, or either holds the whole of the other.
+create or replace function studymate_private.quotes(p_title text, p_content text) returns boolean
+language plpgsql immutable set search_path = '' as $$
+declare
+  gaps constant text := '[[:punct:][:space:]]+';
+  title text := btrim(regexp_replace(lower(rtrim(p_title, '…')), gaps, ' ', 'g'));
+  content text := btrim(regexp_replace(lower(p_content), gaps, ' ', 'g'));
+  words text[] := string_to_array(title, ' ');
+begin
+  if studymate_private.is_sealed(p_title) or studymate_private.is_sealed(p_content) then
+    return false;  -- The caller has compared these: see studymate_sealed_titles.
+  end if;
+  return length(content) > 3 and strpos(title, content) > 0 or exists (
+    select from generate_series(1, greatest(cardinality(words) - 2, 1)) as n
+    where title <> '' and strpos(content, array_to_string(words[n:n + 2], ' ')) > 0);
+end $$;
+
 call studymate_private.suit_any_host();

@@ -31,7 +31,9 @@ OPEN = Course.from_dict(
                 "id": "leaves",
                 "explanation": "Leaves make food.",
                 "simpler": "Leaves are kitchens.",
-                "problems": [{"id": f"p{n}", "prompt": f"Why is leaf {n} green?", "reference": "sun"} for n in range(6)],
+                "problems": [
+                    {"id": f"p{n}", "prompt": f"Why is leaf {n} green?", "reference": "sun"} for n in range(6)
+                ],
             }
         ],
     }
