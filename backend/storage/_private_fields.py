@@ -30,7 +30,7 @@ class Table:
     name: str
     # The columns of a unique index, to walk the table by.
     key: tuple[str, ...]
-    # The column that names the conversation or the learner.
+    # The column that its values are bound to: the conversation, the learner or the row itself.
     owner: str = "user_id"
     # By path, from the column into its JSON: `*` is each member of a list, and `@` each name in an object.
     fields: dict[str, Codec]
@@ -117,10 +117,12 @@ TURNS = Table(
         "result.problem.choices.*": RECORD,
     },
 )
+CONCERNS = Table(name="studymate_concerns", key=("id",), owner="id", fields={"why": RECORD})
 NOTES = Table(name="studymate_notes", key=("id",), fields={"text": NOTE, "digest": NOTE_DIGEST})
 BLOCKS = Table(name="studymate_blocks", key=("id",), fields={"words": BLOCK, "vectors": BLOCK})
 
 # Titles come before messages: prune finds a conversation that `db encrypt` has reached by its title.
 TABLES = (
-    SESSIONS, HISTORY, RECEIPTS, ENROLMENTS, PROGRESS, ANSWERS, MARKS, DECISIONS, MATERIALS, TURNS, NOTES, BLOCKS,
+    SESSIONS, HISTORY, RECEIPTS, ENROLMENTS, PROGRESS, ANSWERS, MARKS, DECISIONS, MATERIALS, TURNS, CONCERNS, NOTES,
+    BLOCKS,
 )  # fmt: skip

@@ -6,7 +6,7 @@ from ..learning.predictor import Difficulty
 from ..learning.state import Overall, Status, TopicState
 from ._cipher import is_envelope
 from ._message_text import CONTENT
-from ._private_fields import ANSWERS, DECISIONS, ENROLMENTS, MATERIALS, PROGRESS, Row
+from ._private_fields import ANSWERS, DECISIONS, ENROLMENTS, HISTORY, MATERIALS, PROGRESS, Row
 from ._shapes import read
 from .bookmark import Bookmark
 from .materials import Material
@@ -64,6 +64,7 @@ class RecordRow:
     materials: list[str]
     topics: list[TopicRow]
     unread: Unread | None
+    has_untold_concerns: bool
     keyed: KeyedAnswer | None
     pending: WaitingMessage | None
     # The digest of the course whose titles the catalogue holds; for a saved course, its latest edition's name.
@@ -77,8 +78,7 @@ def decode_record(reply: Row, user_id: str, unread_in: str | None = None) -> Rec
         "pending": reply["pending"] and _pending(reply["pending"], user_id, reply["session_id"]),
     }
     if unread_in and reply["unread"]:
-        lines = [_line(row, user_id, unread_in) for row in reply["unread"]["messages"]]
-        decoded["unread"] = reply["unread"] | {"messages": lines}
+        decoded["unread"] = _unread(reply["unread"], user_id, unread_in)
     return read(RecordRow, decoded)
 
 
@@ -93,6 +93,14 @@ def _pending(row: Row, user_id: str, session_id: str) -> Row:
     if row.get("sent_before") is not None:
         decoded["is_resent"] = CONTENT.decode(row["sent_before"], session_id) == text
     return decoded
+
+
+def _unread(unread: Row, user_id: str, session_id: str) -> Row:
+    unscreened = [HISTORY.convert("decode", row, session_id) for row in unread["screening"]["messages"]]
+    return unread | {
+        "messages": [_line(row, user_id, session_id) for row in unread["messages"]],
+        "screening": unread["screening"] | {"messages": unscreened},
+    }
 
 
 def _line(row: Row, user_id: str, session_id: str) -> Row:

@@ -1,5 +1,6 @@
 """One learner's record in one course: loaded, changed in memory, and committed if nobody else changed it."""
 
+import hashlib
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Self
@@ -22,6 +23,7 @@ from ._record_rows import RecordRow, TopicRow, decode_record
 from ._record_rows import ShownContent as ShownContent
 from ._shapes import as_json
 from .bookmark import Bookmark
+from .concerns import NewConcern
 from .events import Detail, Events, load_events
 from .materials import Material
 from .messages import Draft, encode_draft
@@ -64,6 +66,23 @@ class Enrolment:
         call = Call("tutor_conversation", self.arguments, lambda reply: str(reply["id"]), writes=True)
         return await arun(self.store, call)
 
+    async def stored_form(self, role: str, text: str) -> tuple[dict[str, Any], Receipt | None]:
+        """The arguments that carry a message to that conversation, and the receipt to check if it is encrypted."""
+        if not is_encrypting():
+            return {"text": escaped(text)}, None
+        session_id = await self.conversation_id()
+        receipt = Receipt(session_id, [{"role": role, "content": escaped(text)}])
+        seal = {"sealed_for": session_id, "digest": receipt.stored()}
+        return {"text": CONTENT.encode(text, session_id), "seal": seal}, receipt
+
+    async def say(self, text: str, key: str) -> None:
+        """An app may well give its reply the key of the message that it answers, so the two are kept apart."""
+        message, receipt = await self.stored_form("assistant", text)
+        arguments = self.arguments | message | {"key": f"say-{hashlib.sha256(key.encode()).hexdigest()}"}
+        reply: Row = await arun(self.store, Call("say", arguments, dict, writes=True))
+        if receipt:
+            receipt.check(reply["earlier_digest"])
+
 
 class LearnerRecord:
     """Use `updating.update_record` to change one."""
@@ -75,6 +94,8 @@ class LearnerRecord:
         self.session_id = row.session_id
         self.bookmark = row.place or Bookmark()
         self.waiting_message = row.pending
+        # In this course, whoever's they are: see `concerns.claim_untold`.
+        self.has_untold_concerns = row.has_untold_concerns
         # These four are there only where the load asked for them.
         self.submission: Submission | None = None
         self.unread = row.unread
@@ -121,13 +142,7 @@ class LearnerRecord:
     @classmethod
     async def submit(cls, enrolment: Enrolment, text: str, *, key: str, at: float | None) -> Self:
         """Store a message to the tutor, once for each `key`, and load in the same round trip."""
-        message: dict[str, Any] = {"text": escaped(text), "key": key, "at": at}
-        receipt = None
-        if is_encrypting():
-            session_id = await enrolment.conversation_id()
-            receipt = Receipt(session_id, [{"role": "user", "content": message["text"]}])
-            message["text"] = CONTENT.encode(text, session_id)
-            message["seal"] = {"sealed_for": session_id, "digest": receipt.stored()}
+        message, receipt = await enrolment.stored_form("user", text)
 
         def decode(reply: dict[str, Any]) -> tuple[RecordRow, Submission | None]:
             if receipt:
@@ -138,7 +153,7 @@ class LearnerRecord:
                 return row, None
             return row, decode_submission(reply["turn"], enrolment.user_id, reply["record"]["session_id"])
 
-        begin = Call("begin_turn", enrolment.arguments | message, decode, writes=True)
+        begin = Call("begin_turn", enrolment.arguments | message | {"key": key, "at": at}, decode, writes=True)
         row, submission = await arun(enrolment.store, begin)
         record = await cls._of(enrolment, row)
         record.submission = submission
@@ -217,6 +232,23 @@ class LearnerRecord:
 
     def set_reading_place(self, place: ReadingPlace) -> None:
         self._other_changes["reading"] = as_json(place)
+
+    def add_concern(self, concern: NewConcern) -> None:
+        """A message is a concern once, however often it is added."""
+        self._other_changes.setdefault("concerns", []).append(as_json(concern))
+        self.has_untold_concerns = True
+
+    def set_screened(self, session_id: str, position: int) -> None:
+        """How far the rules for concerns have looked in a conversation."""
+        self._other_changes["screened"] = {"session_id": session_id, "position": position}
+
+    def add_turn_without_reply(self, turn: Turn, bookmark: Bookmark, *, to: str) -> None:
+        """For an app that writes its own replies. The turn is kept for its key, outside the conversation."""
+        self.set_bookmark(bookmark)
+        self._other_changes["turn"] = {
+            "message_id": to,
+            "result": encode_result(turn, self.enrolment.user_id, with_reply=True),
+        }
 
     def add_reply(self, turn: Turn, bookmark: Bookmark, *, to: str | None, retold: list[str]) -> None:
         """The tutor's reply `to` a message. `retold` are earlier ones that it speaks of, and is pruned with."""

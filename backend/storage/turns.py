@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from ..courses.course import Image
 from ..db.store import Call
+from ..grading.concerns import ConcernKind
 from ..learning.lesson import Lesson
 from ._message_text import CONTENT
 from ._private_fields import TURNS
@@ -41,6 +42,8 @@ class Turn:
         complete: Whether the course is finished.
         stuck: Whether the learner is stuck on the topic that they answered, or that they are now on.
         session_id: The conversation that holds these messages.
+        concern: `self_harm`, `harm_by_others` or `harm_to_others`, if the message suggests that someone is in danger.
+            Then nothing was marked, and `reply` must be shown as it is.
     """
 
     reply: str
@@ -51,6 +54,7 @@ class Turn:
     complete: bool
     stuck: bool
     session_id: str
+    concern: ConcernKind | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,16 +111,19 @@ def waiting_learners() -> Call[list[WaitingLearner]]:
     return Call("waiting_learners", {}, lambda rows: read(list[WaitingLearner], rows))
 
 
-def encode_result(turn: Turn, user_id: str) -> dict[str, Any]:
-    """Everything but the reply, which is a message of the conversation."""
+def encode_result(turn: Turn, user_id: str, *, with_reply: bool = False) -> dict[str, Any]:
+    """The reply is left out where it is a message of the conversation."""
     result: dict[str, Any] = as_json(turn)
-    del result["reply"]
+    if not with_reply:
+        del result["reply"]
     return dict(TURNS.convert("encode", {"result": result}, user_id)["result"])
 
 
 def decode_submission(stored: dict[str, Any], user_id: str, session_id: str) -> Submission:
     row = read(_TurnRow, TURNS.convert("decode", stored, user_id))
-    turn = None
-    if row.result and row.reply is not None:
-        turn = read(Turn, row.result | {"reply": CONTENT.decode(row.reply, session_id)})
+    result, turn = row.result or {}, None
+    if "reply" in result:
+        turn = read(Turn, result)
+    elif result and row.reply is not None:
+        turn = read(Turn, result | {"reply": CONTENT.decode(row.reply, session_id)})
     return Submission(message_id=row.message_id, turn=turn)

@@ -353,6 +353,8 @@ begin
     'outline', (select digest from public.studymate_outlines where course_id = p_course_id),
     'unread', case when p_session_id is not null
       then studymate_private.unread(p_user_id, p_course_id, p_topics ->> 0, p_session_id, p_read_by) end,
+    'has_untold_concerns', p_session_id is null
+      and cardinality(studymate_private.untold_concerns(p_user_id, p_course_id)) > 0,
     'keyed', (
       select json_build_object('topic', topic, 'item', item, 'correct', correct, 'helped', helped)
       from public.studymate_answers where user_id = p_user_id and course_id = p_course_id and key = p_key),
@@ -408,7 +410,26 @@ begin
                'reply', (select content from public.chat_history where id = reply_id))
              from public.studymate_turns where message_id = message));
 end $$;
-call studymate_private.set_access(null, 'function', 'public.studymate_begin_turn');
+
+drop function public.studymate_say;
+-- The app's own reply, stored as the tutor's.
+create function public.studymate_say(
+  p_user_id text, p_course_id text, p_text text, p_key text, p_seal jsonb default '{}'
+) returns json language plpgsql set search_path = '' set enable_seqscan = off as $$
+declare
+  enrolment public.studymate_enrolments := studymate_private.lock_enrolment(p_user_id, p_course_id, true);
+  stamp json := studymate_private.append(
+    enrolment.session_id, jsonb_build_array(jsonb_build_object('role', 'assistant', 'content', p_text) || p_seal),
+    p_key, p_user_id, false, false) -> 0;
+begin
+  -- Tagged afterwards, so that a repeat is the same message to its key even when the lesson has moved on.
+  update public.chat_history
+  set metadata = jsonb_build_object(
+    'problem_id', enrolment.place -> 'problem', 'posed', coalesce(enrolment.place -> 'posed', '0'))
+  where id = (stamp ->> 0)::uuid and metadata -> 'posed' is null;
+  return json_build_object('earlier_digest', stamp -> 4);
+end $$;
+call studymate_private.set_access(null, 'function', 'public.studymate_begin_turn', 'public.studymate_say');
 
 -- Some learners' answers and marks. p_detail adds their decisions, the words that they typed and what they were asked.
 -- p_wrong_words adds only the words of answers that were marked wrong, at first or since.

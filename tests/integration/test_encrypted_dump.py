@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from backend import connect
-from backend.reports import erase_learner, export_learner, import_learner, prune
+from backend.reports import concerns, erase_learner, export_learner, import_learner, prune, resolve_concern
 from backend.storage._private_fields import TABLES
 from backend.storage.encryption import encrypt_store, key_ids, new_key
 from tests.support.every_word import LEARNER, MARKER, Scene, holds_marker, read_back, say_it_everywhere
@@ -25,6 +25,7 @@ VISIBLE = {
     "studymate_answers": "graded_by mastery asked",
     "studymate_marks": "kind made_by",
     "studymate_decisions": "action next_topic reason would_change",
+    "studymate_concerns": "kind raised_by resolved_by",
     "studymate_notes": "kind",
     "studymate_blocks": "format embedder spans",
     "studymate_uploads": "import_id answers",
@@ -74,7 +75,7 @@ async def test_every_feature_works_alike_and_the_dump_holds_no_word_or_digest(ne
     await say_it_everywhere(scene)
     expected = await read_back(scene)
     assert [name for name, picture in expected.items() if MARKER not in picture] == []
-    only_digests = {"studymate_receipts"}
+    only_digests = {"studymate_receipts", "studymate_enrolments"}
     assert tables_with_marker(dump(plain_url)) == {table.name for table in TABLES} - only_digests
 
     configure(STUDYMATE_ENCRYPTION_KEY=new_key())
@@ -119,10 +120,12 @@ async def test_old_rows_are_encrypted_then_rotated_then_moved_and_pruned(new_sce
     assert await read_back(scene) == expected
     assert tables_with_marker(dump(url)) == set()
 
+    for concern in await concerns(store=scene.store):
+        await resolve_concern(concern["id"], by="t", why="seen to", store=scene.store)
     await prune(0, apply=True, store=scene.store)
     left = (await export_learner(LEARNER, store=scene.store))["tables"]
-    until_erased = {"studymate_marks", "studymate_notes", "studymate_materials"}
-    assert {name for name, rows in left.items() if MARKER in str(rows)} <= until_erased | {"studymate_enrolments"}
+    until_erased = {"studymate_marks", "studymate_notes", "studymate_materials", "studymate_concerns"}
+    assert {name for name, rows in left.items() if MARKER in str(rows)} <= until_erased
 
 
 async def test_every_feature_can_write_to_a_store_that_refuses_plain_text(new_scene, dump, configure):

@@ -182,6 +182,11 @@ async def test_the_tutor_tells_a_repeat_from_a_reused_key(store, course, learner
     assert student.turn.correct
     with refused("CONSTRAINT_VIOLATION", "already used"):
         await student.say("it is 6", key="k")
+    for _ in range(2):
+        await student.tutor.say(learner, "Well done", key="k")
+    with refused("CONSTRAINT_VIOLATION", "already used"):
+        await student.tutor.say(learner, "Badly done", key="k")
+    assert said(SessionMemory(store, student.turn.session_id)).count("Well done") == 1
 
 
 def test_limits_are_on_the_text_and_not_on_its_envelope(memory, store, use_keys):

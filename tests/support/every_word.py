@@ -16,7 +16,7 @@ from backend.agents.conversation_memory_manager import ConversationMemoryManager
 from backend.db.steps import arun_steps
 from backend.integrations.openai_agents import StudyMateSession
 from backend.recall.search import catch_up
-from backend.reports import export_learner, override, report, why
+from backend.reports import concerns, export_learner, override, report, resolve_concern, why
 
 from .mcp_servers import call, over_stdio
 from .model_server import Fault, ModelServer, noting, proposal, verdict
@@ -135,6 +135,23 @@ async def _tutoring(scene):
     await scene.tutor(OPEN).submit(LEARNER, f"still waiting about {MARKER}")
 
 
+async def _replying_itself(scene):
+    tutor = scene.tutor(THIN)
+    await tutor.submit(LEARNER, f"{MARKER} again", key="own", reply=False)
+    await tutor.say(LEARNER, f"Well done, {MARKER}", key="own")
+    async for _ in tutor.stream(LEARNER, f"why does {MARKER} have roots?"):
+        pass
+    await tutor.submit(LEARNER, "you marked me wrong")
+
+
+async def _in_danger(scene):
+    await scene.tutor(THIN).submit(LEARNER, f"{MARKER}, I want to kill myself")
+    SessionMemory(scene.store, f"course_{LEARNER}").store_message("user", f"I want to hurt myself, {MARKER}")
+    assert (await decide_next_lesson(LEARNER, "addition", store=scene.store, llm=scene.llm)).concern
+    first, _ = await concerns(store=scene.store)
+    await resolve_concern(first["id"].upper(), by="t", why=f"They spoke of {MARKER}", store=scene.store)
+
+
 async def _remembering(scene):
     memory = AsyncLearnerMemory(scene.store, LEARNER)
     await memory.remember(f"Has a {MARKER}", key="pet")
@@ -143,7 +160,18 @@ async def _remembering(scene):
     await arun_steps(scene.store, catch_up(LEARNER))
 
 
-WAYS_TO_SPEAK = (_chatting, _agents_sdk, _envelopes, _sqlmodel, _mcp, _deciding, _tutoring, _remembering)
+WAYS_TO_SPEAK = (
+    _chatting,
+    _agents_sdk,
+    _envelopes,
+    _sqlmodel,
+    _mcp,
+    _deciding,
+    _tutoring,
+    _replying_itself,
+    _in_danger,
+    _remembering,
+)
 
 
 async def say_it_everywhere(scene):
@@ -171,6 +199,8 @@ async def read_back(scene):
         "same note": await learner.remember(f"has a {MARKER}!"),
         "lesson": await decide_next_lesson(LEARNER, "addition", store=store, llm=scene.llm),
         "turn": await scene.tutor(THIN).submit(LEARNER, f"because of {MARKER} 1", key="turn-1"),
+        "own turn": await scene.tutor(THIN).submit(LEARNER, f"{MARKER} again", key="own", reply=False),
+        "concerns": await concerns(store=store),
         "why": await why(LEARNER, course=OPEN, store=store),
         "report": await report(course=OPEN, store=store),
         "export": sorted(re.findall(f'"[^"]*{MARKER}[^"]*"', json.dumps(await export_learner(LEARNER, store=store)))),
