@@ -1,6 +1,7 @@
 """What an earlier release stored must open whole."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -9,6 +10,7 @@ from backend import SessionMemory, Tutor, connect, decide_next_lesson
 from backend.db.migrate import migrate, migration_files
 from backend.integrations.openai_agents import StudyMateSession
 from backend.reports import import_learner, why
+from backend.storage.encryption import encrypt_store, new_key
 from tests.support.full_record import THIN
 from tests.support.helpers import DATA
 from tests.support.programs import ROOT, require
@@ -62,6 +64,17 @@ async def test_a_released_database_opens_whole(release, database_url, empty_data
     assert all(before.values())
     migrate(empty_database)
     assert rows_by_table(empty_database, columns)[1] == before
+    await check_ana_carries_on(empty_database, course, model)
+
+
+@pytest.mark.parametrize("release", RELEASES or ["missing"])
+async def test_a_released_database_can_be_encrypted(release, database_url, empty_database, course, model, configure):
+    sql(empty_database, (DATA / "releases" / f"{release}.dump").read_bytes())
+    migrate(empty_database)
+    configure(STUDYMATE_ENCRYPTION_KEY=new_key())
+    with connect(empty_database) as store:
+        assert encrypt_store(store).done
+    assert not re.search("Zoë|miscounts|a slip", str(rows_by_table(empty_database)))
     await check_ana_carries_on(empty_database, course, model)
 
 
