@@ -427,5 +427,3 @@ language sql immutable set search_path = '' as $$
     (15, 'studymate_reflections', 'session_id = any ($2)', true),
     (16, 'studymate_concerns', 'user_id = $1', true)
 $$;
-
-call studymate_private.suit_any_host();
