@@ -19,8 +19,9 @@ $$;
 -- Refuses plain text, and text from a process that lacks the store's key or seals with a retired one.
 -- Its arguments are the path to the value. With none, it looks through the whole row, only for a retired key.
 -- It lets everything pass in a store that has no key.
+-- Its callers switch sequential scans off, which would make the planner compile its query of a few rows every time.
 create function studymate_private.demand_key() returns trigger
-language plpgsql security definer set search_path = '' as $$
+language plpgsql security definer set search_path = '' set jit = off as $$
 declare
   stored text;
   ids text[];

@@ -66,7 +66,8 @@ def tables_with_marker(dumped):
 
 
 def digests(dumped):
-    return set(re.findall(r"(?<![0-9a-f])[0-9a-f]{12,64}(?![0-9a-f])", dumped))
+    runs = re.findall(r"(?<![0-9a-f])[0-9a-f]{12,64}(?![0-9a-f])", dumped)
+    return {run for run in runs if not run.isdigit()}
 
 
 @pytest.mark.parametrize("transport", ["postgres", "supabase"])
