@@ -11,8 +11,11 @@ import math
 import os
 import re
 import time
-from binascii import a2b_base64, b2a_base64
 from functools import lru_cache
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from pybase64 import b64decode, b64encode_as_string  # The standard library would take longer than decrypting does.
 
 from ..config import Settings
 from ..errors import StudyMateError
@@ -50,8 +53,6 @@ def is_envelope(stored: str) -> bool:
 
 class _Key:
     def __init__(self, text: str) -> None:
-        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
         secret = base64.urlsafe_b64decode(text.removesuffix("=") + "=")
         self.id = hmac.digest(secret, b"studymate key id", "sha256")[:4].hex()
         self.cipher = AESGCM(hmac.digest(secret, b"studymate encryption", "sha256"))
@@ -87,18 +88,20 @@ class Keys:
 
     def open_own_texts(self, envelopes: list[str], place: bytes) -> list[str] | None:
         """The usual case of a history, at half the cost of `open_envelope`. None where any of them is another case."""
-        from cryptography.exceptions import InvalidTag
-
         header, start, decrypt = self._header, len(self._header), self._first.cipher.decrypt
+        texts = []
         try:
-            bodies = [a2b_base64(each[start:], strict_mode=True) for each in envelopes if each.startswith(header)]
-            texts = [decrypt(body[:_NONCE_BYTES], body[_NONCE_BYTES:], place).decode() for body in bodies]
+            for envelope in envelopes:
+                if not envelope.startswith(header):
+                    return None
+                body = b64decode(envelope[start:], None, True)
+                texts.append(decrypt(body[:_NONCE_BYTES], body[_NONCE_BYTES:], place).decode())
         except (InvalidTag, ValueError):
             return None
-        return texts if len(texts) == len(envelopes) else None
+        return texts
 
     def _body(self, nonce: bytes, data: bytes, place: bytes) -> str:
-        return b2a_base64(nonce + self._first.cipher.encrypt(nonce, data, place), newline=False).decode()
+        return b64encode_as_string(nonce + self._first.cipher.encrypt(nonce, data, place))
 
 
 def open_envelope(stored: str, place: bytes) -> bytes | None:
@@ -106,8 +109,6 @@ def open_envelope(stored: str, place: bytes) -> bytes | None:
     header = _HEADER.match(stored)
     if header is None:
         return None
-    from cryptography.exceptions import InvalidTag
-
     version, key_id = header.groups()
     if version != _VERSION:
         raise Unreadable("Stored text was encrypted by a later release. Upgrade studymate-memory.", key_id)
@@ -117,7 +118,7 @@ def open_envelope(stored: str, place: bytes) -> bytes | None:
     if key_id not in keys.by_id:
         raise Unreadable(f"Stored text is encrypted with the key {key_id}, which {SETTING} does not hold", key_id)
     try:
-        body = a2b_base64(stored[header.end() :], strict_mode=True)
+        body = b64decode(stored[header.end() :], validate=True)
         return keys.by_id[key_id].cipher.decrypt(body[:_NONCE_BYTES], body[_NONCE_BYTES:], place)
     except (InvalidTag, ValueError):
         raise Damaged("Encrypted text has been altered, or moved from where it was stored", key_id) from None
