@@ -132,6 +132,14 @@ async def test_an_encrypted_store_takes_no_words_from_a_process_without_its_key(
     assert sql(own_database, "select id from chat_history union all select id from studymate_notes") == []
 
 
+def test_a_restored_store_refuses_plain_text_again_once_it_is_migrated(own_store, own_database):
+    """A data-only dump brings the key's id, but not the triggers' state."""
+    sql(own_database, "insert into studymate_keys values ('0123abcd', 'current', true)")
+    studymate("db", "migrate", env={"DATABASE_URL": own_database})
+    with refused("CONSTRAINT_VIOLATION", "0123abcd"):
+        SessionMemory(own_store, "new").store_message("user", "zebra")
+
+
 def test_a_value_that_is_moved_or_altered_does_not_open(postgres_store, database_url, use_keys):
     use_keys(OLD)
     hers, his = (SessionMemory(postgres_store, unique("chat")) for _ in range(2))

@@ -52,7 +52,9 @@ async def test_no_table_is_forgotten_by_export_or_erase_and_ana_never_touches_an
     without_ana = catalogue(url)
     await fill_record(store, "ana", 2, course, model)
     hers = {table: len(rows - without_ana[table]) for table, rows in catalogue(url).items()}
-    assert {table for table, rows in hers.items() if not rows} == ABOUT_COURSES_ONLY | ABOUT_THE_STORE, "extend fill_record"
+    assert {table for table, rows in hers.items() if not rows} == ABOUT_COURSES_ONLY | ABOUT_THE_STORE, (
+        "extend fill_record"
+    )
     hers = {table: rows for table, rows in hers.items() if rows and table not in DERIVED}
 
     document = await export_learner("ana", store=store)

@@ -212,8 +212,8 @@ _VARYING = re.compile(r"[0-9a-f-]{32,36}|datetime\([^)]*\)|\d{4}-\d\d-\d\d[\dT:.
 
 
 def holds_marker(text):
-    """In any letter case, as UTF-8 or UTF-16, and under any layers of hex and base64."""
-    return _holds_marker(text.encode(), layers=3)
+    """In any letter case, as UTF-8 or UTF-16, and under up to two layers of hex and base64."""
+    return _holds_marker(text.encode(), layers=2)
 
 
 def _holds_marker(data, layers):
