@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import Self
 
 from ..checks import check_id
-from ..errors import StudyMateError
+from ..errors import StudyMateError, Unauthorized
 
 
 class Role(Enum):
@@ -18,7 +18,7 @@ class Role(Enum):
 
 
 def unauthorized() -> StudyMateError:
-    return StudyMateError("Unauthorized", "CONSTRAINT_VIOLATION")
+    return Unauthorized("Unauthorized", "CONSTRAINT_VIOLATION")
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """The operations on a conversation, as calls, for every interface to run its own way."""
 
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from ..checks import (
     check_id,
@@ -18,9 +19,12 @@ from ..db.steps import Steps, step
 from ..db.store import Call
 from ._message_text import CONTENT, TITLE, is_encrypting
 from ._receipts import Receipt
+from .erasure import unless_erased
 from .keys import change_key
 from .messages import Draft, MessageRow, decode_row, encode_draft, parse_time, plain_form
 from .tokens import within_tokens
+
+T = TypeVar("T")
 
 _COURSE_PREFIX = "course_"
 _MAX_QUERY_CHARS = 1000
@@ -98,7 +102,7 @@ class Conversation:
 
     def create(self, title: object = None) -> Call[ConversationRow]:
         title = None if title is None else self._encoded_title(title)
-        return Call("create_conversation", {**self._scope, "title": title}, _conversation_row, writes=True)
+        return self._creating("create_conversation", {"title": title}, _conversation_row)
 
     def describe(self) -> Call[ConversationRow | None]:
         return Call("conversations", self._scope, lambda rows: _conversation_row(rows[0]) if rows else None)
@@ -125,7 +129,7 @@ class Conversation:
             return rows
 
         arguments = {"messages": encoded, "key": change_key(key), "create": create, "as_learner": as_learner}
-        return Call("append", self._scope | arguments, stored, writes=True)
+        return self._creating("append", arguments, stored)
 
     def history(self, limit: object, max_tokens: object = None) -> Call[list[dict[str, str]]]:
         """The newest messages, in the form that chat models take."""
@@ -173,9 +177,10 @@ class Conversation:
 
     def search(self, query: object, limit: object) -> Steps[Page]:
         text = check_text(query, "query")
+        if len(text) <= _MAX_QUERY_CHARS:
+            text = unicodedata.normalize("NFC", text)  # This can lengthen it.
         if not text or len(text) > _MAX_QUERY_CHARS:
             raise invalid("query", f"must have 1 to {_MAX_QUERY_CHARS:,} characters")
-        text = unicodedata.normalize("NFC", text)
         folded = _letter_cases(text)
         most = check_optional_count(limit, "limit")
         if is_encrypting():
@@ -209,6 +214,11 @@ class Conversation:
         if len(text) > _MAX_TITLE_CHARS:
             raise invalid("title", f"is longer than the limit of {_MAX_TITLE_CHARS:,} characters")
         return TITLE.encode(text, self.id)
+
+    def _creating(self, name: str, arguments: dict[str, Any], decode: Callable[[Any], T]) -> Call[T]:
+        """A write that makes the conversation if it is not there."""
+        check = unless_erased(self._scope["user_id"], self.id)
+        return Call(name, self._scope | arguments, decode, writes=True, before_repeat=check)
 
     def _messages(self, **arguments: object) -> Call[Page]:
         def page(reply: dict[str, Any]) -> Page:

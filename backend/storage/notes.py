@@ -13,6 +13,7 @@ from ._cipher import current_keys
 from ._message_text import CONTENT, NOTE, NOTE_DIGEST, digest
 from ._private_fields import NOTES
 from ._renewing import renew
+from .erasure import unless_erased
 from .messages import parse_time
 
 T = TypeVar("T")
@@ -90,7 +91,10 @@ class Notebook:
         if not isinstance(kind, str) or kind not in get_args(NoteKind):
             raise invalid("kind", "must be goal, preference, struggle or fact")
         arguments = {"user_id": self.user_id, "kind": check_text(kind, "kind"), "key": check_optional_id(key, "key")}
-        return self._write(Call("remember", arguments | self._encoded(note), self._note, writes=True))
+        check = unless_erased(self.user_id)
+        return self._write(
+            Call("remember", arguments | self._encoded(note), self._note, writes=True, before_repeat=check)
+        )
 
     def forget(self, note_id: object) -> Call[bool]:
         arguments = {"user_id": self.user_id, "note_id": check_id(note_id, "note_id")}

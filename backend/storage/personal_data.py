@@ -28,6 +28,13 @@ class Pruned:
     wordings: int
 
 
+@dataclass(frozen=True, kw_only=True)
+class _PruneStep:
+    totals: Pruned
+    # Where the next step starts, which only the database reads. None after the last.
+    place: dict[str, Any] | None
+
+
 async def export_tables(store: Store, user_id: str) -> Tables:
     def decode(tables: Tables) -> Tables:
         return _converted(tables, "decode")
@@ -44,14 +51,27 @@ async def erase_rows(store: Store, user_id: str) -> RowCounts:
     return await arun(store, Call("erase", {"user_id": user_id, "key": change_key()}, dict, writes=True, bulk=True))
 
 
+async def known_learners(store: Store) -> list[str]:
+    """Everyone of whom anything is held."""
+    return await arun(store, Call("known_learners", {}, list, bulk=True))
+
+
 async def prune_messages(store: Store, older_than_days: float, *, apply: bool) -> Pruned:
-    if apply:
-        started = time.monotonic()
-        await arun_steps(store, prepare_to_prune(older_than_days))
-        # A message that has come of age meanwhile was not compared with its title, so it waits for the next time.
-        older_than_days += (time.monotonic() - started) / _SECONDS_A_DAY
-    arguments = {"days": older_than_days, "apply": apply, "key": change_key()}
-    return await arun(store, Call("prune", arguments, lambda reply: read(Pruned, reply), writes=True, bulk=True))
+    arguments = {"days": older_than_days, "key": change_key()}
+    if not apply:
+        count = Call("prune", arguments | {"apply": False}, lambda reply: read(Pruned, reply), bulk=True)
+        return await arun(store, count)
+    started = time.monotonic()
+    await arun_steps(store, prepare_to_prune(older_than_days))
+    # A message that has come of age meanwhile was not compared with its title, so it waits for the next time.
+    arguments["days"] = older_than_days + (time.monotonic() - started) / _SECONDS_A_DAY
+    place: dict[str, Any] | None = None
+    while True:
+        call = Call("prune_step", arguments | {"place": place}, lambda r: read(_PruneStep, r), writes=True, bulk=True)
+        step = await arun(store, call)
+        if step.place is None:
+            return step.totals
+        place = step.place
 
 
 def _converted(tables: Tables, direction: Direction) -> Tables:

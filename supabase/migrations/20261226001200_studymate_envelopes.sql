@@ -52,7 +52,9 @@ begin
     raise sqlstate 'PT400' using message = 'content must be text of at most 1 MiB';
   elsif octet_length(p_message.item) > 8388608 and studymate_private.plain_bytes(p_message.item) > 8388608 then
     raise sqlstate 'PT400' using message = 'item is larger than the limit of 8 MiB';
-  elsif octet_length(p_message.metadata::text) > 65536 or p_message.metadata @? 'strict $.**{33}' then
+  elsif octet_length(studymate_private.check_numbers(p_message.metadata)::text) > 65536
+    or p_message.metadata @? 'strict $.**{33}'
+  then
     raise sqlstate 'PT400' using message = 'metadata must be at most 64 KiB, nested at most 32 deep';
   elsif p_from_learner and (p_message.role <> 'user' or p_message.item is not null)
     and studymate_private.is_course(p_conversation)
@@ -85,10 +87,11 @@ begin
   new.position := conversation.last_position + 1;
   new.serial := case when conversation.number is not null then nextval('public.studymate_message_serial') end;
   new.created_at := greatest(
-    coalesce(case when not signed_in then new.created_at end, clock_timestamp()),
+    coalesce(case when not signed_in then studymate_private.check_time(new.created_at, 'created_at') end, clock_timestamp()),
     conversation.last_message_at + interval '1 microsecond');
   update public.chat_sessions
-  set last_position = new.position, last_message_at = new.created_at, updated_at = clock_timestamp()
+  set last_position = new.position, updated_at = clock_timestamp(),
+      last_message_at = case when studymate_private.is_misdated(new.created_at) then last_message_at else new.created_at end
   where id = new.session_id;
   return new;
 end $$;
@@ -109,6 +112,7 @@ create or replace function public.studymate_messages(
 ) returns json language plpgsql stable
 set search_path = '' set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
+  pattern text := studymate_private.search_pattern(p_query, coalesce(p_cases, ''), coalesce(p_folded, ''));
   page json;
 begin
   if not studymate_private.may_read(p_session_id, p_user_id) then
@@ -126,10 +130,10 @@ begin
     where session_id = p_session_id
       and position > coalesce(p_after, 0) and position < coalesce(p_before, 9223372036854775807)
       and (p_items or role <> 'tool' or item is null)
-      and (p_query is null or strpos(translate(content, p_cases, p_folded), translate(p_query, p_cases, p_folded)) > 0
+      and (p_query is null or content ~ pattern
            or content ^@ chr(1) and studymate_private.is_sealed(content)
            or case when octet_length(content) > length(content) and content is not nfc normalized then
-             strpos(translate(normalize(content, nfc), p_cases, p_folded), translate(p_query, p_cases, p_folded)) > 0 end)
+             normalize(content, nfc) ~ pattern end)
   )
   select coalesce(json_agg(m order by m.position), '[]') into page from (
     (select * from matching where p_after is null order by position desc limit p_limit)
@@ -337,6 +341,7 @@ begin
   end loop;
   return json_build_object(
     'now', extract(epoch from clock_timestamp()),
+    'enrolled', extract(epoch from enrolment.created_at)::text,
     'version', coalesce(enrolment.version, 0),
     'stale', coalesce(enrolment.stale, studymate_private.last_answer(p_user_id, p_course_id) > 0),
     'overall', enrolment.overall,
@@ -475,7 +480,7 @@ create or replace function public.studymate_events(
                  date_part('epoch', created_at) as at
           from public.studymate_decisions where p_detail and user_id = learner and course_id = p_course_id
           order by topic, number) d))
-    from jsonb_array_elements_text(p_user_ids) as learner))
+    from jsonb_array_elements_text(studymate_private.check_learners(p_user_ids)) as learner))
 $$;
 
 create or replace trigger studymate_forget_edited after update on public.chat_history

@@ -228,8 +228,9 @@ exception when unique_violation then
 end $$;
 
 -- The tutor's conversation, made if need be. A message to it cannot be sealed until its id is known.
-create function public.studymate_tutor_conversation(p_user_id text, p_course_id text) returns json
-language sql set search_path = '' as $$
+create function public.studymate_tutor_conversation(p_user_id text, p_course_id text, p_enrolled text default null)
+returns json language sql set search_path = '' as $$
+  select studymate_private.check_not_erased(p_user_id, p_course_id, p_enrolled);
   select json_build_object('id', coalesce(
     (select session_id from public.studymate_enrolments where user_id = p_user_id and course_id = p_course_id),
     (studymate_private.lock_enrolment(p_user_id, p_course_id, true)).session_id))

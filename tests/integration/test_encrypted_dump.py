@@ -33,6 +33,9 @@ VISIBLE = {
     "studymate_courses": "digest title content",
     "studymate_weights": "weights",
     "studymate_difficulties": "difficulty",
+    "studymate_class_members": "class_name display_name",
+    "studymate_class_teachers": "class_name",
+    "studymate_reserved_prefixes": "prefix",
     "studymate_keys": "id state",
 }
 

@@ -17,6 +17,7 @@ from backend.db.steps import arun_steps
 from backend.integrations.openai_agents import StudyMateSession
 from backend.recall.search import catch_up
 from backend.reports import concerns, export_learner, override, report, resolve_concern, why
+from backend.storage.transcripts import load_transcripts
 
 from .mcp_servers import call, over_stdio
 from .model_server import Fault, ModelServer, noting, proposal, verdict
@@ -201,6 +202,7 @@ async def read_back(scene):
         "turn": await scene.tutor(THIN).submit(LEARNER, f"because of {MARKER} 1", key="turn-1"),
         "own turn": await scene.tutor(THIN).submit(LEARNER, f"{MARKER} again", key="own", reply=False),
         "concerns": await concerns(store=store),
+        "transcript": await load_transcripts(store, THIN.id, [LEARNER], 50),
         "why": await why(LEARNER, course=OPEN, store=store),
         "report": await report(course=OPEN, store=store),
         "export": sorted(re.findall(f'"[^"]*{MARKER}[^"]*"', json.dumps(await export_learner(LEARNER, store=store)))),
