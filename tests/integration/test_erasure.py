@@ -16,6 +16,7 @@ from backend import (
 )
 from backend.courses.course import Course, Problem, Topic
 from backend.reports import erase_learner, export_learner, override, set_teacher
+from backend.storage.encryption import new_key
 from tests.support.gates import gate, until_held_at_the_gate, until_waiting
 from tests.support.helpers import refused, studymate, unique
 from tests.support.learners import Student
@@ -216,3 +217,8 @@ async def test_erase_and_export_name_a_near_match(own_database):
         alike = erase_command("pupil-17")
         assert (alike.returncode, "Did you mean 'pupil-18'?" in alike.stdout) == (0, True)
         assert len(SessionMemory(store, "chat").messages()) == 1
+
+
+async def test_a_first_visit_with_a_key_begins_no_conversation(postgres_store, database_url, learner, model, configure):
+    configure(STUDYMATE_ENCRYPTION_KEY=new_key())
+    await test_a_first_visit_that_waits_for_a_model(postgres_store, database_url, learner, model)
