@@ -49,6 +49,8 @@ class Said:
     # `metadata["name"]`, or "".
     speaker: str
     text: str
+    # Whether a fork began with it.
+    is_copy: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,7 +161,7 @@ def _unindexed(page: dict[str, Any]) -> Unindexed:
         for _, position, _, *details in rows:
             if not details:
                 continue
-            role, at, speaker, content = details
+            role, at, speaker, content, is_copy = details
             text = CONTENT.decode(content, session_id)
             if not text:  # SQL cannot tell that an envelope is empty.
                 continue
@@ -170,6 +172,7 @@ def _unindexed(page: dict[str, Any]) -> Unindexed:
                 role=role,
                 at=at,
                 speaker=speaker or "",
+                is_copy=is_copy,
                 text=text,
             )
             messages.append(said)

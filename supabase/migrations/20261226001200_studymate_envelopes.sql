@@ -462,6 +462,11 @@ create or replace function public.studymate_events(
           and (p_detail or not a.correct or a.number = any (array(
             select answer from public.studymate_marks
             where user_id = learner and course_id = p_course_id and kind = 'wrong')))),
+      -- Answers whose message has been edited or deleted. Only a key and a model mark messages.
+      'changed', array(
+        select number from public.studymate_answers
+        where (p_detail or p_wrong_words) and user_id = learner and course_id = p_course_id
+          and (reworded or message_id is null and graded_by in ('key', 'model'))),
       'askings', array(
         select json_build_array(a.number, a.asked, question.content, coalesce(question.metadata ? 'posed', false))
         from public.studymate_answers a left join lateral (
@@ -497,6 +502,7 @@ create or replace function public.studymate_recent(
 ) returns json language plpgsql stable
 set search_path = '' set jit = off set enable_seqscan = off set enable_bitmapscan = off as $$
 declare
+  attachment_tokens constant integer := 800;  -- As in backend/storage/tokens.py.
   oldest bigint;
   positions bigint[] := '{}';
   spent bigint := 0;
@@ -505,22 +511,26 @@ begin
   if studymate_private.may_read(p_session_id, p_user_id) then
     for message in
       select position, role = 'tool' as is_tool,
-             4 + case when text ^@ chr(1) then studymate_private.plain_bytes(text) else octet_length(text) end / 4 as tokens
-      from public.chat_history, lateral (select case role when 'tool' then coalesce(item, '') else content end) as read (text)
-      where session_id = p_session_id and role <> 'system' order by position desc
+             case when content ^@ chr(1) then studymate_private.plain_bytes(content) else octet_length(content) end as text_bytes,
+             case when item is null then 0 else studymate_private.plain_bytes(item) end as item_bytes
+      from public.chat_history where session_id = p_session_id and role <> 'system' order by position desc
     loop
-      -- An item's JSON can be six times the size of what a model reads of it.
-      spent := spent + case when message.is_tool then message.tokens / 6 + 1 else message.tokens end;
+      spent := spent + case when message.is_tool then 2 else 4 + message.text_bytes / 4 end;
+      -- An item repeats the text, and its JSON can be six times the size of what a model reads of it.
+      -- However large the rest is, it may be one picture.
+      spent := spent + least(greatest(message.item_bytes - 6 * message.text_bytes - 512, 0) / 24, attachment_tokens);
       exit when spent > p_tokens and positions <> '{}';
       positions := positions || message.position;
     end loop;
     -- A tool's result is of no use without the call, which is among the items just before it.
     positions := positions || array(
       select position from (
-        select position, role, item from public.chat_history
+        select position, role, studymate_private.plain_bytes(item) as bytes,
+               lag(role, 1, 'tool') over (order by position desc) as next_role
+        from public.chat_history
         where session_id = p_session_id and position < positions[cardinality(positions)]
         order by position desc limit 16
-      ) before where role = 'tool' and studymate_private.plain_bytes(item) <= 65536);
+      ) before where (role = 'tool' or role = 'assistant' and next_role = 'tool') and bytes <= 65536);
     positions := positions || array(
       select position from public.chat_history where session_id = p_session_id and role = 'user'
       order by position desc limit 1);
@@ -543,7 +553,7 @@ begin
       ) m),
     'messages', array(
       select m from (
-        select id, position, serial, role, content, metadata, created_at, case when role = 'tool' then item end as item
+        select id, position, serial, role, content, metadata, created_at, item
         from public.chat_history where session_id = p_session_id and position = any (positions) order by position
       ) m));
 end $$;
@@ -563,6 +573,112 @@ begin
   return length(content) > 3 and strpos(title, content) > 0 or exists (
     select from generate_series(1, greatest(cardinality(words) - 2, 1)) as n
     where title <> '' and strpos(content, array_to_string(words[n:n + 2], ' ')) > 0);
+end $$;
+
+-- p_message, {role, content, item}, replaces the wording. p_metadata is merged. Returns the row.
+create or replace function studymate_private.update_message(
+  p_session_id text, p_message_id uuid, p_key text, p_message jsonb, p_metadata jsonb, p_user_id text,
+  p_as_learner boolean
+) returns json language plpgsql security definer set search_path = '' as $$
+declare
+  conversation public.chat_sessions := studymate_private.lock_to_edit(p_session_id, p_user_id, p_as_learner);
+  digest bytea := sha256(convert_to(concat('update ', p_message_id), 'UTF8'));
+  message public.chat_history;
+begin
+  select * into message from public.chat_history
+  where id = p_message_id and session_id = conversation.id for no key update;
+  if not found then
+    raise sqlstate 'PT404' using message = 'Message not found in this conversation';
+  end if;
+  if studymate_private.earlier_result(p_session_id, p_key, digest) is null then
+    if p_metadata is not null then
+      update public.chat_history
+      set metadata = case coalesce(jsonb_typeof(metadata), 'null') when 'object' then metadata when 'null' then '{}'
+                     else jsonb_build_object('value', metadata) end || p_metadata
+      where id = p_message_id returning * into message;
+      perform studymate_private.check_sizes('', null, message.metadata);
+    end if;
+    if p_message is not null then
+      if not p_message ? 'sealed_for' then
+        if conversation.is_encrypted then
+          raise sqlstate 'PT409' using message =
+            'This conversation is encrypted, so nothing was stored. Set STUDYMATE_ENCRYPTION_KEY.';
+        end if;
+        p_message := p_message || jsonb_build_object('content', studymate_private.escaped(p_message ->> 'content'));
+      end if;
+      update public.chat_history
+      set role = p_message ->> 'role', content = p_message ->> 'content', item = p_message ->> 'item'
+      where id = p_message_id;
+      -- guard_edit has dropped the item, which it takes to hold the old words.
+      update public.chat_history set item = p_message ->> 'item' where id = p_message_id returning * into message;
+      perform studymate_private.check_message(message, conversation, false);
+      update public.chat_sessions
+      set updated_at = clock_timestamp(), is_encrypted = case when p_message ? 'sealed_for' then true end
+      where id = p_session_id;
+    end if;
+    insert into public.studymate_receipts (session_id, key, digest, result) values (p_session_id, p_key, digest, '{}');
+  end if;
+  return json_build_object(
+    'id', message.id, 'position', message.position, 'serial', message.serial, 'role', message.role,
+    'content', message.content, 'metadata', message.metadata, 'created_at', message.created_at, 'item', message.item);
+end $$;
+
+-- Begins p_fork_id with a copy of a conversation up to the position p_until. A repeat changes nothing.
+-- p_messages, [{id, version, content, item}], is what studymate_transcript gave, with its text encoded for the fork.
+-- If that is out of date, nothing is stored and `forked` is false: words that have just been deleted must not return.
+create or replace function studymate_private.fork(
+  p_session_id text, p_fork_id text, p_until bigint, p_messages jsonb, p_title text, p_user_id text
+) returns json language plpgsql security definer set search_path = '' set jit = off as $$
+declare
+  source public.chat_sessions := studymate_private.lock_conversation(p_session_id, p_user_id, false);
+  digest bytea := sha256(convert_to(concat('fork ', p_until, ' ', p_session_id), 'UTF8'));
+  own_key text := encode(digest, 'hex');
+  fork public.chat_sessions;
+  copied record;
+begin
+  if source.id is null then
+    raise sqlstate 'PT404' using message = 'Conversation not found';
+  end if;
+  fork := studymate_private.lock_conversation(p_fork_id, source.user_id, true);
+  if studymate_private.earlier_result(p_fork_id, own_key, digest) is not null then
+    return json_build_object('forked', true);
+  elsif studymate_private.is_course(fork) then
+    raise sqlstate 'PT403' using message = 'A fork cannot be a course conversation';
+  elsif fork.id = source.id or fork.last_position > 0 or fork.user_id is distinct from source.user_id then
+    raise sqlstate 'PT409' using message = 'session_id names a conversation that is already in use';
+  end if;
+  perform studymate_private.check_sizes(m ->> 'content', m ->> 'item', null) from jsonb_array_elements(p_messages) as m;
+
+  perform set_config('studymate.numbered', 'on', true);
+  with copies as (
+    insert into public.chat_history (id, session_id, position, serial, role, content, metadata, item, created_at)
+    select gen_random_uuid(), p_fork_id, h.position,
+           case when fork.number is not null then nextval('public.studymate_message_serial') end,
+           h.role, m.content, h.metadata, m.item, h.created_at
+    from jsonb_to_recordset(p_messages) as m (id uuid, version text, content text, item text)
+    join public.chat_history h on h.id = m.id and h.xmin::text = m.version
+    where h.session_id = p_session_id and h.position <= p_until order by h.position
+    returning position, created_at
+  )
+  select count(*) as messages, coalesce(max(position), 0) as position, max(created_at) as at into copied from copies;
+  perform set_config('studymate.numbered', '', true);
+  if copied.messages <> jsonb_array_length(p_messages) then
+    raise sqlstate 'PT412';
+  end if;
+
+  update public.chat_sessions
+  set last_position = copied.position, copied_until = copied.position, updated_at = clock_timestamp(),
+      last_message_at = least(copied.at, clock_timestamp()),
+      is_encrypted = case when p_messages -> 0 ? 'sealed_for' then true else is_encrypted end,
+      title = coalesce(title, studymate_private.check_title(p_title))
+  where id = p_fork_id;
+  -- Notes are drawn from the originals.
+  insert into public.studymate_reflections values (p_fork_id, copied.position);
+  insert into public.studymate_receipts (session_id, key, digest, result) values (p_fork_id, own_key, digest, '{}');
+  return json_build_object('forked', true);
+exception
+  when sqlstate 'PT412' then
+    return json_build_object('forked', false);
 end $$;
 
 call studymate_private.suit_any_host();

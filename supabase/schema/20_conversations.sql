@@ -14,9 +14,11 @@ create table public.chat_sessions (
   created_at timestamptz not null default now(),
   updated_at timestamptz not null default now(),
   number bigint,
+  copied_until bigint,
   is_encrypted boolean
 ) with (fillfactor = 70);  -- Every append updates its row; spare room keeps that off the indexes.
 comment on column public.chat_sessions.course_id is 'Set on the conversation that the tutor keeps for one course.';
+comment on column public.chat_sessions.copied_until is 'In a fork, the messages up to this position are copies.';
 comment on column public.chat_sessions.is_encrypted is 'An encrypted message has been appended, so no plain one may be.';
 create index studymate_sessions_by_user on public.chat_sessions (user_id);
 create index studymate_sessions_by_course on public.chat_sessions (course_id) where course_id is not null;

@@ -57,7 +57,7 @@ def new_scene(postgres, model, configure):
 @pytest.fixture
 def dump(postgres):
     def dumped(url):
-        command = [postgres.binaries / "pg_dump", "--data-only", url]
+        command = [postgres.binaries / "pg_dump", "--data-only", "--exclude-schema=supabase_migrations", url]
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
     return dumped

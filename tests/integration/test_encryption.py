@@ -99,11 +99,18 @@ async def test_every_read_without_the_key_is_an_error_that_names_it(store, memor
 
 
 def test_an_encrypted_conversation_refuses_a_plain_message(memory, use_keys):
+    earlier = memory.store_message("user", "from before")
     use_keys(OLD)
     memory.store_message("user", "sealed")
+    fork = memory.fork()
     use_keys()
-    with refused("CONSTRAINT_VIOLATION", SETTING):
-        memory.store_message("user", "plain")
+    for write in (
+        lambda: memory.store_message("user", "plain"),
+        lambda: memory.update_message(earlier.id, "plain"),
+        lambda: fork.store_message("user", "plain"),
+    ):
+        with refused("CONSTRAINT_VIOLATION", SETTING):
+            write()
 
 
 @pytest.mark.parametrize("keys", [[], [NEW]], ids=["missing", "wrong"])
@@ -162,10 +169,12 @@ def test_text_that_looks_like_an_envelope_stays_text(backend, memory, learner, u
     texts = [envelope, "\x01" + envelope, "\x01sm1:", "\x01"]
     for text in texts:
         assert memory.store_message("user", text).content == text
+        assert memory.update_message(memory.messages()[-1].id, text + "!").content == text + "!"
+        assert memory.update_message(memory.messages()[-1].id, text).content == text
         assert LearnerMemory(backend.store, learner).remember(text).text == text
     direct = "insert into chat_history (session_id, role, content) values (%s, 'user', %s)"
     sql(backend.database_url, direct, [memory.session_id, envelope])
-    assert said(memory) == [*texts, envelope]
+    assert said(memory) == said(memory.fork()) == [*texts, envelope]
 
 
 def test_a_key_repeats_or_conflicts_whatever_it_was_first_stored_under(memory, use_keys):

@@ -84,6 +84,26 @@ async def _chatting(scene):
     await AsyncSessionMemory(scene.store, "chat").store_message("user", f"{MARKER.upper()} 🙂 " * 400)
 
 
+async def _editing(scene):
+    memory = scene.memory("edited")
+    picture = {"type": "image_url", "image_url": {"url": f"https://example.com/{MARKER}.png"}}
+    asking = {"id": "c", "type": "function", "function": {"name": "find", "arguments": json.dumps([MARKER])}}
+    *_, answer, last = memory.add(
+        [
+            {"role": "user", "content": [{"type": "text", "text": f"Is this a {MARKER}?"}, picture]},
+            {"role": "assistant", "content": None, "tool_calls": [asking]},
+            {"role": "tool", "tool_call_id": "c", "content": MARKER},
+            {"role": "assistant", "content": "No"},
+            {"role": "user", "content": f"Oh, {MARKER}"},
+        ],
+        key="added",
+    )
+    memory.update_message(answer.id, f"Yes, a {MARKER}", {"thumb": "up"})
+    memory.rename(f"A picture of {MARKER}")
+    memory.fork(at=last.position, session_id="forked")
+    memory.truncate(after=answer.position)
+
+
 async def _agents_sdk(scene):
     await StudyMateSession("agent", store=scene.store, user_id=LEARNER).add_items(
         [
@@ -163,6 +183,7 @@ async def _remembering(scene):
 
 WAYS_TO_SPEAK = (
     _chatting,
+    _editing,
     _agents_sdk,
     _envelopes,
     _sqlmodel,
@@ -191,6 +212,8 @@ async def read_back(scene):
         "search": scene.memory("chat").search(MARKER, 2),
         "repeat": scene.memory("chat").store_turn(f"My {MARKER} is ill", f"Poor {MARKER}", {"page": 1}, key="first"),
         "context": scene.memory("agent").context(max_tokens=300),
+        "edited": scene.memory("edited").context(max_tokens=3000)[-4:],
+        "forked": scene.memory("forked").context(max_tokens=3000)[-5:],
         "items": await StudyMateSession("agent", store=store, user_id=LEARNER).get_items(),
         "envelope": await ConversationMemoryManager(store).handle(request),
         "numbered": [message.content for message in await context_memory_agent.fetch_conversation_history(42)],
