@@ -7,7 +7,6 @@ from typing import TypeVar
 from ..checks import check_count, check_flag, check_id, check_text, check_time, invalid
 from ..courses.course import Course
 from ..db.connect import StoreLike, as_store
-from ..db.store import arun
 from ..errors import StudyMateError
 from ..llm.choice import LLM
 from ..llm.models import Model, resolve_model
@@ -16,7 +15,7 @@ from ..storage.concerns import Concern
 from ..storage.following import with_enrolment
 from ..storage.keys import change_key
 from ..storage.learner_record import Enrolment, LearnerRecord
-from ..storage.turns import Turn, say
+from ..storage.turns import Turn
 from ..teaching.tutor.alerting import OnConcern
 from ..teaching.tutor.context import tutor_context
 from ..teaching.tutor.exchange import Exchange
@@ -93,7 +92,7 @@ class Tutor:
         text, message_key = check_text(text, "text"), change_key(key)
 
         async def store(enrolment: Enrolment) -> None:
-            await arun(self._store, say(enrolment.user_id, enrolment.course.id, text, message_key))
+            await enrolment.say(text, message_key)
 
         await self._with_enrolment(user_id, store)
 

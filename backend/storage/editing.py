@@ -42,7 +42,9 @@ class Editor:
             transcript = yield from step(self._transcript(message_id=wanted))
             if transcript and transcript.rows:
                 reworded = redraft(transcript.rows[0], content)
-        arguments = self._change(message_id=wanted, message=reworded and encode_draft(reworded), metadata=merged)
+        arguments = self._change(
+            message_id=wanted, message=reworded and encode_draft(reworded, self._id), metadata=merged
+        )
         row = yield from step(Call("update_message", arguments, lambda row: decode_row(self._id, row), writes=True))
         return as_shown(row)
 
@@ -78,7 +80,7 @@ class Editor:
             until = max((row.position for row in transcript.rows), default=0)
         copies = []
         for row in transcript.rows:
-            text = encode_draft(Draft(role=row.role, content=row.content, item=row.item))
+            text = encode_draft(Draft(role=row.role, content=row.content, item=row.item), fork_id)
             copies.append(text | {"id": row.id, "version": transcript.versions[row.id]})
         title = encode_title(transcript.title, fork_id)
         arguments = {**self._scope, "fork_id": fork_id, "until": until, "messages": copies, "title": title}

@@ -1,6 +1,5 @@
 """Messages sent to the tutor, and what came of them."""
 
-import hashlib
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,9 +7,9 @@ from ..courses.course import Image
 from ..db.store import Call
 from ..grading.concerns import ConcernKind
 from ..learning.lesson import Lesson
-from . import _message_text
-from ._shapes import MessageText, as_json, read
-from .erasure import unless_erased
+from ._message_text import CONTENT
+from ._private_fields import TURNS
+from ._shapes import as_json, read
 
 ActionName = Literal["question_user", "teach_concept", "inject_failure", "evaluate_answer"]
 
@@ -75,7 +74,7 @@ class WaitingMessage:
 
     message_id: str
     position: int
-    text: MessageText
+    text: str
     at: float
     # How many problems had been posed when it arrived.
     posed: int
@@ -105,35 +104,26 @@ class WaitingLearner:
 class _TurnRow:
     message_id: str
     result: dict[str, Any] | None
-    reply: MessageText | None
+    reply: str | None
 
 
 def waiting_learners() -> Call[list[WaitingLearner]]:
     return Call("waiting_learners", {}, lambda rows: read(list[WaitingLearner], rows))
 
 
-def say(user_id: str, course_id: str, text: str, key: str) -> Call[object]:
-    """An app may well give its reply the key of the message that it answers, so the two are kept apart."""
-    own_key = f"say-{hashlib.sha256(key.encode()).hexdigest()}"
-    arguments = {"user_id": user_id, "course_id": course_id, "text": _message_text.encode(text), "key": own_key}
-    return Call("say", arguments, dict, writes=True, before_repeat=unless_erased(user_id))
-
-
-def encode_result(turn: Turn, *, with_reply: bool = False) -> dict[str, Any]:
+def encode_result(turn: Turn, user_id: str, *, with_reply: bool = False) -> dict[str, Any]:
     """The reply is left out where it is a message of the conversation."""
     result: dict[str, Any] = as_json(turn)
-    del result["reply"]
-    if with_reply:
-        result["reply"] = _message_text.encode(turn.reply)
-    return result
+    if not with_reply:
+        del result["reply"]
+    return dict(TURNS.convert("encode", {"result": result}, user_id)["result"])
 
 
-def decode_submission(stored: object) -> Submission:
-    row = read(_TurnRow, stored)
-    result, reply = row.result or {}, row.reply
+def decode_submission(stored: dict[str, Any], user_id: str, session_id: str) -> Submission:
+    row = read(_TurnRow, TURNS.convert("decode", stored, user_id))
+    result, turn = row.result or {}, None
     if "reply" in result:
-        reply = _message_text.decode(result["reply"])
-    turn = None
-    if result and reply is not None:
-        turn = read(Turn, result | {"reply": reply})
+        turn = read(Turn, result)
+    elif result and row.reply is not None:
+        turn = read(Turn, result | {"reply": CONTENT.decode(row.reply, session_id)})
     return Submission(message_id=row.message_id, turn=turn)

@@ -72,13 +72,22 @@ begin
       perform studymate_private.check_sizes('', null, message.metadata);
     end if;
     if p_message is not null then
+      if not p_message ? 'sealed_for' then
+        if conversation.is_encrypted then
+          raise sqlstate 'PT409' using message =
+            'This conversation is encrypted, so nothing was stored. Set STUDYMATE_ENCRYPTION_KEY.';
+        end if;
+        p_message := p_message || jsonb_build_object('content', studymate_private.escaped(p_message ->> 'content'));
+      end if;
       update public.chat_history
       set role = p_message ->> 'role', content = p_message ->> 'content', item = p_message ->> 'item'
       where id = p_message_id;
       -- guard_edit has dropped the item, which it takes to hold the old words.
       update public.chat_history set item = p_message ->> 'item' where id = p_message_id returning * into message;
       perform studymate_private.check_message(message, conversation, false);
-      update public.chat_sessions set updated_at = clock_timestamp() where id = p_session_id;
+      update public.chat_sessions
+      set updated_at = clock_timestamp(), is_encrypted = case when p_message ? 'sealed_for' then true end
+      where id = p_session_id;
     end if;
     insert into public.studymate_receipts (session_id, key, digest, result) values (p_session_id, p_key, digest, '{}');
   end if;
@@ -231,6 +240,7 @@ begin
   update public.chat_sessions
   set last_position = copied.position, copied_until = copied.position, updated_at = clock_timestamp(),
       last_message_at = least(copied.at, clock_timestamp()),
+      is_encrypted = case when p_messages -> 0 ? 'sealed_for' then true else is_encrypted end,
       title = coalesce(title, studymate_private.check_title(p_title))
   where id = p_fork_id;
   -- Notes are drawn from the originals.

@@ -17,8 +17,9 @@ declare
 begin
   if studymate_private.may_read(p_session_id, p_user_id) then
     for message in
-      select position, role = 'tool' as is_tool, octet_length(content) as text_bytes,
-             coalesce(octet_length(item), 0) as item_bytes
+      select position, role = 'tool' as is_tool,
+             case when content ^@ chr(1) then studymate_private.plain_bytes(content) else octet_length(content) end as text_bytes,
+             case when item is null then 0 else studymate_private.plain_bytes(item) end as item_bytes
       from public.chat_history where session_id = p_session_id and role <> 'system' order by position desc
     loop
       spent := spent + case when message.is_tool then 2 else 4 + message.text_bytes / 4 end;
@@ -31,7 +32,7 @@ begin
     -- A tool's result is of no use without the call, which is among the items just before it.
     positions := positions || array(
       select position from (
-        select position, role, octet_length(item) as bytes,
+        select position, role, studymate_private.plain_bytes(item) as bytes,
                lag(role, 1, 'tool') over (order by position desc) as next_role
         from public.chat_history
         where session_id = p_session_id and position < positions[cardinality(positions)]
@@ -44,7 +45,7 @@ begin
     positions := positions || array(
       select position from (
         select position, row_number() over (order by position) = 1 as is_first,
-               sum(4 + octet_length(content) / 4) over (order by position desc) as tokens_from_here
+               sum(4 + studymate_private.plain_bytes(content) / 4) over (order by position desc) as tokens_from_here
         from public.chat_history where session_id = p_session_id and role = 'system'
       ) instructions where is_first or tokens_from_here <= p_tokens);
   end if;
