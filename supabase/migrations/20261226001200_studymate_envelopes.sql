@@ -630,12 +630,14 @@ create or replace function studymate_private.fork(
   p_session_id text, p_fork_id text, p_until bigint, p_messages jsonb, p_title text, p_user_id text
 ) returns json language plpgsql security definer set search_path = '' set jit = off as $$
 declare
-  source public.chat_sessions := studymate_private.lock_conversation(p_session_id, p_user_id, false);
+  source public.chat_sessions;
   digest bytea := sha256(convert_to(concat('fork ', p_until, ' ', p_session_id), 'UTF8'));
   own_key text := encode(digest, 'hex');
   fork public.chat_sessions;
   copied record;
 begin
+  perform studymate_private.wait_for_erasure(user_id) from public.chat_sessions where id = p_session_id;
+  source := studymate_private.lock_conversation(p_session_id, p_user_id, false);
   if source.id is null then
     raise sqlstate 'PT404' using message = 'Conversation not found';
   end if;

@@ -86,10 +86,17 @@ def test_every_public_class_and_call_has_a_docstring():
     assert [path for path, call in surface.public_calls() if not has_one(call)] == []
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere_and_every_setting_is_described():
     for page in PAGES:
-        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name}: {target}"
+            assert not anchor or anchor in anchors(linked), f"{page.name}: {target}#{anchor}"
     source = "".join(file.read_text() for file in (ROOT / "backend").rglob("*.py"))
     settings = set(re.findall(r'"((?:STUDYMATE|SUPABASE|OPENAI|GEMINI|GOOGLE|NEON)_[A-Z_]+)"', source))
     assert {name for name in settings if name not in (ROOT / "docs" / "settings.md").read_text()} == set()
