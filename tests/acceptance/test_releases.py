@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from backend import SessionMemory, Tutor, connect, decide_next_lesson
+from backend import SessionMemory, Tutor, connect, decide_next_lesson, load_course
 from backend.db.migrate import migrate, migration_files
 from backend.integrations.openai_agents import StudyMateSession
 from backend.reports import import_learner, why
@@ -14,6 +14,7 @@ from backend.storage.encryption import encrypt_store, new_key
 from tests.support.full_record import THIN
 from tests.support.helpers import DATA
 from tests.support.programs import ROOT, require
+from tests.support.release_fixture import EVES_KEY
 from tests.support.servers import sql
 
 RELEASES = sorted(file.stem for file in (DATA / "releases").glob("*.dump"))
@@ -30,24 +31,24 @@ def rows_by_table(url, columns=None):
     }
 
 
-async def check_ana_carries_on(url, course, model):
+async def check_learner_carries_on(name, url, course, model):
     with connect(url) as store:
-        notes = SessionMemory(store, "notes-ana", user_id="ana")
+        notes = SessionMemory(store, f"notes-{name}", user_id=name)
         assert notes.store_turn("Zoë 🙂", "Hello", {"n": [1.5, None]}, key="first") == notes.messages()
         assert notes.store_message("user", "new").position == 3
-        assert (await StudyMateSession("agent-ana", store=store).get_items())[0]["call_id"] == "c"
-        lesson = await decide_next_lesson("ana", "addition", store=store, llm=False)
+        assert (await StudyMateSession(f"agent-{name}", store=store).get_items())[0]["call_id"] == "c"
+        lesson = await decide_next_lesson(name, "addition", store=store, llm=False)
         assert (lesson.understanding, lesson.misconceptions) == (25, ["miscounts by one"])
         tutor = Tutor(course, store=store, llm=False)
-        assert (await tutor.submit("ana", "32", key="slip")).lesson.misconceptions == ["forgets to carry"]
-        helped = await tutor.submit("ana", "84")
+        assert (await tutor.submit(name, "32", key="slip")).lesson.misconceptions == ["forgets to carry"]
+        helped = await tutor.submit(name, "84")
         assert (helped.correct, helped.lesson.understanding) == (True, 25)
-        assert (await tutor.progress("ana"))["counting"].status == "mastered"
-        assert (await why("ana", topic="counting", course=course, store=store))["topics"][0]["overrides"][0][
+        assert (await tutor.progress(name))["counting"].status == "mastered"
+        assert (await why(name, topic="counting", course=course, store=store))["topics"][0]["overrides"][0][
             "why"
         ] == "a slip"
         model.script = json.dumps({"is_answer": True, "correct": True, "misconception": "", "feedback": ""})
-        assert "That's right" in (await Tutor(THIN, store=store, llm=model.client("openai")).resume("ana")).reply
+        assert "That's right" in (await Tutor(THIN, store=store, llm=model.client("openai")).resume(name)).reply
 
 
 @pytest.mark.parametrize("release", RELEASES or ["missing"])
@@ -61,10 +62,11 @@ async def test_a_released_database_opens_whole(release, database_url, empty_data
         "a released migration changed"
     )
     columns, before = rows_by_table(empty_database)
-    assert all(before.values())
+    # A row there would have the store refuse Ana's plain words.
+    assert {table for table, rows in before.items() if not rows} <= {"studymate_keys"}
     migrate(empty_database)
     assert rows_by_table(empty_database, columns)[1] == before
-    await check_ana_carries_on(empty_database, course, model)
+    await check_learner_carries_on("ana", empty_database, course, model)
 
 
 @pytest.mark.parametrize("release", RELEASES or ["missing"])
@@ -75,14 +77,27 @@ async def test_a_released_database_can_be_encrypted(release, database_url, empty
     with connect(empty_database) as store:
         assert encrypt_store(store).done
     assert not re.search("Zoë|miscounts|a slip", str(rows_by_table(empty_database)))
-    await check_ana_carries_on(empty_database, course, model)
+    await check_learner_carries_on("ana", empty_database, course, model)
 
 
 @pytest.mark.parametrize("release", RELEASES or ["missing"])
 async def test_a_released_export_is_restored(release, own_database, course, model):
     with connect(own_database) as store:
         await import_learner(DATA / "releases" / f"{release}.json", store=store)
-    await check_ana_carries_on(own_database, course, model)
+    await check_learner_carries_on("ana", own_database, course, model)
+
+
+@pytest.mark.parametrize("release", [release for release in RELEASES if release != "0.1.0"] or ["missing"])
+async def test_a_released_databases_encrypted_rows_and_saved_course_open(
+    release, database_url, empty_database, course, model, configure
+):
+    sql(empty_database, (DATA / "releases" / f"{release}.dump").read_bytes())
+    migrate(empty_database)
+    assert sql(empty_database, "select from chat_history where session_id = 'notes-eve' and content = 'Hello'") == []
+    configure(STUDYMATE_ENCRYPTION_KEY=EVES_KEY)
+    await check_learner_carries_on("eve", empty_database, course, model)
+    with connect(empty_database) as store:
+        assert (await load_course("fractions", store=store)).topics[0].problems[0].answers == ("4",)
 
 
 def test_the_workflow_passes_actionlint():
