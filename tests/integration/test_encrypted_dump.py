@@ -1,6 +1,7 @@
 """With a key, everything works as it does without one, and a dump of the database holds no learner's words."""
 
 import base64
+import hashlib
 import re
 import subprocess
 from contextlib import ExitStack
@@ -38,6 +39,10 @@ VISIBLE = {
     "studymate_reserved_prefixes": "prefix",
     "studymate_keys": "id state",
 }
+# Of courses, and of operations such as "rename".
+DIGESTS_OF_NO_WORDS = """
+    select digest from studymate_outlines
+    union select encode(digest, 'hex') from studymate_receipts where json_typeof(result) <> 'array'"""
 
 
 @pytest.fixture
@@ -81,6 +86,7 @@ async def test_every_feature_works_alike_and_the_dump_holds_no_word_or_digest(ne
     assert [name for name, picture in expected.items() if MARKER not in picture] == []
     only_digests = {"studymate_receipts", "studymate_enrolments"}
     plain_dump = dump(plain_url)
+    assert hashlib.sha256(f"{LEARNER} has a {MARKER}".encode()).hexdigest() in digests(plain_dump)
     assert tables_with_marker(plain_dump) == {table.name for table in TABLES} - only_digests
 
     configure(STUDYMATE_ENCRYPTION_KEY=new_key())
@@ -90,8 +96,7 @@ async def test_every_feature_works_alike_and_the_dump_holds_no_word_or_digest(ne
         assert await read_back(scene) == expected
         dumped = dump(url)
         assert tables_with_marker(dumped) == set()
-        of_courses = {digest for (digest,) in sql(url, "select digest from studymate_outlines")}
-        assert digests(dumped) & digests(plain_dump) == of_courses
+        assert digests(dumped) & digests(plain_dump) <= {digest for (digest,) in sql(url, DIGESTS_OF_NO_WORDS)}
         assert encrypt_store(scene.store).rows == 0
 
 

@@ -99,7 +99,7 @@ async def _editing(scene):
         key="added",
     )
     memory.update_message(answer.id, f"Yes, a {MARKER}", {"thumb": "up"})
-    memory.rename(f"A picture of {MARKER}")
+    memory.rename(f"Is this a {MARKER}")
     memory.fork(at=last.position, session_id="forked")
     memory.truncate(after=answer.position)
 
