@@ -201,7 +201,7 @@ def test_other_failures_have_the_same_form(serve, configure, empty_database, cap
             assert error_of(client.get("/v1/crash")) == (500, "INTERNAL_ERROR")
 
 
-@pytest.mark.parametrize("name", ["sums.yaml", "sums", "ABSOLUTE"])
+@pytest.mark.parametrize("name", ["only-a-file.yaml", "only-a-file", "ABSOLUTE"])
 def test_a_course_is_never_a_path(serve, write, name):
     """The server's folder holds that very file, and the caller has every right."""
     file = write(name, (DATA / "course.yaml").read_text().replace("id: sums", f"id: {unique('file')}"))
