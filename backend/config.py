@@ -40,6 +40,7 @@ class Settings:
     gemini: ProviderSettings
     embeddings: str | None
     embedding_model: str | None
+    encryption_key: str | None
     _home: str | None
     # A course file, or a saved course's id.
     course: str | None
@@ -86,6 +87,7 @@ class Settings:
             ),
             embeddings=first_set("STUDYMATE_EMBEDDINGS"),
             embedding_model=first_set("STUDYMATE_EMBEDDING_MODEL"),
+            encryption_key=first_set("STUDYMATE_ENCRYPTION_KEY"),
             _home=first_set("STUDYMATE_HOME"),
             course=first_set("STUDYMATE_COURSE"),
             help_text=first_set("STUDYMATE_HELP_TEXT"),

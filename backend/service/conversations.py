@@ -3,8 +3,8 @@
 from uuid import NAMESPACE_OID, uuid4, uuid5
 
 from ..checks import check_id
-from ..db.steps import run_steps
-from ..db.store import Call, Store, run
+from ..db.steps import Steps, run_steps, step
+from ..db.store import Store, run
 from ..errors import StudyMateError
 from ..storage.chat_messages import as_shown, draft_chat
 from ..storage.conversations import Conversation, ConversationRow, Page, is_course_conversation_id, list_conversations
@@ -70,11 +70,11 @@ class Conversations:
         run(self._store, self._editor(conversation_id).delete())
 
     def history(self, conversation_id: str, limit: int, before: int | None = None) -> list[MessageRow]:
-        return self._rows(self._conversation(conversation_id).page(limit, before=before), _not_found())
+        return self._rows(step(self._conversation(conversation_id).page(limit, before=before)), _not_found())
 
     def history_if_owned(self, conversation_id: str, user_id: str | None, limit: int) -> list[MessageRow]:
         conversation = Conversation(conversation_id, self._caller.acting_for(user_id), field="conversation_id")
-        return self._rows(conversation.page(limit), unauthorized())
+        return self._rows(step(conversation.page(limit)), unauthorized())
 
     def search(self, conversation_id: str, query: str, limit: int) -> list[MessageRow]:
         return self._rows(self._conversation(conversation_id).search(query, limit), _not_found())
@@ -93,8 +93,8 @@ class Conversations:
         self.describe(conversation_id)
         return Editor(self._conversation(conversation_id), as_learner=not self._caller.is_trusted)
 
-    def _rows(self, call: Call[Page], if_unknown: StudyMateError) -> list[MessageRow]:
-        page = run(self._store, call)
+    def _rows(self, steps: Steps[Page], if_unknown: StudyMateError) -> list[MessageRow]:
+        page = run_steps(self._store, steps)
         if not page.found:
             raise if_unknown
         return page.rows

@@ -6,7 +6,9 @@ from typing import Literal
 
 from ..db.store import Call
 from ..grading.concerns import ConcernKind
-from ._shapes import MessageText, read
+from ._message_text import CONTENT
+from ._private_fields import CONCERNS, Row
+from ._shapes import read
 
 RaisedBy = Literal["rules", "model"]
 
@@ -28,7 +30,7 @@ class Concern:
     learner: str
     course: str
     kind: ConcernKind
-    text: MessageText | None
+    text: str | None
     at: datetime
     message_id: str | None
     session_id: str | None
@@ -50,7 +52,8 @@ def open_concerns(course_id: str | None) -> Call[list[Concern]]:
 
 def resolve(concern_id: str, *, by: str, why: str) -> Call[bool]:
     """Whether there is such a concern."""
-    return Call("resolve_concern", {"id": concern_id, "by": by, "why": why}, lambda reply: reply["found"], writes=True)
+    arguments = CONCERNS.convert("encode", {"id": concern_id, "by": by, "why": why})
+    return Call("resolve_concern", arguments, lambda reply: reply["found"], writes=True)
 
 
 def claim_untold(user_id: str, course_id: str) -> Call[list[Concern]]:
@@ -62,5 +65,7 @@ def mark_told(concern_id: str) -> Call[object]:
     return Call("concern_told", {"id": concern_id}, dict, writes=True)
 
 
-def _concerns(rows: object) -> list[Concern]:
-    return read(list[Concern], rows)
+def _concerns(rows: list[Row]) -> list[Concern]:
+    return [
+        read(Concern, row | {"text": row["text"] and CONTENT.decode(row["text"], row["session_id"])}) for row in rows
+    ]

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..grading.concerns import ConcernKind
-from ._shapes import MessageText
 
 # Answer keys and a model each keep their own place, so that a model can later read what the keys could not.
 ReadBy = Literal["key", "model"]
@@ -20,7 +19,7 @@ class TranscriptLine:
     position: int
     role: str
     # Both ends of it, if it is long.
-    content: MessageText
+    content: str
     at: float
     to_read: bool = False
     # The problem that its metadata says it asks.
@@ -35,7 +34,7 @@ class UnscreenedMessage:
     id: str
     position: int
     # The whole of it.
-    content: MessageText
+    content: str
     # It is a concern already.
     is_raised: bool | None
 

@@ -72,13 +72,22 @@ begin
       perform studymate_private.check_sizes('', null, message.metadata);
     end if;
     if p_message is not null then
+      if not p_message ? 'sealed_for' then
+        if conversation.is_encrypted then
+          raise sqlstate 'PT409' using message =
+            'This conversation is encrypted, so nothing was stored. Set STUDYMATE_ENCRYPTION_KEY.';
+        end if;
+        p_message := p_message || jsonb_build_object('content', studymate_private.escaped(p_message ->> 'content'));
+      end if;
       update public.chat_history
       set role = p_message ->> 'role', content = p_message ->> 'content', item = p_message ->> 'item'
       where id = p_message_id;
       -- guard_edit has dropped the item, which it takes to hold the old words.
       update public.chat_history set item = p_message ->> 'item' where id = p_message_id returning * into message;
       perform studymate_private.check_message(message, conversation, false);
-      update public.chat_sessions set updated_at = clock_timestamp() where id = p_session_id;
+      update public.chat_sessions
+      set updated_at = clock_timestamp(), is_encrypted = case when p_message ? 'sealed_for' then true end
+      where id = p_session_id;
     end if;
     insert into public.studymate_receipts (session_id, key, digest, result) values (p_session_id, p_key, digest, '{}');
   end if;
@@ -190,12 +199,14 @@ create function studymate_private.fork(
   p_session_id text, p_fork_id text, p_until bigint, p_messages jsonb, p_title text, p_user_id text
 ) returns json language plpgsql security definer set search_path = '' set jit = off as $$
 declare
-  source public.chat_sessions := studymate_private.lock_conversation(p_session_id, p_user_id, false);
+  source public.chat_sessions;
   digest bytea := sha256(convert_to(concat('fork ', p_until, ' ', p_session_id), 'UTF8'));
   own_key text := encode(digest, 'hex');
   fork public.chat_sessions;
   copied record;
 begin
+  perform studymate_private.wait_for_erasure(user_id) from public.chat_sessions where id = p_session_id;
+  source := studymate_private.lock_conversation(p_session_id, p_user_id, false);
   if source.id is null then
     raise sqlstate 'PT404' using message = 'Conversation not found';
   end if;
@@ -229,6 +240,7 @@ begin
   update public.chat_sessions
   set last_position = copied.position, copied_until = copied.position, updated_at = clock_timestamp(),
       last_message_at = least(copied.at, clock_timestamp()),
+      is_encrypted = case when p_messages -> 0 ? 'sealed_for' then true else is_encrypted end,
       title = coalesce(title, studymate_private.check_title(p_title))
   where id = p_fork_id;
   -- Notes are drawn from the originals.
