@@ -1,5 +1,6 @@
 """How much a problem looks like an example, whatever their numbers."""
 
+import math
 import re
 from itertools import pairwise
 
@@ -10,13 +11,11 @@ _LOOKED_AT_CHARS = 4000
 
 
 def likeness(problem: Problem, example: str) -> float:
-    """From 0 to 1: the share of the problem's pairs of words and signs that the example has too."""
+    """From 0 to 1: the cosine between their sets of neighbouring words and signs."""
     own, shown = _pairs(problem.prompt), _pairs(example)
-    if not own:
+    if not own or not shown:
         return 0.0
-    shared = len(own & shown)
-    # The second term puts first, of two that fit inside the example, the one that covers more of it.
-    return 0.9 * shared / len(own) + 0.1 * shared / len(own | shown)
+    return len(own & shown) / math.sqrt(len(own) * len(shown))
 
 
 def _pairs(text: str) -> set[tuple[str, str]]:

@@ -73,7 +73,7 @@ async def test_a_released_database_opens_whole(release, database_url, empty_data
 async def test_a_released_database_can_be_encrypted(release, database_url, empty_database, course, model, configure):
     sql(empty_database, (DATA / "releases" / f"{release}.dump").read_bytes())
     migrate(empty_database)
-    configure(STUDYMATE_ENCRYPTION_KEY=new_key())
+    configure(STUDYMATE_ENCRYPTION_KEY=f"{new_key()},{EVES_KEY}")
     with connect(empty_database) as store:
         assert encrypt_store(store).done
     assert not re.search("Zoë|miscounts|a slip", str(rows_by_table(empty_database)))
@@ -93,7 +93,7 @@ async def test_a_released_databases_encrypted_rows_and_saved_course_open(
 ):
     sql(empty_database, (DATA / "releases" / f"{release}.dump").read_bytes())
     migrate(empty_database)
-    assert sql(empty_database, "select from chat_history where session_id = 'notes-eve' and content = 'Hello'") == []
+    assert sql(empty_database, "select session_id from chat_history where content = 'Hello'") == [("notes-ana",)]
     configure(STUDYMATE_ENCRYPTION_KEY=EVES_KEY)
     await check_learner_carries_on("eve", empty_database, course, model)
     with connect(empty_database) as store:
