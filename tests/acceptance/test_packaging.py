@@ -52,7 +52,7 @@ def test_the_installed_command_runs_the_demo_and_writes_a_report(source, tmp_pat
     assert "studymate-memory[web]" in subprocess.run([studymate, "serve"], capture_output=True, text=True).stderr
     if source == "wheel":
         run(UV, "pip", "install", "--python", "elsewhere", "-c", ROOT / "requirements.txt", f"{package}[web]")
-        assert run(studymate.with_name("python"), "-c", ASK_FOR_PAGES, STUDYMATE_HOME=str(home)).endswith("{200}\n")
+        assert run(studymate.with_name("python"), "-c", ASK_FOR_PAGES, STUDYMATE_HOME=str(home)).startswith("{200}\n")
     check_both_names(tmp_path / "elsewhere" / "bin", tmp_path, types=source == "wheel")
 
 
