@@ -15,7 +15,7 @@ from tests.support.programs import ROOT
 from tests.support.servers import Postgres, sql
 
 from . import callers, commands, console, encryption, growth, marking, peers, recall, recall_times, stalls
-from .measure import markdown_table
+from .measure import markdown_table, print_misses
 
 _PEERS = ("openai-agents", "langchain-postgres", "llama-index-storage-chat-store-postgres", "mem0ai", "langgraph")
 
@@ -38,6 +38,7 @@ async def main(parts):
             comparison, results = await peers.run(postgres, ROOT / "docs" / "images" / "benchmark.png")
         for part in (growth, encryption, callers, commands, console, stalls):
             if not parts or part.__name__.endswith(tuple(parts)):
+                print(f"Measuring {part.__name__}", flush=True)
                 results += await part.run(postgres)
         if not parts or "recall" in parts:
             recalls, recall_results = await recall.run(postgres)
@@ -48,9 +49,10 @@ async def main(parts):
             "# Benchmark results\n\nWritten by `make bench`. The method is in [benchmark.md](benchmark.md).\n\n"
             f"{_machine(postgres)}.\n\n{comparison}\n\n![The times above, as bars](images/benchmark.png)\n\n"
             f"{recalls}\n\n"
-            f"{markdown_table(('Measure', 'Result', 'Target', ''), (result.row for result in results))}\n"
+            f"{markdown_table(('Measure', 'Result'), (result.row for result in results))}\n"
         )
     print(page)
+    print_misses(results)
     if not parts:
         (ROOT / "docs" / "benchmark-results.md").write_text(page)
 

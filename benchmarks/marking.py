@@ -13,7 +13,7 @@ from tests.support.helpers import DATA, REAL_DATA
 from tests.support.marking import fairness, mark, mathdial_rows, read_rows, table_rows
 from tests.support.programs import ROOT
 
-from .measure import Result, markdown_table
+from .measure import Result, markdown_table, print_misses
 
 _PAGE = ROOT / "docs" / "marking.md"
 _WRITTEN_PART = re.compile(r"(?<=<!-- benchmark -->\n).*(?=<!-- /benchmark -->)", re.S)
@@ -46,24 +46,16 @@ print(time.process_time() - started)
 """
 
 
-def _share(value, at_least=None, at_most=None):
-    if at_least is not None:
-        return f"{value:.1f}% ({at_least:g}% at least{'' if value >= at_least else ', **missed**'})"
-    if at_most is not None:
-        return f"{value:.1f}% ({at_most:g}% at most{'' if value <= at_most else ', **missed**'})"
-    return f"{value:.1f}%"
-
-
 def _row(name, rows, accepted=None, marked_wrong=None, passed=None):
     marked = fairness(rows)
-    return (
-        name,
-        f"{len(rows):,}",
-        _share(marked.right_accepted, at_least=accepted),
-        _share(marked.right_marked_wrong, at_most=marked_wrong),
-        _share(marked.wrong_passed, at_most=passed),
-        _share(marked.wrong_marked_wrong),
-    )
+    shares = [
+        Result(f"{name}, right accepted", marked.right_accepted, "%", at_least=accepted),
+        Result(f"{name}, right marked wrong", marked.right_marked_wrong, "%", at_most=marked_wrong),
+        Result(f"{name}, wrong passed", marked.wrong_passed, "%", at_most=passed),
+        Result(f"{name}, wrong marked wrong", marked.wrong_marked_wrong, "%"),
+    ]
+    print_misses(shares)
+    return name, f"{len(rows):,}", *(f"{share.value:.1f}%" for share in shares)
 
 
 def _seconds(work, *arguments):
@@ -106,7 +98,8 @@ def _tables():
         ),
     ]
     machine = f"{os.cpu_count()} cores ({platform.machine()}), {platform.system()}, Python {platform.python_version()}"
-    speeds = markdown_table(("Processor time", "Result", "Target", ""), (result.row for result in times))
+    speeds = markdown_table(("Processor time", "Result"), (result.row for result in times))
+    print_misses(times)
     return f"\n{markdown_table(header, marks)}\n\n{speeds}\n\n{machine}.\n\n"
 
 

@@ -30,6 +30,13 @@ class Result:
         return None
 
 
+def print_misses(results):
+    """Targets are for whoever runs the benchmark. The docs hold only what was measured."""
+    for result in results:
+        if result.missed_target:
+            print(f"MISSED {': '.join(result.row)}, where the target is {result.missed_target}")
+
+
 def markdown_table(header, rows):
     return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows))
 
