@@ -37,6 +37,8 @@ class GivenAnswer:
     key: list[str]
     # None for an imported answer, and once its message has been pruned.
     words: str | None
+    # Its message was edited or deleted after it was marked.
+    words_changed: bool
     # The choice that a bare letter stands for.
     chose: str | None
     correct: bool
@@ -164,6 +166,7 @@ def _given(topic: Topic, first: Answer, correction: Mark | None, pupil: Pupil, e
         question=asking.text(problem),
         key=list(problem.answers) if problem else [],
         words=words,
+        words_changed=first.number in events.changed_words,
         chose=chosen_text(problem, words) if problem and words and asking.asks(problem) else None,
         correct=answer.correct,
         helped=answer.helped,

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.async_api import expect
 
-from backend import Course, LearnerMemory, load_course
+from backend import Course, LearnerMemory, SessionMemory, load_course
 from backend.banks.importing import template
 from backend.reports import concerns, list_classes, set_teacher, why
 from tests.acceptance.test_signing_in import sign_in
@@ -162,6 +162,17 @@ async def test_what_happened_with_this_learner_by_keyboard_alone(school, console
     assert (await student.resume()).problem.id.startswith("shape")
     story = await why(school.ana, course=school.course, store=school.store)
     assert {change["by"] for topic in story["topics"] for change in topic["overrides"]} == {school.tess}
+
+
+async def test_an_answer_that_was_edited_after_it_was_marked_says_so(school, console):
+    student = school.student(school.ana)
+    await say(student, "6")
+    lesson = SessionMemory(school.store, student.turn.session_id)
+    [answer] = [message for message in lesson.messages() if message.role == "user"]
+    lesson.update_message(answer.id, "5")
+    page = await console(school.tess)
+    await page.goto(page.url.rstrip("/") + f"/learners/{school.ana}")
+    await shows(page, "The words were changed or deleted after they were marked", "#conversation")
 
 
 async def test_a_long_course_lists_first_the_topic_that_a_learner_is_on(web, postgres_store):
