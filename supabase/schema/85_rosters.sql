@@ -67,6 +67,7 @@ $$;
 create function public.studymate_set_members(p_course_id text, p_class_name text, p_learners jsonb, p_replace boolean)
 returns json language plpgsql set search_path = '' as $$
 begin
+  perform studymate_private.wait_for_erasure(learner) from jsonb_object_keys(p_learners) as learner;
   perform pg_advisory_xact_lock(hashtextextended('rosters ' || p_course_id, 0));
   delete from public.studymate_class_members
   where p_replace and course_id = p_course_id and class_name = p_class_name and not p_learners ? user_id;

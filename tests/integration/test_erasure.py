@@ -15,7 +15,7 @@ from backend import (
     record_answer,
 )
 from backend.courses.course import Course, Problem, Topic
-from backend.reports import erase_learner, export_learner, override, set_teacher
+from backend.reports import erase_learner, export_learner, override, set_roster, set_teacher
 from backend.storage.encryption import new_key
 from tests.support.gates import gate, until_held_at_the_gate, until_waiting
 from tests.support.helpers import refused, studymate, unique
@@ -195,6 +195,18 @@ async def test_a_first_write_that_is_under_way_is_erased_too(own_database, write
             await until_waiting(own_database, "wait_event_type = 'Lock'")
         await writing
         assert (await erasing)[table] == 1
+    assert tables_with(own_database, "lily-ann") == []
+
+
+async def test_a_roster_that_is_being_saved_is_erased_from_too(own_database):
+    with connect(own_database) as store:
+        with gate(own_database, "insert on studymate_class_members"):
+            saving = asyncio.ensure_future(set_roster("7B", {"lily-ann": "Lily"}, course=ESSAY, store=store))
+            await until_held_at_the_gate(own_database)
+            erasing = asyncio.ensure_future(erase_learner("lily-ann", store=store))
+            await until_waiting(own_database, "wait_event_type = 'Lock'")
+        await saving
+        assert (await erasing)["studymate_class_members"] == 1
     assert tables_with(own_database, "lily-ann") == []
 
 
