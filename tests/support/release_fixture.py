@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+from unittest import mock
 
 from backend import Course, __version__, connect, save_course
 from backend.db.store import Call, arun
@@ -29,14 +30,15 @@ async def write_fixtures(postgres, model):
     shutil.copy(DATA / "surface.txt", f"{name}.surface.txt")
     with connect(url) as store:
         await fill_record(store, "ana", 42, Course.load(DATA / "course.yaml"), model)
+        with mock.patch.dict(os.environ, STUDYMATE_ENCRYPTION_KEY=EVES_KEY):
+            await fill_record(store, "eve", 43, Course.load(DATA / "course.yaml"), model)
+        # Weights change which problem comes next, so both learners are taught before any are adopted.
         difficulties = {"addition": {"topic": 0.5, "questions": {"add-1": 1.0}}}
         fitted = {"course_id": "sums", "version": 1, "weights": DEFAULT_WEIGHTS, "difficulties": difficulties}
         await arun(store, Call("adopt_weights", fitted))
         await export_learner("ana", store=store, out=f"{name}.json")
         await save_course(Course.load(ROOT / "examples" / "fractions.yaml"), store=store)
         await arun(store, set_reserved("reserved_", is_reserved=True))
-        os.environ["STUDYMATE_ENCRYPTION_KEY"] = EVES_KEY
-        await fill_record(store, "eve", 43, Course.load(DATA / "course.yaml"), model)
     dump = subprocess.check_output([postgres.binaries / "pg_dump", "--no-owner", "--column-inserts", url], text=True)
     with open(f"{name}.dump", "w") as file:  # Without psql's own commands, any driver can restore it.
         file.write(re.sub(r"(?m)^(\\(un)?restrict |-- Dumped |SET transaction_timeout).*\n", "", dump))
