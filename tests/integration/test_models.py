@@ -100,7 +100,7 @@ async def test_a_function_is_given_instructions_quoted_data_and_a_schema_of_its_
         assert await atool_selector("my words", llm=llm) == CHOSEN
     assert len(calls) == 3
     for instructions, data, fields in calls:
-        assert (data["latest_learner_message"], fields) == ("my words", {"reasoning", "action"})
+        assert (data["latest_learner_message"], fields) == ("my words", {"reasoning", "action", "concern"})
         assert "my words" not in instructions
 
 
@@ -136,7 +136,7 @@ def test_the_anthropic_example(model):
     command = (ROOT / "examples" / "anthropic_model.py", "my words")
     model.script = [Fault("cut_short", GOOD.replace("Worth", "Cut")), GOOD, busy]
     assert python(*command, env=model.settings("anthropic")).stdout == f"{CHOSEN}\n"
-    assert model.seen[0].fields == {"reasoning", "action"}
+    assert model.seen[0].fields == {"reasoning", "action", "concern"}
     assert model.seen[0].data["latest_learner_message"] == "my words"
     assert "HTTP 529 (overloaded_error)" in python(*command, env=model.settings("anthropic")).stdout
     assert len(model.seen) == 4
