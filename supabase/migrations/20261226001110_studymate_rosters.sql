@@ -36,24 +36,31 @@ create policy readers on public.studymate_class_members for select using (
     and (course_id, class_name) in (select course_id, class_name from public.studymate_class_teachers));
 
 -- A teacher of a class reads what a teacher of its course does, but only of the learners on its roster.
--- The first test of a learner is implied by the second. It lets an index find the rows.
+-- Each table's one policy is replaced with a wider one, since Supabase's advisors warn of two.
 do $$
 declare
-  taught constant text := '
+  own constant text := 'user_id = (select studymate_private.signed_in_user())';
+  whole_course constant text := 'course_id = any (array(select course_id from public.studymate_teachers))';
+  their_course constant text := 'course_id = any (array(select course_id from public.studymate_class_teachers))';
+  rosters constant text := '
     from public.studymate_class_members m join public.studymate_class_teachers t using (course_id, class_name)';
-  of_their_learners constant text := format(
-    'user_id = any (array(select m.user_id %1$s)) and (user_id, course_id) in (select m.user_id, m.course_id %1$s)', taught);
-  of_their_course constant text := 'course_id = any (array(select course_id from public.studymate_class_teachers))';
+  -- The first test is implied by the second. It lets an index find the rows.
+  their_learners constant text := format(
+    'user_id = any (array(select m.user_id %1$s)) and (user_id, course_id) in (select m.user_id, m.course_id %1$s)', rosters);
   t record;
 begin
   for t in
-    select unnest(names) as name, readers from (values
-      (array['chat_sessions', 'studymate_enrolments', 'studymate_progress', 'studymate_answers', 'studymate_marks',
-             'studymate_decisions', 'studymate_concerns'], of_their_learners),
-      (array['studymate_weights', 'studymate_difficulties', 'studymate_courses'], of_their_course)
-    ) as kinds (names, readers)
+    select unnest(names) as name, policy, array_to_string(readers, ' or ') as readers from (values
+      (array['chat_sessions'], 'own_or_taught', array[own, whole_course, their_learners]),
+      (array['studymate_enrolments', 'studymate_progress', 'studymate_answers', 'studymate_marks', 'studymate_decisions'],
+       'readers', array[own, whole_course, their_learners]),
+      (array['studymate_concerns'], 'readers', array[whole_course, their_learners]),
+      (array['studymate_weights', 'studymate_difficulties'], 'readers', array[whole_course, their_course]),
+      (array['studymate_courses'], 'teachers', array[whole_course, their_course])
+    ) as kinds (names, policy, readers)
   loop
-    execute format('create policy class_teachers on public.%I for select using (%s)', t.name, t.readers);
+    execute format('drop policy if exists %I on public.%I', t.policy, t.name);
+    execute format('create policy %I on public.%I for select using (%s)', t.policy, t.name, t.readers);
   end loop;
 end $$;
 
