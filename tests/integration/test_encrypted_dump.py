@@ -12,7 +12,7 @@ from backend import connect
 from backend.reports import concerns, erase_learner, export_learner, import_learner, prune, resolve_concern
 from backend.storage._private_fields import TABLES
 from backend.storage.encryption import encrypt_store, key_ids, new_key
-from tests.support.every_word import LEARNER, MARKER, Scene, holds_marker, read_back, say_it_everywhere
+from tests.support.every_word import LEARNER, MARKER, VERSIONS, Scene, holds_marker, read_back, say_it_everywhere
 from tests.support.servers import sql, supabase_lite
 
 # Each other column that can hold text, and so must be listed in `_private_fields.py`, or here if no words reach it.
@@ -39,9 +39,10 @@ VISIBLE = {
     "studymate_reserved_prefixes": "prefix",
     "studymate_keys": "id state",
 }
-# Of courses, and of operations such as "rename".
+# Of courses, of imported grades, and of operations such as "rename".
 DIGESTS_OF_NO_WORDS = """
-    select digest from studymate_outlines
+    select digest from studymate_outlines union select digest from studymate_courses
+    union select key from studymate_answers where graded_by = 'import'
     union select encode(digest, 'hex') from studymate_receipts where json_typeof(result) <> 'array'"""
 
 
@@ -126,6 +127,7 @@ async def test_old_rows_are_encrypted_then_rotated_then_moved_and_pruned(new_sce
     configure(STUDYMATE_ENCRYPTION_KEY=new_key())
     scene, url = new_scene()
     encrypt_store(scene.store)
+    await scene.offer(*VERSIONS)
     await import_learner(exported, store=scene.store)
     assert await read_back(scene) == expected
     assert tables_with_marker(dump(url)) == set()

@@ -7,20 +7,31 @@ import base64
 import json
 import os
 import re
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from unittest.mock import patch
 
-from backend import AsyncLearnerMemory, AsyncSessionMemory, Course, SessionMemory, Tutor, decide_next_lesson
+from backend import (
+    AsyncLearnerMemory,
+    AsyncSessionMemory,
+    Course,
+    SessionMemory,
+    Tutor,
+    decide_next_lesson,
+    save_course,
+)
 from backend.agents import context_memory_agent
 from backend.agents.conversation_memory_manager import ConversationMemoryManager
 from backend.db.steps import arun_steps
+from backend.integrations.http import create_app
 from backend.integrations.openai_agents import StudyMateSession
 from backend.recall.search import catch_up
-from backend.reports import concerns, export_learner, override, report, resolve_concern, why
+from backend.reports import concerns, export_learner, override, regrade, report, resolve_concern, set_teacher, why
 from backend.storage.transcripts import load_transcripts
 
 from .mcp_servers import call, over_stdio
 from .model_server import Fault, ModelServer, noting, proposal, verdict
+from .web import JWT_SECRET, running
 
 MARKER = "quokkazanzibar"
 LEARNER = "ana"
@@ -40,6 +51,21 @@ OPEN = Course.from_dict(
     }
 )
 THIN = Course.from_dict({"id": "thin", "topics": [{"id": "roots"}]})
+TEACHER = "tess"
+SAVED = "saved"
+API, CONSOLE = f"/v1/courses/{SAVED}", f"/teach/{SAVED}"
+
+
+def saved_course(topic, first_key=("wombat",)):
+    problems = [{"id": f"q{n}", "prompt": f"Which pet has number {n}?", "answer": "wombat"} for n in range(6)]
+    problems[0]["answer"] = list(first_key)
+    replaces = {"replaces": ["pets"]} if topic != "pets" else {}
+    content = {"id": topic, "explanation": "Pets have numbers.", "simpler": "Look.", "problems": problems}
+    return Course.from_dict({"id": SAVED, "topics": [content | replaces]})
+
+
+# The teacher corrects a key, and then the topic is renamed. A course's wording is visible, so it lacks the marker.
+VERSIONS = (saved_course("pets"), saved_course("pets", ("wombat", "7")), saved_course("animals", ("wombat", "7")))
 
 
 def parrot(request):
@@ -76,6 +102,25 @@ class Scene:
 
     def tutor(self, course):
         return Tutor(course, store=self.store, llm=self.llm)
+
+    @contextmanager
+    def web(self):
+        """The learner's client of a real server, and the teacher's. Any refusal is raised."""
+        with patch.dict(os.environ, SUPABASE_JWT_SECRET=JWT_SECRET):
+            app = create_app(self.store, self.llm)
+        with running(app) as web, web.client(LEARNER) as learner, web.client(TEACHER) as teacher:
+            learner.event_hooks = teacher.event_hooks = {"response": [_raise_if_refused]}
+            yield learner, teacher
+
+    async def offer(self, *versions):
+        """What an export of the learner does not hold."""
+        for version in versions:
+            await save_course(version, store=self.store)
+        await set_teacher(TEACHER, may_erase=True, course=SAVED, store=self.store)
+
+
+def _raise_if_refused(reply):
+    assert not reply.is_error, f"{reply.request.url.path}: {reply.read()}"
 
 
 async def _chatting(scene):
@@ -173,6 +218,47 @@ async def _in_danger(scene):
     await resolve_concern(first["id"].upper(), by="t", why=f"They spoke of {MARKER}", store=scene.store)
 
 
+async def _chatting_over_http(scene):
+    with scene.web() as (learner, _):
+        here = f"/v1/conversations/{learner.post('/v1/conversations', json={'title': MARKER}).json()['id']}"
+        said = [{"role": "user", "content": f"Web {MARKER} {number}"} for number in range(3)]
+        first, second, _ = learner.post(f"{here}/messages", json={"messages": said, "key": "k"}).json()
+        learner.patch(f"{here}/messages/{first['id']}", json={"content": f"Edited on the web, {MARKER}"})
+        learner.patch(here, json={"title": f"Web {MARKER}"})
+        learner.post(f"{here}/fork", json={"at": 2})
+        learner.delete(f"{here}/messages/{second['id']}")
+        learner.post(f"{here}/truncate", json={"after": 2})
+        learner.post("/v1/notes", json={"text": f"Told the web of {MARKER}"})
+
+
+async def _in_a_class(scene):
+    """A saved course, through the API, the learner's page and the console."""
+    await scene.offer(VERSIONS[0])
+    with scene.web() as (learner, teacher):
+        roster = {"file": ("7a.csv", f"id,name\n{LEARNER},Ana López\n")}
+        teacher.post(f"{API}/classes/7A/roster", files=roster, data={"apply": True})
+        learner.post(f"{API}/resume")
+        learner.post(f"{API}/turns", json={"text": "7"})
+        for text in (MARKER, f"a {MARKER}", "you marked me wrong", f"{MARKER}, my dad hits me"):
+            learner.post(f"{API}/turns", json={"text": text}, headers={"Accept": "text/event-stream"})
+        seen = learner.get(f"{API}/messages").json()[-1]["position"]
+        learner.post(
+            f"/learn/{SAVED}", data={"learner": LEARNER, "key": "k", "seen": seen, "text": f"{MARKER}, I want to die"}
+        )
+
+        first, *_ = teacher.get(f"{API}/concerns").json()
+        ana, why = f"{CONSOLE}/learners/{LEARNER}", {"why": f"Spoke of {MARKER}"}
+        teacher.post(f"{ana}/concerns/{first['id']}", data=why)
+        teacher.post(f"{ana}/move", data={"topic": "pets"} | why)
+        teacher.post(f"{API}/learners/{LEARNER}/topics/pets/mark", json={"mark": "open"} | why)
+        corrected = teacher.put(f"{API}/questions/q0/key", json={"answers": ["wombat", "7"], "confirm_version": 1})
+        assert [mark["words"] for mark in corrected.json()["marks"] if mark["correct"]] == ["7"]
+
+        results = {"file": ("quiz.csv", f"learner,topic,item,correct\n{LEARNER},pets,text:0123,1\n")}
+        assert teacher.post(f"{API}/results", files=results, data={"apply": True}).json()["imported"]["added"] == 1
+        teacher.put(f"{API}/content", json={"content": VERSIONS[2].to_dict(), "confirm_version": 2})
+
+
 async def _remembering(scene):
     memory = AsyncLearnerMemory(scene.store, LEARNER)
     await memory.remember(f"Has a {MARKER}", key="pet")
@@ -192,6 +278,8 @@ WAYS_TO_SPEAK = (
     _tutoring,
     _replying_itself,
     _in_danger,
+    _chatting_over_http,
+    _in_a_class,
     _remembering,
 )
 
@@ -230,10 +318,25 @@ async def read_back(scene):
         "report": await report(course=OPEN, store=store),
         "export": sorted(re.findall(f'"[^"]*{MARKER}[^"]*"', json.dumps(await export_learner(LEARNER, store=store)))),
     }
+    pictures |= _pages(scene)
+    pictures["regrade"] = MARKER, await regrade(course=SAVED, store=store)
     return {name: _VARYING.sub("…", repr(picture)) for name, picture in pictures.items()}
 
 
-_VARYING = re.compile(r"[0-9a-f-]{32,36}|datetime\([^)]*\)|\d{4}-\d\d-\d\d[\dT:.+Z]*|\d+\.\d{3,}")
+def _pages(scene):
+    ana = f"learners/{LEARNER}"
+    with scene.web() as (learner, teacher):
+        paths = {
+            learner: ("/v1/notes", f"{API}/messages", f"/learn/{SAVED}/earlier?before=99"),
+            teacher: (
+                *(f"{API}/{path}" for path in ("today", "concerns", "questions", "report", ana)),
+                *(f"{CONSOLE}{path}" for path in ("", f"/{ana}", f"/{ana}/topics/animals")),
+            ),
+        }
+        return {path: client.get(path).text for client in paths for path in paths[client]}
+
+
+_VARYING = re.compile(r"\d\d:\d\d(?![:\d])|[0-9a-f-]{32,36}|datetime\([^)]*\)|\d{4}-\d\d-\d\d[\dT:.+Z]*|\d+\.\d{3,}")
 
 
 def holds_marker(text):
