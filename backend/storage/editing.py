@@ -14,6 +14,8 @@ from .keys import change_key
 from .messages import Draft, Message, MessageRow, decode_row, encode_draft
 
 _MOST_FORK_ATTEMPTS = 5
+# A repeat of a fork is known by its `until`, which therefore must not depend on how long the conversation is by then.
+_EVERY_POSITION = 2**53 - 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +79,7 @@ class Editor:
     def _copy(self, transcript: _Transcript, until: int | None, fork_id: str) -> Call[bool]:
         """False, with nothing stored, if a message has changed since it was read."""
         if until is None:
-            until = max((row.position for row in transcript.rows), default=0)
+            until = _EVERY_POSITION
         copies = []
         for row in transcript.rows:
             text = encode_draft(Draft(role=row.role, content=row.content, item=row.item), fork_id)

@@ -268,3 +268,11 @@ def test_the_service_holds_a_caller_to_the_same_rules(backend, learner):
     for change in service_changes(trusted):
         change()
     assert own.of_user(None, 10) == []
+
+
+def test_a_fork_of_everything_can_be_repeated_after_the_conversation_has_gone_on(store):
+    memory, fork_id = SessionMemory(store, unique("chat")), unique("fork")
+    memory.store_turn("q", "a")
+    copies = memory.fork(session_id=fork_id).messages()
+    memory.store_message("user", "later")
+    assert memory.fork(session_id=fork_id).messages() == copies
