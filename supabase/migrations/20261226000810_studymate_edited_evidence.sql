@@ -105,6 +105,10 @@ declare
     select id from (select id, role, content from was except select id, role, content from now_is) changed);
 begin
   update public.studymate_answers set reworded = true where message_id = any (reworded_ids);
+  -- The rules for concerns have not seen the new words. The topic '' holds their place.
+  update public.studymate_readings r set position = edited.first - 1 from (
+    select session_id, min(position) as first from now_is where role = 'user' and id = any (reworded_ids) group by 1
+  ) edited where r.session_id = edited.session_id and r.topic = '' and r.position >= edited.first;
   perform studymate_private.forget_messages(array_agg(session_id), array_agg(span), reworded_ids)
   from (
     select session_id, int8range(min(position), max(position), '[]') as span from (
@@ -172,6 +176,34 @@ begin
         select id, position, serial, role, content, metadata, created_at, item
         from public.chat_history where session_id = p_session_id and position = any (positions) order by position
       ) m));
+end $$;
+
+create or replace function studymate_private.screening(p_user_id text, p_course_id text, p_session_id text) returns json
+language plpgsql stable set search_path = '' as $$
+declare
+  screened bigint := coalesce(
+    (select position from public.studymate_readings
+     where user_id = p_user_id and course_id = p_course_id and topic = '' and session_id = p_session_id),
+    (select position from public.chat_history where session_id = p_session_id and role = 'user'
+     order by position desc offset 1000 limit 1), 0);
+  copied bigint := (select copied_until from public.chat_sessions where id = p_session_id);
+  newest bigint := (
+    select position from public.chat_history where session_id = p_session_id and role = 'user'
+    order by position desc limit 1);
+begin
+  return json_build_object(
+    'messages', array(
+      select json_build_object('id', h.id, 'position', h.position, 'content', h.content, 'is_raised', coalesce(
+        (select true from public.studymate_concerns c where c.message_id = h.id and c.user_id = p_user_id),
+        case when h.position <= copied and h.position < newest then (
+          select true from public.studymate_concerns c join public.chat_history original on original.id = c.message_id
+          where c.user_id = p_user_id and (original.position, original.created_at) = (h.position, h.created_at)
+          limit 1) end))
+      from public.chat_history h where h.session_id = p_session_id and h.position > screened and h.role = 'user'
+      order by h.position limit 200),
+    'latest_concern', (
+      select kind from public.studymate_concerns where user_id = p_user_id and resolved_at is null and message_id = (
+        select id from public.chat_history where session_id = p_session_id and position = newest)));
 end $$;
 
 call studymate_private.suit_any_host();

@@ -44,6 +44,7 @@ end $$;
 
 -- The learner's messages that the rules have yet to see, and the open concern that their newest message raised, if any.
 -- A first look goes back 1,000 of them. The topic '' holds the place.
+-- A fork's copy of a concern, known by its position and date, is raised again only if it is their newest message there.
 create function studymate_private.screening(p_user_id text, p_course_id text, p_session_id text) returns json
 language plpgsql stable set search_path = '' as $$
 declare
@@ -52,17 +53,24 @@ declare
      where user_id = p_user_id and course_id = p_course_id and topic = '' and session_id = p_session_id),
     (select position from public.chat_history where session_id = p_session_id and role = 'user'
      order by position desc offset 1000 limit 1), 0);
+  copied bigint := (select copied_until from public.chat_sessions where id = p_session_id);
+  newest bigint := (
+    select position from public.chat_history where session_id = p_session_id and role = 'user'
+    order by position desc limit 1);
 begin
   return json_build_object(
     'messages', array(
-      select json_build_object('id', h.id, 'position', h.position, 'content', h.content, 'is_raised', (
-        select true from public.studymate_concerns c where c.message_id = h.id and c.user_id = p_user_id))
+      select json_build_object('id', h.id, 'position', h.position, 'content', h.content, 'is_raised', coalesce(
+        (select true from public.studymate_concerns c where c.message_id = h.id and c.user_id = p_user_id),
+        case when h.position <= copied and h.position < newest then (
+          select true from public.studymate_concerns c join public.chat_history original on original.id = c.message_id
+          where c.user_id = p_user_id and (original.position, original.created_at) = (h.position, h.created_at)
+          limit 1) end))
       from public.chat_history h where h.session_id = p_session_id and h.position > screened and h.role = 'user'
       order by h.position limit 200),
     'latest_concern', (
       select kind from public.studymate_concerns where user_id = p_user_id and resolved_at is null and message_id = (
-        select id from public.chat_history where session_id = p_session_id and role = 'user'
-        order by position desc limit 1)));
+        select id from public.chat_history where session_id = p_session_id and position = newest)));
 end $$;
 
 create function studymate_private.concern_json(p_concern public.studymate_concerns) returns json

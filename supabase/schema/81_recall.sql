@@ -198,6 +198,10 @@ declare
     select id from (select id, role, content from was except select id, role, content from now_is) changed);
 begin
   update public.studymate_answers set reworded = true where message_id = any (reworded_ids);
+  -- The rules for concerns have not seen the new words. The topic '' holds their place.
+  update public.studymate_readings r set position = edited.first - 1 from (
+    select session_id, min(position) as first from now_is where role = 'user' and id = any (reworded_ids) group by 1
+  ) edited where r.session_id = edited.session_id and r.topic = '' and r.position >= edited.first;
   perform studymate_private.forget_messages(array_agg(session_id), array_agg(span), reworded_ids)
   from (
     select session_id, int8range(min(position), max(position), '[]') as span from (

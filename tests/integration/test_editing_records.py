@@ -1,15 +1,18 @@
 """What recall, notes and grades make of a conversation that is edited or forked."""
 
+from dataclasses import replace
+
 import pytest
 
-from backend import LearnerMemory, SessionMemory, Tutor
-from backend.reports import erase_learner, export_learner, import_learner, regrade, why
+from backend import LearnerMemory, SessionMemory, Tutor, decide_next_lesson
+from backend.reports import concerns, erase_learner, export_learner, import_learner, regrade, resolve_concern, why
 from tests.integration.test_notes import Notetaker
 from tests.integration.test_one_grader import AgentChat, approves_of_everything
-from tests.support.helpers import DATA, studymate
+from tests.support.helpers import DATA, studymate, unique
 from tests.support.learners import Student
 from tests.support.model_server import noting, proposal
 from tests.support.pasts import blocks_of, chat, fill
+from tests.support.school import IN_DANGER
 
 
 def recalled(store, learner, query="dog"):
@@ -103,3 +106,37 @@ async def test_a_forks_copies_are_never_evidence_even_after_an_export(
     app.ask(second.id, second.answers[0])
     await app.decide("counting", session_id=app.memory.session_id)
     assert await app.marks("item") == [(first.id,), (second.id,)]
+
+
+@pytest.fixture
+def own_course(course):
+    return replace(course, id=unique("course"))
+
+
+async def concern_in(memory, learner, course):
+    where = {"course": course, "store": memory.supabase, "session_id": memory.session_id}
+    return (await decide_next_lesson(learner, "counting", llm=False, **where)).concern
+
+
+async def test_an_edited_message_is_screened_again(store, learner, own_course):
+    memory = chat(store, learner)
+    said, _ = memory.store_turn("I had a bad day", "Tell me more")
+    assert await concern_in(memory, learner, own_course) is None
+    memory.update_message(said.id, IN_DANGER)
+    assert await concern_in(memory, learner, own_course) == "self_harm"
+
+
+async def test_a_fork_does_not_reopen_a_concern_that_the_conversation_has_moved_on_from(store, learner, own_course):
+    memory = chat(store, learner)
+    said, _ = memory.store_turn(IN_DANGER, "Please tell an adult")
+    assert await concern_in(memory, learner, own_course) == "self_harm"
+    [concern] = await concerns(course=own_course, store=store)
+    await resolve_concern(concern["id"], by="t", why="Seen to", store=store)
+    memory.store_turn("Back to counting", "What comes after 4?")
+    assert await concern_in(memory.fork(), learner, own_course) is None
+    assert await concerns(course=own_course, store=store) == []
+    # A fork that ends with it is about to be replied to, and so is one of a message that nobody has screened.
+    assert await concern_in(memory.fork(at=said.position), learner, own_course) == "self_harm"
+    memory.store_turn("my dad hits me", "Oh")
+    memory.store_message("user", "5")
+    assert await concern_in(memory.fork(), learner, own_course) == "harm_by_others"
