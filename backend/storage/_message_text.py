@@ -80,6 +80,9 @@ class _Wording(Codec):
 
 
 class _QuestionId(Codec):
+    def is_stored_as_it_is(self, text: str) -> bool:
+        return not text.startswith((_QUESTION_DIGEST, MARK))
+
     def _is_private(self, text: str) -> bool:
         return text.startswith(_QUESTION_DIGEST)
 

@@ -29,7 +29,7 @@ def renew(table: Table, keys: Keys, *, user_id: str | None = None) -> Steps[Tall
         wanted = {"after": after, "done": keys.prefix, "user_id": user_id}
         page: Row = yield from step(Call("stored_text", layout | wanted, bulk=user_id is None))
         changes = _changes(table, page["rows"], tally)
-        replaced = yield from _replace(layout, changes)
+        replaced = yield from _replace(layout | {"ids": list(keys.by_id)}, changes)
         tally.renewed += replaced
         tally.missed += len(changes) - replaced
         after = page["last"]

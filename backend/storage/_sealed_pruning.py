@@ -17,7 +17,8 @@ _SHORTEST_QUOTED_MESSAGE = 4
 def prepare_to_prune(older_than_days: float) -> Steps[None]:
     yield from _drop_quoting_titles(older_than_days)
     keys = current_keys()
-    if keys and not (yield from step(store_key())).covers_all:
+    # With several keys set, a rotation may have begun that the store has yet to hear of.
+    if keys and (len(keys.by_id) > 1 or not (yield from step(store_key())).covers_all):
         # SQL finds each copy of a misconception by its stored form, so they must all be under one key.
         for table in (ANSWERS, MARKS, TURNS):
             yield from renew(table, keys)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..courses.uncharted import AnyCourse
 from ..db.store import Call, Store, arun
 from ..errors import StudyMateError
+from ._message_text import QUESTION_ID
 from ._shapes import as_json, read
 from .keys import change_key
 
@@ -54,7 +55,8 @@ class Upload:
         self._is_listed = True
 
     async def send(self, answers_by_learner: dict[str, list[UploadedAnswer]]) -> None:
-        await self._send(self._pieces, answers_by_learner)
+        stored = {learner: [_encoded(each, learner) for each in own] for learner, own in answers_by_learner.items()}
+        await self._send(self._pieces, stored)
         self._pieces += 1
 
     async def _send(self, piece: int, learners: dict[str, list[UploadedAnswer]]) -> None:
@@ -84,3 +86,10 @@ class Upload:
 
     async def discard(self) -> None:
         await arun(self._store, Call("discard_upload", {"import_id": self._id}, writes=True))
+
+
+def _encoded(answer: UploadedAnswer, user_id: str) -> UploadedAnswer:
+    # A log has so many answers that only those with something to encode are made again.
+    if answer.item is None or QUESTION_ID.is_stored_as_it_is(answer.item):
+        return answer
+    return answer._replace(item=QUESTION_ID.encode(answer.item, user_id))

@@ -246,7 +246,12 @@ begin
   if length(p_title) > (case when studymate_private.is_sealed(p_title) then 5500 else 1000 end) then
     raise sqlstate 'PT400' using message = 'title is longer than the limit of 1,000 characters';
   end if;
-  perform studymate_private.lock_conversation(p_session_id, p_user_id, true);
+  if (studymate_private.lock_conversation(p_session_id, p_user_id, true)).is_encrypted
+    and not studymate_private.is_sealed(p_title)
+  then
+    raise sqlstate 'PT409' using message =
+      'This conversation is encrypted, so nothing was stored. Set STUDYMATE_ENCRYPTION_KEY.';
+  end if;
   update public.chat_sessions set title = p_title where id = p_session_id and title is null and p_title is not null;
 end $$;
 
@@ -681,6 +686,25 @@ begin
 exception
   when sqlstate 'PT412' then
     return json_build_object('forked', false);
+end $$;
+
+create or replace function studymate_private.rename(
+  p_session_id text, p_key text, p_title text, p_user_id text, p_as_learner boolean
+) returns json language plpgsql security definer set search_path = '' as $$
+declare
+  conversation public.chat_sessions := studymate_private.lock_to_edit(p_session_id, p_user_id, p_as_learner);
+  digest bytea := sha256('rename');
+begin
+  if conversation.id is null then
+    raise sqlstate 'PT404' using message = 'Conversation not found';
+  elsif conversation.is_encrypted and not studymate_private.is_sealed(p_title) then
+    raise sqlstate 'PT409' using message =
+      'This conversation is encrypted, so nothing was stored. Set STUDYMATE_ENCRYPTION_KEY.';
+  elsif studymate_private.earlier_result(p_session_id, p_key, digest) is null then
+    update public.chat_sessions set title = studymate_private.check_title(p_title) where id = p_session_id;
+    insert into public.studymate_receipts (session_id, key, digest, result) values (p_session_id, p_key, digest, '{}');
+  end if;
+  return '{}';
 end $$;
 
 call studymate_private.suit_any_host();

@@ -281,7 +281,12 @@ begin
   if length(p_title) > (case when studymate_private.is_sealed(p_title) then 5500 else 1000 end) then
     raise sqlstate 'PT400' using message = 'title is longer than the limit of 1,000 characters';
   end if;
-  perform studymate_private.lock_conversation(p_session_id, p_user_id, true);
+  if (studymate_private.lock_conversation(p_session_id, p_user_id, true)).is_encrypted
+    and not studymate_private.is_sealed(p_title)
+  then
+    raise sqlstate 'PT409' using message =
+      'This conversation is encrypted, so nothing was stored. Set STUDYMATE_ENCRYPTION_KEY.';
+  end if;
   update public.chat_sessions set title = p_title where id = p_session_id and title is null and p_title is not null;
 end $$;
 

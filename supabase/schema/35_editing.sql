@@ -153,6 +153,9 @@ declare
 begin
   if conversation.id is null then
     raise sqlstate 'PT404' using message = 'Conversation not found';
+  elsif conversation.is_encrypted and not studymate_private.is_sealed(p_title) then
+    raise sqlstate 'PT409' using message =
+      'This conversation is encrypted, so nothing was stored. Set STUDYMATE_ENCRYPTION_KEY.';
   elsif studymate_private.earlier_result(p_session_id, p_key, digest) is null then
     update public.chat_sessions set title = studymate_private.check_title(p_title) where id = p_session_id;
     insert into public.studymate_receipts (session_id, key, digest, result) values (p_session_id, p_key, digest, '{}');

@@ -203,11 +203,19 @@ end $$;
 
 -- p_rows each have the columns p_key, the `xmin` that came with them, and new values for some of p_columns.
 -- A row that has changed since, or is locked, is left. `replaced` is null if a new value is not unique.
-create function public.studymate_replace_text(p_table text, p_key jsonb, p_columns jsonb, p_rows jsonb) returns json
-language plpgsql set search_path = '' set jit = off set enable_seqscan = off as $$
+-- p_ids are the caller's keys. They are held to demand_key's rule here, since its triggers do not watch every column.
+create function public.studymate_replace_text(p_table text, p_key jsonb, p_columns jsonb, p_rows jsonb, p_ids jsonb)
+returns json language plpgsql set search_path = '' set jit = off set enable_seqscan = off as $$
 declare
   replaced bigint;
 begin
+  perform pg_advisory_xact_lock_shared(hashtextextended('studymate sealed writes', 0));
+  perform from public.studymate_keys where state = 'current' and not p_ids ? id or state = 'retired' and id = p_ids ->> 0;
+  if found then
+    raise sqlstate 'PT409' using message = format(
+      'This store is encrypted, so nothing was stored. STUDYMATE_ENCRYPTION_KEY must begin with the key %s.',
+      public.studymate_current_key() ->> 'id');
+  end if;
   -- The words stay the same, so the triggers that follow an edit must not fire.
   perform set_config('studymate.renewing', 'on', true);
   execute format(

@@ -4,6 +4,7 @@ import asyncio
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import psycopg
 import pytest
@@ -13,12 +14,14 @@ from sqlmodel.ext.asyncio.session import AsyncSession
 
 from backend import LearnerMemory, SessionMemory, Tutor, connect, decide_next_lesson
 from backend.agents.context_memory_agent import Message
-from backend.db.store import run
+from backend.analytics.importing import import_answers, plan_import
+from backend.db.store import Call, run
 from backend.integrations.openai_agents import StudyMateSession
-from backend.reports import export_learner, import_learner, prune
+from backend.reports import export_learner, import_learner, override, prune
 from backend.storage import _renewing
 from backend.storage.conversations import Conversation
 from backend.storage.encryption import encrypt_store, key_ids, new_key
+from backend.storage.events import load_events
 from tests.support.helpers import refused, studymate, unique
 from tests.support.learners import Student
 from tests.support.model_server import sums_teacher
@@ -31,6 +34,12 @@ OLD, NEW = new_key(), new_key()
 @pytest.fixture
 def use_keys(configure):
     return lambda *keys: configure(STUDYMATE_ENCRYPTION_KEY=",".join(keys))
+
+
+@pytest.fixture
+def course(course):
+    """With an id of its own, since other tests read whole classes of the shared store without a key."""
+    return replace(course, id=unique("course"))
 
 
 @pytest.fixture
@@ -260,13 +269,13 @@ def test_a_run_that_is_stopped_goes_on_where_it_was(own_store, own_database, use
     fill = "insert into chat_history (session_id, role, content) select 'c', 'user', n from generate_series(1, 1200) n"
     sql(own_database, fill)
     use_keys(OLD)
-    replace, batches = _renewing._replace, []
+    replace_rows, batches = _renewing._replace, []
 
     def stop_at_the_second_batch(layout, changes):
         batches.extend(changes[:1])
         if len(batches) == 2:
             raise KeyboardInterrupt
-        return replace(layout, changes)
+        return replace_rows(layout, changes)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(_renewing, "_replace", stop_at_the_second_batch)
@@ -337,3 +346,73 @@ def test_the_commands_take_a_store_from_plain_to_a_second_key(own_store, own_dat
     assert not code and f"The old key {outcome['key']} can go" in output
     code, output = command("doctor", keys=[NEW])
     assert not code, output
+
+
+@pytest.mark.parametrize("pruners_keys", [[NEW, OLD], [OLD, NEW]], ids=["new first", "old first"])
+async def test_prune_finds_each_copy_of_a_wording_in_the_middle_of_a_rotation(
+    own_store, own_database, model, use_keys, pruners_keys
+):
+    use_keys(OLD)
+    encrypt_store(own_store)
+    chat = SessionMemory(own_store, "course_ana")
+    model.script = sums_teacher
+    chat.store_turn("hello", "What is 2 + 2?")
+    chat.store_message("user", "9")
+    lesson = await decide_next_lesson("ana", "addition", store=own_store, llm=model.client("openai"))
+    use_keys(NEW, OLD)
+    await override("ana", topic="addition", close=lesson.misconceptions[0], by="t", why="Seen to", store=own_store)
+    use_keys(*pruners_keys)
+    await prune(0, apply=True, store=own_store)
+    assert sql(own_database, "select misconception from studymate_marks") == [("wording removed (answer 1)",)]
+
+
+async def test_a_process_that_was_not_restarted_moves_nothing_back_to_a_retired_key(own_store, use_keys):
+    notes = LearnerMemory(own_store, "ana")
+    use_keys(NEW, OLD)
+    notes.forget(notes.remember("Likes zebras").id)
+    assert encrypt_store(own_store).keys_to_drop
+    use_keys(OLD, NEW)
+    with refused("CONSTRAINT_VIOLATION", "must begin with"):
+        notes.remember("Likes owls")
+    use_keys(NEW)
+    assert len((await export_learner("ana", store=own_store))["tables"]["studymate_notes"]) == 1
+
+
+async def test_a_prune_with_the_wrong_key_seals_nothing_under_it(own_store, own_database, model, use_keys):
+    SessionMemory(own_store, "course_ana").store_turn("hello", "What is 2 + 2?")
+    SessionMemory(own_store, "course_ana").store_message("user", "9")
+    model.script = sums_teacher
+    await decide_next_lesson("ana", "addition", store=own_store, llm=model.client("openai"))
+    use_keys(OLD)
+    run(own_store, Call("adopt_key", {"ids": key_ids()}, writes=True))  # As a run that was stopped leaves it.
+    use_keys(NEW)
+    with refused("CONSTRAINT_VIOLATION", "must begin with"):
+        await prune(30, apply=True, store=own_store)
+    use_keys(OLD)
+    assert encrypt_store(own_store).done
+
+
+@pytest.mark.parametrize("keys", [[], [OLD]], ids=["plain", "encrypted"])
+async def test_an_imported_questions_id_is_stored_as_a_marked_ones_is(own_store, own_database, write, use_keys, keys):
+    """A log may come from another store, whose questions are known by digests of their text."""
+    use_keys(*keys)
+    items = ["text:0123456789abcdef0123", "q1"]
+    log = write("log.csv", "learner,topic,item,correct\n" + "".join(f"ana,sums,{item},1\n" for item in items))
+    await import_answers(await plan_import(log, "maths", own_store), own_store)
+    [events] = await load_events(own_store, "maths", ["ana"])
+    assert [answer.item for answer in events.answers] == items
+    assert sql(own_database, "select item ^@ chr(1) from studymate_answers order by number") == [
+        (bool(keys),),
+        (False,),
+    ]
+
+
+def test_an_encrypted_conversation_refuses_a_plain_title(store, memory, use_keys):
+    use_keys(OLD)
+    memory.store_message("user", "sealed")
+    use_keys()
+    with refused("CONSTRAINT_VIOLATION", SETTING):
+        memory.rename("plain")
+    with refused("CONSTRAINT_VIOLATION", SETTING):
+        run(connect(store), Conversation(memory.session_id).create("plain"))
+    memory.rename(None)
