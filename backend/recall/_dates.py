@@ -41,6 +41,9 @@ _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 # Other ways to say what the patterns below read.
 _SAME_AS = {
     "today": "this morning|this afternoon|hoy|aujourd'hui|hoje|आज|今天|今日|오늘|วันนี้",
+    "2 weeks ago": "a fortnight ago",
+    "the last 7 days": "the other day|el otro dia|l'autre jour|outro dia",
+    "last visit": "la vez pasada|clase pasada|la fois derniere|aula passada|पिछली बार|上次|前回|지난번",
     "2 days ago": "the day before yesterday|anteayer|avant-hier|anteontem|前天",
     "yesterday": "last night|ayer|hier|ontem|昨天|昨日|어제|เมื่อวาน",
     "last week": "semana pasada|semaine derniere|semana passada|पिछले हफ्ते|पिछले सप्ताह|上周|上週|先週|지난주|สัปดาห์ที่แล้ว",
@@ -56,6 +59,10 @@ _OPTIONAL_YEAR = rf"(?:,? ?(?:de )?{_YEAR})?"
 _UNIT = r"(?P<unit>day|week|month|year)s?\b"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(sorted(_COUNTS, key=len, reverse=True))})"
 _IN_FIGURES = re.compile(rf"\b(?P<first>\d\d?)(?P<mark>[./-])(?P<second>\d\d?)(?P=mark){_YEAR}", re.ASCII)
+# "When was the last time I swam?" asks of another time.
+_LAST_VISIT = re.compile(
+    r"\b(?:(?<!the )last time|(?:last|previous) (?:visit|lesson|session|class|chat|conversation))\b"
+)
 _WITHIN = r"(?:in|during|of|last|this|early|late|mid|en|em)"
 
 
@@ -151,15 +158,17 @@ def _as_iso_dates(found: re.Match[str]) -> str:
     return " ".join(f"{found['year']}-{month:02}-{day:02}" for month, day in readings if month <= 12)
 
 
-def take_periods(query: str, today: date, last_spoke: date) -> tuple[list[Period], str]:
+def take_periods(query: str, today: date, last_spoke: date, last_visit: date) -> tuple[list[Period], str]:
     """The periods that a folded query names, and the query without the words that name them.
 
-    "In June" is the latest June up to `last_spoke`, since a later one can hold no message.
+    "In June" is the latest June up to `last_spoke`, since a later one can hold no message. "Last time" is the
+    day of `last_visit`.
     """
     query = _IN_FIGURES.sub(_as_iso_dates, query)
     for ways, plain in _REWORDINGS:
         query = ways.sub(plain, query)
-    periods = []
+    query, names_last_visit = _LAST_VISIT.subn(" ", query)
+    periods = [Period(first=last_visit, last=last_visit)] if names_last_visit else []
     for form, read in _READERS:
         counted_from = min(today, last_spoke) if read is _on_the_calendar else today
         for found in form.finditer(query):

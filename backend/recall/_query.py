@@ -34,10 +34,12 @@ class Query:
     from_user: bool | None
 
 
-def read_query(text: str, speakers: Iterable[str], today: date, last_spoke: date = date.max) -> Query:
+def read_query(
+    text: str, speakers: Iterable[str], today: date, last_spoke: date = date.max, last_visit: date | None = None
+) -> Query:
     if len(text) > _MOST_CHARS:
         text = f"{text[: _MOST_CHARS // 2]} {text[-_MOST_CHARS // 2 :]}"
-    periods, undated = take_periods(fold(text), today, last_spoke)
+    periods, undated = take_periods(fold(text), today, last_spoke, last_visit or today)
     if not _ABOUT_THE_PAST.search(undated):  # "Today I want to do fractions" does not ask for today's messages.
         periods = [period for period in periods if period.last != today]
     reader = TermReader()

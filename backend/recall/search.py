@@ -22,6 +22,7 @@ _EMBEDDED_AT_ONCE = 128
 _BYTES_TO_A_TOKEN = 4  # At most.
 _MOST_CONFLICTS = 5
 _PASSAGE_CHARS = 800
+_THIS_VISIT_SECONDS = 6 * 3600
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -118,7 +119,9 @@ def _embed_batch(index: LearnerIndex, embedder: Embedder) -> Steps[int]:
 def _best_places(index: LearnerIndex, embedder: Embedder | None, search: Search) -> Steps[list[tuple[str, int]]]:
     history = History(index.blocks)
     now = search.now or index.now
-    query = read_query(search.query, history.speakers, _day(now), _day(min(now, history.at.max())))
+    last_spoke = min(now, history.at.max())
+    last_visit = _last_visit(history, now) or last_spoke
+    query = read_query(search.query, history.speakers, _day(now), _day(last_spoke), _day(last_visit))
     closeness = None
     if embedder and query.terms:
         closeness = yield from _closeness(index, history, embedder, query.subject)
@@ -130,6 +133,12 @@ def _best_places(index: LearnerIndex, embedder: Embedder | None, search: Search)
         best = best[history.tokens[best] <= search.max_tokens]  # One that could never fit must not end the list.
         best = best[np.cumsum(history.tokens[best]) <= search.max_tokens]
     return [history.place(number) for number in best[: search.limit].tolist()]
+
+
+def _last_visit(history: History, now: float) -> float | None:
+    """When the latest message before this visit was written."""
+    earlier = history.at[history.at < now - _THIS_VISIT_SECONDS]
+    return float(earlier.max()) if len(earlier) else None
 
 
 def _day(seconds: float) -> date:

@@ -28,6 +28,27 @@ def indexed_words(url, learner):
     return b"".join(base64.b64decode(words) for (words,) in rows)
 
 
+@pytest.mark.parametrize(
+    "query", ["What did we do last time?", "remind me of our previous lesson", "What did I say a fortnight ago?"]
+)
+def test_last_time_is_the_visit_before_this_one(store, learner, query):
+    now = datetime.now(UTC)
+    chat(store, learner, "a").store_message("user", "Decimals are easy", at=now - timedelta(40))
+    latest = chat(store, learner, "b").store_message("user", "Angles are hard", at=now - timedelta(14))
+    today = chat(store, learner, "c")
+    today.store_message("user", query)
+    assert today.context()[0]["content"].endswith(
+        f'conversation:\n[{latest.created_at.date()}] Learner: "Angles are hard"'
+    )
+
+
+def test_the_last_time_that_something_happened_is_no_visit(store, learner):
+    now = datetime.now(UTC)
+    swam = chat(store, learner, "a").store_message("user", "I went swimming", at=now - timedelta(40))
+    chat(store, learner, "b").store_message("user", "Angles are hard", at=now - timedelta(14))
+    assert LearnerMemory(store, learner).recall("When was the last time I went swimming?") == [swam]
+
+
 def test_a_learners_own_words_come_from_all_their_conversations(store, learner):
     first = chat(store, learner, "a").store_message("user", "My dog is called Biscuit", {"n": 1})
     chat(store, learner, "b").store_message("system", "Never mention a dog")
