@@ -112,7 +112,9 @@ def _compare_agreement(text: str, key: str, language: Language) -> Finding:
 
 def _opening(text: str, language: Language) -> str:
     """The "yes" of "Yes, 7 is prime", unless what follows may take it back."""
-    opening, _, rest = re.sub(r"[.;!] ", ", ", trim(text, language)).partition(", ")
+    text = re.sub(r"[.;!] ", ", ", trim(text, language))
+    text = language.pattern("subject", r"^(\w+) (?=%s )").sub(r"\1, ", fold(text))  # "no its a mammal"
+    opening, _, rest = text.partition(", ")
     words = words_in(rest)
     if len(words) < 3 or language.has("or", rest) or intent_in(rest, language) is not Intent.OTHER:
         return ""

@@ -13,6 +13,7 @@ from .language import WORD_END, Language, fold
 
 _LONGEST_SURE_TERM = 2
 _SHORTEST_UNLISTED_TERM = 6
+_FEWEST_CONSONANTS = 3
 _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
 
 
@@ -99,10 +100,18 @@ def _look_alike(word: str, other: str, language: Language) -> bool:
     shorter, longer = sorted((word, other), key=len)
     if Prefix.similarity(word, other) >= min(4, len(shorter)) or (len(shorter) > 3 and shorter in longer):
         return True
+    if _sound_alike(word, other):
+        return True
     edits = edits_between(word, other)
     if edits <= 1 or (not word.isascii() and edits <= len(longer) // 3):
         return True
     return edits <= len(longer) // 2 and not is_word(word, language)
+
+
+def _sound_alike(word: str, other: str) -> bool:
+    """As "routes" and "roots" do: they differ only in the vowels after their first letter."""
+    first, second = (text[0] + re.sub("[aeiouy]", "", text[1:]) for text in (word, other))
+    return first == second and len(first) >= _FEWEST_CONSONANTS
 
 
 def _abbreviates(given: str, wanted: str, language: Language) -> bool:

@@ -165,6 +165,8 @@ def _judge_equation(left: str, answer: Mention, key: Key, asking: Asking) -> Fin
         return key.compare(f"{subject[1]} = {answer.text}", question)
     if prose:
         side = side.removeprefix("x ")  # 5 hours x 60
+    # A line may start from the result of the last, with only a space between: "20-5=15 15/3=5".
+    side = re.sub(r"^([\d.]+) (?=\1 ?[-+*/x])", "", side)
     if _is_a_step_in_algebra(side, key, asking):
         return Finding.NOT_WORKED_OUT
     finding = key.compare(answer.text, question)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..maths.findings import Finding, best, worst
+from ..maths.findings import Finding, best, same_if, worst
 from ._asking import Asking
 from ._figures import in_figures
+from ._grammar import gives_the_word_to_inflect, has_word_for_word, may_test_grammar
 from ._other_words import judge_other_words
 from ._spelling import are_forms, edits_between, is_typo, is_word, standard
 from ._trimming import is_hedged
@@ -33,7 +34,12 @@ def _words(text: str, language: Language) -> list[str]:
     text = re.sub(r"(?i)(?<=\w)'s\b", "", text.replace("&", " and "))
     text = re.sub(r"(?<=\b[^\W\d])\.(?=[^\W\d]\b)", "", text)  # U.S.A.
     text = re.sub(r"(?i)(?<=\w )i\b(?! think| guess)", "1", text)
-    return [standard(word, language) for word in words_in(in_figures(text, language))]
+    text = language.pattern("remainder", r"(?<=\d) ?%s\.? ?(?=\d)").sub(" r ", text)
+    as_typed, words = words_in(text), words_in(in_figures(text, language))
+    # The "un" of "un herbivore" is an article, and no number.
+    if len(words) > 1 and words[1:2] == as_typed[1:2] and as_typed[0] in language.words("small"):
+        words[0] = as_typed[0]
+    return [standard(word, language) for word in words]
 
 
 def _content(words: list[str], language: Language, kept: frozenset[str] = frozenset()) -> list[str]:
@@ -57,17 +63,25 @@ def compare_words(typed: str, key: str, asking: Asking) -> Finding:
         return Finding.OTHER_WORDS
     if members := _listed(key, asking):
         return _compare_lists(typed, members, asking)
-    # What a key has in brackets may be left out.
-    keys = dict.fromkeys([key, re.sub(r" ?\([^()]*\)", "", key) or key])
-    return best(_compare_terms(typed, each, asking) for each in keys)
+    # What a key has in brackets may be left out, but for the numeral of "iron(II) oxide".
+    keys = dict.fromkeys([key, re.sub(r" ?\((?![IV]+\))[^()]*\)", "", key) or key])
+    return best(_compare_with_grammar(typed, each, asking) for each in keys)
+
+
+def _compare_with_grammar(typed: str, key: str, asking: Asking) -> Finding:
+    finding = _compare_terms(typed, key, asking)
+    is_in_doubt = finding.is_right and may_test_grammar(key, asking) and not has_word_for_word(typed, key)
+    return Finding.OVERLAP if is_in_doubt else finding
 
 
 def _compare_terms(typed: str, key: str, asking: Asking) -> Finding:
     language = asking.language
     if not words_in(typed) or not words_in(key):
         return Finding.NOTHING
-    if asking.wants("spelling"):
+    if asking.wants("spelling") or gives_the_word_to_inflect(key, asking):
         return _compare_spellings(typed, key, asking)
+    if change := _compare_changes(typed, key, asking):
+        return change
     kept = frozenset(fold(letter) for letter in re.findall(r"(?<=\w )[A-Z]\b", key))
     typed_words, key_words = _words(typed, language), _words(key, language)
     given, wanted = _content(typed_words, language, kept), _content(key_words, language, kept)
@@ -90,6 +104,22 @@ def _compare_terms(typed: str, key: str, asking: Asking) -> Finding:
     if len(given) > 1 and is_sentence(typed, language):
         return Finding.OTHER_WORDS
     return judge_other_words(typed, given, key, wanted, asking)
+
+
+def _compare_changes(typed: str, key: str, asking: Asking) -> Finding | None:
+    """For a key such as "increases", which "it goes up" says as well. None for any other key, or any other words."""
+    language = asking.language
+    if not language.is_just("change", key) or asking.wants("translation", "vocabulary"):
+        return None
+    given, wanted = (_change_in(text, language) for text in (typed, key))
+    return same_if(given == wanted) if given else None
+
+
+def _change_in(text: str, language: Language) -> str | None:
+    for name in ("rises", "falls", "stays"):
+        if language.pattern(name, f"(?:{language.phrase('before_a_change')} )*%s").fullmatch(fold(text)):
+            return name
+    return None
 
 
 def _signs(text: str) -> list[str]:
@@ -148,15 +178,24 @@ def _is_the_same(pairing: _Pairing, typed_words: list[str], key_words: list[str]
         return False
     # "Deviation of the mean" may be "mean deviation", but "gas to liquid" is not "liquid to gas".
     may_be_turned = len(pairing.places) == 2 and ("of" in typed_links) != ("of" in key_links)
-    is_a_date = len(pairing.places) == 3 and sum(map(str.isdigit, pairing.found)) == 2
-    if pairing.places != sorted(pairing.places) and not (may_be_turned or is_a_date):
+    if not (may_be_turned or _is_in_order(pairing)):
         return False
     if is_sentence(key, language):
         return not pairing.extra and not pairing.missing
     found = pairing.found
     if pairing.missing:
-        return not pairing.extra and _may_be_left_out(pairing.missing, found, key, asking)
+        # "W. Shakespeare"
+        are_initials = asking.wants("person") and pairing.extra == [word[0] for word in pairing.missing]
+        return (are_initials or not pairing.extra) and _may_be_left_out(pairing.missing, found, key, asking)
     return _may_be_added(pairing.extra, found, typed_words, asking)
+
+
+def _is_in_order(pairing: _Pairing) -> bool:
+    """A figure may change places with a word, as in "July 4" and "second world war", but not with another figure."""
+    word_at = dict(zip(sorted(pairing.places), pairing.found, strict=True))
+    figures = [place for place in pairing.places if word_at[place].isdigit()]
+    words = [place for place in pairing.places if place not in figures]
+    return figures == sorted(figures) and words == sorted(words)
 
 
 def _is_initials(pairing: _Pairing, asking: Asking) -> bool:

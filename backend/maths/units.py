@@ -25,12 +25,13 @@ PERCENT = simple("percent")
 DEGREE = simple("degree")
 CELSIUS = simple("degree_Celsius")
 FAHRENHEIT = simple("degree_Fahrenheit")
+_TEMPERATURES = (CELSIUS, FAHRENHEIT, simple("kelvin"))
+# What "C" and "F" are where a temperature is wanted.
+_SCALES_BY_LETTER = {simple("coulomb"): CELSIUS, simple("farad"): FAHRENHEIT}
 # Where one spelling has two meanings: what it is read as, and what it is when that is the unit wanted.
 _HOMONYMS = {
     (simple("pound"), simple("sterling")),
     (simple("pound"), simple("penny")),
-    (simple("coulomb"), CELSIUS),
-    (simple("farad"), FAHRENHEIT),
     (DEGREE, CELSIUS),
     (DEGREE, FAHRENHEIT),
     (CELSIUS, DEGREE),
@@ -78,7 +79,7 @@ def read_unit(text: str) -> Unit | None:
         return None
     known = _spellings()
     text = known.compounds.get(text) or known.compounds.get(text.lower(), text)
-    text = re.sub(r"(?i)^(?:° ?|deg(?:ree)?s? )([cf])(?:elsius|entigrade|ahrenheit)?$", r"°\1", text)
+    text = re.sub(r"(?i)^(?:° ?|deg(?:ree)?s? )([cf])(?:el[sc]ius|entigrade|ah?renheit)?$", r"°\1", text)
     text = re.sub(r"(?i)\bper cent\b", "%", text)
     text = re.sub(r"(?i) (?:per|an?) ", "/", text)
     powers: Counter[str] = Counter()
@@ -100,6 +101,8 @@ def read_unit(text: str) -> Unit | None:
 
 def as_meant(unit: Unit, wanted: Unit) -> Unit:
     """Pounds are money where money is wanted, and plain degrees will do for either scale."""
+    if wanted in _TEMPERATURES and unit in _SCALES_BY_LETTER:
+        return _SCALES_BY_LETTER[unit]
     if (unit, wanted) not in _HOMONYMS:
         return unit
     return simple("sterling") if is_money(wanted) else wanted

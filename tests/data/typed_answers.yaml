@@ -1,4 +1,66 @@
 # Typed answers by kind, and the mark that each should get, with " | " between them. Model-written and model-labelled.
+grammar exercises:
+- {prompt: Yesterday I ___ (play) football., answer: played, right: played | Played., wrong: play | plays | playing}
+- {prompt: There are three ___ (box)., answer: boxes, right: boxes, wrong: box | boxs}
+- {prompt: My dog (bark/barks) ___ a lot., answer: barks, right: barks, wrong: bark}
+- {prompt: She ___ to school every day., answer: walks, right: walks | she walks, not right: walk | walked | walking}
+- prompt: "Change to the present continuous: he runs"
+  answer: he is running
+  right: He is running.
+  not right: he runs | he running | he was running
+- prompt: "Correct the sentence: The dogs is barking."
+  answer: The dogs are barking.
+  right: the dogs are barking
+  not right: The dogs is barking. | the dog are barking | dogs barking
+  not wrong: The dog is barking.
+- {prompt: They left ___ bags., answer: their, right: Their, not right: theirs | there}
+- {language: es, prompt: Ayer yo ___ (hablar) con Ana., answer: hablé, right: Hablé, wrong: hablo | habló | hable | hablas}
+- {language: fr, prompt: Les filles sont ___ (petit)., answer: petites, right: petites, wrong: petit | petits | petite}
+- {prompt: Sea water is ___ (hypertonic/hypotonic)., answer: hypertonic, right: hypertonik, not right: hypotonic}
+- {prompt: Plants make food in their ___ (one word)., answer: chloroplasts, right: chloroplast | cloroplasts}
+words with figures:
+- prompt: What is 17 divided by 5?
+  answer: 3 r 2
+  right: 3r2 | 3 remainder 2 | 3 rem 2
+  not right: 2 r 3 | 2 remainder 3 | 3 r 1
+- {language: es, prompt: Divide 17 entre 5., answer: 3 resto 2, right: 3 r 2, not right: 2 resto 3}
+- {prompt: "Which war ended in 1945?", answer: World War II, right: the second world war, not right: first world war}
+- {prompt: Name FeO., answer: iron(II) oxide, right: iron 2 oxide, not right: iron oxide | iron(III) oxide}
+- {prompt: "When did the war end?", answer: 1945, not right: 1945 BC}
+- {prompt: "What is 6 x 2?", answer: 12, wrong: neg 12, not right: question 12 | page 12 | twelve teen}
+which way it changes:
+- prompt: What happens to the resistance when the wire is longer?
+  answer: increases
+  right: it goes up | gets bigger | higher | it will rise
+  wrong: it goes down | gets smaller | stays the same
+  not wrong: doubles
+  not right: doesnt increase | up or down | more or less
+- {prompt: "What happens to the mass?", answer: stays the same, right: no change | it doesn't change, wrong: it goes up}
+- {prompt: "What does warm air do?", answer: rises, not right: increases | gets bigger}
+- {prompt: "Which word is the opposite of decrease?", answer: increase, not right: bigger}
+as children type:
+- {prompt: "What pumps blood?", answer: heart, right: ur heart | da heart | teh heart}
+- {prompt: "What takes in water?", answer: roots, not wrong: routes, wrong: stem}
+- {prompt: "What does vapour do on a cold window?", answer: condensation, right: it condenses}
+- {prompt: "Who wrote Hamlet?", answer: William Shakespeare, right: W. Shakespeare, not right: J. Shakespeare}
+- {prompt: "Is a whale a fish?", answer: "no", right: no its a mammal, wrong: yes it lives in the sea | yea}
+- {prompt: "Is a bat a mammal?", answer: "yes", right: yes it has fur, not right: yes it is not}
+- prompt: At what temperature does water boil?
+  answer: 100 °C
+  right: 212 F | 100 degrees celcius | 100oC
+  wrong: 100 F
+- {prompt: "What is the temperature?", answer: 32 °F, right: 0 C, wrong: 32 C}
+- {prompt: Round 3.14159 to 2 decimal places., answer: 3.14, right: 3.14 (2dp) | 3.14 to 2 d.p., wrong: 3.15 (2dp)}
+- {prompt: "How many significant figures has 0.0450?", answer: 3, right: it has 3 significant figures}
+- {prompt: Solve 3x + 5 = 20, answer: x = 5, right: 20-5=15 15/3=5, not right: 20-5=15 15/5=5}
+- {prompt: "What is 1/2 + 1/4?", answer: 3/4, right: 3/4ths}
+- {prompt: Write 7/2 as a mixed number., answer: 3 1/2, right: 3 wholes and 1/2}
+- {prompt: "What do three 45p pens cost?", answer: £1.35, right: 1 pound 35 | one pound thirty five, wrong: 1 pound 53}
+- {prompt: "What is the speed?", answer: 20 m/s, right: 20mps}
+- {language: es, prompt: "¿Cuánto es 7 entre 2?", answer: "3,5", right: 3'5 | creo q 3'5, wrong: 3'2}
+- {language: es, prompt: "¿Qué es una vaca?", answer: herbívoro, right: un herbívoro | es un herbivoro, wrong: un carnívoro}
+- {language: fr, prompt: "Quelle est cette figure ?", answer: un triangle, right: triangle | bah un triangle}
+- {language: pt, prompt: "Qual é o maior planeta?", answer: Júpiter, right: acho q é jupiter, unmarked: pera}
 words:
 - prompt: The ___ is the square root of the variance.
   answer: standard deviation
