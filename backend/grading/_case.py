@@ -3,6 +3,7 @@
 import re
 
 from ..maths.findings import Finding
+from ..maths.units import read_unit
 from ._asking import Asking
 
 _TOKEN = re.compile(r"[^\W_]+")
@@ -31,6 +32,8 @@ def judge_case(typed: str, key: str, case: str, asking: Asking, *, is_maths: boo
 
 def _is_symbol(token: str, typed: str, key: str, asking: Asking) -> bool:
     if _GENOTYPE.fullmatch(token) and token.upper() != "II":
+        return True
+    if len(token) > 1 and read_unit(token) != read_unit(typed):  # mW and MW
         return True
     if asking.wants("symbol") and (len(token) <= 2 or (_FORMULA.fullmatch(token) and not token.isupper())):
         return True

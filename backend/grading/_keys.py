@@ -6,6 +6,7 @@ from functools import lru_cache
 from ..maths.comparing import Key, read_key
 from ..maths.findings import Finding, best, same_if
 from ..maths.text import comparable
+from ..maths.units import read_unit
 from ._asking import Asking, plain_text
 from ._case import judge_case
 from ._figures import in_signs
@@ -44,6 +45,8 @@ def compare_with_key(text: str, key: str, asking: Asking, case: str = "") -> Fin
     plain_key = plain_text(key[: _LONGEST_KEY + 1])
     if len(plain_key) > _LONGEST_KEY:
         return Finding.OTHER_WORDS
+    if case != "exact" and _names_the_same_unit(text, plain_key, asking):
+        return Finding.SAME
     maths = as_maths(key, asking)
     if not maths and _is_yes_or_no(plain_key, asking):
         return _compare_agreement(text, plain_key.rstrip("."), asking.language)
@@ -64,6 +67,17 @@ def _is_copy(text: str, key: str, language: Language, *, in_any_case: bool) -> b
     if text == key:
         return True
     return in_any_case and comparable(key) in map(comparable, spellings_of(text, language))
+
+
+def _names_the_same_unit(text: str, key: str, asking: Asking) -> bool:
+    """Asked for the unit of current, "amps" will do for "ampere". Not where the symbol or the name is the question."""
+    if not asking.wants("which_unit") or asking.wants("symbol", "spelling", "translation"):
+        return False
+    typed = trim(text, asking.language)
+    if all(map(asking.supplies, words_in(typed))):
+        return False
+    given, wanted = (read_unit(in_signs(each, asking.language, number_words=False)) for each in (typed, key))
+    return wanted is not None and given == wanted
 
 
 def _is_yes_or_no(key: str, asking: Asking) -> bool:

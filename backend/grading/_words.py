@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..maths.findings import Finding, best, same_if, worst
 from ._asking import Asking
 from ._figures import in_figures
+from ._formulas import Formula, read_formula
 from ._grammar import gives_the_word_to_inflect, has_word_for_word, may_test_grammar
 from ._other_words import judge_other_words
 from ._spelling import are_forms, edits_between, is_typo, is_word, standard
@@ -65,13 +66,30 @@ def compare_words(typed: str, key: str, asking: Asking) -> Finding:
         return _compare_lists(typed, members, asking)
     # What a key has in brackets may be left out, but for the numeral of "iron(II) oxide".
     keys = dict.fromkeys([key, re.sub(r" ?\((?![IV]+\))[^()]*\)", "", key) or key])
-    return best(_compare_with_grammar(typed, each, asking) for each in keys)
+    return best(_compare_phrases(typed, each, asking) for each in keys)
 
 
-def _compare_with_grammar(typed: str, key: str, asking: Asking) -> Finding:
+def _compare_phrases(typed: str, key: str, asking: Asking) -> Finding:
+    """As `_compare_terms`, but minding the signs of a formula and the endings of a grammar exercise."""
+    given, wanted = (read_formula(text, asking.language) for text in (typed, key))
+    if wanted.operators and _is_same_formula(given, wanted, asking):
+        return Finding.SAME
     finding = _compare_terms(typed, key, asking)
-    is_in_doubt = finding.is_right and may_test_grammar(key, asking) and not has_word_for_word(typed, key)
-    return Finding.OVERLAP if is_in_doubt else finding
+    has_other_signs = wanted.operators and given.operators != wanted.operators
+    has_other_forms = may_test_grammar(key, asking) and not has_word_for_word(typed, key)
+    return Finding.OVERLAP if finding.is_right and (has_other_signs or has_other_forms) else finding
+
+
+def _is_same_formula(given: Formula, wanted: Formula, asking: Asking) -> bool:
+    if given.operators != wanted.operators:
+        return False
+    orders = [given.operands]
+    if wanted.operators == ["times"]:
+        orders.append(given.operands[::-1])
+    return any(
+        all(_compare_terms(typed, key, asking).is_right for typed, key in zip(order, wanted.operands, strict=True))
+        for order in orders
+    )
 
 
 def _compare_terms(typed: str, key: str, asking: Asking) -> Finding:

@@ -34,6 +34,8 @@ def _check(text: str, key: Key, noun: str, asking: Asking) -> Finding:
         typed = in_signs(spelling, language, question.text)
         if _is_a_request_to_wait(typed, key, asking):
             return Finding.NOTHING
+        if asking.wants("probability") and language.is_just("evens", typed):
+            typed = "1/2"
         finding = key.compare(typed, question)
         if finding is not Finding.NOTHING:
             return finding

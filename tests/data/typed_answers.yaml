@@ -38,7 +38,32 @@ which way it changes:
 - {prompt: "What happens to the mass?", answer: stays the same, right: no change | it doesn't change, wrong: it goes up}
 - {prompt: "What does warm air do?", answer: rises, not right: increases | gets bigger}
 - {prompt: "Which word is the opposite of decrease?", answer: increase, not right: bigger}
+- {language: es, prompt: "¿Qué pasa con la presión?", answer: aumenta, right: sube | es mayor, wrong: baja}
+- {language: fr, prompt: "Que fait la pression ?", answer: elle augmente, right: ça monte, wrong: elle diminue}
+- {language: pt, prompt: "O que acontece com a pressão?", answer: diminui, right: fica menor, wrong: sobe}
+formulas in words:
+- prompt: What is the formula for speed?
+  answer: distance/time
+  right: distance divided by time | distance over time | distance ÷ time
+  not right: distance x time | distance time | time/distance
+- prompt: How do you find the area of a rectangle?
+  answer: length x width
+  right: length times width | width × length
+  not right: length - width | length / width | length + width
+- {prompt: "Which line is y = 0?", answer: the x axis, right: x axis | x-axis, not right: y axis}
+- {prompt: "Which way does it point?", answer: positive x axis, right: the positive x-axis, not right: negative x axis}
+a unit as the key:
+- {prompt: "What is the unit of current?", answer: ampere, right: amps | A | it's amps, wrong: volt, not right: mA}
+- {prompt: "What is the unit of force?", answer: N, right: newtons, wrong: J}
+- {prompt: "What is the unit of speed?", answer: m/s, right: metres per second | ms-1, not right: s/m | m/s2}
+- {prompt: "Give the symbol for the unit of force.", answer: N, not right: newtons}
+- {prompt: "Which unit is written N?", answer: newton, not right: N}
+- {prompt: "Which unit suits a laser pointer?", answer: mW, right: milliwatts | mW, not right: MW}
 as children type:
+- {prompt: "What is the probability of heads?", answer: 1/2, right: 50/50 | fifty fifty | evens}
+- {prompt: "What is the probability of a six?", answer: 1/6, wrong: 50/50}
+- {prompt: "How many more is 15 than 9?", answer: 6, right: 6 more, not right: 6 less}
+- {prompt: "How many fewer is 9 than 15?", answer: 6, right: 6 fewer}
 - {prompt: "What pumps blood?", answer: heart, right: ur heart | da heart | teh heart}
 - {prompt: "What takes in water?", answer: roots, not wrong: routes, wrong: stem}
 - {prompt: "What does vapour do on a cold window?", answer: condensation, right: it condenses}
