@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -22,8 +23,8 @@ _Entry: TypeAlias = tuple[str, str, str]
 
 # Headers, in lower case and with letters only. Of several that a file has, the first listed here is used.
 _ID_HEADERS = (
-    "userid", "uid", "useruid", "learnerid", "studentid", "pupilid", "id", "idnumber", "studentnumber", "username",
-    "login", "email", "emailaddress", "learner", "student", "pupil",
+    "signinid", "userid", "uid", "useruid", "learnerid", "studentid", "pupilid", "id", "idnumber", "studentnumber",
+    "username", "login", "email", "emailaddress", "learner", "student", "pupil",
 )  # fmt: skip
 _NAME_HEADERS = (
     "displayname", "name", "fullname", "studentname", "learnername", "pupilname", "student", "learner", "pupil",
@@ -31,7 +32,9 @@ _NAME_HEADERS = (
 )  # fmt: skip
 _FIRST_NAME_HEADERS = ("firstname", "givenname", "forename", "first", "prénom")
 _LAST_NAME_HEADERS = ("lastname", "surname", "familyname", "last", "apellidos", "apellido", "sobrenome")
+_ANY_NAME_HEADERS = {*_NAME_HEADERS, *_FIRST_NAME_HEADERS, *_LAST_NAME_HEADERS}
 _CAPITAL_UUID = re.compile(r"[\dA-F]{8}(-[\dA-F]{4}){3}-[\dA-F]{12}")
+_STARTS_WITH_ID = re.compile(r"\s*[^\s,;:]+ *([,;\t\r\n]|$)")
 _SCIENTIFIC = re.compile(r"\d[.,]\d+E\+\d+")
 
 
@@ -44,9 +47,8 @@ def read_roster(data: bytes, source: str) -> Names:
     if len(data) > MAX_ROSTER_BYTES:
         raise StudyMateError(f"{source} is larger than the limit of {MAX_ROSTER_BYTES // MIB} MiB")
     path = Path(source)
-    tables = tables_in(data, path, _is_header) if data.strip() else []
-    if tables:
-        names = _gathered(_in_table(tables[0]))
+    if table := _roster_table(data, path):
+        names = _gathered(_in_table(table))
     elif data.startswith(ZIP_MARK):
         raise _no_ids(source)
     else:
@@ -68,10 +70,52 @@ def _plain(header: str) -> str:
     return "".join(filter(str.isalpha, header.casefold()))
 
 
-def _is_header(cells: list[str]) -> bool:
+def _roster_table(data: bytes, path: Path) -> Table | None:
+    """A header of both ids and names is looked for first, since a title or a learner may have one such word."""
+    if not data.strip():
+        return None
+    if tables := tables_in(data, path, _heads_ids_and_names):
+        return _only_one(tables)
+    tables = tables_in(data, path, _may_be_header)
+    if not tables:
+        return None
+    if not data.startswith(ZIP_MARK):
+        _require_nobody_above(tables[0], as_text(data, path))
+    return _only_one(tables)
+
+
+def _only_one(tables: list[Table]) -> Table:
+    filled = [table for table in tables if any(table.rows())] or tables[:1]
+    if len(filled) > 1:
+        sheets = ", ".join(repr(table.sheet) for table in filled)
+        raise StudyMateError(
+            f"{filled[0].path} lists learners on several sheets: {sheets}. Save this class's sheet alone, or paste it."
+        )
+    return filled[0]
+
+
+def _require_nobody_above(table: Table, lines: Iterable[str]) -> None:
+    """What is above a header is dropped, so a learner called `student` must not be taken for one."""
+    if any(_STARTS_WITH_ID.match(line) for line in islice(lines, table.header_line - 1)):
+        raise StudyMateError(
+            f"{table.place(table.header_line)}: this may be a header or a learner. Make the first line 'id,name'."
+        )
+
+
+def _header_words(cells: list[str]) -> list[str]:
     """A learner may be called `student7`, so a header has no figure in it."""
-    known = {*_ID_HEADERS, *_NAME_HEADERS, *_FIRST_NAME_HEADERS, *_LAST_NAME_HEADERS}
-    return any(_plain(cell) in known and not re.search(r"\d", cell) for cell in cells)
+    return [_plain(cell) for cell in cells if not re.search(r"\d", cell)]
+
+
+def _heads_ids_and_names(cells: list[str]) -> bool:
+    known = {word for word in _header_words(cells) if word in _ID_HEADERS or word in _ANY_NAME_HEADERS}
+    return len(known) > 1 and not known.isdisjoint(_ID_HEADERS) and not known.isdisjoint(_ANY_NAME_HEADERS)
+
+
+def _may_be_header(cells: list[str]) -> bool:
+    """A line that starts with an id such as `s2` is a learner's, even if their name is Last."""
+    has_known_word = any(word in _ID_HEADERS or word in _ANY_NAME_HEADERS for word in _header_words(cells))
+    return has_known_word and not re.search(r"\d", cells[0])
 
 
 def _column(table: Table, headers: Iterable[str], *, taken: int | None = None) -> int | None:
@@ -85,12 +129,23 @@ def _in_table(table: Table) -> Iterator[_Entry]:
         raise _no_ids(table.path)
     name_columns = [_column(table, _FIRST_NAME_HEADERS), _column(table, _LAST_NAME_HEADERS)]
     whole_name = _column(table, _NAME_HEADERS, taken=ids)
+    has_both_parts = None not in name_columns
     if name_columns[0] is None:
         name_columns[0] = whole_name
     elif name_columns[1] is None:
         name_columns[1] = whole_name
     for line, cells in table.rows():
-        yield table.place(line), cells[ids], " ".join(cells[place] for place in name_columns if place is not None)
+        parts = [cells[place] for place in name_columns if place is not None]
+        yield table.place(line), cells[ids], " ".join(parts) if has_both_parts else _joined(parts)
+
+
+def _joined(parts: list[str]) -> str:
+    """Beside a surname, `name` may be the first name or the whole of it."""
+    words = [set(part.replace(",", " ").split()) for part in parts]
+    for part, own in zip(parts, words, strict=True):
+        if any(other < own for other in words):
+            return part
+    return " ".join(parts)
 
 
 def _in_lines(text: str, source: str) -> Iterator[_Entry]:
@@ -104,6 +159,11 @@ def _in_lines(text: str, source: str) -> Iterator[_Entry]:
         except csv.Error:
             raise StudyMateError(f"{place}: it is too long to be an id and a name") from None
         name = (", " if delimiter == "," else " ").join(part.strip() for part in name_parts if part.strip())
+        if " " in as_seen(user_id).strip():  # A name, a title, or a line that lacks its comma.
+            raise StudyMateError(
+                f"{place}: it must start with an id, which has no spaces; then a comma, and the name. "
+                "For any other layout, make the first line a header such as 'name,id'."
+            )
         if user_id.strip() or name:
             yield place, user_id, name
 

@@ -27,8 +27,14 @@ CLASS = {"s1": "Ana López", "s2": "Bo Li"}
         "Year 7 maths\n\nSurname;First name;Email;ID number\nLópez;Ana;a@x.org;s1\nLi;Bo;b@x.org;s2\n".encode(),
         "Student,ID,Section\nAna López,s1,A\nBo Li,s2,A\n".encode(),
         workbook(Notes=[["Bring pencils"]], Roster=[["User ID", "Full name"], ["s1", "Ana López"], ["s2", "Bo Li"]]),
+        workbook(Empty=[["id", "name"]], Roster=[["id", "name"], ["s1", "Ana López"], ["s2", "Bo Li"]]),
+        "Class list,Student\nTeacher:,Name\n\nid,name\ns1,Ana López\ns2,Bo Li".encode(),
+        "Sign-in id,Name\ns1,Ana López\ns2,Bo Li".encode(),
+        "id,Display name,Last name\ns1,Ana López,López\ns2,Bo Li,Li".encode(),
+        "id,Full name,First name\ns1,Ana López,Ana\ns2,Bo Li,Bo".encode(),
+        "id;Nom;Prénom\ns1;López;Ana\ns2;Li;Bo".encode(),
     ],
-    ids=range(9),
+    ids=range(15),
 )
 def test_every_way_of_saving_it_gives_the_same_class(data):
     assert read_roster(data, "roster") == CLASS
@@ -41,8 +47,12 @@ def test_every_way_of_saving_it_gives_the_same_class(data):
         (b's1, Li, Bo\ns2,"Ng, Al"\ns3\tOz, Di', {"s1": "Li, Bo", "s2": "Ng, Al", "s3": "Oz, Di"}),
         (b"A1B2C3D4-0000-4000-8000-00000000ABCD,Al", {"a1b2c3d4-0000-4000-8000-00000000abcd": "Al"}),
         (workbook(Roster=[["id", "name"], [417, "Al"]]), {"417": "Al"}),
+        (b"s1\tAl\tNg\ns2\tKim\tLast", {"s1": "Al Ng", "s2": "Kim Last"}),
+        (b"Year 7 maths\n\nid\ns1", {"s1": None}),
+        (b"id,first name,last name\ns1,Li,Li\ns2,Jo,Jo Ng", {"s1": "Li Li", "s2": "Jo Jo Ng"}),
+        (b"name,id\nAl,Al Ng", {"Al Ng": "Al"}),
     ],
-    ids=range(4),
+    ids=range(8),
 )
 def test_ids_and_names_as_they_are_meant(data, names):
     assert read_roster(data, "roster") == names
@@ -62,8 +72,14 @@ def test_ids_and_names_as_they_are_meant(data, names):
         (b"s1," + b"x" * 200_000, "line 1: it is too long"),
         (b"\n".join(b"s%d" % n for n in range(5001)), "5,000 learners at most"),
         (b"x" * (2**21 + 1), "limit of 2 MiB"),
+        (b"s1 Ana Lopez\ns2 Bo Li", "line 1: it must start with an id"),
+        (b"Ana Lopez, s1\nBo Li, s2", "line 1: it must start with an id"),
+        (b"Class 7B\ns1,Ana", "line 1: it must start with an id"),
+        (b"s1,Ana\nstudent,Test Student\ns3,Bo", "line 2: this may be a header or a learner"),
+        (b"ana\r\nstudent\r\nbo", "line 2: this may be a header or a learner"),
+        (workbook(A=[["id", "name"], ["s1", "Al"]], B=[["id", "name"], ["s2", "Bo"]]), "several sheets: 'A', 'B'"),
     ],
-    ids=range(11),
+    ids=range(17),
 )
 def test_what_cannot_be_used_is_refused_with_its_cause(data, cause):
     with refused(match=cause):
