@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..checks import check_count, check_id, check_text, invalid
+from ..checks import check_count, check_id, check_text
 from ..courses.course import Course, Problem, Topic, find_problem
 from ..courses.editing import with_key
 from ..db.store import Store
@@ -83,7 +83,7 @@ async def change_key(
         )
     answers = [answer for answer in (check_text(each, "key").strip() for each in key) if answer]
     if not answers:
-        raise invalid("The key", "needs at least one accepted answer")
+        raise StudyMateError("The key needs at least one accepted answer", details={"field": "answers"})
     corrected, version = with_key(course, problem.id, answers), course.version
     apply = confirm_version is not None
     if apply:

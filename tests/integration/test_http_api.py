@@ -235,3 +235,52 @@ def test_courses_banks_and_results_are_previewed_and_then_stored(web, school, ba
     results = {"file": ("quiz.csv", f"learner,topic,correct\n{school.cy},counting,1\n")}
     assert ok(head.post(f"{base}/results", files=results))["imported"] is None
     assert ok(head.post(f"{base}/results", files=results, data={"apply": True}))["imported"]["added"] == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "field"), [("/report?class=7A", "class"), ("/progress?user_id=ana", "user_id"), ("/messages?x", "x")]
+)
+def test_a_query_field_that_a_route_does_not_take_is_refused(web, school, base, path, field):
+    reply = web.client(school.head).get(base + path)
+    assert error_of(reply) == (400, "VALIDATION_ERROR")
+    assert reply.json()["error"]["details"] == {"field": field}
+
+
+@pytest.mark.parametrize(("query", "form"), [({}, {"replce": False}), ({"replace": False}, {})])
+def test_a_misspelt_or_misplaced_option_replaces_no_roster(web, school, base, query, form):
+    head, files = web.client(school.head), {"file": ("7a.csv", b"di,Di Ng")}
+    reply = head.post(f"{base}/classes/7A/roster", params=query, files=files, data={"apply": True, **form})
+    assert error_of(reply) == (400, "VALIDATION_ERROR")
+    assert list(ok(head.get(f"{base}/classes"))[0]["learners"]) == [school.ana, school.bo]
+
+
+def test_a_roster_in_json_spells_a_uuid_as_tokens_do(web, school, base):
+    learner = "a1b2c3d4-0000-4000-8000-00000000abcd"
+    change = ok(web.client(school.head).put(f"{base}/classes/7C", json={"learners": {learner.upper(): "Di"}}))
+    assert change["learners"] == {learner: "Di"}
+
+
+def test_an_empty_key_names_its_field(web, school, base):
+    question = school.course.topics[0].problems[0].id
+    reply = web.client(school.head).put(f"{base}/questions/{question}/key", json={"answers": [" "]})
+    assert reply.json()["error"]["details"] == {"field": "answers"}
+
+
+async def test_errors_give_no_advice_that_needs_a_terminal(web, school, base):
+    teacher = unique("teacher")
+    await set_teacher(teacher, course="lost", store=school.store)
+    replies = [
+        web.client(school.ana).post("/v1/courses/lost/resume"),
+        web.client(teacher).get("/v1/courses/lost/report"),
+        web.client(school.head).post(f"{base}/learners/{school.ana}/answers/9/overrule", json={"correct": True}),
+    ]
+    assert [reply.json()["error"]["message"] for reply in replies] == [
+        "There is no saved course 'lost'.",
+        "'lost' is not the id of a course that you may see",
+        "There is no answer 9.",
+    ]
+
+
+def test_a_monitor_may_use_head_and_the_apis_root_answers_in_json(web):
+    assert web.client().head("/health").status_code == 200
+    assert error_of(web.client().get("/v1")) == (401, "UNAUTHENTICATED")

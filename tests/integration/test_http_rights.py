@@ -131,6 +131,8 @@ def ask(client, route, world, *, names_the_class=True):
         del query["before"]
     if names_the_class:
         query |= {"class_name": "7A", "class": "7A"}
+    if route.path.startswith("/v1/"):  # The API refuses any other field, which would hide what the route does.
+        query = {field.alias: query[field.alias] for field in route.dependant.query_params if field.alias in query}
     body = bodies(world.school).get(route.name, {})
     return client.request(method, route.path.format(**world.ids), params=query, **body)
 

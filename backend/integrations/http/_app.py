@@ -35,6 +35,7 @@ from ._limits import MAX_BODY_BYTES
 from ._link import PrintedLink
 from ._paths import RouteOnEncodedPath, decode_path_parameters
 from ._site import Site
+from ._strictness import refuse_unknown_fields
 from ._supabase_auth import SupabaseAuth
 from .api import API_ROUTERS
 from .pages import entrance, home, learner
@@ -137,8 +138,11 @@ def _api() -> APIRouter:
     api = APIRouter(
         prefix="/v1",
         max_body_size=MAX_BODY_BYTES,
-        # This only describes the token in the OpenAPI document. The gate checks it.
-        dependencies=[Depends(HTTPBearer(auto_error=False, scheme_name="token"))],
+        dependencies=[
+            # This only describes the token in the OpenAPI document. The gate checks it.
+            Depends(HTTPBearer(auto_error=False, scheme_name="token")),
+            Depends(refuse_unknown_fields),
+        ],
         responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},
     )
     for router in API_ROUTERS:
@@ -155,7 +159,7 @@ def _pages() -> APIRouter:
     async def report_stylesheet() -> FileResponse:
         return FileResponse(REPORT_TEMPLATES / "report.css")
 
-    @pages.get("/health")
+    @pages.api_route("/health", methods=["GET", "HEAD"])
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 

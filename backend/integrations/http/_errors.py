@@ -20,6 +20,12 @@ _CODE_BY_STATUS = {
     429: "RATE_LIMITED",
     503: "UNAVAILABLE",
 }
+# The library's advice is for someone with a terminal and the course's file. Here a course is only an id.
+_WITHOUT_A_TERMINAL = {
+    " Save it with `studymate course save FILE`, or pass its file.": "",
+    "is neither a course file nor the id of a course, saved or with answers,": "is not the id of a course",
+    " `studymate why` lists their numbers.": "",
+}
 
 
 class Error(BaseModel):
@@ -51,7 +57,10 @@ def describe(cause: Exception) -> tuple[int, Error]:
         message = str(cause).replace("Unauthorized", "You do not have the right to do that.")
         return 403, Error(code="FORBIDDEN", message=message, details={})
     if isinstance(cause, StudyMateError):
-        return _STATUS_BY_CODE[cause.code], Error(code=cause.code, message=str(cause), details=cause.details)
+        message = str(cause)
+        for advice, instead in _WITHOUT_A_TERMINAL.items():
+            message = message.replace(advice, instead)
+        return _STATUS_BY_CODE[cause.code], Error(code=cause.code, message=message, details=cause.details)
     if isinstance(cause, RequestValidationError):
         return 400, _first_fault(cause)
     if isinstance(cause, HTTPException):

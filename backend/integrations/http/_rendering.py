@@ -55,7 +55,7 @@ def own_path(request: Request) -> str:
 
 
 def is_api(request: Request) -> bool:
-    return own_path(request).startswith(("/v1/", "/openapi.json", "/health"))
+    return f"{own_path(request)}/".startswith(("/v1/", "/openapi.json", "/health"))
 
 
 def add_safety_headers(response: Response) -> Response:

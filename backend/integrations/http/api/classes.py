@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, UploadFile
 from pydantic import Field
 
 from ....reports.classes import RosterChange, SchoolClass
-from ....reports.roster_file import read_roster
+from ....reports.roster_file import as_tokens_spell_it, read_roster
 from .._limits import MAX_UPLOAD_BYTES
 from .._services import TheirClasses
 from ._fields import Body
@@ -34,7 +34,8 @@ async def list_classes(course: str, classes: TheirClasses) -> list[SchoolClass]:
 @router.put("/{class_name}")
 async def set_roster(course: str, class_name: str, body: Roster, classes: TheirClasses) -> RosterChange:
     """Put learners in a class, which is made if it is new. Each leaves any other, and keeps their progress."""
-    return await classes.set_roster(course, class_name, body.learners, replace=body.replace, apply=body.apply)
+    learners = {as_tokens_spell_it(user_id): name for user_id, name in body.learners.items()}
+    return await classes.set_roster(course, class_name, learners, replace=body.replace, apply=body.apply)
 
 
 @router.post("/{class_name}/roster", max_body_size=MAX_UPLOAD_BYTES)
