@@ -207,7 +207,7 @@ async def test_which_question_is_broken(school, console):
     await check_page(page, "key")
     assert (await load_course(school.course.id, store=school.store)).version == 1
     await click(page, "Confirm the change")
-    for fact in ("The key accepts 6, six.", "67% of 3 learners"):
+    for fact in ("with any changes of mark that were listed", "The key accepts 6, six.", "67% of 3 learners"):
         await shows(page, fact)
 
     await page.goto(f"/teach/{school.course.id}/questions/shape-1")
@@ -331,7 +331,7 @@ async def test_arranging_classes_with_scripts_off(school, console):
     await click(page, "Check the list")
     await shows(page, "Leaves the class", "#changes li:has-text('Ana López')")
     await click(page, "Save the roster")
-    await page.get_by_label("A colleague's sign-in id").fill("una")
+    await page.get_by_label("A colleague's id").fill("una")
     await click(page, "Add")
     await click(page, "Take out Di")
     await shows(page, "1 learner", "#roster")
@@ -366,3 +366,41 @@ async def test_names_and_words_stay_text_and_fit(school, console):
     await check("roster")
     await click(page, "Progress", "link")
     await check("progress")
+
+
+async def test_a_double_click_makes_one_change(school, console):
+    await say(school.student(school.ana), IN_DANGER)
+    page, sent = await console(school.head), []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
+
+    # The second press comes before the reply. The concern would then be one that is resolved already.
+    await page.get_by_text("Resolve", exact=True).click()
+    await page.get_by_label("What was done").fill("Spoke to her")
+    await page.get_by_role("button", name="Resolve the concern").evaluate(
+        "button => { button.click(); setTimeout(() => button.click()) }"
+    )
+    await shows(page, "The concern is resolved")
+    assert len(sent) == 1
+
+    # It comes after the reply, which has put another learner's button under the pointer.
+    await page.goto(f"/teach/{school.course.id}/classes/7A")
+    await click(page, "Take out Ana López")
+    await shows(page, "1 learner", "#roster")
+    await page.get_by_role("button", name="Take out Bo Li").hover()
+    await page.mouse.down(click_count=2)
+    await page.mouse.up(click_count=2)
+    await click(page, "Classes", "link")
+    await shows(page, "1 learner", ".tiles li:has-text('7A')")
+    assert len(sent) == 2
+
+
+async def test_a_roster_of_email_addresses_is_warned_of_and_everyone_can_find_their_id(school, console):
+    page = await console(school.head)
+    await click(page, "Classes", "link")
+    await page.get_by_label("Its name").fill("7C")
+    await page.get_by_label("Paste learners").fill("di@example.com, Di\ns2, Ed")
+    await click(page, "Check the list")
+    await shows(page, "1 of these ids is an email address", ".notice.problem")
+    await click(page, "StudyMate", "link")
+    await shows(page, f"Your id is {school.head}")
+    await check_page(page, "home")

@@ -9,6 +9,7 @@ from ....errors import StudyMateError
 from ....reports.classes import SchoolClass, check_class_name
 from ....reports.roster_file import read_roster
 from ....service.caller import unauthorized
+from .._dependencies import ThisSite
 from .._limits import MAX_UPLOAD_BYTES
 from .._rendering import redirect
 from ._desk import COURSE, Desk, ThisDesk
@@ -28,7 +29,7 @@ async def console_class(desk: ThisDesk, name: str) -> Response:
 
 
 @router.post("/roster", max_body_size=MAX_UPLOAD_BYTES)
-async def console_roster(desk: ThisDesk, form: ThisFileForm) -> Response:
+async def console_roster(desk: ThisDesk, site: ThisSite, form: ThisFileForm) -> Response:
     """A preview, until `confirm` is sent."""
     if not desk.course.is_whole:
         raise unauthorized()
@@ -43,7 +44,9 @@ async def console_roster(desk: ThisDesk, form: ThisFileForm) -> Response:
         return _form_again(desk, form, as_problem(error))
     if apply:
         return desk.done("roster", "console_class", name=name)
-    return desk.page("roster.html", name=name, change=change, replace=replace, carried=roster.carried)
+    # Supabase's learners sign in with an address, but are known by an id. It is allowed, since results may use one.
+    emails = [user_id for user_id in change.learners if "@" in user_id] if site.has_tokens else []
+    return desk.page("roster.html", name=name, change=change, replace=replace, emails=emails, carried=roster.carried)
 
 
 @router.post("/classes/{name}/leave")

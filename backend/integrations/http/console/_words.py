@@ -42,7 +42,7 @@ DONE = {
     "resolved": "The concern is resolved. It stays on record, with what you wrote.",
     "forgotten": "The note is removed.",
     "erased": "Everything about that learner has been erased.",
-    "key": "The key is saved, and the marks have been changed.",
+    "key": "The key is saved, with any changes of mark that were listed.",
     "roster": "The roster is saved.",
     "teachers": "The class's teachers are saved.",
     "removed": "The class is removed. Its learners keep their progress.",

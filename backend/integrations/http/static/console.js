@@ -9,3 +9,16 @@ for (const element of document.querySelectorAll("time")) {
   const clock = time.toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
   element.textContent = `${["Today", "Yesterday"][daysAgo] ?? date}, ${clock}`;
 }
+
+// A double click sends one form. Its second press may come before the next page, or land on a button of that page.
+let hasJustSent = false;
+
+document.addEventListener("submit", (event) => {
+  if (hasJustSent) return event.preventDefault();
+  hasJustSent = true;
+  setTimeout(() => (hasJustSent = false), 2000); // The page may stay, if loading the next is stopped.
+});
+
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+});
