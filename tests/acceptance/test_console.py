@@ -262,6 +262,15 @@ async def test_uploading_results(school, console):
     await shows(page, "40 answers added")
 
 
+async def test_results_that_need_no_option_are_added_at_the_first_press(school, console):
+    page = await console(school.tess)
+    await click(page, "Upload", "link")
+    await choose(page, "File of results", "quiz.csv", f"learner,topic,correct\n{school.ana},counting,1".encode())
+    await click(page, "Preview the results")
+    await click(page, "Add 1 answer")
+    await shows(page, "1 answer added")
+
+
 async def test_uploading_a_bank_and_a_course(school, console):
     await school.student(school.ana).answer("R")
     page = await console(school.head)

@@ -11,6 +11,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from backend import LearnerMemory, SessionMemory, load_course
+from backend.analytics.log_file import ReadOptions
 from backend.reports import concerns, export_learner, list_classes, set_teacher
 from tests.support.helpers import unique
 from tests.support.school import School, open_school
@@ -103,7 +104,7 @@ def bodies(school):
         "upload_results": {"files": results, "data": {"apply": True}},
         "console_new_course": {"files": course_file, "data": {"version": 1}},
         "console_change_course": {"files": course_file, "data": {"version": 1}},
-        "console_results": {"files": results, "data": {"confirm": repr([""] * 4)}},
+        "console_results": {"files": results, "data": {"confirm": repr(ReadOptions())}},
         "console_roster": {"files": roster, "data": {"name": "7A", "confirm": "yes"}},
         "console_leave_class": {"data": {"learner": school.ana}},
         "console_class_teacher": {"data": {"teacher": school.tom}},

@@ -12,7 +12,6 @@ from ._desk import COURSE, ThisDesk
 from ._forms import FileForm, ThisFileForm, as_problem
 
 router = APIRouter(prefix=COURSE)
-_OPTIONS = ("topic", "pass_mark", "zone", "date_order")
 
 
 @router.get("/upload")
@@ -23,13 +22,14 @@ async def console_upload(desk: ThisDesk) -> Response:
 @router.post("/results", max_body_size=MAX_UPLOAD_BYTES)
 async def console_results(desk: ThisDesk, form: ThisFileForm) -> Response:
     """`confirm` names the options that were previewed. If they have been changed since, it is previewed again."""
-    chosen = repr([form.text(name) for name in _OPTIONS])
     try:
         file = form.file()
     except StudyMateError as error:
         return desk.page("upload.html", problem=str(error))
     try:
-        upload = await desk.uploads.results(desk.course.id, file, _options(form), apply=form.text("confirm") == chosen)
+        options = _options(form)
+        chosen = repr(options)  # As they are understood, since the preview fills in what the first form left out.
+        upload = await desk.uploads.results(desk.course.id, file, options, apply=form.text("confirm") == chosen)
     except StudyMateError as error:
         return desk.page("results.html", form=form, upload=None, problem=in_teachers_words(as_problem(error)))
     names = {learner: name for each in desk.course.classes for learner, name in each.learners.items()}
