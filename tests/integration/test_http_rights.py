@@ -11,6 +11,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from backend import LearnerMemory, SessionMemory, load_course
+from backend.analytics.log_file import ReadOptions
 from backend.reports import concerns, export_learner, list_classes, set_teacher
 from tests.support.helpers import unique
 from tests.support.school import School, open_school
@@ -103,7 +104,7 @@ def bodies(school):
         "upload_results": {"files": results, "data": {"apply": True}},
         "console_new_course": {"files": course_file, "data": {"version": 1}},
         "console_change_course": {"files": course_file, "data": {"version": 1}},
-        "console_results": {"files": results, "data": {"confirm": repr([""] * 4)}},
+        "console_results": {"files": results, "data": {"confirm": repr(ReadOptions())}},
         "console_roster": {"files": roster, "data": {"name": "7A", "confirm": "yes"}},
         "console_leave_class": {"data": {"learner": school.ana}},
         "console_class_teacher": {"data": {"teacher": school.tom}},
@@ -131,6 +132,8 @@ def ask(client, route, world, *, names_the_class=True):
         del query["before"]
     if names_the_class:
         query |= {"class_name": "7A", "class": "7A"}
+    if route.path.startswith("/v1/"):  # The API refuses any other field, which would hide what the route does.
+        query = {field.alias: query[field.alias] for field in route.dependant.query_params if field.alias in query}
     body = bodies(world.school).get(route.name, {})
     return client.request(method, route.path.format(**world.ids), params=query, **body)
 
