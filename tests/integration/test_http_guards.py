@@ -1,5 +1,6 @@
 """Who gets in, and what every request meets on the way."""
 
+import itertools
 import logging
 import re
 from dataclasses import replace
@@ -10,11 +11,13 @@ import pytest
 from fastapi import FastAPI
 
 from backend import connect, save_course
+from backend.errors import StudyMateError
 from backend.integrations.http import create_app
+from backend.integrations.http._events import Event, event_stream
 from backend.integrations.http._limits import MODEL_REQUESTS, REQUESTS
 from tests.support.helpers import DATA, refused, unique
 from tests.support.school import open_school
-from tests.support.web import JWT_SECRET, error_of, running, token_for
+from tests.support.web import JWT_SECRET, error_of, events_of, running, token_for
 
 MIB = 1 << 20
 
@@ -199,6 +202,23 @@ def test_other_failures_have_the_same_form(serve, configure, empty_database, cap
         assert error_of(client.get("/v1/notes")) == (503, "DATABASE_ERROR")
         with caplog.at_level(logging.CRITICAL):
             assert error_of(client.get("/v1/crash")) == (500, "INTERNAL_ERROR")
+
+
+@pytest.mark.parametrize(
+    ("cause", "code"), [(StudyMateError("Down", "DATABASE_ERROR"), "DATABASE_ERROR"), (KeyError(), "INTERNAL_ERROR")]
+)
+def test_a_failure_in_a_stream_is_an_error_event(web, caplog, cause, code):
+    async def events():
+        yield Event("text", {"text": "So far"})
+        raise cause
+
+    async def route():
+        return await event_stream(events())
+
+    web.app.add_api_route("/v1/failing-stream", route)
+    with caplog.at_level(logging.CRITICAL), web.client("ana").stream("GET", "/v1/failing-stream") as reply:
+        (first, _), (second, failure) = itertools.islice(events_of(reply), 2)
+    assert (first, second, failure["error"]["code"]) == ("text", "error", code)
 
 
 @pytest.mark.parametrize("name", ["only-a-file.yaml", "only-a-file", "ABSOLUTE"])

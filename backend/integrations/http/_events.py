@@ -30,9 +30,11 @@ async def event_stream(events: AsyncIterator[Event]) -> EventSourceResponse:
         try:
             async for event in events:
                 yield _encode(event)
-        except StudyMateError as cause:
+        except Exception as cause:
             _, error = describe(cause)
             yield _encode(Event("error", Failure(error=error)))
+            if not isinstance(cause, StudyMateError):
+                raise  # For the server to log, as it does any other crash.
 
     # nginx would otherwise hold the events back until the last.
     return EventSourceResponse(encoded(), headers={"X-Accel-Buffering": "no"})
