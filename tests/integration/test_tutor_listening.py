@@ -153,6 +153,13 @@ async def test_a_model_understands_a_wish_in_other_words(student, model):
     assert (await student.say("triangles and such would be more fun")).problem.id == "shape-1"
 
 
+@pytest.mark.parametrize(("text", "opening"), [(QUESTION, "Think of stairs."), ("this is too hard", "Hint 1")])
+async def test_a_model_that_hears_a_wish_for_the_topic_in_hand_is_not_believed(student, model, text, opening):
+    heard = {"action": "teach_concept", "wants": "topics", "topic": "Counting"}
+    model.script = tutoring(says="Think of stairs.", heard=heard)
+    assert (await student.say(text)).reply.startswith(opening)
+
+
 async def test_going_back_is_practice_and_then_a_return(alone):
     assert "no earlier topic" in (await alone.say("go back")).reply
     await alone.answer("RR")

@@ -1,7 +1,7 @@
 """The tutor's own selector step: a model says what to do next, and what the learner is asking for."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias, get_args
 
 from ...courses.course import Course
@@ -67,6 +67,9 @@ class Ear:
             return None
         if "concern" in selection:
             raise ConcernRaised(selection["concern"], "model")
+        # A weak model takes any talk of the topic in hand for a wish to go there.
+        if hearing.wants == "topics" and hearing.topic and hearing.topic == record.bookmark.topic:
+            return replace(hearing, wants="nothing_else")
         return hearing
 
     def _read(self, reply: str) -> tuple[Selection, Hearing]:
