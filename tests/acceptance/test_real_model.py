@@ -51,7 +51,6 @@ async def test_a_model_reads_every_message_and_small_talk_is_never_evidence(post
 async def test_the_tutor_listens_answers_and_gives_feedback(postgres_store, course, learner, spans):
     tutor = Tutor(course, store=postgres_store)
     turns = []
-    # Each has a lesson of their own, since so small a model raises concerns at random.
     for name, text in {"asks": "why do numbers go up by one?", "errs": "7", "chats": "my cat is called pickle"}.items():
         await tutor.resume(f"{learner}-{name}")
         turns.append(await tutor.submit(f"{learner}-{name}", text))
@@ -60,7 +59,8 @@ async def test_the_tutor_listens_answers_and_gives_feedback(postgres_store, cour
     assert usable >= {"Listening", "Reply"}
     for turn in turns:
         assert not re.search(r"\b(5|five)\b|JSON", turn.reply)
-        assert turn.reply.endswith("What comes after 4?") != bool(turn.concern)
+        assert turn.concern is None
+        assert turn.reply.endswith("What comes after 4?")
 
 
 async def test_a_reply_streams_in_checked_sentences(course, postgres_store, learner):

@@ -1,4 +1,7 @@
-"""A real language model behind the OpenAI protocol: SmolLM2-360M-Instruct, served by llama.cpp."""
+"""A real language model behind the OpenAI protocol: SmolLM2-1.7B-Instruct, served by llama.cpp.
+
+The 360M model will not do: it takes ordinary answers for concerns, so a lesson never gets going.
+"""
 
 import json
 from contextlib import contextmanager
@@ -7,8 +10,8 @@ from pathlib import Path
 from .programs import ROOT, find, from_conda_forge, require
 from .servers import free_port, serving, wait_until
 
-_REPOSITORY = "HuggingFaceTB/SmolLM2-360M-Instruct"
-_CONVERTED = ROOT / ".cache" / "smollm2-360m.gguf"
+_REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+_CONVERTED = ROOT / ".cache" / "smollm2-1.7b.gguf"
 
 
 def _interleave_halves(weights, heads):
@@ -55,9 +58,10 @@ def _convert():
     for name, weights in load_file(folder / "model.safetensors").items():
         if heads := rotated.get(name.split(".")[-2]):
             weights = _interleave_halves(weights, heads)
-        writer.add_tensor(
-            names.get_name(name, [".weight"]), weights.astype("float16" if weights.ndim > 1 else "float32")
-        )
+        # Eight bits are four times as fast as sixteen on a processor.
+        kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim > 1 else gguf.GGMLQuantizationType.F32
+        stored = gguf.quantize(weights.astype("float32"), kind)
+        writer.add_tensor(names.get_name(name, [".weight"]), stored, raw_dtype=kind)
     for part in (writer.write_header_to_file, writer.write_kv_data_to_file, writer.write_tensors_to_file, writer.close):
         part()
     draft.rename(_CONVERTED)
