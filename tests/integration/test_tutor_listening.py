@@ -153,7 +153,7 @@ async def test_a_model_understands_a_wish_in_other_words(student, model):
     assert (await student.say("triangles and such would be more fun")).problem.id == "shape-1"
 
 
-@pytest.mark.parametrize(("text", "opening"), [(QUESTION, "Think of stairs."), ("this is too hard", "Hint 1")])
+@pytest.mark.parametrize(("text", "opening"), [(QUESTION, "Think of stairs."), ("this is too hard", "No problem.")])
 async def test_a_model_that_hears_a_wish_for_the_topic_in_hand_is_not_believed(student, model, text, opening):
     heard = {"action": "teach_concept", "wants": "topics", "topic": "Counting"}
     model.script = tutoring(says="Think of stairs.", heard=heard)
