@@ -9,18 +9,6 @@ create or replace trigger studymate_number before insert on public.chat_history 
         or row_security_active('public.chat_history'::regclass))
   execute function studymate_private.number_message();
 
--- `metadata || '{"seen": true}'` is null where metadata is.
-create function studymate_private.empty_metadata() returns trigger
-language plpgsql set search_path = '' as $$
-begin
-  new.metadata := '{}';
-  return new;
-end $$;
-create trigger studymate_metadata before insert on public.chat_history for each row
-  when (new.metadata is null and current_setting('row_security') = 'on')  -- A dump is restored as it was.
-  execute function studymate_private.empty_metadata();
-call studymate_private.set_access(null, 'function', 'studymate_private.empty_metadata');
-
 -- The columns to fill from exported rows. An app may have added its own to a table: the store works out
 -- generated ones and identities, and one that the rows lack takes its default.
 create function studymate_private.columns_to_restore(p_table text, p_rows jsonb) returns text

@@ -46,20 +46,26 @@ begin
     is not true
   then
     raise sqlstate 'PT400' using message = 'role must be user, assistant or system';
-  elsif p_message.content is null
-    or octet_length(p_message.content) > 1048576 and studymate_private.plain_bytes(p_message.content) > 1048576
-  then
-    raise sqlstate 'PT400' using message = 'content must be text of at most 1 MiB';
-  elsif octet_length(p_message.item) > 8388608 and studymate_private.plain_bytes(p_message.item) > 8388608 then
-    raise sqlstate 'PT400' using message = 'item is larger than the limit of 8 MiB';
-  elsif octet_length(studymate_private.check_numbers(p_message.metadata)::text) > 65536
-    or p_message.metadata @? 'strict $.**{33}'
-  then
-    raise sqlstate 'PT400' using message = 'metadata must be at most 64 KiB, nested at most 32 deep';
-  elsif p_from_learner and (p_message.role <> 'user' or p_message.item is not null)
-    and studymate_private.is_course(p_conversation)
-  then
-    raise sqlstate 'PT403' using message = 'A learner may only add their own user messages to a course conversation';
+  end if;
+  -- Each transaction compiles every condition that it reaches, so cheap ones stand before the rest.
+  if (octet_length(p_message.content) <= 1048576 and p_message.item is null) is not true then
+    if p_message.content is null or studymate_private.plain_bytes(p_message.content) > 1048576 then
+      raise sqlstate 'PT400' using message = 'content must be text of at most 1 MiB';
+    elsif studymate_private.plain_bytes(p_message.item) > 8388608 then
+      raise sqlstate 'PT400' using message = 'item is larger than the limit of 8 MiB';
+    end if;
+  end if;
+  if p_message.metadata <> '{}' then
+    if octet_length(studymate_private.check_numbers(p_message.metadata)::text) > 65536
+      or p_message.metadata @? 'strict $.**{33}'
+    then
+      raise sqlstate 'PT400' using message = 'metadata must be at most 64 KiB, nested at most 32 deep';
+    end if;
+  end if;
+  if p_from_learner then
+    if (p_message.role <> 'user' or p_message.item is not null) and studymate_private.is_course(p_conversation) then
+      raise sqlstate 'PT403' using message = 'A learner may only add their own user messages to a course conversation';
+    end if;
   end if;
   return true;
 end $$;
@@ -73,6 +79,7 @@ declare
   earlier public.chat_history;
 begin
   perform studymate_private.check_message(new, conversation, signed_in);
+  new.metadata := coalesce(new.metadata, '{}');  -- `metadata || '{"seen": true}'` is null where metadata is.
   -- This also runs for an upsert that will find its row, which must stay where it is.
   select * into earlier from public.chat_history where id = new.id and session_id = new.session_id;
   if found then
@@ -167,7 +174,9 @@ create or replace function studymate_private.append(
 ) returns json language plpgsql security definer
 set search_path = '' set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
 declare
-  signed_in text := studymate_private.signed_in_user();
+  -- Whoever owns this function is trusted, and is spared the look-up that would show it.
+  signed_in text := case when session_user <> current_user or current_setting('role') <> 'none'
+                         then studymate_private.signed_in_user() end;
   added integer := jsonb_array_length(p_messages);
   sealed_for text := p_messages -> 0 ->> 'sealed_for';
   digest bytea := case when sealed_for is null then sha256(jsonb_send(p_messages))
@@ -217,7 +226,7 @@ begin
     if sealed_for is null and message.content ^@ chr(1) then
       message.content := studymate_private.escaped(message.content);
     end if;
-    message.metadata := nullif(p_messages -> i -> 'metadata', 'null');
+    message.metadata := coalesce(nullif(p_messages -> i -> 'metadata', 'null'), '{}');
     message.item := p_messages -> i ->> 'item';
     ignored := studymate_private.check_message(message, conversation, p_as_learner or signed_in is not null);
     batch := batch || message;

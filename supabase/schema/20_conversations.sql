@@ -133,20 +133,26 @@ begin
     is not true
   then
     raise sqlstate 'PT400' using message = 'role must be user, assistant or system';
-  elsif p_message.content is null
-    or octet_length(p_message.content) > 1048576 and studymate_private.plain_bytes(p_message.content) > 1048576
-  then
-    raise sqlstate 'PT400' using message = 'content must be text of at most 1 MiB';
-  elsif octet_length(p_message.item) > 8388608 and studymate_private.plain_bytes(p_message.item) > 8388608 then
-    raise sqlstate 'PT400' using message = 'item is larger than the limit of 8 MiB';
-  elsif octet_length(studymate_private.check_numbers(p_message.metadata)::text) > 65536
-    or p_message.metadata @? 'strict $.**{33}'
-  then
-    raise sqlstate 'PT400' using message = 'metadata must be at most 64 KiB, nested at most 32 deep';
-  elsif p_from_learner and (p_message.role <> 'user' or p_message.item is not null)
-    and studymate_private.is_course(p_conversation)
-  then
-    raise sqlstate 'PT403' using message = 'A learner may only add their own user messages to a course conversation';
+  end if;
+  -- Each transaction compiles every condition that it reaches, so cheap ones stand before the rest.
+  if (octet_length(p_message.content) <= 1048576 and p_message.item is null) is not true then
+    if p_message.content is null or studymate_private.plain_bytes(p_message.content) > 1048576 then
+      raise sqlstate 'PT400' using message = 'content must be text of at most 1 MiB';
+    elsif studymate_private.plain_bytes(p_message.item) > 8388608 then
+      raise sqlstate 'PT400' using message = 'item is larger than the limit of 8 MiB';
+    end if;
+  end if;
+  if p_message.metadata <> '{}' then
+    if octet_length(studymate_private.check_numbers(p_message.metadata)::text) > 65536
+      or p_message.metadata @? 'strict $.**{33}'
+    then
+      raise sqlstate 'PT400' using message = 'metadata must be at most 64 KiB, nested at most 32 deep';
+    end if;
+  end if;
+  if p_from_learner then
+    if (p_message.role <> 'user' or p_message.item is not null) and studymate_private.is_course(p_conversation) then
+      raise sqlstate 'PT403' using message = 'A learner may only add their own user messages to a course conversation';
+    end if;
   end if;
   return true;
 end $$;
@@ -160,6 +166,7 @@ declare
   earlier public.chat_history;
 begin
   perform studymate_private.check_message(new, conversation, signed_in);
+  new.metadata := coalesce(new.metadata, '{}');  -- `metadata || '{"seen": true}'` is null where metadata is.
   -- This also runs for an upsert that will find its row, which must stay where it is.
   select * into earlier from public.chat_history where id = new.id and session_id = new.session_id;
   if found then
@@ -190,18 +197,6 @@ create trigger studymate_number before insert on public.chat_history for each ro
           and (new.position is null or current_setting('row_security') = 'on')
         or row_security_active('public.chat_history'::regclass))
   execute function studymate_private.number_message();
-
--- `metadata || '{"seen": true}'` is null where metadata is.
-create function studymate_private.empty_metadata() returns trigger
-language plpgsql set search_path = '' as $$
-begin
-  new.metadata := '{}';
-  return new;
-end $$;
-create trigger studymate_metadata before insert on public.chat_history for each row
-  when (new.metadata is null and current_setting('row_security') = 'on')  -- A dump is restored as it was.
-  execute function studymate_private.empty_metadata();
-call studymate_private.set_access(null, 'function', 'studymate_private.empty_metadata');
 
 create function studymate_private.guard_edit() returns trigger
 language plpgsql set search_path = '' as $$
