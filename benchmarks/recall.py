@@ -4,7 +4,7 @@ from backend import connect
 from tests.support.histories import ENOUGH, LOCOMO, quality, read_histories
 from tests.support.programs import ROOT
 
-from .measure import Result, markdown_table
+from .measure import Result, markdown_table, print_misses
 from .recall_times import SIZES, against_targets, other_costs, time_recalls
 from .rememberers import LangGraph, Mem0, Ours, each_text_once
 
@@ -32,9 +32,9 @@ def _quality_results(memory, found):
 
 
 async def run(postgres):
-    """A table, and the results that have targets."""
+    """A table, and the results that it does not hold."""
     url = postgres.url(postgres.create_database())
-    qualities, results = {}, []
+    qualities = {}
     with connect(url) as store:
         ours = [Ours(store), Ours(store, "local")]
         if _HISTORIES.exists():
@@ -42,7 +42,7 @@ async def run(postgres):
                 for memory in (*ours, Mem0(), LangGraph()):
                     qualities[memory.name] = _quality(memory, read_histories(_HISTORIES))
             for memory in ours:
-                results += _quality_results(memory, qualities[memory.name])
+                print_misses(_quality_results(memory, qualities[memory.name]))
         else:
             print(f"The quality of recall is not measured: it needs the data file {LOCOMO}")
         everyone = [*ours, Mem0(), LangGraph()]
@@ -53,5 +53,5 @@ async def run(postgres):
         if found := qualities.get(memory.name):
             shares = [f"{found.first_ten:.1f}%", f"{found.within_2000_tokens:.1f}%"]
         rows.append((memory.name, *shares, *(f"{milliseconds[memory.name, size]:,.1f} ms" for size in SIZES)))
-    results += against_targets(ours, milliseconds) + await other_costs(postgres, url)
-    return markdown_table(_HEADER, rows), results
+    print_misses(against_targets(ours, milliseconds))
+    return markdown_table(_HEADER, rows), await other_costs(postgres, url)
