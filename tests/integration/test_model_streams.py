@@ -1,6 +1,7 @@
 """A plain-text reply in pieces, through the real SDKs."""
 
 import asyncio
+import gc
 import threading
 from contextlib import aclosing
 from itertools import cycle
@@ -80,6 +81,13 @@ async def test_a_stream_that_is_too_long_is_refused(model):
         await collected(stream(model.client("openai")))
 
 
+@pytest.fixture
+def _no_leftover_clients():
+    """An SDK's client from an earlier test would, when collected, start a task on this test's loop."""
+    gc.collect()
+
+
+@pytest.mark.usefixtures("_no_leftover_clients")
 @pytest.mark.parametrize("kind", STREAMING)
 @pytest.mark.parametrize("how", ["closed", "cancelled", "forgotten"])
 async def test_a_consumer_that_stops_halfway_ends_the_request(model, spans, caplog, kind, how):
