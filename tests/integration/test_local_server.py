@@ -10,7 +10,7 @@ from pathlib import Path
 from backend import SessionMemory, connect
 from backend.db import _binaries
 from backend.db.local import LocalServer
-from tests.support.helpers import python, refused, studymate
+from tests.support.helpers import ROOT, python, refused, studymate
 from tests.support.servers import kill_postgres, sql
 
 WRITE = "from backend import SessionMemory, connect; SessionMemory(connect('local'), 's').store_message('user', 'É')"
@@ -74,20 +74,20 @@ def test_it_works_for_an_ordinary_user():
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         if account:
             os.chown(folder, *account)
-        # Root's Python may be out of that user's reach, so everything is loaded before the switch.
+        # The checkout may be out of that user's reach, so the package runs from a copy.
+        shutil.copytree(ROOT / "backend", Path(folder, "backend"))
+        shutil.copytree(ROOT / "supabase" / "migrations", Path(folder, "backend", "db", "migrations"))
+        # So may root's Python, so the libraries are loaded before the switch.
         script = f"""
-import os, encodings.idna, backend.db._postgres, backend.db.migrate as migrate, backend.db.local as local, pathlib
+import os, encodings.idna, backend.db._postgres, backend.db.migrate, backend.db.local as local, pathlib
 from backend import SessionMemory, connect
-files = [pathlib.Path(__import__("shutil").copy(file, {folder!r})) for file in migrate.migration_files()]
-migrate.migration_files = lambda: files
 os.environ["PATH"] = {str(_binaries.find_binaries(None))!r}
-os.chdir({folder!r})
 {become}
 with connect("local") as store:
     print(os.geteuid() != 0, SessionMemory(store, "s").store_message("user", "x").position)
 local.LocalServer(pathlib.Path(os.environ["STUDYMATE_HOME"])).stop()
 """
-        assert python("-c", script, env={"STUDYMATE_HOME": f"{folder}/home"}).stdout == "True 1\n"
+        assert python("-c", script, env={"STUDYMATE_HOME": f"{folder}/home"}, cwd=folder).stdout == "True 1\n"
 
 
 def test_a_home_that_cannot_be_used_is_named(write, configure):
