@@ -79,7 +79,7 @@ def test_it_works_for_an_ordinary_user():
         shutil.copytree(ROOT / "supabase" / "migrations", Path(folder, "backend", "db", "migrations"))
         # So may root's Python, so the libraries are loaded before the switch.
         script = f"""
-import os, encodings.idna, backend.db._postgres, backend.db.migrate, backend.db.local as local, pathlib
+import os, encodings.idna, backend.db._postgres, backend.db.local as local, pathlib
 from backend import SessionMemory, connect
 os.environ["PATH"] = {str(_binaries.find_binaries(None))!r}
 {become}
