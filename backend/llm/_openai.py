@@ -93,9 +93,16 @@ class OpenAIProvider:
         if "stream" not in body:
             yield _whole(await (create() if is_async else in_thread(create)))
             return
+        has_ended = False
         async with await create() if is_async else aclosing(each_in_thread(create)) as chunks:
             async for chunk in chunks:
-                yield _part(chunk, "delta")
+                part = _part(chunk, "delta")
+                # A server that names no finish reason still ends with a chunk that holds only the count of tokens.
+                is_closing_count = not chunk.choices and bool(part.output_tokens)
+                has_ended |= part.finish_reason is not None or is_closing_count
+                yield part
+        if not has_ended:
+            raise UnusableReply("the reply was cut short")
 
 
 def _refused_option(error: Any, request: Request, options: dict[str, Any]) -> str | None:

@@ -112,6 +112,7 @@ class Phrase(Enum):
     WORTH_ASKING = "That's a good thing to ask, and one for your teacher."
     CAN_DO = 'I can mark your answer, give a "hint", "skip" a question, or list the "topics".'
     WITHOUT_TELLING = "I can't say more without giving the answer away."
+    CUT_OFF = "Sorry, my reply was cut off before the end."
     BACK_TO_IT = "Back to our question:"
 
     # What the learner asks for.

@@ -58,7 +58,9 @@ async def test_a_failure_before_any_text_gets_one_more_try(model, kind):
 
 
 @pytest.mark.parametrize("kind", STREAMING)
-@pytest.mark.parametrize(("fault", "failure"), [("drop", "down"), ("cut_short", "unusable"), ("refusal", "refused")])
+@pytest.mark.parametrize(
+    ("fault", "failure"), [("drop", "down"), ("stop", "unusable"), ("cut_short", "unusable"), ("refusal", "refused")]
+)
 async def test_a_failure_after_some_text_is_raised_and_nothing_is_said_twice(model, kind, fault, failure):
     model.script = Pieces(["Half", Fault(fault)])
     pieces = stream(model.client(kind))
@@ -73,6 +75,11 @@ async def test_a_stream_that_never_ends_stops_at_the_deadline(model, kind):
     model.script = Pieces(cycle(["and ", 0.02]))
     with pytest.raises(ModelFailed, match="in time"):
         await collected(stream(model.client(kind), seconds=0.4))
+
+
+async def test_a_compatible_server_may_end_with_its_count_and_no_finish_reason(model):
+    model.script = Pieces(["Half", " of it.", Fault("unnamed")])
+    assert await collected(stream(model.client("openai"))) == ["Half", " of it."]
 
 
 async def test_a_stream_that_is_too_long_is_refused(model):

@@ -11,7 +11,7 @@ import pytest
 from backend import AsyncLearnerMemory, Course, SessionMemory, StudyMateError, Tutor
 from backend.reports import override, report
 from tests.support.learners import Clock, Student
-from tests.support.model_server import Fault, Pieces
+from tests.support.model_server import Fault, Pieces, answering_a_question
 from tests.support.tutor_model import tutoring
 
 QUESTION = "why do numbers go up by one?"
@@ -257,11 +257,35 @@ async def test_a_stream_that_is_dropped_loses_no_mark(store, course, learner):
     assert (student.turn.correct, student.turn.lesson.evidence) == (True, 1)
 
 
-async def test_a_stream_that_breaks_keeps_its_whole_sentences(student, model):
-    script = tutoring()
-    model.script = lambda request: Pieces(["One more. Then", Fault(500)]) if request.is_streamed else script(request)
+BREAKS = {"drops": Fault("drop"), "stops": Fault("stop"), "stalls": 60, "rambles": " and on" * 200}
+
+
+@pytest.mark.parametrize("kind", ["async-openai", "async-gemini"])
+@pytest.mark.parametrize("how", BREAKS)
+async def test_an_answer_that_breaks_off_says_so_and_falls_back(
+    postgres_store, course, learner, model, configure, kind, how
+):
+    configure(STUDYMATE_LLM_TIMEOUT=3)
+    model.script = answering_a_question("There are two steps. First", BREAKS[how])
+    student = Student(Tutor(course, store=postgres_store, llm=model.client(kind)), learner)
+    await student.resume()
     await streamed(student, QUESTION)
-    assert student.turn.reply.startswith("One more.\n\n")
+    assert student.turn.reply.startswith("There are two steps.\n\nSorry, my reply was cut off before the end.")
+    assert course.topics[0].explanation in student.turn.reply
+    assert SessionMemory(postgres_store, student.turn.session_id).messages()[-1].content == student.turn.reply
+
+
+async def test_small_talk_that_breaks_off_says_so(student, model):
+    heard = json.dumps({"action": "question_user", "reasoning": "", "wants": "chat", "topic": ""})
+    model.script = lambda request: Pieces(["How nice. Now", Fault("drop")]) if request.is_streamed else heard
+    await streamed(student, "my cat had kittens last night")
+    assert student.turn.reply.startswith("How nice.\n\nSorry, my reply was cut off before the end.")
+
+
+async def test_an_answer_that_is_too_long_to_show_says_so_when_it_is_not_streamed(student, model):
+    script, long = tutoring(), json.dumps({"text": "There are two steps. First" + BREAKS["rambles"]})
+    model.script = lambda request: long if "text" in request.fields else script(request)
+    assert (await student.say(QUESTION)).reply.startswith("There are two steps.\n\nSorry, my reply was cut off")
 
 
 async def test_an_apps_own_reply_is_the_only_one_stored(store, course, learner, model):

@@ -79,7 +79,7 @@ def _openai_reply(reply):
             return {"error": {"message": "upstream failed"}}
         message = {"role": "assistant", "content": reply.text or None}
         message["refusal"] = "I can't help with that." if reply.kind == "refusal" else None
-        finish = {"refusal": "stop", "blocked": "content_filter", "cut_short": "length"}[reply.kind]
+        finish = {"refusal": "stop", "blocked": "content_filter", "cut_short": "length", "unnamed": None}[reply.kind]
     choices = [{"index": 0, "message": message, "finish_reason": finish}]
     return {**_COMPLETION, "object": "chat.completion", "choices": choices, "usage": _OPENAI_USAGE}
 
@@ -210,7 +210,11 @@ class _Handler(BaseHTTPRequestHandler):
         return "anthropic" if self.path.endswith("/messages") else "openai"
 
     def _stream(self, request, reply):
-        """Text is sent a word at a time. The fault "drop" closes the connection."""
+        """Text is sent a word at a time.
+
+        The fault "drop" closes the connection, "stop" ends the response in good order with no last chunk, and
+        "unnamed" ends a whole reply with no finish reason.
+        """
         if isinstance(reply, str):
             reply = Pieces(re.findall(r"\s*\S+", reply))
         self.send_response(200)
@@ -230,10 +234,11 @@ class _Handler(BaseHTTPRequestHandler):
         if ending == Fault("drop"):
             self.close_connection = True
             return
-        for chunk in _last_chunks(request, ending):
-            self._event(json.dumps(chunk))
-        if request.vendor == "openai":
-            self._event("[DONE]")
+        if ending != Fault("stop"):
+            for chunk in _last_chunks(request, ending):
+                self._event(json.dumps(chunk))
+            if request.vendor == "openai":
+                self._event("[DONE]")
         self.wfile.write(b"0\r\n\r\n")
 
     def _event(self, data):

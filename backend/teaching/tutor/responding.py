@@ -91,8 +91,8 @@ class Response:
         elif isinstance(meaning, Question):
             speech = await self._speak(Task.ANSWER)
             exchange.state = responses.answer_question(exchange.state, topic, problem, meaning, speech)
-        elif is_chat and (words := (await self._speak(Task.CHAT)).text):
-            exchange.state = exchange.state.doing("question_user").saying(words)
+        elif is_chat and (speech := await self._speak(Task.CHAT)).text:
+            exchange.state = responses.chat(exchange.state, speech)
         elif topic and problem:
             await self._act_on_problem(meaning, topic, problem)
         else:

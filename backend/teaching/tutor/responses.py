@@ -17,7 +17,7 @@ from .help_given import helping_with, is_helped, showing_answer
 from .listening import Question
 from .routing import leave_for_now
 from .state import TutorState
-from .voice import Speech
+from .voice import Ending, Speech
 
 _ASKS_FOR_EXPLANATION = re.compile(r"\b(explain|explanation|teach)\b", re.IGNORECASE)
 _LOOKED_AT_CHARS = 2000
@@ -67,12 +67,23 @@ def answer_question(
     """It spends no hint."""
     state = state.doing("teach_concept")
     if not speech.text:
-        return _offer_explanation(state, topic, Phrase.WITHOUT_TELLING if speech.was_cut else None)
-    state = state.saying(speech.text, Phrase.WITHOUT_TELLING if speech.was_cut else "")
-    if problem is None:
-        return state
-    state = state.saying(Phrase.BACK_TO_IT)
-    return helping_with(state, problem) if question.about_the_problem else state
+        return _offer_explanation(state, topic, Phrase.WITHOUT_TELLING if speech.ending is Ending.WITHHELD else None)
+    if problem and question.about_the_problem:
+        state = helping_with(state, problem)
+    state = state.saying(speech.text)
+    if speech.ending is Ending.CUT_OFF:
+        return _offer_explanation(state.saying(Phrase.CUT_OFF), topic, None)
+    if speech.ending is Ending.WITHHELD:
+        state = state.saying(Phrase.WITHOUT_TELLING)
+    return state.saying(Phrase.BACK_TO_IT) if problem else state
+
+
+def chat(state: TutorState, speech: Speech) -> TutorState:
+    """Reply to small talk in a model's words."""
+    state = state.doing("question_user").saying(speech.text)
+    if speech.ending is Ending.CUT_OFF:
+        return state.saying(Phrase.CUT_OFF, Phrase.CAN_DO if state.bookmark.problem else "")
+    return state
 
 
 def _offer_explanation(state: TutorState, topic: Topic | None, opening: Phrase | None) -> TutorState:

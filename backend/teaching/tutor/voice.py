@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import AsyncGenerator, Callable
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, auto
 
 from ...checks import storable
 from ...courses.course import Course, Problem, Topic
@@ -40,12 +40,21 @@ class _Reply(Shape):
     concern: ModelConcern = "none"
 
 
+class Ending(Enum):
+    """Whether the learner gets all that the model meant to say, and if not, why."""
+
+    WHOLE = auto()
+    # The model went on to give the answer away, and that part is left out.
+    WITHHELD = auto()
+    # The model failed part-way, or wrote more than may be shown.
+    CUT_OFF = auto()
+
+
 @dataclass(frozen=True)
 class Speech:
-    # What may be shown. Empty if there is no model, or it failed.
+    # What may be shown. Empty if there is no model, or it failed before its first sentence.
     text: str = ""
-    # The model went on to give the answer away, and that part is left out.
-    was_cut: bool = False
+    ending: Ending = Ending.WHOLE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,14 +68,18 @@ class Occasion:
 
 
 class Voice:
-    """Lives as long as one call, so that computing again after a conflict does not ask the model again."""
+    """Has a model write to the learner. It keeps each reply, so that a call that starts over does not ask again."""
 
     def __init__(self, course: Course, model: Model | None) -> None:
         self._course, self._model = course, model
         self._spoken: dict[tuple[Task, str, str | None], Speech] = {}
 
     async def speak(self, task: Task, occasion: Occasion, on_text: Callable[[str], None] | None = None) -> Speech:
-        """`on_text` is given each sentence once it has been checked. Without it, this can raise `ConcernRaised`."""
+        """Ask the model to do the task.
+
+        With `on_text`, the reply is streamed to it, one checked sentence at a time. Without it, this can raise
+        `ConcernRaised`.
+        """
         key = (task, occasion.message.message_id, occasion.problem.id if occasion.problem else None)
         # A model that has just failed is not waited for twice.
         if key not in self._spoken and self._model and not self._model.was_down:
@@ -87,23 +100,27 @@ class Voice:
         stop_if_concerned(reply.concern)
         text = storable(reply.text).strip()
         if self._gives_away(text, problem):
-            return Speech(was_cut=True)
-        return Speech(_whole_sentences(text))
+            return Speech(ending=Ending.WITHHELD)
+        if len(text) > _MOST_CHARS:
+            return Speech(_sentences_that_fit(text), Ending.CUT_OFF)
+        return Speech(text)
 
     async def _stream(
         self, model: Model, task: Task, data: object, problem: Problem | None, on_text: Callable[[str], None]
     ) -> Speech:
         shown = ""
-        with suppress(ModelFailed):
+        try:
             async with aclosing(_sentences(model, f"{_MANNER}\n{task.value}", data)) as sentences:
                 async for sentence in sentences:
                     longer = (shown + sentence).strip()
-                    if self._gives_away(longer, problem):
-                        return Speech(shown, was_cut=True)
                     if len(longer) > _MOST_CHARS:
-                        break
+                        return Speech(shown, Ending.CUT_OFF)
+                    if self._gives_away(longer, problem):
+                        return Speech(shown, Ending.WITHHELD)
                     on_text(longer[len(shown) :])
                     shown = longer
+        except ModelFailed:
+            return Speech(shown, Ending.CUT_OFF)
         return Speech(shown)
 
     def _gives_away(self, text: str, problem: Problem | None) -> bool:
@@ -111,20 +128,17 @@ class Voice:
 
 
 async def _sentences(model: Model, instructions: str, data: object) -> AsyncGenerator[str, None]:
-    """Each with the space before it. One that a failure cuts short is not given."""
+    """Yield the reply's sentences, each with the space before it. One that a failure cuts short is left out."""
     unfinished = ""
     async with aclosing(model.stream(instructions, data)) as pieces:
         async for piece in pieces:
             *finished, unfinished = _SENTENCE_END.split(unfinished + storable(piece))
             for sentence in finished:
                 yield sentence
-            if len(unfinished) > _MOST_CHARS:
-                return
+            if len(unfinished.strip()) > _MOST_CHARS:
+                break  # It is too long to show, however it ends.
     yield unfinished
 
 
-def _whole_sentences(text: str) -> str:
-    """As many as fit."""
-    if len(text) <= _MOST_CHARS:
-        return text
+def _sentences_that_fit(text: str) -> str:
     return "".join(_SENTENCE_END.split(text[:_MOST_CHARS])[:-1]).strip()
