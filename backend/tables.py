@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -17,6 +16,7 @@ from zipfile import BadZipFile, ZipFile
 from . import _workbooks
 from .errors import StudyMateError
 from .files import MIB, ZIP_MARK, as_text, read_bytes
+from .unicode import normalize
 
 MAX_FILE_BYTES = 200 * MIB
 # As many as a spreadsheet has, since one may save them all.
@@ -101,7 +101,7 @@ def tables_in(data: bytes, path: Path, is_header: IsHeader) -> list[Table]:
 
 def as_seen(name: str) -> str:
     """One spelling for names that nobody could tell apart on a screen."""
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", name)).split()) or name
+    return " ".join(normalize("NFC", _INVISIBLE.sub("", name)).split()) or name
 
 
 def _only_text_file(archive: ZipFile, path: Path) -> bytes:

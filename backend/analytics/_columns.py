@@ -1,10 +1,10 @@
 """Which layout a header is in, and what each of its columns holds."""
 
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from ..unicode import normalize
 from ._cells import number
 from .layouts import LAYOUTS, PLAIN, SCORES, Layout, QuestionColumns, Role
 
@@ -47,11 +47,11 @@ class Columns:
 
 def plain(name: str) -> str:
     """Its letters and digits, in lower case and without accents."""
-    return unicodedata.normalize("NFC", re.sub(r"[\W_]", "", _without_accents(name.casefold())))
+    return normalize("NFC", re.sub(r"[\W_]", "", _without_accents(name.casefold())))
 
 
 def _without_accents(text: str) -> str:
-    return "".join(unicodedata.normalize("NFD", letter)[0] if letter < "\u2000" else letter for letter in text)
+    return "".join(normalize("NFD", letter)[0] if letter < "\u2000" else letter for letter in text)
 
 
 def nearest_layout(header: list[str]) -> Columns:

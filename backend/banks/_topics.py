@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import replace
 
 from ..courses.course import Problem, Topic
+from ..unicode import normalize
 from ._markup import without_controls
 from ._questions import Origin
 
@@ -16,7 +17,7 @@ _MAX_TITLE_CHARS = 200
 
 def slug(name: str) -> str:
     """Letters of any script, with their marks, and figures."""
-    letters = unicodedata.normalize("NFC", name[: 10 * _MAX_SLUG_CHARS]).lower()
+    letters = normalize("NFC", name[: 10 * _MAX_SLUG_CHARS]).lower()
     words = "".join(each if unicodedata.category(each)[0] in "LMN" else " " for each in letters).split()
     return "-".join(words)[:_MAX_SLUG_CHARS].rstrip("-")
 

@@ -1,9 +1,10 @@
 """A message as the concern rules see it: words, each reduced to one form however it was spelt."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+
+from ..unicode import normalize
 
 STOP = "."
 _PAUSE = ","
@@ -30,7 +31,7 @@ _DOUBLED = re.compile(r"(\S)\1+")
 
 def split_words(text: str) -> list[str]:
     """Lower-case words without accents, with `STOP` after a sentence and a comma at any lesser pause."""
-    plain = _IGNORED.sub("", unicodedata.normalize("NFKD", _in_short_runs(text).replace("´", "'")).casefold())
+    plain = _IGNORED.sub("", normalize("NFKD", text.replace("´", "'")).casefold())
     plain = _APOSTROPHE.sub("", _ELISION.sub(r"\1 ", plain))
     plain = _DRAWN_OUT.sub(r"\1\1", plain)
     marks = {"stop": STOP, "pause": _PAUSE}
@@ -41,11 +42,6 @@ def split_words(text: str) -> list[str]:
         else:
             words.append(marks.get(str(token.lastgroup), token[0]))
     return words
-
-
-def _in_short_runs(text: str) -> str:
-    """Normalising takes quadratic time in a run of combining marks, and no word has thirty symbols in a row."""
-    return re.sub(r"([^\w\s]{30})", r"\1 ", text)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,7 +121,7 @@ class Spelling:
 
 
 def _plain(text: str) -> list[str]:
-    return _IGNORED.sub("", unicodedata.normalize("NFKD", text)).split()
+    return _IGNORED.sub("", normalize("NFKD", text)).split()
 
 
 def _with_a_letter_dropped(word: str) -> Iterator[str]:

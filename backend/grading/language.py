@@ -2,13 +2,13 @@
 
 import re
 import tomllib
-import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import Any
 
 from ..maths.question import Notation
+from ..unicode import normalize
 
 # Python's \w leaves out Devanagari's vowel signs.
 LETTER = r"[\w\u0900-\u0963]"
@@ -18,7 +18,7 @@ _FOLDER = files(__package__) / "languages"
 
 @lru_cache(maxsize=4096)
 def _fold_letter(letter: str) -> str:
-    decomposed = unicodedata.normalize("NFD", letter.lower())
+    decomposed = normalize("NFD", letter.lower())
     base, marks = decomposed[0], decomposed[1:]
     is_accented = all("\u0300" <= mark <= "\u036f" for mark in marks) and base.isalpha()
     return base if is_accented else letter

@@ -1,9 +1,10 @@
 """Maths as text: LaTeX made readable, and the many ways of typing one thing made the same."""
 
 import re
-import unicodedata
 from functools import cache, lru_cache
 from typing import Any
+
+from ..unicode import normalize
 
 # Single dollars count only around something plainly LaTeX, so that prices stay prices.
 MATHS = re.compile(r"\$\$(.+?)\$\$|\\\((.+?)\\\)|\\\[(.+?)\\\]|\$(?!\s)([^$\n]*[\\^][^$\n]*)(?<!\s)\$(?!\d)", re.S)
@@ -105,7 +106,7 @@ def with_plain_signs(text: str) -> str:
     text = re.sub(f"[{_SUPERSCRIPTS}]+", lambda power: "^" + power[0].translate(_LOWER), text)
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)
     text = re.sub(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}(?![\d/]))", "", text)
-    text = unicodedata.normalize("NFKC", text).translate(_SAME_SIGNS)
+    text = normalize("NFKC", text).translate(_SAME_SIGNS)
     return " ".join(text.replace("**", "^").split())
 
 

@@ -1,11 +1,11 @@
 """A text as the terms that it is found by. A change here needs a new `FORMAT` in _blocks.py."""
 
-import unicodedata
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
 import regex
 
+from ..unicode import normalize
 from ._word_lists import STOP_WORDS, UNSPACED_STOP_WORDS
 
 _LONGEST_TERM = 40
@@ -37,8 +37,8 @@ _SIGNS = str.maketrans({"’": "'", "−": "-", "×": "*", "÷": "/", "²": "^2"
 def fold(text: str) -> str:
     """The text without what varies from one typing to the next: case, accents, and the forms of signs."""
     if not text.isascii():
-        apart = unicodedata.normalize("NFKD", text.translate(_SIGNS))
-        text = unicodedata.normalize("NFC", _ACCENTS.sub("", apart)).replace("⁄", "/")
+        apart = normalize("NFKD", text.translate(_SIGNS))
+        text = normalize("NFC", _ACCENTS.sub("", apart)).replace("⁄", "/")
     return text.casefold()
 
 

@@ -1,11 +1,11 @@
 """Ids are exact, so one that finds nothing may be a slip for one that is held."""
 
 import difflib
-import unicodedata
 from dataclasses import dataclass
 
 from ..db.store import Store
 from ..storage.personal_data import known_learners
+from ..unicode import normalize
 
 _MOST_NAMED = 5
 _LIKENESS_OF_A_TYPO = 0.8
@@ -35,5 +35,5 @@ async def near_matches(store: Store, user_id: str) -> NearMatches:
 
 
 def _letters(user_id: str) -> str:
-    decomposed = unicodedata.normalize("NFKD", user_id).casefold()
+    decomposed = normalize("NFKD", user_id).casefold()
     return "".join(filter(str.isalnum, decomposed)) or user_id

@@ -1,6 +1,5 @@
 """The operations on a conversation, as calls, for every interface to run its own way."""
 
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -17,6 +16,7 @@ from ..checks import (
 )
 from ..db.steps import Steps, step
 from ..db.store import Call
+from ..unicode import normalize
 from ._message_text import CONTENT, TITLE, is_encrypting
 from ._receipts import Receipt
 from .erasure import unless_erased
@@ -196,7 +196,7 @@ class Conversation:
     def search(self, query: object, limit: object) -> Steps[Page]:
         text = check_text(query, "query")
         if len(text) <= _MAX_QUERY_CHARS:
-            text = unicodedata.normalize("NFC", text)  # This can lengthen it.
+            text = normalize("NFC", text)  # This can lengthen it.
         if not text or len(text) > _MAX_QUERY_CHARS:
             raise invalid("query", f"must have 1 to {_MAX_QUERY_CHARS:,} characters")
         folded = _letter_cases(text)
@@ -210,7 +210,7 @@ class Conversation:
         wanted = text.translate(folding)
 
         def holds_it(row: MessageRow) -> bool:
-            forms = {row.content, unicodedata.normalize("NFC", row.content)}
+            forms = {row.content, normalize("NFC", row.content)}
             return any(wanted in form.translate(folding) for form in forms)
 
         found: list[MessageRow] = []

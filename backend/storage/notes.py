@@ -1,7 +1,6 @@
 """Notes about a learner, and the messages that a model has yet to read for them."""
 
 import re
-import unicodedata
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, TypeVar, get_args
@@ -9,6 +8,7 @@ from typing import Any, Literal, TypeVar, get_args
 from ..checks import check_id, check_optional_id, check_text, invalid
 from ..db.steps import Steps, step
 from ..db.store import Call
+from ..unicode import normalize
 from ._cipher import current_keys
 from ._message_text import CONTENT, NOTE, NOTE_DIGEST, digest
 from ._private_fields import NOTES
@@ -130,7 +130,7 @@ class Notebook:
 
     def _encoded(self, text: str) -> dict[str, str]:
         """Stored digests are of this plain form, so a change to it would let forgotten notes come back."""
-        words = _PUNCTUATION.sub("", unicodedata.normalize("NFC", text).casefold()).split()
+        words = _PUNCTUATION.sub("", normalize("NFC", text).casefold()).split()
         plain_digest = digest(" ".join([self.user_id, *words]))
         return {"text": NOTE.encode(text, self.user_id), "digest": NOTE_DIGEST.encode(plain_digest, self.user_id)}
 

@@ -292,6 +292,13 @@ def test_search_finds_an_accent_however_it_was_typed(store, learner):
         assert texts(memory.search(query)) == forms
 
 
+def test_a_long_run_of_marks_hides_none_of_the_words_around_it(store, learner):
+    memory, text = chat(store, learner), "cafe\u0301 a" + "\u0301\u0316" * 30_000 + " e\u0301cole"
+    memory.store_message("user", text)
+    for query in ("caf\u00e9", "\u00e9cole"):
+        assert texts(memory.search(query)) == [text]
+
+
 def test_a_memory_that_never_recalls_does_not_import_numpy(database_url):
     program = """
 import sys
