@@ -55,6 +55,13 @@ def check_session_id(value: object, field: str = "session_id") -> str:
     return check_id(value, field)
 
 
+def check_uuid(value: object, field: str) -> str:
+    try:
+        return str(UUID(check_id(value, field)))
+    except ValueError:
+        raise invalid(field, "must be a UUID, as a message's id is") from None
+
+
 def check_text(value: object, field: str) -> str:
     if not isinstance(value, str):
         raise invalid(field, f"must be text, not {type(value).__name__}")

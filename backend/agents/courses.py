@@ -14,7 +14,7 @@ from ..learning.learner import rebuild
 from ..learning.policy import plural
 from ..storage.catalogue import CourseLike, has_file_ending, resolve_without_store
 from ..storage.events import class_events
-from ..storage.saved_courses import course_use, load_edition, save_edition
+from ..storage.saved_courses import course_use, load_edition, moves_on_saving, save_edition
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ class CoursePreview:
         latest_version: The version that it was compared with, to pass as `expect_version`; 0 if none is saved.
         changed: Whether it differs from that version.
         lost: By topic that is gone, those whose progress on it would no longer show.
-        carried: By former topic, those whose progress `replaces` would move.
+        carried: By former topic, those whose progress would move to another topic.
         rewritten: By topic whose problems are all new, those who have mastered it. They stay mastered.
         changed_keys: By problem whose key differs, those who have answered it. Their marks stay until a regrade.
         warnings: `lost`, `rewritten` and `changed_keys` in sentences, with what to do about each.
@@ -110,7 +110,9 @@ async def _preview(new: Course, store: Store) -> CoursePreview:
     latest = await load_edition(store, new.id)
     old = latest.course if latest else None
     use = await course_use(store, new.id)
-    lost, changed_keys = changes.lost_topics(old, new, use), changes.changed_keys(old, new, use)
+    moves = await moves_on_saving(store, new)
+    lost = changes.lost_topics(old, new, use, moves)
+    changed_keys = changes.changed_keys(old, new, use)
     rewritten = await _count_masters(changes.rewritten_topics(old, new, use), new.id, store)
     warnings = [
         f"Topic {topic_id!r} is gone, and with it the progress of {plural(learners, 'learner')}. "
@@ -131,7 +133,7 @@ async def _preview(new: Course, store: Store) -> CoursePreview:
         latest_version=(old and old.version) or 0,
         changed=old is None or old.to_dict() != new.to_dict(),
         lost=lost,
-        carried=changes.carried_topics(new, use),
+        carried=changes.carried_topics(use, moves),
         rewritten=rewritten,
         changed_keys=changed_keys,
         warnings=warnings,

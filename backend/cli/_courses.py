@@ -81,7 +81,8 @@ def save(
     else:
         say(f"{loaded.id!r} is unchanged, at version {version}.", style="bold")
     for old_id, learners in preview.carried.items():
-        say(f"The progress of {plural(learners, 'learner')} moves from {old_id!r} to {loaded.heirs[old_id]!r}.")
+        heir = repr(loaded.heirs[old_id]) if old_id in loaded.heirs else "where it was before"
+        say(f"The progress of {plural(learners, 'learner')} moves from {old_id!r} to {heir}.")
     _warn(warnings)
 
 

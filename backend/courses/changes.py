@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .course import Course, Problem, Topic, pose
+from .lineage import Moves
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,15 +16,15 @@ class TopicUse:
     problems: dict[str, int]
 
 
-def lost_topics(old: Course | None, new: Course, use: Mapping[str, TopicUse]) -> dict[str, int]:
+def lost_topics(old: Course | None, new: Course, use: Mapping[str, TopicUse], moves: Moves) -> dict[str, int]:
     """Learners by topic, where their progress would no longer show. `old` is None at a first save."""
-    gone = [topic_id for topic_id in use if topic_id not in new.topics_by_id and topic_id not in new.heirs]
+    gone = [topic_id for topic_id in use if topic_id not in new.topics_by_id and topic_id not in moves.heirs]
     return {topic_id: use[topic_id].learners for topic_id in sorted(gone) if not old or topic_id in old.topics_by_id}
 
 
-def carried_topics(new: Course, use: Mapping[str, TopicUse]) -> dict[str, int]:
-    """Learners by former topic, where `replaces` moves their progress."""
-    return {old_id: use[old_id].learners for old_id in new.heirs if old_id in use}
+def carried_topics(use: Mapping[str, TopicUse], moves: Moves) -> dict[str, int]:
+    """Learners by former topic, where their progress moves to another."""
+    return {old_id: use[old_id].learners for old_id in moves.heirs if old_id in use}
 
 
 def rewritten_topics(old: Course | None, new: Course, use: Mapping[str, TopicUse]) -> list[Topic]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -100,6 +101,11 @@ def named_mistakes(topic: Topic) -> list[str]:
     return [wording for problem in topic.problems for wording in problem.mistakes.values()]
 
 
+def no_such_topic(course_id: str, name: str, topic_ids: list[str]) -> StudyMateError:
+    known = ", ".join(topic_ids[:8]) + (", …" if len(topic_ids) > 8 else "")
+    return StudyMateError(f"Course {course_id!r} has no topic {name!r}. It has: {known}", "NOT_FOUND")
+
+
 def find_problem(topic: Topic, problem_id: str | None) -> Problem | None:
     return next((problem for problem in topic.problems if problem.id == problem_id), None)
 
@@ -178,6 +184,16 @@ class Course:
         return hashlib.sha256(repr(self).encode()).hexdigest()
 
     @cached_property
+    def as_json(self) -> str:
+        """As the store keeps it."""
+        return json.dumps(self.to_dict(), ensure_ascii=False, separators=(",", ":"))
+
+    @cached_property
+    def content_digest(self) -> str:
+        """Unlike `digest`, it changes with every field."""
+        return hashlib.sha256(self.as_json.encode()).hexdigest()
+
+    @cached_property
     def mastery_by_topic(self) -> Mapping[str, Mastery]:
         """Topics under the default rule are left out."""
         return {topic.id: setting for topic in self.topics if (setting := topic.mastery or self.mastery)}
@@ -212,8 +228,7 @@ class Course:
         if not titled and name in self.heirs:
             return self.topics_by_id[self.heirs[name]]
         if not titled:
-            known = ", ".join(topic.id for topic in self.topics[:8]) + (", …" if len(self.topics) > 8 else "")
-            raise StudyMateError(f"Course {self.id!r} has no topic {name!r}. It has: {known}", "NOT_FOUND")
+            raise no_such_topic(self.id, name, list(self.topics_by_id))
         return titled[0]
 
     def stored_topic(self, topic_id: str) -> Topic:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from ..errors import StudyMateError
-from .course import Course, Topic
+from .course import Course, Topic, no_such_topic
 from .mastery import Mastery
 
 
 @dataclass(frozen=True)
 class UnchartedCourse:
-    """A course known only by its id. Any name is one of its topics, and nothing says which comes next."""
+    """A course known only by its id. Nothing says which topic comes next."""
 
     id: str
     # Both by topic id, from the course's file, if that has ever been used with this store.
@@ -36,7 +36,7 @@ class UnchartedCourse:
         return hashlib.sha256(recipe.encode()).hexdigest()
 
     def topic_named(self, name: str) -> Topic:
-        """A known topic by its id or title; any other is kept as it is spelt."""
+        """By its id or title. Where the store knows none of the course's topics, any name is one."""
         name = name.strip()
         if name in self.known_titles:
             return self.stored_topic(name)
@@ -47,6 +47,8 @@ class UnchartedCourse:
         ]
         if len(meant) > 1:
             raise StudyMateError(f"Several topics of course {self.id!r} are called {name!r}. Use the id.")
+        if self.known_titles and not meant:
+            raise no_such_topic(self.id, name, list(self.known_titles))
         return self.stored_topic(meant[0] if meant else name)
 
     def stored_topic(self, topic_id: str) -> Topic:

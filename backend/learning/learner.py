@@ -65,6 +65,11 @@ class Learner:
             del state.questions[min(state.questions, key=lambda item: state.questions[item].seen_after)]
 
 
+def may_have_answered(state: TopicState, item: str | None) -> bool:
+    """A state remembers only its latest questions."""
+    return item in state.questions or len(state.questions) >= _QUESTIONS_REMEMBERED
+
+
 def _unscheduled(card: ReviewCard | None, rating: Recall, at: float) -> None:
     return None
 

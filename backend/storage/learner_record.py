@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Self
 
-from ..courses.course import Course, find_problem, pose
+from ..courses.course import Course
 from ..courses.uncharted import AnyCourse
 from ..db.store import Call, Store, arun
 from ..errors import StudyMateError
@@ -19,7 +19,6 @@ from ..learning.state import Answer, Mark, MarkKind, Overall, TopicState
 from ._message_text import CONTENT, escaped, is_encrypting
 from ._private_fields import ANSWERS, DECISIONS, ENROLMENTS, MARKS, MATERIALS, PROGRESS, Row, Table
 from ._receipts import Receipt
-from ._record_rows import KeyedAnswer as KeyedAnswer
 from ._record_rows import RecordRow, TopicRow, decode_record
 from ._record_rows import ShownContent as ShownContent
 from ._shapes import as_json
@@ -29,6 +28,7 @@ from .erasure import Tie, unless_erased
 from .events import Detail, Events, load_events
 from .materials import Material
 from .messages import Draft, encode_draft
+from .problems import keep_problems
 from .saved_courses import names_an_edition, outline_of
 from .turns import Submission, Turn, decode_submission, encode_result
 from .unread import ReadBy, ReadingPlace
@@ -36,7 +36,7 @@ from .unread import ReadBy, ReadingPlace
 
 class Commit(Enum):
     DONE = auto()
-    # Another change to the record came first.
+    # Another change to the record came first, or a new version of its saved course.
     OVERTAKEN = auto()
     # A message that the change points at has been deleted, or is evidence already.
     REFUSED = auto()
@@ -207,11 +207,12 @@ class LearnerRecord:
         return self._stored_events
 
     async def add_answer(self, answer: Answer) -> None:
-        """The question's wording and the mastery rule are kept with it, since the course may change."""
-        course = self.enrolment.course
-        problem = find_problem(course.stored_topic(answer.topic), answer.item)
-        rule = self.progress.rule_for(course.mastery_by_topic.get(answer.topic))
-        answer = answer._replace(asked=pose(problem) if problem else None, mastery=rule)
+        """The mastery rule is kept with it, since the course may change.
+
+        An answer that has a number takes the place of the stored one with that number, its twin.
+        """
+        rule = self.progress.rule_for(self.enrolment.course.mastery_by_topic.get(answer.topic))
+        answer = answer._replace(mastery=rule)
         self._new_answers.append(answer)
         await self._apply(answer)
 
@@ -289,12 +290,12 @@ class LearnerRecord:
         if self._reply and self.session_id is None and is_encrypting():
             self.session_id = await self.enrolment.conversation_id()
         arguments = self.enrolment.arguments | {"version": self._row.version, "changes": self._changes()}
-        return await arun(self.enrolment.store, Call("commit", arguments, self._committed, writes=True))
-
-    def _committed(self, reply: dict[str, Any]) -> Commit:
+        reply: Row = await arun(self.enrolment.store, Call("commit", arguments, dict, writes=True))
         if not reply["committed"]:
             return Commit.REFUSED if reply.get("refused") else Commit.OVERTAKEN
         self.session_id = reply["session_id"]
+        if isinstance(self.enrolment.course, Course) and not reply["has_problems"]:
+            await keep_problems(self.enrolment.store, self.enrolment.course)
         return Commit.DONE
 
     def _changes(self) -> dict[str, Any]:
@@ -313,9 +314,12 @@ class LearnerRecord:
         }
         if self._reply:
             changes["reply"] = encode_draft(self._reply, self.session_id or "")
-        stored = self._row.outline
-        if isinstance(course, Course) and not names_an_edition(stored) and course.outline_digest != stored:
-            changes["outline"] = outline_of(course)
+        if self.enrolment.edition:
+            changes["edition"] = self.enrolment.edition
+        if isinstance(course, Course):
+            changes["course_digest"] = course.content_digest
+            if not names_an_edition(self._row.outline) and course.outline_digest != self._row.outline:
+                changes["outline"] = outline_of(course)
         return changes
 
     def _encoded(self, table: Table, row: Row) -> Row:
@@ -338,7 +342,7 @@ class LearnerRecord:
         await self.load_topic(event.topic)
         last_at = self.progress.learner.overall.last_at
         is_late = last_at is not None and event.at < last_at
-        is_correction = isinstance(event, Mark) and event.answer is not None
+        is_correction = bool(event.answer if isinstance(event, Mark) else event.number)
         if last_at is not None and event.at <= self.progress.horizon < last_at:
             await self._bring_back_misdated()
         if is_late or is_correction:
@@ -358,14 +362,18 @@ class LearnerRecord:
         stored = await self.stored_events()
         if redating := self._redating:
             stored = replace(stored, answers=redating.answers(stored.answers), marks=redating.marks(stored.marks))
-        last = stored.answers[-1].number if stored.answers else 0
-        answers = [answer._replace(number=number) for number, answer in enumerate(self._new_answers, last + 1)]
+        answers = {answer.number: answer for answer in stored.answers}
+        last = max(answers, default=0)
+        for answer in self._new_answers:
+            number = answer.number or last + 1
+            answers[number] = answer._replace(number=number)
+            last = max(last, number)
         marks = [
-            mark._replace(number=number, after_answer=last + len(answers))
+            mark._replace(number=number, after_answer=last)
             for number, mark in enumerate(self._new_marks, len(stored.marks) + 1)
         ]
         predictors = {**self.progress.learner.predictors, **stored.predictors}
-        self.progress.start_over(rebuild(stored.answers + answers, stored.marks + marks, predictors))
+        self.progress.start_over(rebuild(answers.values(), stored.marks + marks, predictors))
 
 
 def _as_row(answer: Answer) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..courses.changes import TopicUse
 from ..courses.course import Course
+from ..courses.lineage import Moves, moves_for
 from ..courses.mastery import Mastery
 from ..courses.uncharted import UnchartedCourse
 from ..db.store import Call, Store, arun
@@ -112,17 +113,23 @@ def _remember(course_id: str, edition: Edition | None) -> None:
 
 
 async def save_edition(store: Store, course: Course, expect_version: int | None) -> int:
-    """Returns its version. Records of the topics that it replaces are moved in the same transaction."""
+    """Returns its version. Records of the topics that it replaces or brings back are moved in the same transaction."""
+    moves = await moves_on_saving(store, course)
     arguments = {
         "course_id": course.id,
-        "content": json.dumps(course.to_dict(), ensure_ascii=False, separators=(",", ":")),
+        "content": course.as_json,
         "outline": outline_of(course),
-        "heirs": course.heirs,
+        **as_json(moves),
         "expect_version": expect_version,
     }
     return await arun(
         store, Call("save_course", arguments, lambda reply: int(reply["version"]), writes=True, bulk=True)
     )
+
+
+async def moves_on_saving(store: Store, course: Course) -> Moves:
+    call = Call("course_lineage", {"course_id": course.id}, lambda versions: moves_for(course, versions), bulk=True)
+    return await arun(store, call)
 
 
 async def saved_versions(store: Store, course_id: str | None = None) -> list[SavedVersion]:

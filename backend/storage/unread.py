@@ -65,8 +65,6 @@ class Unread:
     # Calls in a row in which the model did not finish its batch.
     failures: int
     last_position: int
-    # When the app last recorded an answer on the topic itself, if it did so lately.
-    recorded_until: float | None
 
 
 @dataclass(frozen=True, kw_only=True)

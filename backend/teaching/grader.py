@@ -234,20 +234,23 @@ def as_evidence(
     grade: Grade,
     progress: Progress,
     topic: Topic,
-    question: Problem | str,
+    question: Problem | str | None,
     *,
-    message_id: str,
+    message_id: str | None,
     at: float,
     helped: bool,
     topic_size: int | None,
 ) -> Answer:
-    """`question` is a problem, or the id of a question that the course does not hold."""
+    """`question` is a problem, or the id of a question that the course does not hold.
+
+    `topic_size` is None where the problems are a model's. Those are private, so their wording is not kept here.
+    """
     misconception = None
     if not grade.correct:
         misconception = merged(grade.misconception, known_misconceptions(progress, topic))
     return Answer(
         topic=topic.id,
-        item=question if isinstance(question, str) else question.id,
+        item=question.id if isinstance(question, Problem) else question,
         correct=grade.correct,
         at=progress.time_for(topic.id, at),
         helped=helped,
@@ -257,4 +260,5 @@ def as_evidence(
         graded_by=grade.graded_by,
         message_id=message_id,
         course_wording=misconception in named_mistakes(topic),
+        asked=pose(question) if isinstance(question, Problem) and topic_size else None,
     )

@@ -53,6 +53,7 @@ create table public.studymate_answers (
   asked text,
   misdated_as timestamptz,
   reworded boolean,
+  first_topic text collate "C",
   primary key (user_id, course_id, number)
 );
 comment on column public.studymate_answers.course_wording is 'The misconception is in the course author''s words.';
@@ -61,10 +62,11 @@ comment on column public.studymate_answers.mastery is 'The mastery setting then 
 comment on column public.studymate_answers.asked is 'A problem of the course, as it was worded then.';
 comment on column public.studymate_answers.misdated_as is 'The time that it came with, if a later event showed that to be in the future.';
 comment on column public.studymate_answers.reworded is 'Its message has been edited since it was marked.';
+comment on column public.studymate_answers.first_topic is 'The topic that it was made under, if a saved course has moved it.';
 create unique index studymate_answers_by_key on public.studymate_answers (user_id, course_id, key) where key is not null;
 create unique index studymate_answers_by_message on public.studymate_answers (message_id) where message_id is not null;
 
--- Corrections, a teacher's overrides, pleas for help, disputes and topics read. The answers themselves are never altered.
+-- Corrections, a teacher's overrides, pleas for help, disputes and topics read. A correction leaves its answer as it was.
 create table public.studymate_marks (
   user_id text collate "C" not null,
   course_id text collate "C" not null,
@@ -80,9 +82,11 @@ create table public.studymate_marks (
   at timestamptz not null,
   created_at timestamptz not null,
   set_aside boolean,
+  first_topic text collate "C",
   primary key (user_id, course_id, number),
   foreign key (user_id, course_id) references public.studymate_enrolments on delete cascade
 );
+comment on column public.studymate_marks.first_topic is 'As for an answer.';
 comment on column public.studymate_marks.at is 'With after_answer, its place among the answers.';
 comment on column public.studymate_marks.set_aside is 'The answer was a retry that a false mark forced, and does not count.';
 

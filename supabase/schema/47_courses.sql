@@ -21,6 +21,11 @@ language sql immutable set search_path = '' as $$
   select 'saved ' || p_version || ' ' || p_digest
 $$;
 
+create function studymate_private.course_lock(p_course_id text) returns bigint
+language sql immutable set search_path = '' as $$
+  select hashtextextended('course ' || p_course_id, 0)
+$$;
+
 -- `saved` is that version, or else the latest, or null. Its content is left out if the caller has p_known_edition.
 create function public.studymate_saved_course(
   p_course_id text, p_version bigint default null, p_known_edition text default null
@@ -42,6 +47,15 @@ language sql stable set search_path = '' as $$
     where course_id = p_course_id or (p_course_id is null and not exists (
       select from public.studymate_courses later where later.course_id = c.course_id and later.version > c.version))
   ) v
+$$;
+
+-- For each version in turn, its topics' ids, each with those that it replaces.
+create function public.studymate_course_lineage(p_course_id text) returns json
+language sql stable set search_path = '' set statement_timeout = '60s' as $$
+  select array_to_json(array(
+    select (select json_object_agg(topic ->> 'id', coalesce(topic -> 'replaces', '[]'))
+            from json_array_elements(content -> 'topics') as topic)
+    from public.studymate_courses where course_id = p_course_id order by version))
 $$;
 
 -- How many learners have worked on each topic, and how many have answered each of its problems.
@@ -69,9 +83,11 @@ declare
   decisions bigint := (select coalesce(max(number), 0) from public.studymate_decisions
                        where user_id = p_user_id and course_id = p_course_id and topic = p_new);
 begin
-  update public.studymate_answers set topic = p_new where user_id = p_user_id and course_id = p_course_id and topic = p_old;
+  update public.studymate_answers set topic = p_new, first_topic = coalesce(first_topic, topic)
+  where user_id = p_user_id and course_id = p_course_id and topic = p_old;
   moved := found;
-  update public.studymate_marks set topic = p_new where user_id = p_user_id and course_id = p_course_id and topic = p_old;
+  update public.studymate_marks set topic = p_new, first_topic = coalesce(first_topic, topic)
+  where user_id = p_user_id and course_id = p_course_id and topic = p_old;
   moved := moved or found;
   update public.studymate_decisions set topic = p_new, number = number + decisions, fingerprint = null
   where user_id = p_user_id and course_id = p_course_id and topic = p_old;
@@ -97,10 +113,35 @@ begin
     and (moved or p_old in (place ->> 'topic', place ->> 'back_to'));
 end $$;
 
+-- Gives topics that have come back what one learner did on them. p_returns has `holders`, the topics that took it over;
+-- and where it belongs, `by_first_topic` and else `by_problem`.
+create function studymate_private.give_back(p_user_id text, p_course_id text, p_returns jsonb) returns void
+language plpgsql set search_path = '' as $$
+declare
+  by_first_topic jsonb := p_returns -> 'by_first_topic';
+  by_problem jsonb := p_returns -> 'by_problem';
+begin
+  update public.studymate_answers
+  set topic = coalesce(by_first_topic ->> first_topic, by_problem ->> item), first_topic = coalesce(first_topic, topic)
+  where user_id = p_user_id and course_id = p_course_id and p_returns -> 'holders' ? topic
+    and (by_first_topic ? first_topic or by_problem ? item);
+  update public.studymate_marks set topic = by_first_topic ->> first_topic
+  where user_id = p_user_id and course_id = p_course_id and p_returns -> 'holders' ? topic and by_first_topic ? first_topic;
+  -- A correction goes with its answer.
+  update public.studymate_marks m set topic = a.topic, first_topic = a.first_topic from public.studymate_answers a
+  where m.user_id = p_user_id and m.course_id = p_course_id
+    and (a.user_id, a.course_id, a.number) = (m.user_id, m.course_id, m.answer) and a.topic <> m.topic;
+  update public.studymate_enrolments
+  set stale = version > 0 or stale,
+      place = place || jsonb_strip_nulls(jsonb_build_object('topic', by_problem -> (place ->> 'problem')))
+  where user_id = p_user_id and course_id = p_course_id;
+end $$;
+
 -- p_heirs: {former topic: the topic that replaces it}. Content that is the latest already keeps its version,
 -- whatever was expected, so that a call whose reply was lost can be repeated.
 create function public.studymate_save_course(
-  p_course_id text, p_content text, p_outline jsonb, p_heirs jsonb, p_expect_version bigint default null
+  p_course_id text, p_content text, p_outline jsonb, p_heirs jsonb, p_returns jsonb default null,
+  p_expect_version bigint default null
 ) returns json language plpgsql set search_path = '' set statement_timeout = '10min' set jit = off as $$
 declare
   content_digest text := encode(sha256(convert_to(p_content, 'UTF8')), 'hex');
@@ -108,7 +149,7 @@ declare
   latest_digest text;
   learner text;
 begin
-  perform pg_advisory_xact_lock(hashtextextended('course ' || studymate_private.check_id(p_course_id, 'course'), 0));
+  perform pg_advisory_xact_lock(studymate_private.course_lock(studymate_private.check_id(p_course_id, 'course')));
   select version, digest into latest, latest_digest from public.studymate_courses
   where course_id = p_course_id order by version desc limit 1;
   latest := coalesce(latest, 0);
@@ -123,11 +164,14 @@ begin
     values (p_course_id, latest, p_content::json ->> 'title', content_digest, p_content::json);
   end if;
 
-  if p_heirs <> '{}' then
+  if p_heirs <> '{}' or p_returns is not null then
     for learner in select user_id from public.studymate_enrolments where course_id = p_course_id order by 1 loop
       -- A turn that is under way on a former topic must not commit.
       update public.studymate_enrolments set version = version + 1
       where user_id = learner and course_id = p_course_id and (version > 0 or session_id is not null);
+      if p_returns is not null then
+        perform studymate_private.give_back(learner, p_course_id, p_returns);
+      end if;
       perform studymate_private.move_topic(learner, p_course_id, key, value) from jsonb_each_text(p_heirs);
     end loop;
     insert into public.studymate_difficulties
@@ -145,4 +189,7 @@ call studymate_private.set_access('select', 'table', 'public.studymate_courses')
 call studymate_private.set_access('execute', 'function',
   'studymate_private.edition', 'public.studymate_saved_course', 'public.studymate_course_versions');
 call studymate_private.set_access(null, 'function',
-  'public.studymate_course_use', 'studymate_private.move_topic', 'public.studymate_save_course');
+  'public.studymate_course_use', 'studymate_private.move_topic');
+call studymate_private.set_access(null, 'function',
+  'public.studymate_course_lineage', 'studymate_private.course_lock', 'studymate_private.give_back',
+  'public.studymate_save_course');

@@ -53,7 +53,7 @@ begin
     order by h.position);
 end $$;
 
--- What is left to read for a topic. p_read_by is 'key', 'nobody' only to count, or 'model'. 0.1.0 sends null for that.
+-- What is left to read for a topic. p_read_by is 'key', 'model', or 'nobody' only to count.
 create function studymate_private.unread(
   p_user_id text, p_course_id text, p_topic text, p_session_id text, p_read_by text
 ) returns json language plpgsql stable set search_path = '' as $$
@@ -87,11 +87,6 @@ begin
     'failures', coalesce(reading.failures, 0),
     'screening', studymate_private.screening(p_user_id, p_course_id, p_session_id),
     'last_position', (select last_position from public.chat_sessions where id = p_session_id),
-    'recorded_until', case when cardinality(for_reader) > 0 then (
-      select extract(epoch from max(at)) from (
-        select * from public.studymate_answers where user_id = p_user_id and course_id = p_course_id
-        order by number desc limit 200) latest
-      where topic = p_topic and graded_by = 'app' and not studymate_private.is_misdated(at)) end,
     'messages', case when p_read_by = 'nobody' or cardinality(for_reader) = 0 then array[]::json[]
       else studymate_private.next_batch(
         p_session_id, for_reader, own_position, case p_read_by when 'key' then 1000 else 40 end) end);
@@ -290,9 +285,17 @@ set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
   enrolment public.studymate_enrolments;
   latest bigint;
+  place_in_record bigint;
   reply uuid;
   change jsonb;
 begin
+  -- Saving a course takes this lock too. So a mark by an old key is either refused, or there for the regrade to find.
+  if p_changes ? 'edition' then
+    perform pg_advisory_xact_lock_shared(studymate_private.course_lock(p_course_id));
+    if p_changes ->> 'edition' <> (select digest from public.studymate_outlines where course_id = p_course_id) then
+      raise sqlstate 'PT412';
+    end if;
+  end if;
   perform studymate_private.check_not_erased(p_user_id, p_course_id, p_changes ->> 'enrolled');
   enrolment := studymate_private.lock_enrolment(p_user_id, p_course_id, p_changes ? 'reply');
   if enrolment.version <> p_version then
@@ -308,10 +311,16 @@ begin
 
   latest := studymate_private.last_answer(p_user_id, p_course_id);
   for change in select jsonb_array_elements(p_changes -> 'answers') loop
-    latest := latest + 1;
+    -- One that has a number takes the place of its twin.
+    place_in_record := coalesce(nullif((change ->> 'number')::bigint, 0), latest + 1);
+    if place_in_record <= latest then
+      delete from public.studymate_answers where user_id = p_user_id and course_id = p_course_id and number = place_in_record;
+    end if;
+    latest := greatest(latest, place_in_record);
     insert into public.studymate_answers
     select * from jsonb_populate_record(null::public.studymate_answers, change || jsonb_build_object(
-      'user_id', p_user_id, 'course_id', p_course_id, 'number', latest, 'at', to_timestamp((change ->> 'at')::float8)));
+      'user_id', p_user_id, 'course_id', p_course_id, 'number', place_in_record,
+      'at', to_timestamp((change ->> 'at')::float8)));
   end loop;
 
   for change in select jsonb_array_elements(p_changes -> 'marks') loop
@@ -340,7 +349,7 @@ begin
   if change is not null then
     insert into public.studymate_readings as old (user_id, course_id, topic, session_id, failures, position, key_position)
     select p_user_id, p_course_id, r.topic, r.session_id, r.failures,
-           case when r.read_by is distinct from 'key' then r.position end, case when r.read_by = 'key' then r.position end
+           case when r.read_by = 'model' then r.position end, case when r.read_by = 'key' then r.position end
     from jsonb_to_record(change) as r (topic text, session_id text, read_by text, position bigint, failures integer)
     on conflict (user_id, course_id, topic, session_id) do update
     set position = coalesce(excluded.position, old.position), failures = excluded.failures,
@@ -379,7 +388,10 @@ begin
   if p_changes ? 'outline' then
     perform public.studymate_keep_outline(p_course_id, p_changes -> 'outline');
   end if;
-  return json_build_object('committed', true, 'session_id', enrolment.session_id);
+  return json_build_object(
+    'committed', true, 'session_id', enrolment.session_id,
+    'has_problems', exists (
+      select from public.studymate_problems where course_id = p_course_id and digest = p_changes ->> 'course_digest'));
 exception
   when sqlstate 'PT412' then
     return json_build_object('committed', false);

@@ -23,8 +23,8 @@ VISIBLE = {
     "studymate_receipts": "result",
     "studymate_enrolments": "overall",
     "studymate_progress": "status",
-    "studymate_answers": "graded_by mastery asked",
-    "studymate_marks": "kind made_by",
+    "studymate_answers": "graded_by mastery asked first_topic",
+    "studymate_marks": "kind made_by first_topic",
     "studymate_decisions": "action next_topic reason would_change",
     "studymate_concerns": "kind raised_by resolved_by",
     "studymate_notes": "kind",
@@ -32,6 +32,7 @@ VISIBLE = {
     "studymate_uploads": "import_id answers",
     "studymate_outlines": "digest titles mastery",
     "studymate_courses": "digest title content",
+    "studymate_problems": "digest problems",
     "studymate_weights": "weights",
     "studymate_difficulties": "difficulty",
     "studymate_class_members": "class_name display_name",
@@ -42,6 +43,7 @@ VISIBLE = {
 # Of courses, of imported grades, and of operations such as "rename".
 DIGESTS_OF_NO_WORDS = """
     select digest from studymate_outlines union select digest from studymate_courses
+    union select digest from studymate_problems
     union select key from studymate_answers where graded_by = 'import'
     union select encode(digest, 'hex') from studymate_receipts where json_typeof(result) <> 'array'"""
 

@@ -1,52 +1,17 @@
 """`Tutor` and `decide_next_lesson` grade alike, and can share a learner."""
 
-import json
 from functools import partial
 
 import pytest
 
-from backend import SessionMemory, Tutor, decide_next_lesson, record_answer
-from backend.reports import why
+from backend import Tutor, decide_next_lesson, record_answer
 from backend.storage.learner_record import Commit, LearnerRecord
 from tests.integration.test_tutor_with_model import OPEN_COURSE, botanist
+from tests.support.agent_chat import AgentChat, approves_of_everything
 from tests.support.helpers import refused
 from tests.support.learners import Student
-from tests.support.model_server import Fault, verdict
+from tests.support.model_server import Fault
 from tests.support.servers import sql
-
-
-def approves_of_everything(request):
-    if request.fields != {"verdicts"}:
-        return json.dumps({"text": "Something to show."})
-    asked_in, verdicts = 0, []
-    for message in request.data["messages"]:
-        if message["from"] == "tutor" and "?" in message["text"]:
-            asked_in = message["number"]
-        elif message["grade"]:
-            verdicts.append(verdict(message["number"], asked_in))
-    return json.dumps({"verdicts": verdicts})
-
-
-class AgentChat:
-    """An app that asks the course's problems in its own conversation."""
-
-    def __init__(self, store, learner, course, llm):
-        self.memory = SessionMemory(store, f"course_{learner}")
-        self.decide = partial(decide_next_lesson, learner, course=course, store=store, llm=llm)
-        self._why = partial(why, learner, course=course, store=store)
-        self._prompts = {problem.id: problem.prompt for topic in course.topics for problem in topic.problems}
-
-    def ask(self, problem_id, *replies):
-        self.memory.store_message("assistant", self._prompts[problem_id], {"problem_id": problem_id})
-        self.hear(*replies)
-
-    def hear(self, *replies):
-        for reply in replies:
-            self.memory.store_message("user", reply)
-
-    async def marks(self, *fields):
-        [topic] = (await self._why())["topics"]
-        return [tuple(answer[field] for field in fields) for answer in topic["answers"]]
 
 
 @pytest.fixture(params=["no model", "a lenient model", "a model that is down"])
@@ -113,19 +78,6 @@ async def test_an_answer_to_one_step_is_not_marked_by_the_whole_problems_key(cha
     chat.memory.store_message("assistant", "What are the units, 7 and 5, together?", {"problem_id": "add-1"})
     chat.hear("12")
     assert (await chat.decide("addition")).understanding >= 50
-
-
-async def test_an_answer_that_the_app_recorded_is_not_counted_again(keys_only, store, learner, course):
-    keys_only.ask("add-2", "8")
-    await record_answer(learner, "addition", "their own id", False, course=course, store=store)
-    assert (await keys_only.decide("addition")).evidence == 1
-
-
-def test_a_worker_of_the_first_release_is_still_given_messages_to_read(database_url, postgres_store, learner, course):
-    AgentChat(postgres_store, learner, course, False).ask("add-2", "7")
-    load = """select studymate_load(%s, 'sums', '["addition"]', %s) -> 'unread' -> 'messages'"""
-    [(messages,)] = sql(database_url, load, [learner, f"course_{learner}"])
-    assert [message["content"] for message in messages if message["to_read"]] == ["7"]
 
 
 async def test_keys_leave_alone_what_may_answer_something_else(keys_only):

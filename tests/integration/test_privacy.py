@@ -12,7 +12,13 @@ from tests.support.learners import Student
 from tests.support.model_server import Fault, sums_teacher, verdict
 from tests.support.servers import sql, supabase_lite
 
-ABOUT_COURSES_ONLY = {"studymate_weights", "studymate_difficulties", "studymate_outlines", "studymate_courses"}
+ABOUT_COURSES_ONLY = {
+    "studymate_problems",
+    "studymate_weights",
+    "studymate_difficulties",
+    "studymate_outlines",
+    "studymate_courses",
+}
 SETTINGS = {"studymate_reserved_prefixes", "studymate_keys"}
 DERIVED = {"studymate_blocks", "studymate_guards"}
 AGE_EVERY_MESSAGE = """

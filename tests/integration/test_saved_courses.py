@@ -99,8 +99,8 @@ async def test_a_worker_sees_a_new_version_at_its_next_turn_and_pays_nothing_unt
     [problem] = [each for each in data["topics"][0]["problems"] if each["id"] == turn.problem.id]
     problem |= {"prompt": "What comes after 70?", "answer": "71"}
     await save_elsewhere(data, store)
-    told = await Tutor(data["id"], store=store).submit(learner, "19")
-    assert told.correct is None and "changed" in told.reply and told.problem.prompt == "What comes after 70?"
+    told = await Tutor(data["id"], store=store).resume(learner)
+    assert "changed" in told.reply and told.problem.prompt == "What comes after 70?"
     assert (await Tutor(data["id"], store=store).submit(learner, "71")).correct is True
     assert (await Tutor(data["id"], store=store).progress(learner))["counting"].evidence == 2
 
@@ -249,7 +249,7 @@ async def test_an_image_reaches_the_turn_and_a_new_one_is_a_new_question(store, 
     for problem in data["topics"][0]["problems"]:
         problem["image"]["url"] += "?2"
     await save(data, store)
-    assert "changed" in (await tutor.submit(learner, "19")).reply
+    assert "changed" in (await tutor.resume(learner)).reply
 
 
 def test_the_commands(own_database, data, tmp_path, write):

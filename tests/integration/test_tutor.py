@@ -309,7 +309,7 @@ async def test_context_leaves_out_a_hint_that_states_the_answer(postgres_store, 
     assert ("Add it to itself" in context, "42" in context) == (True, False)
 
 
-async def test_a_problem_edited_since_it_was_shown_is_shown_again_ungraded(postgres_store, write, learner):
+async def test_a_problem_edited_since_it_was_shown_is_marked_as_it_was_shown(postgres_store, write, learner):
     def tutor(choices):
         problem = f"{{id: p, prompt: Capital of France, choices: [{choices}], answer: Paris}}"
         return Tutor(
@@ -318,8 +318,8 @@ async def test_a_problem_edited_since_it_was_shown_is_shown_again_ungraded(postg
 
     await tutor("Paris, Rome").resume(learner)
     turn = await tutor("Rome, Paris").submit(learner, "A")
-    assert (turn.correct, "has changed" in turn.reply, "B) Paris" in turn.reply) == (None, True, True)
-    assert (await tutor("Rome, Paris").submit(learner, "B")).correct
+    assert (turn.correct, "B) Paris" in turn.reply) == (True, True)
+    assert (await tutor("Paris, Rome").submit(learner, "A")).correct is False
 
 
 async def test_a_course_is_marked_in_its_own_language(postgres_store, write, learner):

@@ -126,8 +126,9 @@ def test_only_a_message_that_followed_the_question_can_answer_it(room, begun):
     assert Phrase.HAVE_IT_ALREADY in arrival.out_of_step(begun, room, message(begun, is_resent=True), told=False).said
 
 
-def test_a_problem_that_was_edited_is_shown_again(room, begun):
+def test_a_problem_whose_shown_wording_is_unknown_is_shown_again(room, begun):
     edited = begun.noting(shown="another digest")
+    room = replace(room, prepared=room.prepared | {("counting", Need.OTHER_WORDINGS)})
     assert arrival.out_of_step(edited, room, message(edited), told=False).said == (Phrase.QUESTION_CHANGED,)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...checks import MAX_ID_CHARS
-from ...courses.course import Problem, Topic, find_problem
+from ...courses.course import Problem, Topic, pose
 from ...grading.giving_away import states_key
 from ...grading.intent import Intent, read_intent
 from ...maths.text import comparable
@@ -32,11 +32,24 @@ class OpenQuestion:
 
 
 def problem_asked(question: TranscriptLine, topic: Topic) -> Problem | None:
-    if question.problem_id:
-        return find_problem(topic, question.problem_id)
+    """The topic may hold a problem in several wordings, of which the first is today's."""
     text = _plain(question.content)
+    if question.problem_id:
+        wordings = [problem for problem in topic.problems if problem.id == question.problem_id]
+        return max(wordings, key=lambda problem: _length_shown(problem, text), default=None)
     asked = [problem for problem in topic.problems if _ends_by_asking(text, problem)]
-    return max(asked, key=lambda problem: len(problem.prompt), default=None)
+    return max(asked, key=lambda problem: _length_shown(problem, text), default=None)
+
+
+def is_worded_as_in(question: TranscriptLine, topic: Topic) -> bool:
+    problem = problem_asked(question, topic)
+    return problem is not None and _plain(pose(problem)) in _plain(question.content)
+
+
+def _length_shown(problem: Problem, text: str) -> int:
+    """How much of the problem the text holds word for word: its prompt and choices, its prompt, or nothing."""
+    wordings = (_plain(pose(problem)), _plain(problem.prompt))
+    return next((len(wording) for wording in wordings if wording in text), 0)
 
 
 def open_question(earlier: list[TranscriptLine], topic: Topic, language: str) -> OpenQuestion | None:

@@ -2,19 +2,30 @@
 
 from dataclasses import dataclass, replace
 
-from ...courses.course import Problem, Topic, topic_size
+from ...courses.course import Course, Problem, Topic, topic_size
 from ...courses.uncharted import AnyCourse
 from ...grading.checking import has_exact_key
 from ...grading.giving_away import is_question_pasted
 from ...grading.intent import answers_nothing
+from ...learning.twins import ChatAnswer
 from ...llm.models import Model, ModelFailed, excerpt
 from ...storage.concerns import NewConcern
 from ...storage.learner_record import LearnerRecord
+from ...storage.problems import other_problems
 from ...storage.unread import ReadBy, ReadingPlace, TranscriptLine, Unread
 from ..grader import Grade, Grader, ModelJob, as_evidence, judge_given, known_misconceptions
 from ..material import with_material
-from ._questions import is_follow_up, is_resent, latest_question, open_question, problem_asked, question_id
+from ._questions import (
+    is_follow_up,
+    is_resent,
+    is_worded_as_in,
+    latest_question,
+    open_question,
+    problem_asked,
+    question_id,
+)
 from ._verdicts import ModelVerdicts, Verdict
+from .recording import add_from_chat
 
 _FAILURES_BEFORE_SPLITTING = 3
 _LINES_LOOKED_BACK = 40
@@ -57,7 +68,6 @@ class ConversationReader:
     def __init__(self, course: AnyCourse, topic: Topic, session_id: str, model: Model | None) -> None:
         self._course, self._authored, self._session_id = course, topic, session_id
         self._topic = topic
-        self._recorded_until: float | None = None
         self._grader = Grader(model, course.language)
         self._verdicts = ModelVerdicts(model, course.language) if model else None
 
@@ -73,12 +83,13 @@ class ConversationReader:
         if self.read_by is None:
             return Backlog(for_a_model=unread.pending)
         self._topic = with_material(self._authored, record.materials.get(self._authored.id))
-        self._recorded_until = unread.recorded_until
+        await self._add_other_wordings(record, unread.messages)
         for_the_model = await self._ask_model(record, unread)
         if concerns := self._concerns(for_the_model):
             return Backlog(for_a_model=unread.pending - len(concerns), concerns=concerns)
         lines = list(unread.messages)
         became_evidence: list[TranscriptLine] = []
+        found: list[ChatAnswer] = []
         left: list[TranscriptLine] = []
         for number, line in enumerate(lines):
             if not line.to_read:
@@ -92,11 +103,22 @@ class ConversationReader:
                     continue
                 finding = self._by_verdict(self._verdicts.by_message_id[line.id], line, earlier)
             if finding and not is_resent(line, finding.item, finding.asking, earlier):
-                await self._add(record, finding, line)
+                found.append(self._as_answer(record, finding, line, lines))
                 lines[number] = _graded(line, finding)
                 became_evidence.append(line)
+        await add_from_chat(record, self._topic.id, found)
         backlog = self._move_place(record, unread, self.read_by, became_evidence, left)
         return replace(backlog, was_free=not for_the_model)
+
+    async def _add_other_wordings(self, record: LearnerRecord, lines: list[TranscriptLine]) -> None:
+        """Another worker, with another version of the course, may have chosen what the learner was asked."""
+        if not isinstance(self._course, Course) or not self._authored.problems:
+            return
+        questions = [latest_question(lines[:number]) for number, line in enumerate(lines) if line.to_read]
+        if all(is_worded_as_in(question, self._topic) for question in questions if question):
+            return
+        others = await other_problems(record.enrolment.store, self._course, self._topic)
+        self._topic = replace(self._topic, problems=(*self._topic.problems, *others))
 
     async def _ask_model(self, record: LearnerRecord, unread: Unread) -> set[str]:
         """Returns the ids of the messages that rules could not settle."""
@@ -155,9 +177,6 @@ class ConversationReader:
         question = open_question(earlier[-_LINES_LOOKED_BACK:], self._topic, self._course.language)
         if question is None or (self._verdicts and not question.is_plain):
             return None
-        # The app grades for itself, and has recorded an answer since this was asked.
-        if self._recorded_until is not None and question.asked_at <= self._recorded_until:
-            return None
         grade = self._grader.consult_key(question.problem, line.content).final_grade
         if grade is None:
             return None
@@ -192,7 +211,9 @@ class ConversationReader:
                 grade = by_key.grade
         return _Finding(question=problem, asking=problem.prompt, grade=grade, helped=verdict.helped)
 
-    async def _add(self, record: LearnerRecord, finding: _Finding, line: TranscriptLine) -> None:
+    def _as_answer(
+        self, record: LearnerRecord, finding: _Finding, line: TranscriptLine, lines: list[TranscriptLine]
+    ) -> ChatAnswer:
         answer = as_evidence(
             finding.grade,
             record.progress,
@@ -203,7 +224,9 @@ class ConversationReader:
             helped=finding.helped,
             topic_size=topic_size(self._authored),
         )
-        await record.add_answer(answer)
+        tutors = [each.at for each in lines if each.role == "assistant" and each.position < line.position]
+        learners = [each.at for each in lines if each.role == "user" and each.position > line.position]
+        return ChatAnswer(answer=answer, asked_at=max(tutors, default=None), followed_at=min(learners, default=None))
 
     def _move_place(
         self,

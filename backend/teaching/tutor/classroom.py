@@ -4,7 +4,7 @@ A transition cannot fetch anything. When it looks at something that is not in ha
 caller then fetches that and runs the transition again, which is safe because a transition changes nothing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
@@ -14,11 +14,14 @@ from ...storage.bookmark import Bookmark
 from ...storage.materials import Material
 from ..material import with_material
 from ..writer import MOST_WRITTEN_PROBLEMS
+from .state import digest
 
 
 class Need(Enum):
     # From the database: the learner's whole state on a topic, and what was written for them.
     RECORD = auto()
+    # From the database: the problems of the course's other versions.
+    OTHER_WORDINGS = auto()
     # From a model.
     EXPLANATIONS = auto()
     PROBLEMS = auto()
@@ -34,6 +37,8 @@ class Classroom:
     course: Course
     progress: Progress
     materials: Mapping[str, Material] = field(default_factory=dict)
+    # Of the course's other versions, the problems on the tutor's topic.
+    other_problems: Sequence[Problem] = ()
     has_model: bool = False
     # Each topic id and need that has been seen to, with or without success.
     prepared: frozenset[tuple[str, Need]] = frozenset()
@@ -64,11 +69,18 @@ class Classroom:
         return topic
 
     def current(self, bookmark: Bookmark) -> tuple[Topic | None, Problem | None]:
-        """The bookmark's topic and problem, where the course still has them."""
+        """The bookmark's topic, where the course still has it, and its problem as the learner was shown it."""
         if bookmark.topic not in self.course.topics_by_id:
             return None, None
         topic = self.topic(bookmark.topic)
-        return topic, find_problem(topic, bookmark.problem)
+        problem = find_problem(topic, bookmark.problem)
+        if bookmark.problem is None or (problem and digest(problem) == bookmark.shown):
+            return topic, problem
+        self._require(topic.id, Need.OTHER_WORDINGS)
+        for other in self.other_problems:
+            if (other.id, digest(other)) == (bookmark.problem, bookmark.shown) and (self.has_model or other.answers):
+                return topic, other
+        return topic, problem
 
     def unseen(self, topic: Topic) -> list[Problem]:
         seen = self.progress.state(topic.id).questions

@@ -12,6 +12,7 @@ from ...learning.policy import decide, explain
 from ...storage.concerns import NewConcern
 from ...storage.learner_record import LearnerRecord
 from ...storage.materials import Material
+from ...storage.problems import other_problems
 from ...storage.turns import OpenProblem, Turn, WaitingMessage
 from ..concerns import ConcernRaised, caring_reply
 from ..grader import Grade, as_evidence
@@ -33,6 +34,7 @@ class Exchange:
         self.record, self.staff = record, staff
         self.state = TutorState(bookmark=record.bookmark)
         self._prepared: set[tuple[str, Need]] = set()
+        self._other_problems: list[Problem] = []
         self.grade: Grade | None = None
         self._lesson: Lesson | None = None
         self._answered_topic: str | None = None
@@ -129,6 +131,12 @@ class Exchange:
         if need is Need.RECORD:
             await self.record.load_topic(topic_id)
             return
+        if need is Need.OTHER_WORDINGS:
+            course = self.staff.course
+            self._other_problems = await other_problems(
+                self.record.enrolment.store, course, course.topics_by_id[topic_id]
+            )
+            return
         topic, earlier = self._classroom().topic(topic_id), self.record.materials.get(topic_id, Material())
         if material := await self.staff.writer.fill_gaps(topic, earlier, with_problems=need is Need.PROBLEMS):
             self.record.set_material(topic_id, material)
@@ -139,6 +147,7 @@ class Exchange:
             course=self.staff.course,
             progress=self.record.progress,
             materials=self.record.materials,
+            other_problems=self._other_problems,
             has_model=self.staff.model is not None,
             prepared=frozenset(self._prepared),
             may_write_introduction=self.grade is None or self.grade.graded_by != "key",

@@ -125,11 +125,16 @@ def _teach(state: TutorState, room: Classroom, topic: Topic, problem: Problem, t
 def _next_in_turn(room: Classroom, topic: Topic, skipped: Problem) -> Problem | None:
     """Skips take the problems in turn, so that two of them cannot alternate for ever."""
     problems = everyday_problems(topic.problems)
-    if skipped in problems:
-        place = problems.index(skipped)
-        problems = problems[place + 1 :] + problems[:place]
+    later = _problems_after(skipped, problems)
+    problems = (*later, *(each for each in problems if each not in later and each.id != skipped.id))
     without_aim = replace(room.progress.state(topic.id), misconceptions=[])
     return choose_problem(problems, without_aim, chance=room.progress.chances(topic.id), target=EASY_CHANCE)
+
+
+def _problems_after(posed: Problem, problems: tuple[Problem, ...]) -> tuple[Problem, ...]:
+    """By id, since the one posed may be in another version's words."""
+    ids = [problem.id for problem in problems]
+    return problems[ids.index(posed.id) + 1 :] if posed.id in ids else ()
 
 
 def _unseen_challenge(room: Classroom, topic: Topic, posed: Problem) -> Problem | None:
@@ -147,6 +152,6 @@ def _challenge(state: TutorState, room: Classroom, topic: Topic, posed: Problem)
     if flawed and not posed.challenge and not state.bookmark.worked_mistake:
         first_mistake = next(iter(flawed[0].mistakes))
         return state.saying(Phrase.PUT_RIGHT).posing(flawed[0], first_mistake)
-    if unseen and topic.problems.index(unseen[-1]) > topic.problems.index(posed):
+    if unseen and unseen[-1] in _problems_after(posed, topic.problems):
         return state.saying(Phrase.FURTHER_ON).posing(unseen[-1])
     return state.saying(Phrase.SHOW_ME)

@@ -1,6 +1,6 @@
 """Transitions between topics: where the tutor starts, where it goes next, and what it asks there."""
 
-from ...courses.course import Topic, pose
+from ...courses.course import Topic, find_problem, pose
 from ..wording import Joined, Part, Phrase
 from .classroom import Classroom
 from .state import TutorState, digest
@@ -15,9 +15,18 @@ def resume(state: TutorState, room: Classroom, *, told: bool) -> TutorState:
     state = state.noting(unseen=None)
     if news and not told:
         state = state.saying(news)
-    return (
-        go_where_sent(state, room) or start_due_reviews(state, room) or settle(state, room) or _introduce(state, room)
-    )
+    moved = go_where_sent(state, room) or start_due_reviews(state, room) or settle(state, room)
+    return moved or _in_todays_words(state, room) or _introduce(state, room)
+
+
+def _in_todays_words(state: TutorState, room: Classroom) -> TutorState | None:
+    """A learner who arrives is asked from this version of the course. None if they would be anyway."""
+    topic, shown = room.current(state.bookmark)
+    if topic is None or shown is None or shown in topic.problems:
+        return None
+    if reworded := find_problem(topic, shown.id):
+        return state.saying(Phrase.QUESTION_CHANGED).posing(reworded)
+    return open_topic(state, room, topic.id)
 
 
 def settle(state: TutorState, room: Classroom) -> TutorState | None:

@@ -4,10 +4,13 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ...courses.course import Course
+from ...courses.uncharted import SavedId
 from ...db.store import Store, arun
 from ...grading.concerns import ConcernKind
 from ...llm.models import Model, resolve_model
+from ...storage.catalogue import require_whole
 from ...storage.conversations import Conversation
+from ...storage.following import with_enrolment
 from ...storage.learner_record import Enrolment, LearnerRecord
 from ...storage.messages import draft
 from ...storage.turns import Turn, waiting_learners
@@ -161,9 +164,14 @@ class Visit:
 
 async def catch_up_everyone(course: Course, store: Store) -> int:
     """Deal with the messages that were kept while a model was down, using the model from settings. Returns how many."""
+
+    async def catch_up(enrolment: Enrolment) -> int:
+        return await Visit(require_whole(enrolment.course), enrolment, resolve_model(None, "openai")).catch_up()
+
+    # A saved course is followed, so that a key which is corrected meanwhile is the one that marks.
+    named = course if course.version is None else SavedId(course.id)
     done = 0
     for waiting in await arun(store, waiting_learners()):
         if waiting.course_id == course.id:
-            visit = Visit(course, Enrolment(store, waiting.user_id, course), resolve_model(None, "openai"))
-            done += await visit.catch_up()
+            done += await with_enrolment(store, waiting.user_id, named, catch_up)
     return done
