@@ -11,8 +11,8 @@ from .errors import StudyMateError
 
 MIB = 1 << 20
 ZIP_MARK = b"PK\x03\x04"
-# Lower is preferred. Left to choose, the library takes a short UTF-8 file with a "≤" in it for Windows-1252.
-_ENCODINGS = {"utf_16": 0, "utf_8": 1, "cp1252": 2, "utf_16_le": 3, "utf_16_be": 3}
+# As `git` does, a file is taken for binary by a NUL near its start.
+_START_CHARS = 16
 
 
 def open_text(path: Path, max_bytes: int) -> TextIO:
@@ -22,17 +22,15 @@ def open_text(path: Path, max_bytes: int) -> TextIO:
 
 def as_text(data: bytes, path: Path) -> TextIO:
     """`open_text`, for bytes that have been read from `path` already."""
-    from charset_normalizer import from_bytes
+    from bs4.dammit import UnicodeDammit
 
-    if data.startswith((ZIP_MARK, b"\xd0\xcf\x11\xe0")):
-        raise StudyMateError(f"{path} is a workbook or an archive, not text. Save it as CSV or plain text.")
-    # Maths and lists of names look like noise to the library's defaults.
-    readings = from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=2.0, preemptive_behaviour=False)
-    if not readings:
-        raise StudyMateError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text")
-    reading = min(readings, key=lambda each: (_ENCODINGS[each.encoding], each.chaos))
+    if not data:  # The library would log a warning.
+        return io.StringIO()
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text[:_START_CHARS]:
+        raise StudyMateError(f"{path} is not plain text. Save it as CSV or as text, in UTF-8.")
     # A StringIO would take four bytes a character.
-    return io.TextIOWrapper(io.BytesIO(reading.output()), encoding="utf-8", newline="")
+    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:

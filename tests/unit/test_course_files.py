@@ -24,7 +24,7 @@ def test_scalars_stay_as_typed(write):
     assert (course.id, course.topics[0].problems[0].answers) == ("7", ("0.50",))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_windows_encodings_and_line_endings(write, encoding):
     assert Course.load(write("a.yaml", SMALL.replace("\n", "\r\n").encode(encoding))) == Course.load(
         write("b.yaml", SMALL)

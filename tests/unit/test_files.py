@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backend.files import MIB, open_text
+from backend.reports.roster_file import read_roster
 from tests.support.helpers import refused
+from tests.support.workbooks import workbook
 
 WESTERN = ["Niño", "Zoë", "François", "Øystein", "Müller", "½", "£5", "“quoted”", "¿qué?", "ana", "7"]
 OTHERS = ["太郎", "नमस्ते", "🙂", "≤", "√2", "Nguyễn"]
@@ -15,7 +17,7 @@ def log_of(cells):
     return "learner,topic,correct\n" + "".join(f"{cell},adding,1\n" for cell in cells)
 
 
-@pytest.mark.parametrize("text", ["", "OPENAI_MODEL=Niño", "OPENAI_MODEL=Niño\n", "id: Niño\r\n"])
+@pytest.mark.parametrize("text", ["\n", "OPENAI_MODEL=Niño", "OPENAI_MODEL=Niño\n", "id: Niño\r\n"])
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
 def test_short_texts(write, text, encoding):
     assert open_text(write("file", text.encode(encoding)), MIB).read() == text
@@ -28,13 +30,26 @@ def test_windows_1252(write, text):
 
 @given(
     st.lists(st.sampled_from(WESTERN + OTHERS), max_size=20).map(log_of),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_unicode(write, text, encoding):
     assert open_text(write("file", text.encode(encoding)), MIB).read() == text
 
 
-@pytest.mark.parametrize("lines_before", [0, 1_500_000])
-def test_bytes_that_are_none_of_those_are_refused_wherever_they_stand(write, lines_before):
-    with refused(match="not UTF-8, UTF-16 or Windows-1252"):
-        open_text(write("file", b"ana,t,1\n" * lines_before + b"an\x81,t,1\n\n"), 20 * MIB)
+@pytest.mark.parametrize("name", ["José", "Zoë", "Renée", "Niño", "Åsa", "Müller"])
+@pytest.mark.parametrize("line", ["s1,{}", "s1,{}\n", "s1,{}\r\n", "s12;{}\n"])
+def test_a_tiny_roster_in_windows_1252(line, name):
+    assert list(read_roster(line.format(name).encode("cp1252"), "roster").values()) == [name]
+
+
+def test_an_empty_file_is_read_without_a_warning(write, caplog):
+    assert open_text(write("file", b""), MIB).read() == ""
+    assert not caplog.records
+
+
+@pytest.mark.parametrize(
+    "content", [workbook(A=[["id"]]), b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0", "id".encode("utf-16-le")], ids=range(3)
+)
+def test_what_is_not_text_is_refused(write, content):
+    with refused(match="not plain text"):
+        open_text(write("file", content), MIB)
