@@ -37,7 +37,7 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
     """The file's bytes, unpacked if it is gzipped."""
     try:
         with path.open("rb") as file:
-            data = (gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file).read(max_bytes + 1)
+            data = _read_until_past(gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file, max_bytes)
     except FileNotFoundError:
         raise StudyMateError(f"{path} does not exist", "NOT_FOUND") from None
     except (OSError, EOFError, zlib.error) as error:
@@ -45,6 +45,14 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
     if len(data) > max_bytes:
         raise StudyMateError(f"{path} is larger than the limit of {max_bytes // MIB} MiB")
     return data
+
+
+def _read_until_past(stream: io.BufferedIOBase, max_bytes: int) -> bytes:
+    """In pieces, since one read would reserve the whole limit for the smallest file."""
+    content = io.BytesIO()
+    while content.tell() <= max_bytes and (piece := stream.read(MIB)):
+        content.write(piece)
+    return content.getvalue()
 
 
 def revision(path: str | os.PathLike[str]) -> tuple[int, int] | None:

@@ -92,7 +92,7 @@ def tables_in(data: bytes, path: Path, is_header: IsHeader) -> list[Table]:
         try:
             archive = ZipFile(io.BytesIO(data))
             if _workbooks.is_workbook(archive):
-                return list(_in_workbook(data, archive, path, is_header))
+                return list(_in_workbook(data, path, is_header))
             data = _only_text_file(archive, path)
         except (BadZipFile, EOFError, zlib.error, NotImplementedError, RuntimeError, ValueError):
             raise StudyMateError(f"{path} is a damaged or locked workbook or archive. Save it as CSV.") from None
@@ -116,12 +116,12 @@ def _only_text_file(archive: ZipFile, path: Path) -> bytes:
         return file.read(texts[0].file_size)
 
 
-def _in_workbook(data: bytes, archive: ZipFile, path: Path, is_header: IsHeader) -> Iterator[Table]:
-    for sheet in _workbooks.sheets(data, archive, path):
-        for line, cells in islice(_workbooks.numbered_rows(sheet), MOST_LINES_ABOVE_HEADER):
+def _in_workbook(data: bytes, path: Path, is_header: IsHeader) -> Iterator[Table]:
+    for sheet in _workbooks.read_sheets(data, str(path)):
+        for line, cells in islice(sheet.numbered_rows(), MOST_LINES_ABOVE_HEADER):
             header = _trimmed(cells, path, line)
             if header and is_header(header):
-                below = partial(_sheet_rows, partial(_workbooks.numbered_rows, sheet), line)
+                below = partial(_sheet_rows, sheet.numbered_rows, line)
                 yield Table(
                     path=path,
                     sheet=sheet.name,

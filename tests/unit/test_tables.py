@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import tracemalloc
 import zipfile
 from contextlib import suppress
 from datetime import date, datetime
@@ -11,10 +12,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backend import StudyMateError
+from backend import StudyMateError, _workbooks
 from backend.files import MIB
 from backend.tables import read_tables
-from tests.support.helpers import refused
+from tests.support.helpers import python, refused
 from tests.support.workbooks import workbook, zipped
 
 TEXT = 'Title, "open\n\nname,"two\nlines",,\nZoë,1\n,,\nAna\n'
@@ -65,9 +66,10 @@ PAST_A_LIMIT = {
     "50,000,000 cells": lambda: "name" + ",x" * 10_000 + "\n" + "a\n" * 60_000,
     "1,000,000 characters": lambda: "name\n" + "," * 2_000_000,
     "field larger than field limit": lambda: "name\n" + "a" * 200_000,
-    "5,000,000 cells": lambda: with_rows('<row><c r="A1"><v>1</v></c><c r="CZ900000"><v>1</v></c></row>'),
+    "5,000,000 cells": lambda: with_rows('<row><c r="A1"><v>1</v></c><c r="Z300000"><v>1</v></c></row>'),
+    "1 GiB of memory": lambda: with_rows('<row><c r="A1"><v>1</v></c><c r="CZ900000"><v>1</v></c></row>'),
     "5,000,000 cells.": lambda: with_rows(
-        "<row>" + "<c><v>1</v></c>" * 99 + '</row><row r="900000"><c><v>1</v></c></row>'
+        "<row>" + "<c><v>1</v></c>" * 99 + '</row><row r="90000"><c><v>1</v></c></row>'
     ),
     "100 MiB": lambda: with_parts({"xl/padding.xml": bytes(101 * MIB)}),
     "100 MiB.": lambda: with_rows('<row><c t="s"><v>0</v></c></row>' * 200, **LONG_TEXT),
@@ -81,6 +83,40 @@ PAST_A_LIMIT = {
 def test_a_file_past_a_limit_or_damaged_is_refused(write, message):
     with refused(match=message):
         [list(table.rows()) for table in tables(write("file", PAST_A_LIMIT[message]()))]
+
+
+CALLER_WITH_NO_MAIN_GUARD = """
+import sys
+from pathlib import Path
+from backend.tables import read_tables
+
+print(read_tables(Path(sys.argv[1]), any)[0].header)
+"""
+
+
+@pytest.mark.parametrize(("cells", "limit"), [(300, "100 MiB"), (3000, "1 GiB of memory")])
+def test_cells_that_share_a_long_text_are_refused_and_never_reach_the_caller(write, cells, limit):
+    path = write("file", with_rows('<row><c t="s"><f>A1</f><v>0</v></c></row>' * cells, **LONG_TEXT))
+    tracemalloc.start()
+    try:
+        with refused(match=f"file .* limit of {limit}"):
+            tables(path)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 5 * MIB
+
+
+def test_a_workbook_that_takes_too_long_is_refused(write, monkeypatch):
+    monkeypatch.setattr(_workbooks, "MAX_SECONDS", 0.001)
+    with refused(match="limit of 0.001 seconds"):
+        tables(write("file", SMALL))
+
+
+def test_a_script_with_no_main_guard_runs_once_and_lends_the_reader_no_module(write):
+    write("zipfile.py", "raise SystemExit(9)")
+    script = write("script.py", CALLER_WITH_NO_MAIN_GUARD)
+    assert python("-P", script, write("file", SMALL), cwd=script.parent).stdout == "['name']\n"
 
 
 def test_formatting_far_from_the_table_is_not_counted(write):
