@@ -1,4 +1,4 @@
-"""Writing a result to a file: whole or not at all, and for its owner's eyes only."""
+"""Writing a result to a file without losing another, and the forms that results give to tables and times."""
 
 import csv
 import io
@@ -11,20 +11,45 @@ from pathlib import Path
 
 from .errors import StudyMateError
 
+# Enough to hold the whole of a plot, since a PDF names its maker at its end.
+_BYTES_INSPECTED = 1 << 20
 
-def write_file(path: str | os.PathLike[str], content: bytes) -> None:
+
+def write_file(
+    path: str | os.PathLike[str],
+    content: bytes,
+    *,
+    overwrite: bool,
+    own_kind: re.Pattern[bytes] | None = None,
+    mode: int = 0o600,
+) -> None:
+    """Write the file whole or not at all. By default only its owner may read it.
+
+    Without `overwrite`, a file that is there is replaced only if it is empty, or if `own_kind` is found in it. That
+    pattern is how a report or an export knows an earlier one.
+    """
     target = Path(path)
     try:
         if target.exists() and not target.is_file():  # A pipe or a device must not be replaced.
             target.write_bytes(content)
             return
+        if target.exists() and not overwrite and not _is_replaceable(target, own_kind):
+            raise StudyMateError(f"{target} exists already, and was left as it is. Name another, or overwrite it.")
         with tempfile.TemporaryDirectory(dir=target.resolve().parent) as folder:
             draft = Path(folder, "draft")
-            draft.touch(0o600)
+            draft.touch(mode)
             draft.write_bytes(content)
             draft.replace(target.resolve())
     except OSError as error:
         raise StudyMateError(f"{target} cannot be written: {error.strerror}") from None
+
+
+def _is_replaceable(path: Path, own_kind: re.Pattern[bytes] | None) -> bool:
+    with path.open("rb") as file:
+        start = file.read(_BYTES_INSPECTED)
+    if not start:
+        return True
+    return own_kind is not None and own_kind.search(start) is not None
 
 
 def spreadsheet_rows(rows: Iterable[Sequence[object]]) -> str:

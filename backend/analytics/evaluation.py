@@ -1,5 +1,6 @@
 """How well the predictor and the policy do on a log. No database is involved."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
@@ -19,6 +20,7 @@ T = TypeVar("T")
 _FEWEST_ANSWERS_IN_A_PAIR = 4
 _LATEST_FIRING = 10
 PREDICTOR = "StudyMate"
+EARLIER_PREDICTIONS = re.compile(rb"\Alearner,topic,item,correct,p\r?\n")
 
 
 @dataclass

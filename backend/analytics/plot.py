@@ -1,6 +1,7 @@
 """An evaluation as a picture: calibration, and learning curves."""
 
 import io
+import re
 from statistics import fmean
 
 from ..extras import needs_extra
@@ -12,9 +13,11 @@ with needs_extra("plot"):
     from matplotlib.ticker import MaxNLocator
 
 _LONGEST_CURVE = 15
+_CREATOR = "Drawn by studymate evaluate"
+EARLIER_PLOT = re.compile(_CREATOR.encode())
 
 
-def plot(evaluation: Evaluation, image_format: str) -> bytes:
+def draw(evaluation: Evaluation, image_format: str) -> bytes:
     figure = Figure(figsize=(10, 4.4), layout="constrained")
     left, right = figure.subplots(1, 2)
     left.plot([0, 1], [0, 1], ":", color="grey", label="perfect")
@@ -34,5 +37,5 @@ def plot(evaluation: Evaluation, image_format: str) -> bytes:
         axes.legend(frameon=False)
         axes.spines[["top", "right"]].set_visible(False)
     image = io.BytesIO()
-    figure.savefig(image, format=image_format, dpi=110)
+    figure.savefig(image, format=image_format, dpi=110, metadata={"Creator": _CREATOR})
     return image.getvalue()

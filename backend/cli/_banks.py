@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..errors import StudyMateError
-from ._options import AsJson
+from ._options import AsJson, Overwrite
 from ._output import print_json, say
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ def import_bank(
     course_id: Annotated[str | None, typer.Option("--id", help="The course's id. Default: the bank's name.")] = None,
     title: Annotated[str | None, typer.Option(help="The course's title. Default: the bank's name.")] = None,
     language: Annotated[str, typer.Option(help="The course's language, such as es.")] = "en",
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Make a course file from a question bank, and list what could not be carried."""
@@ -39,7 +40,7 @@ def import_bank(
             _show(imported)
         raise StudyMateError(f"{bank} has no question that a course can carry, so nothing was written", details=summary)
     if out:
-        write_course_file(imported.course.to_dict(), out)
+        write_course_file(imported.course.to_dict(), out, overwrite=overwrite)
     if as_json:
         return print_json(summary | {"out": str(out) if out else None})
     _show(imported)
@@ -49,6 +50,7 @@ def import_bank(
 @app.command()
 def template(
     out: Annotated[Path | None, typer.Option(help="The CSV file to write. Default: standard output.")] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a spreadsheet of example questions, to fill in and import."""
     from ..banks import importing
@@ -57,11 +59,9 @@ def template(
     if out is None:
         sys.stdout.write(importing.template().decode())
         return
-    if out.is_file():  # It may have been filled in.
-        raise StudyMateError(f"{out} exists already. Name another file.")
     if out.suffix.lower() == ".xlsx":
         raise StudyMateError("The template is CSV. Name a .csv file; a spreadsheet program can save it as XLSX.")
-    write_file(out, importing.template())
+    write_file(out, importing.template(), overwrite=overwrite)
     say(f"Wrote {out}.")
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from ._concerns import show_concerns
-from ._options import AsJson, CourseOption, Learner, store, wait_for
+from ._options import AsJson, CourseOption, Learner, Overwrite, store, wait_for
 from ._output import ACTION_STYLES, figure, print_json, say, table, text
 
 app = typer.Typer()
@@ -26,13 +26,16 @@ def report(
     course: CourseOption = None,
     class_name: ClassOption = None,
     out: Annotated[Path | None, typer.Option(help="Write a page (.html) or a table (.csv).")] = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Show who needs help, and write the class report."""
     from .. import reports
     from ..learning.policy import plural
 
-    picture = wait_for(reports.report(course=course, class_name=class_name, out=out, store=store()))
+    picture = wait_for(
+        reports.report(course=course, class_name=class_name, out=out, overwrite=overwrite, store=store())
+    )
     if as_json:
         return print_json(picture)
     show_concerns(picture["concerns"])

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import StudyMateError
-from ._options import AsJson, Learner, store, wait_for
+from ._options import AsJson, Learner, Overwrite, store, wait_for
 from ._output import console, print_json, say, table, text
 
 app = typer.Typer()
@@ -24,12 +24,15 @@ def _show_counts(headline: str, counts: dict[str, int], as_json: bool) -> None:
 
 @app.command()
 def export(
-    learner: Learner, out: Annotated[Path, typer.Option(help="The JSON file.")], as_json: AsJson = False
+    learner: Learner,
+    out: Annotated[Path, typer.Option(help="The JSON file.")],
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
 ) -> None:
     """Write everything held about one learner."""
     from .. import reports
 
-    document = wait_for(reports.export_learner(learner, out=out, store=store()))
+    document = wait_for(reports.export_learner(learner, out=out, overwrite=overwrite, store=store()))
     _show_counts(f"Wrote {out}", {name: len(rows) for name, rows in document["tables"].items()}, as_json)
     if "warning" in document:
         console(errors=True).print(text(f"Warning: {document['warning']}", "bold yellow"), soft_wrap=True)

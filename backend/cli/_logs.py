@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ..errors import StudyMateError
-from ._options import AsJson, store, wait_for, whole_course
+from ._options import AsJson, Overwrite, store, wait_for, whole_course
 from ._output import console, figure, print_json, say, table, text
 
 if TYPE_CHECKING:
@@ -88,10 +88,11 @@ def evaluate(
     topic: Topic = None,
     pass_mark: PassMark = 0.5,
     zone: Zone = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Replay a log, and score the predictor and the decisions. Only a saved course needs a database."""
-    from ..analytics.evaluation import Evaluation
+    from ..analytics.evaluation import EARLIER_PREDICTIONS, Evaluation
     from ..analytics.log_file import ReadOptions, read_log
     from ..analytics.preview import preview
     from ..output import write_file
@@ -108,11 +109,11 @@ def evaluate(
     _warn(*answers.warnings, *(training.warnings if training else ()))
     evaluation = Evaluation(answers, training, setting)
     if predictions:
-        write_file(predictions, evaluation.predictions().encode())
+        write_file(predictions, evaluation.predictions().encode(), overwrite=overwrite, own_kind=EARLIER_PREDICTIONS)
     if plot:
-        from ..analytics.plot import plot as draw
+        from ..analytics.plot import EARLIER_PLOT, draw
 
-        write_file(plot, draw(evaluation, plot.suffix[1:].lower()))
+        write_file(plot, draw(evaluation, plot.suffix[1:].lower()), overwrite=overwrite, own_kind=EARLIER_PLOT)
     summary, read = evaluation.summary(), preview(answers)
     if as_json:
         return print_json(summary | asdict(read))

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file, whatever it holds.")]
 Learner = Annotated[str, typer.Argument(metavar="LEARNER", help="The learner's user id.")]
 CourseOption = Annotated[
     str | None, typer.Option("--course", help="A course file, or a course's id. Default: STUDYMATE_COURSE.")

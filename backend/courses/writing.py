@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from ..errors import StudyMateError
-from ._course_file import MAX_COURSE_BYTES
+from ..output import write_file
+from ._course_file import MAX_COURSE_BYTES, is_json
 from .course import Course, Problem, Topic
 from .mastery import Mastery
 
@@ -38,13 +38,11 @@ def fits_in_a_file(data: Mapping[str, Any]) -> bool:
     return all(len(course_text(data, as_json=as_json).encode()) <= MAX_COURSE_BYTES for as_json in (True, False))
 
 
-def write_course_file(data: Mapping[str, Any], path: Path) -> None:
+def write_course_file(data: Mapping[str, Any], path: Path, *, overwrite: bool = False) -> None:
     """As JSON if the name ends in .json, and otherwise as YAML."""
-    text = course_text(data, as_json=path.suffix.lower() == ".json")
-    try:
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise StudyMateError(f"{path} cannot be written: {error.strerror}") from None
+    text = course_text(data, as_json=is_json(path.name))
+    # A server that runs as another user may have to read it.
+    write_file(path, text.encode(), overwrite=overwrite, mode=0o666)
 
 
 def _topic(topic: Topic) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from .near_matches import near_matches
 
 _FORMAT = "studymate-learner"
 _VERSION = 1
+_EARLIER_EXPORT = re.compile(rb'\A\{\s*("warning": "[^"]*",\s*)?"format": "studymate-learner"')
 _MAX_EXPORT_BYTES = 200 * MIB
 _MOST_DAYS = 100_000
 _HOLDS_CONCERNS = (
@@ -26,13 +28,14 @@ _HOLDS_CONCERNS = (
 
 
 async def export_learner(
-    user_id: str, *, out: str | os.PathLike[str] | None = None, store: StoreLike = None
+    user_id: str, *, out: str | os.PathLike[str] | None = None, overwrite: bool = False, store: StoreLike = None
 ) -> dict[str, Any]:
     """Return everything held about one learner, as versioned JSON. It has a `warning` if it holds concerns.
 
     Args:
         user_id: The learner.
         out: A file to write it to as well.
+        overwrite: Replace `out` even if it is not an earlier export.
         store: A trusted store; by default the one from settings.
 
     Raises:
@@ -48,7 +51,8 @@ async def export_learner(
     if tables.get("studymate_concerns"):
         document = {"warning": _HOLDS_CONCERNS, **document}
     if out is not None:
-        write_file(out, json.dumps(document, ensure_ascii=False, indent=1).encode())
+        content = json.dumps(document, ensure_ascii=False, indent=1).encode()
+        write_file(out, content, overwrite=overwrite, own_kind=_EARLIER_EXPORT)
     return document
 
 

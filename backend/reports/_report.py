@@ -1,6 +1,7 @@
 """The class report: as data, as a page, or as a table for a spreadsheet."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,17 @@ from .classes import check_class_name
 from .group import load_group, no_such_class
 from .wording import CONCERN_KINDS
 
+_HEADER = "learner,topic,title,status,understanding,answers,chance,misconceptions,next_review"
+_EARLIER_TABLE = re.compile(f"\\A\ufeff{_HEADER}\r\n".encode())
+_EARLIER_PAGE = re.compile(rb": class report</title>\s*<style>")
+
 
 async def report(
     *,
     course: CourseLike = None,
     class_name: str | None = None,
     out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     store: StoreLike = None,
 ) -> dict[str, Any]:
     """Return open concerns, who needs help, disputed marks, mastery, misconceptions and reviews due.
@@ -31,6 +37,7 @@ async def report(
         course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
         class_name: One of its classes. None is every learner whom the store may see.
         out: A .html or .csv file to write the report to as well.
+        overwrite: Replace `out` even if it is not an earlier report.
         store: A trusted store, or a teacher's own client; by default the one from settings.
 
     Raises:
@@ -46,26 +53,17 @@ async def report(
         members = await load_members(database, group.course.id)
         raise no_such_class(class_names[0], {member.class_name for member in members.values()})
     picture, pupils = await class_picture(group)
-    if out is not None:
+    if out is None:
+        return picture
+    if kind == ".csv":
         # The byte order mark is how Excel knows UTF-8.
-        write_file(
-            out, _table(picture).encode("utf-8-sig") if kind == ".csv" else _page(picture, pupils, class_name).encode()
-        )
+        write_file(out, _table(picture).encode("utf-8-sig"), overwrite=overwrite, own_kind=_EARLIER_TABLE)
+    else:
+        write_file(out, _page(picture, pupils, class_name).encode(), overwrite=overwrite, own_kind=_EARLIER_PAGE)
     return picture
 
 
 def _table(picture: dict[str, Any]) -> str:
-    header = (
-        "learner",
-        "topic",
-        "title",
-        "status",
-        "understanding",
-        "answers",
-        "chance",
-        "misconceptions",
-        "next_review",
-    )
     rows = [
         (
             learner["id"],
@@ -81,7 +79,7 @@ def _table(picture: dict[str, Any]) -> str:
         for learner in picture["learners"]
         for topic, cell in zip(picture["topics"], learner["topics"].values(), strict=True)
     ]
-    return spreadsheet_rows([header, *rows])
+    return spreadsheet_rows([_HEADER.split(","), *rows])
 
 
 def _page(picture: dict[str, Any], pupils: list[Pupil], class_name: str | None) -> str:

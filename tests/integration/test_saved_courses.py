@@ -270,7 +270,7 @@ def test_the_commands(own_database, data, tmp_path, write):
     untagged = write("untagged.csv", "learner,item,correct\nben,count-1,1\nben,unknown,1\n")
     assert "answers with no topic: 1" in run("evaluate", untagged, "--course", course_id)
     rename_counting(data)
-    write_course_file(data, file)
+    write_course_file(data, file, overwrite=True)
     for options in ([], ["--dry-run"]):
         assert "at version 1, not 0" in run("course", "save", file, "--expect-version", 0, *options, check=False)
     assert json.loads(run("course", "save", file, "--json"))["lost"] == {"counting": 2}

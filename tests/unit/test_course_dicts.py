@@ -51,7 +51,7 @@ def test_every_key_survives_a_dict_and_a_file(tmp_path, name):
 @given(st.text())
 def test_any_text_survives_yaml(tmp_path, text):
     course = Course.from_dict(with_problem(reference=text, mistakes={f"x{text}": "y"}))
-    write_course_file(course.to_dict(), tmp_path / "c.yaml")
+    write_course_file(course.to_dict(), tmp_path / "c.yaml", overwrite=True)
     assert Course.load(tmp_path / "c.yaml") == course
 
 
