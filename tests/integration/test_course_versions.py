@@ -15,7 +15,7 @@ from backend import (
     record_answer,
     save_course,
 )
-from backend.db.connect import connect, as_store
+from backend.db.connect import as_store, connect
 from backend.reports import override, why
 from backend.reports.keys import change_key
 from backend.storage.learner_record import LearnerRecord
