@@ -26,7 +26,9 @@ with needs_extra("mcp"):
 
 log = logging.getLogger(__name__)
 
-_MAX_REQUEST_BYTES = 16 << 20  # Two messages at their limit, escaped.
+_MAX_TRUSTED_REQUEST_BYTES = 16 << 20  # Two messages at their limit, escaped.
+# The body names the tool, so it is parsed for anyone who has a token. They get what the HTTP API allows for messages.
+_MAX_SIGNED_IN_REQUEST_BYTES = 1 << 20
 
 
 class _Verifier:
@@ -90,7 +92,7 @@ def serve(
         port=port,
         stateless_http=True,
         json_response=True,
-        max_request_body_size=_MAX_REQUEST_BYTES,
+        max_request_body_size=_MAX_SIGNED_IN_REQUEST_BYTES if tokens else _MAX_TRUSTED_REQUEST_BYTES,
         transport_security=_admitting(public) if public and _is_loopback(host) else None,
     )
 

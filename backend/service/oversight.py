@@ -19,6 +19,15 @@ from .remit import Remit
 _NO_REASON = "No reason was given."
 
 
+async def open_concern(remit: Remit, concern_id: str) -> Concern:
+    """Find an open concern of the caller's learners. Another class's looks the same as one that is resolved."""
+    group = await remit.group(None)
+    for concern in await group.concerns():
+        if concern.id == concern_id:
+            return concern
+    raise StudyMateError("None of your learners has that concern open. It may be resolved already.", "NOT_FOUND")
+
+
 class Oversight:
     """For a trusted caller, a teacher of the whole course, or a teacher of some of its classes.
 
@@ -55,14 +64,10 @@ class Oversight:
         return await (await remit.group(class_name)).concerns()
 
     async def resolve_concern(self, course_id: str, concern_id: str, why: str) -> None:
-        """`why` is what was done about it. Another class's concern looks the same as one that is resolved."""
+        """Close a concern. `why` is what was done about it."""
         remit = await self._remit(course_id)
-        group = await remit.group(None)
-        if not any(concern.id == concern_id for concern in await group.concerns()):
-            raise StudyMateError(
-                "None of your learners has that concern open. It may be resolved already.", "NOT_FOUND"
-            )
-        await reports.resolve_concern(concern_id, by=remit.signature, why=why, store=self._store)
+        concern = await open_concern(remit, concern_id)
+        await reports.resolve_concern(concern.id, by=remit.signature, why=why, store=self._store)
 
     async def remove_note(self, course_id: str, user_id: str, note_id: str) -> bool:
         """False if they have no such note."""

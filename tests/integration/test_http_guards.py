@@ -138,16 +138,25 @@ def test_every_reply_has_the_strict_policy(web, path):
         assert (headers["cache-control"], headers["x-content-type-options"]) == ("no-store", "nosniff")
 
 
-def test_a_large_body_is_refused_with_the_limit(web, learner):
+@pytest.mark.parametrize(
+    ("path", "size", "limit"), [("/v1/notes", 64 * 1024, "64 KiB"), ("/v1/select-action", MIB, "1 MiB")]
+)
+def test_a_large_body_is_refused_with_the_limit(web, learner, path, size, limit):
     client, headers = web.client(learner), {"Content-Type": "application/json"}
-    body = b'{"text": "Likes owls"}'.ljust(MIB)
-    assert client.post("/v1/notes", content=body, headers=headers).status_code == 201
+    body = b'{"text": "Likes owls"}'.ljust(size)
+    assert client.post(path, content=body, headers=headers).is_success
     for content in (body + b" ", iter([body, b" "])):  # With its length given, and in chunks.
-        reply = client.post("/v1/notes", content=content, headers=headers)
+        reply = client.post(path, content=content, headers=headers)
         assert error_of(reply) == (413, "TOO_LARGE")
-        assert "1 MiB" in reply.text
+        assert limit in reply.text
+
+
+def test_courses_files_and_forms_have_limits_of_their_own(web, learner):
+    client = web.client(learner)
+    assert "5 MiB" in client.put("/v1/courses/sums/content", json={"content": " " * 5 * MIB}).text
     assert "20 MiB" in client.post("/v1/uploads/course", files={"file": b" " * 20 * MIB}).text
-    assert "1 MiB" in client.post("/learn/sums", data={"text": "x" * MIB}).text
+    assert "64 KiB" in client.post("/learn/sums", data={"text": "x" * MIB}).text
+    assert "64 KiB" in web.client().post("/sign-in", data={"email": "x" * MIB}).text
 
 
 @pytest.mark.parametrize(("rate", "most"), [(REQUESTS, 600), (MODEL_REQUESTS, 120)])
@@ -183,9 +192,7 @@ def test_a_bad_body_names_the_field_and_is_not_quoted(web, body, field):
     assert "secret" not in reply.text
 
 
-@pytest.mark.parametrize(
-    "body", [b"\xff\xfe\xfd", b"[" * 100_000, b'{"\\ud800": 1}', b'{"text": ' + b"9" * 9000 + b"}"]
-)
+@pytest.mark.parametrize("body", [b"\xff\xfe\xfd", b"[" * 50_000, b'{"\\ud800": 1}', b'{"text": ' + b"9" * 9000 + b"}"])
 def test_a_body_that_cannot_be_read_is_no_crash(web, body):
     reply = web.client("ana").post("/v1/notes", content=body, headers={"Content-Type": "application/json"})
     assert error_of(reply) == (400, "VALIDATION_ERROR")

@@ -15,7 +15,7 @@ from backend.analytics.log_file import ReadOptions
 from backend.reports import concerns, export_learner, list_classes, set_teacher
 from tests.support.helpers import unique
 from tests.support.school import School, open_school
-from tests.support.web import JWT_SECRET
+from tests.support.web import JWT_SECRET, status_before_the_body
 
 # In everything that Ana has said or that is noted about her.
 SECRET = "marmalade"
@@ -177,6 +177,30 @@ async def test_nobody_else_sees_or_changes_anything_of_anas(walked, postgres_sto
                 faults.append((who, route.name, "was shown something of Ana's"))
     assert faults == []
     assert await world.snapshot() == before
+
+
+async def test_no_body_is_read_for_a_caller_who_lacks_the_right(walked, postgres_store, course):
+    world, faults = await make_world(postgres_store, course), []
+    school = world.school
+    callers = {"nobody": walked.client(), "classmate": walked.client(school.bo), "teacher": walked.client(school.tom)}
+    for route in routes(walked):
+        [method] = route.methods
+        if method == "GET":
+            continue
+        # These do not name Ana in their address, so only the body can show that they are about her.
+        may_send = set()
+        if route.name in ABOUT_THE_CALLER or route.name == "learner_sends":
+            may_send = {"classmate", "teacher"}
+        elif route.path.endswith("/results"):
+            may_send = {"teacher"}
+        body = bodies(school).get(route.name, {})
+        for who, client in callers.items():
+            status = status_before_the_body(client.build_request(method, route.path.format(**world.ids), **body))
+            if who not in may_send and status not in (401, *refusals(route)):
+                faults.append((who, route.name, status))
+            if who in may_send and body and status is not None:
+                faults.append((who, route.name, "was not asked for the body"))
+    assert faults == []
 
 
 def refusals(route):

@@ -13,6 +13,7 @@ from backend import SessionMemory
 from tests.support.helpers import DATA, studymate
 from tests.support.mcp_servers import call, http_server, over_http, over_stdio
 from tests.support.servers import free_port, serving
+from tests.support.web import status_before_the_body
 
 SECRET = "a shared secret of at least thirty-two bytes"
 
@@ -118,6 +119,22 @@ async def test_two_http_servers_serve_one_conversation_and_tokens_decide_who(dat
         with pytest.raises(ExceptionGroup):
             async with over_http(first, token(learner, exp=1)) as expired:
                 await expired.list_tools()
+
+
+def test_a_body_is_read_only_for_a_token_and_only_up_to_its_limit(database_url, learner):
+    def post(url, size, **headers):
+        headers |= {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+        return httpx2.Request(
+            "POST", url, headers=headers, content=b'{"jsonrpc":"2.0","id":1,"method":"ping"}'.ljust(size)
+        )
+
+    signed_in = {"Authorization": f"Bearer {token(learner)}"}
+    settings = {"DATABASE_URL": database_url, "SUPABASE_JWT_SECRET": SECRET}
+    with http_server(settings=settings) as url, httpx2.Client() as client:
+        assert status_before_the_body(post(url, 100)) == 401
+        assert status_before_the_body(post(url, 100, **signed_in)) is None
+        assert client.send(post(url, 2**20, **signed_in)).status_code == 200
+        assert client.send(post(url, 2**20 + 1, **signed_in)).status_code == 413
 
 
 async def test_tokens_are_checked_against_published_keys(database_url, learner, write):

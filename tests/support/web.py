@@ -1,6 +1,7 @@
 """The real web server on a loopback port, and tokens for it."""
 
 import json
+import socket
 import threading
 import time
 from contextlib import contextmanager
@@ -76,6 +77,17 @@ def other_site(pages):
 
     with running(Starlette(routes=[Route(path, answer, methods=["GET", "POST"]) for path in pages])) as site:
         yield site.url
+
+
+def status_before_the_body(request):
+    """Sends only the head of an httpx request. None if the server waits for the body, and so has asked for it."""
+    headers = {**request.headers, "content-length": "100", "expect": "100-continue"}
+    head = [f"{request.method} {request.url.raw_path.decode()} HTTP/1.1", *map(": ".join, headers.items()), "", ""]
+    with socket.create_connection((request.url.host, request.url.port), timeout=30) as connection:
+        connection.sendall("\r\n".join(head).encode())
+        with connection.makefile("rb") as reply:
+            status = int(reply.readline().split()[1])
+    return None if status == 100 else status
 
 
 def error_of(response):

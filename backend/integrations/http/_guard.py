@@ -15,6 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from ...files import MIB
 from ._errors import refusal
 from ._gate import bearer_token
+from ._limits import KIB
 from ._rendering import add_safety_headers
 from ._site import site_of
 
@@ -70,8 +71,10 @@ class StateBodyLimit:
             nonlocal is_replaced
             if message.get("status") == 413:
                 is_replaced = True
-                text = f"That is larger than the limit of {scope[MAX_BODY_SIZE_SCOPE_KEY] // MIB} MiB."
-                response = await refusal(Request(scope), HTTPException(413, text))
+                limit = scope[MAX_BODY_SIZE_SCOPE_KEY]
+                size = f"{limit // MIB} MiB" if limit >= MIB else f"{limit // KIB} KiB"
+                too_large = HTTPException(413, f"That is larger than the limit of {size}.")
+                response = await refusal(Request(scope), too_large)
                 await response(scope, receive, send)
             elif not is_replaced:
                 await send(message)

@@ -10,8 +10,14 @@ from starlette.exceptions import HTTPException
 
 from ...files import MIB
 
-# A route that takes a file or a course passes `max_body_size=MAX_UPLOAD_BYTES`.
-MAX_BODY_BYTES = MIB
+KIB = 1024
+
+# A route that needs more than this passes one of the others as its `max_body_size`.
+MAX_BODY_BYTES = 64 * KIB
+# For messages, or a roster as JSON.
+MAX_MESSAGES_BYTES = MIB
+# For a course as JSON, which may be as large as a course file.
+MAX_COURSE_BYTES = 5 * MIB
 MAX_UPLOAD_BYTES = 20 * MIB
 # In the box on the learner's page.
 MAX_MESSAGE_CHARS = 4000

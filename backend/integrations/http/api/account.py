@@ -7,9 +7,10 @@ from ....checks import check_id
 from ....service.remit import posts_of
 from ....storage.teachers import Post
 from .._dependencies import HeldLink, ThisSite, ThisVisitor
+from .._rights import changes_need, link_holder
 from ._fields import Body
 
-router = APIRouter(tags=["account"])
+router = APIRouter(tags=["account"], route_class=changes_need(link_holder))
 
 
 class Me(BaseModel):

@@ -8,12 +8,13 @@ from pydantic import Field
 
 from ....reports.classes import RosterChange, SchoolClass
 from ....reports.roster_file import as_tokens_spell_it, read_roster
-from .._limits import MAX_UPLOAD_BYTES
+from .._limits import MAX_MESSAGES_BYTES, MAX_UPLOAD_BYTES
+from .._rights import changes_need, whole_course_teacher
 from .._services import TheirClasses
 from ._fields import Body
 from .uploads import as_uploaded
 
-router = APIRouter(prefix="/courses/{course}/classes", tags=["classes"])
+router = APIRouter(prefix="/courses/{course}/classes", tags=["classes"], route_class=changes_need(whole_course_teacher))
 
 _REPLACE = "Whether those who are not listed leave the class."
 _APPLY = "False only previews."
@@ -31,7 +32,7 @@ async def list_classes(course: str, classes: TheirClasses) -> list[SchoolClass]:
     return (await classes.overview(course)).classes
 
 
-@router.put("/{class_name}")
+@router.put("/{class_name}", max_body_size=MAX_MESSAGES_BYTES)
 async def set_roster(course: str, class_name: str, body: Roster, classes: TheirClasses) -> RosterChange:
     """Put learners in a class, which is made if it is new. Each leaves any other, and keeps their progress."""
     learners = {as_tokens_spell_it(user_id): name for user_id, name in body.learners.items()}
@@ -48,7 +49,6 @@ async def upload_roster(
     apply: Annotated[bool, Form(description=_APPLY)] = False,
 ) -> RosterChange:
     """The same from CSV or XLSX. Like every upload, it previews unless it is told to apply."""
-    await classes.overview(course)  # So that only a teacher's file is ever opened.
     roster = await as_uploaded(file)
     names = await asyncio.to_thread(read_roster, roster.content, roster.name)
     return await classes.set_roster(course, class_name, names, replace=replace, apply=apply)

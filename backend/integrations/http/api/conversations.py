@@ -9,10 +9,12 @@ from pydantic import BaseModel, Field
 from ....storage.conversations import ConversationRow
 from ....storage.messages import Message
 from .._dependencies import MAY_ASK_A_MODEL
+from .._limits import MAX_MESSAGES_BYTES
+from .._rights import changes_need, conversation_owner
 from .._services import TheirConversations, TheirMemory
 from ._fields import MOST_ITEMS, Before, Body, Key, Limit, MaxTokens, Position
 
-router = APIRouter(prefix="/conversations", tags=["conversations"])
+router = APIRouter(prefix="/conversations", tags=["conversations"], route_class=changes_need(conversation_owner))
 
 
 class NewConversation(Body):
@@ -88,13 +90,13 @@ def list_messages(
     return [row.as_message() for row in conversations.history(conversation, limit, before)]
 
 
-@router.post("/{conversation}/messages", status_code=201)
+@router.post("/{conversation}/messages", status_code=201, max_body_size=MAX_MESSAGES_BYTES)
 def add_messages(conversation: str, body: NewMessages, conversations: TheirConversations) -> list[Message]:
     """Store all of these messages or none. A conversation that is graded takes only `user` messages."""
     return conversations.add(conversation, body.messages, body.key)
 
 
-@router.patch("/{conversation}/messages/{message}")
+@router.patch("/{conversation}/messages/{message}", max_body_size=MAX_MESSAGES_BYTES)
 def update_message(conversation: str, message: str, body: MessageChange, conversations: TheirConversations) -> Message:
     """Change a message's text or metadata."""
     return conversations.update_message(conversation, message, body.content, body.metadata)

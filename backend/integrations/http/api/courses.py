@@ -11,12 +11,13 @@ from ....service.remit import Remit
 from ....service.studying import OfferedCourse, offered_courses
 from ....service.uploaded import UploadedFile
 from .._dependencies import ThisCaller, ThisSite
-from .._limits import MAX_UPLOAD_BYTES
+from .._limits import MAX_COURSE_BYTES
+from .._rights import changes_need, course_author
 from .._services import TheirLesson, TheirUploads
 from ._fields import Body, ConfirmVersion
 from .uploads import CourseChange, as_course_change
 
-router = APIRouter(prefix="/courses", tags=["courses"])
+router = APIRouter(prefix="/courses", tags=["courses"], route_class=changes_need(course_author))
 
 
 class TopicOutline(BaseModel):
@@ -74,7 +75,7 @@ async def get_course_content(course: str, site: ThisSite, caller: ThisCaller) ->
     return CourseContent(version=whole.version, content=whole.to_dict())
 
 
-@router.put("/{course}/content", max_body_size=MAX_UPLOAD_BYTES)
+@router.put("/{course}/content", max_body_size=MAX_COURSE_BYTES)
 async def save_course(course: str, body: NewContent, uploads: TheirUploads) -> CourseChange:
     """For a teacher of a whole course: preview or save a new version of it, or a new course."""
     if body.content.get("id") != course:

@@ -7,10 +7,11 @@ from pydantic import Field
 
 from ....errors import StudyMateError
 from ....reports.story import Story
+from .._rights import changes_need, teacher
 from .._services import TheirOversight
 from ._fields import LARGEST_INTEGER, Before, Body
 
-router = APIRouter(prefix="/courses/{course}/learners/{learner}", tags=["learners"])
+router = APIRouter(prefix="/courses/{course}/learners/{learner}", tags=["learners"], route_class=changes_need(teacher))
 
 
 class Ruling(Body):

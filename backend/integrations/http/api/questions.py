@@ -4,10 +4,13 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from ....reports.keys import KeyChange, Question, QuestionResult
+from .._rights import changes_need, whole_course_teacher
 from .._services import TheirOversight
 from ._fields import MOST_ITEMS, Body, ConfirmVersion, OfClass
 
-router = APIRouter(prefix="/courses/{course}/questions", tags=["questions"])
+router = APIRouter(
+    prefix="/courses/{course}/questions", tags=["questions"], route_class=changes_need(whole_course_teacher)
+)
 
 
 class NewKey(Body):

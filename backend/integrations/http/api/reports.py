@@ -8,11 +8,12 @@ from pydantic import Field
 from ....reports.attention import Today
 from ....reports.mastery import MasteryMap
 from ....storage.concerns import Concern
+from .._rights import changes_need, teacher
 from .._services import TheirOversight, TheirReports
 from ._fields import Body, OfClass
 from ._report_shape import Report
 
-router = APIRouter(prefix="/courses/{course}", tags=["reports"])
+router = APIRouter(prefix="/courses/{course}", tags=["reports"], route_class=changes_need(teacher))
 
 
 class Resolution(Body):

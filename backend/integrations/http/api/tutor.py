@@ -13,6 +13,7 @@ from ....storage.transcripts import Line
 from ....storage.turns import ActionName
 from .._dependencies import MAY_ASK_A_MODEL, ThisSite
 from .._events import Event, event_stream, wants_events
+from .._limits import MAX_MESSAGES_BYTES
 from .._services import TheirLesson, TheirTutor
 from ._fields import MOST_ITEMS, Before, Body, Key, Limit, MaxTokens
 
@@ -55,7 +56,13 @@ async def resume(course: str, tutor: TheirTutor) -> Turn:
     return await tutor.resume(course, None)
 
 
-@router.post("/courses/{course}/turns", dependencies=[MAY_ASK_A_MODEL], response_model=Turn, responses=_OR_A_STREAM)
+@router.post(
+    "/courses/{course}/turns",
+    dependencies=[MAY_ASK_A_MODEL],
+    response_model=Turn,
+    responses=_OR_A_STREAM,
+    max_body_size=MAX_MESSAGES_BYTES,
+)
 async def take_turn(request: Request, course: str, body: TurnRequest, tutor: TheirTutor) -> Turn | Response:
     """Send the tutor a message, and get its reply.
 
@@ -91,7 +98,7 @@ async def decide_next_lesson(course: str, body: DecisionRequest, tutor: TheirTut
     return await tutor.decide(course, None, body.topic)
 
 
-@router.post("/select-action", dependencies=[MAY_ASK_A_MODEL])
+@router.post("/select-action", dependencies=[MAY_ASK_A_MODEL], max_body_size=MAX_MESSAGES_BYTES)
 async def select_action(body: ActionRequest, site: ThisSite) -> NextAction:
     """What a tutor should do with a message. Nothing is stored."""
     history = [message.model_dump() for message in body.history]

@@ -11,10 +11,12 @@ from ....banks.importing import Remark
 from ....service.uploaded import UploadedFile
 from ....service.uploads import CourseUpload, ResultsUpload
 from .._limits import MAX_UPLOAD_BYTES
+from .._rights import changes_need, course_author, teacher
 from .._services import TheirUploads
 from ._fields import ConfirmVersion
 
-router = APIRouter(tags=["uploads"], max_body_size=MAX_UPLOAD_BYTES)
+router = APIRouter(tags=["uploads"], max_body_size=MAX_UPLOAD_BYTES, route_class=changes_need(course_author))
+_results = APIRouter(route_class=changes_need(teacher))
 
 
 class CourseChange(BaseModel):
@@ -69,7 +71,7 @@ async def upload_bank(
     return as_course_change(upload)
 
 
-@router.post("/courses/{course}/results")
+@_results.post("/courses/{course}/results")
 async def upload_results(
     course: str,
     file: UploadFile,
@@ -83,3 +85,6 @@ async def upload_results(
     """Results from another tool. Answers that are there already are not stored again."""
     options = ReadOptions(topic=topic, pass_mark=pass_mark, zone=zone, date_order=date_order)
     return await uploads.results(course, await as_uploaded(file), options, apply=apply)
+
+
+router.include_router(_results)

@@ -12,10 +12,11 @@ from ....service.caller import unauthorized
 from .._dependencies import ThisSite
 from .._limits import MAX_UPLOAD_BYTES
 from .._rendering import redirect
+from .._rights import changes_need, whole_course_teacher
 from ._desk import COURSE, Desk, ThisDesk
 from ._forms import FileForm, ThisFileForm, as_problem
 
-router = APIRouter(prefix=COURSE)
+router = APIRouter(prefix=COURSE, route_class=changes_need(whole_course_teacher))
 
 
 @router.get("/classes")
@@ -31,8 +32,6 @@ async def console_class(desk: ThisDesk, name: str) -> Response:
 @router.post("/roster", max_body_size=MAX_UPLOAD_BYTES)
 async def console_roster(desk: ThisDesk, site: ThisSite, form: ThisFileForm) -> Response:
     """A preview, until `confirm` is sent."""
-    if not desk.course.is_whole:
-        raise unauthorized()
     replace, apply = bool(form.text("replace")), bool(form.text("confirm"))
     try:
         if not form.text("name"):

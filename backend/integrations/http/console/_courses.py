@@ -8,11 +8,12 @@ from ....service.classes import Classes
 from ....service.uploads import CourseUpload, Uploads
 from .._limits import MAX_UPLOAD_BYTES
 from .._rendering import redirect, url
+from .._rights import changes_need, course_author
 from .._services import TheirClasses, TheirUploads
 from ._desk import COURSE, ThisDesk, download, page
 from ._forms import FileForm, ThisFileForm, as_problem
 
-router = APIRouter()
+router = APIRouter(route_class=changes_need(course_author))
 
 
 @router.get("/teach")
@@ -58,7 +59,6 @@ async def _courses_page(request: Request, classes: Classes, problem: str | None 
 
 async def _upload(uploads: Uploads, form: FileForm, course_id: str | None) -> CourseUpload:
     """A preview, until its `version` is sent back."""
-    await uploads.require_author()
     file, version = form.file(), form.number("version")
     if form.text("kind") != "bank":
         return await uploads.course(file, version)

@@ -7,9 +7,10 @@ from fastapi import APIRouter, Form, Query, Response
 
 from ....errors import StudyMateError
 from ....reports.story import Story, TopicStory
+from .._rights import changes_need, teacher
 from ._desk import COURSE, Desk, ThisDesk, download
 
-router = APIRouter(prefix=COURSE + "/learners/{learner}")
+router = APIRouter(prefix=COURSE + "/learners/{learner}", route_class=changes_need(teacher))
 _MOST_TOPICS_LISTED = 8
 Text = Annotated[str, Form(max_length=2000)]
 # The page that a form was on, to go back to.

@@ -5,10 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Response
 
 from ....errors import StudyMateError
+from .._rights import changes_need, whole_course_teacher
 from ._desk import COURSE, Desk, ThisDesk
 from ._forms import as_problem
 
-router = APIRouter(prefix=COURSE + "/questions")
+router = APIRouter(prefix=COURSE + "/questions", route_class=changes_need(whole_course_teacher))
 
 
 @router.get("")

@@ -8,10 +8,11 @@ from ....analytics.log_file import DateOrder, ReadOptions
 from ....errors import StudyMateError
 from ....service.uploaded import in_teachers_words
 from .._limits import MAX_UPLOAD_BYTES
+from .._rights import changes_need, teacher
 from ._desk import COURSE, ThisDesk
 from ._forms import FileForm, ThisFileForm, as_problem
 
-router = APIRouter(prefix=COURSE)
+router = APIRouter(prefix=COURSE, route_class=changes_need(teacher))
 
 
 @router.get("/upload")

@@ -10,9 +10,10 @@ from ....service.studying import offered_courses
 from .._cookies import Session, write_session
 from .._dependencies import HeldLink, ThisSite, ThisVisitor
 from .._rendering import redirect, render, url
+from .._rights import changes_need, link_holder
 from .._services import TheirClasses
 
-router = APIRouter()
+router = APIRouter(route_class=changes_need(link_holder))
 
 
 @router.get("/")
