@@ -19,8 +19,8 @@ if _TYPE_CHECKING:
     from .courses.course import Course as Course
     from .db.connect import connect as connect
     from .errors import StudyMateError as StudyMateError
-    from .grading.marks import check_answer as check_answer
     from .llm.choice import Model as Model
+    from .marking.marks import check_answer as check_answer
     from .shared.memory import AsyncLearnerMemory as AsyncLearnerMemory
     from .shared.memory import AsyncSessionMemory as AsyncSessionMemory
     from .shared.memory import LearnerMemory as LearnerMemory

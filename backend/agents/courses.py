@@ -10,8 +10,8 @@ from ..courses.course import Course, Topic
 from ..db.connect import StoreLike, as_store
 from ..db.store import Store
 from ..errors import StudyMateError
+from ..languages.english import plural
 from ..learning.learner import rebuild
-from ..learning.policy import plural
 from ..storage.catalogue import CourseLike, has_file_ending, resolve_without_store
 from ..storage.events import class_events
 from ..storage.saved_courses import course_use, load_edition, moves_on_saving, save_edition

@@ -10,16 +10,16 @@ from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
 from ..llm.choice import LLM
 from ..llm.models import Model, resolve_model
+from ..safety.alerting import OnConcern
 from ..storage.catalogue import CourseLike, require_whole, resolve_whole_or_id
 from ..storage.concerns import Concern
 from ..storage.following import with_enrolment
 from ..storage.keys import change_key
 from ..storage.learner_record import Enrolment, LearnerRecord
 from ..storage.turns import Turn
-from ..teaching.tutor.alerting import OnConcern
 from ..teaching.tutor.context import tutor_context
 from ..teaching.tutor.exchange import Exchange
-from ..teaching.tutor.staff import Staff
+from ..teaching.tutor.model_steps import ModelSteps
 from ..teaching.tutor.standing import TopicProgress, progress_by_topic
 from ..teaching.tutor.streaming import in_pieces
 from ..teaching.tutor.visit import Visit
@@ -108,7 +108,7 @@ class Tutor:
         """
         budget = check_count(max_tokens, "max_tokens")
         course, record = await self._with_enrolment(user_id, _whole_record)
-        return await tutor_context(course, Exchange(Staff(course, self._model()), record), budget, self._now())
+        return await tutor_context(course, Exchange(ModelSteps(course, self._model()), record), budget, self._now())
 
     async def _submit(
         self,

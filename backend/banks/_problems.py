@@ -5,19 +5,12 @@ from dataclasses import replace
 
 from ..courses.course import Image, Problem, by_letter
 from ..courses.validation import IMAGE_URL, InvalidCourse, check_problem
-from ..grading.checking import Outcome, check, is_maths
-from ..grading.language import load_language
+from ..languages.language import load_language, texts
+from ..marking.checking import Outcome, check, is_maths
 from ._markup import Picture, as_plain, without_controls
 from ._numbers import Span, span_of, spelt, spelt_tolerance, widest
 from ._questions import MOST_ANSWERS, TOO_MANY_ANSWERS, Answer, CannotCarry, Question, Text
 
-_TRUTHS = {
-    "en": ("True", "False"),
-    "es": ("Verdadero", "Falso"),
-    "fr": ("Vrai", "Faux"),
-    "pt": ("Verdadeiro", "Falso"),
-    "hi": ("सही", "गलत"),
-}
 _NO_ALT = "A picture that goes with the question"
 _WILDCARD = re.compile(r"(?<!\\)\*")
 
@@ -150,7 +143,8 @@ class _Conversion:
         return replace(problem, choices=choices, answers=right, mistakes=mistakes, select=select)
 
     def _truths(self) -> tuple[str, str]:
-        return _TRUTHS.get(re.split("[-_]", self._language.lower())[0], _TRUTHS["en"])
+        labels = texts("labels", self._language)
+        return labels["true"], labels["false"]
 
     def _choice(self, answer: Answer) -> str:
         if self._question.kind == "true or false":

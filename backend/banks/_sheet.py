@@ -6,6 +6,7 @@ from itertools import islice
 from string import ascii_lowercase
 
 from ..courses.validation import TOLERANCE
+from ..languages.language import known_codes, texts
 from ..maths.text import comparable
 from ..tables import Table
 from ._numbers import is_number
@@ -30,8 +31,8 @@ _TYPES: dict[Kind, str] = {
     "short answer": "short( ?answer)?|text|fill in( the)? blanks?",
     "number": "number|numeric(al)?",
 }
-_TRUE = ("true", "verdadero", "vrai", "verdadeiro")
-_FALSE = ("false", "falso", "faux")
+_TRUE = tuple(texts("labels", code)["true"].lower() for code in known_codes())
+_FALSE = tuple(texts("labels", code)["false"].lower() for code in known_codes())
 _WORKBOOK_DATE = re.compile(r"\d{4}-\d\d-\d\d( 00:00:00)?")
 
 

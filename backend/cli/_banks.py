@@ -79,7 +79,7 @@ def _summary(imported: "ImportedBank") -> dict[str, object]:
 
 
 def _show(imported: "ImportedBank") -> None:
-    from ..learning.policy import plural
+    from ..languages.english import plural
 
     questions = plural(imported.carried + len(imported.left_out), "question")
     topics = plural(len(imported.course.topics) if imported.course else 0, "topic")

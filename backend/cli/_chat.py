@@ -9,11 +9,11 @@ from contextlib import nullcontext, suppress
 
 from ..agents.tutor import Turn, Tutor
 from ..errors import StudyMateError
+from ..languages.wording import Phrase, opens_with
 from ..learning.lesson import Lesson
 from ..learning.policy import ADVANCE_AT
 from ..maths.text import readable
 from ..storage.learner_record import Enrolment, LearnerRecord
-from ..teaching.wording import Phrase, opens_with
 from ._options import store, wait_for
 from ._output import ACTION_STYLES, console, figure, say, table, text
 

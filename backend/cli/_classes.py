@@ -31,7 +31,7 @@ def report(
 ) -> None:
     """Show who needs help, and write the class report."""
     from .. import reports
-    from ..learning.policy import plural
+    from ..languages.english import plural
 
     picture = wait_for(
         reports.report(course=course, class_name=class_name, out=out, overwrite=overwrite, store=store())

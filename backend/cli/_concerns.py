@@ -38,7 +38,7 @@ def concerns(
 
 
 def show_concerns(still_open: list[dict[str, Any]]) -> None:
-    from ..learning.policy import plural
+    from ..languages.english import plural
     from ..reports.wording import CONCERN_KINDS
 
     if not still_open:

@@ -24,8 +24,8 @@ def check(
 ) -> None:
     """Check a course, warn of what YAML would lose, and list what it lacks."""
     from ..courses.checking import check_file
-    from ..grading.gaps import find_gaps
-    from ..learning.policy import plural
+    from ..languages.english import plural
+    from ..marking.gaps import find_gaps
     from ..storage.catalogue import names_a_file
 
     if names_a_file(course):
@@ -61,7 +61,7 @@ def save(
     from ..agents.courses import preview_course, save_with_preview
     from ..courses.checking import check_file
     from ..errors import StudyMateError
-    from ..learning.policy import plural
+    from ..languages.english import plural
 
     loaded, traps = check_file(course)
     if dry_run:

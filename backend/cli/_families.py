@@ -76,7 +76,7 @@ def prune(
 ) -> None:
     """Drop old transcripts and keep mastery. Without --yes, it only counts."""
     from .. import reports
-    from ..learning.policy import plural
+    from ..languages.english import plural
 
     counts = wait_for(reports.prune(older_than, apply=yes, store=store()))
     if as_json:

@@ -40,7 +40,7 @@ def index(
     """Index messages ahead of recall, with their embeddings if STUDYMATE_EMBEDDINGS is set."""
     from ..checks import check_id
     from ..db.steps import run_steps
-    from ..learning.policy import plural
+    from ..languages.english import plural
     from ..recall.search import catch_up
     from ..storage.index import every_learner
 

@@ -6,7 +6,7 @@ from .. import reports
 from ..courses.course import Course
 from ..db.store import run
 from ..errors import StudyMateError
-from ..learning.policy import plural
+from ..languages.english import plural
 from ..maths.text import readable
 from ..storage.turns import waiting_learners
 from ..teaching.tutor.visit import catch_up_everyone

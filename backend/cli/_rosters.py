@@ -37,7 +37,7 @@ def roster(
 ) -> None:
     """Set who is in a class, which is made if it is new."""
     from .. import reports
-    from ..learning.policy import plural
+    from ..languages.english import plural
     from ..reports.roster_file import MAX_ROSTER_BYTES, read_roster
 
     learners = read_roster(sys.stdin.buffer.read(MAX_ROSTER_BYTES + 1), "The pasted list") if file == "-" else file

@@ -15,7 +15,7 @@ from ..agents.tool_selector import atool_selector
 from ..agents.tutor import TopicProgress, Turn
 from ..courses.uncharted import AnyCourse
 from ..errors import StudyMateError
-from ..grading.concerns import ConcernKind
+from ..kinds import ConcernKind
 from ..learning.lesson import Lesson
 from ..service.caller import Caller, unauthorized
 from ..service.conversations import Conversations

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..grading.concerns import ConcernKind
+from ..kinds import ConcernKind
 from .policy import Action, understanding
 from .state import TopicState
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from enum import StrEnum
 from math import floor
 
+from ..languages.english import plural
 from .state import Answer, OpenMisconception, Status, TopicState
 
 DECAY = 0.7
@@ -154,10 +155,6 @@ def status(state: TopicState) -> Status:
     if state.tries >= max(STUCK_AFTER, 2 * _questions_asked_for(state)) or state.pleas >= STUCK_AFTER:
         return "stuck"
     return "learning" if state.answers or state.teacher_says else "new"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def shown_score(score: float) -> str:

@@ -12,7 +12,7 @@ from ._precision import judge_difference, places
 from .expression import FUNCTION_NAMES, Expression, Value, constant, equal, letters, parse, parts, same_value
 from .findings import Finding
 from .quantity import Quantity, read_quantity, read_side
-from .question import Notation, Question
+from .requirements import Notation, Requirements
 
 _FORMS = {
     "decimal": r"-?\d*\.\d+",
@@ -24,7 +24,7 @@ _BETWEEN_EXPRESSIONS = re.compile(rf"(?<![^\W\d])(?!(?:{FUNCTION_NAMES}|pi)\b)[^
 _MOST_PIECES = 40
 
 
-def compare_amount(typed: str, key: Quantity, question: Question) -> Finding:
+def compare_amount(typed: str, key: Quantity, question: Requirements) -> Finding:
     unknowns = letters(key.expression)
     readings = read_quantity(_in_the_gap(typed, key, question.text), question.notation, unknowns)
     readings = [reading for reading in readings if letters(reading.expression) <= unknowns]
@@ -65,7 +65,7 @@ def _in_the_gap(typed: str, key: Quantity, prompt: str) -> str:
     return filled[1] if filled else typed
 
 
-def _judge(given: Quantity, key: Quantity, question: Question) -> Finding:
+def _judge(given: Quantity, key: Quantity, question: Requirements) -> Finding:
     if given.subject and key.subject and given.subject != key.subject and not letters(key.expression):
         return Finding.AMBIGUOUS
     if _is_unfinished_working(given, key, question):
@@ -86,14 +86,14 @@ def _judge(given: Quantity, key: Quantity, question: Question) -> Finding:
     return finding
 
 
-def _is_unfinished_working(given: Quantity, key: Quantity, question: Question) -> bool:
+def _is_unfinished_working(given: Quantity, key: Quantity, question: Requirements) -> bool:
     if not shape.is_plain_number(key.expression) or shape.is_plain_number(given.expression):
         return False
     is_exact_form = shape.kinds(given.expression) & {"pi", "sqrt"} and not _is_in_the_prompt(given, question)
     return not (question.tolerance and is_exact_form)
 
 
-def _judge_value(given: Quantity, value: Value, key: Quantity, wanted: Value, question: Question) -> Finding:
+def _judge_value(given: Quantity, value: Value, key: Quantity, wanted: Value, question: Requirements) -> Finding:
     unit = key.unit or question.unit
     if given.unit and not unit and units.is_money(given.unit):
         unit = question.currency
@@ -112,18 +112,18 @@ def _judge_value(given: Quantity, value: Value, key: Quantity, wanted: Value, qu
     return judge_difference(given, value, key, wanted, question)
 
 
-def _may_be_in_another_unit(value: Value, key: Quantity, wanted: Value, question: Question) -> bool:
+def _may_be_in_another_unit(value: Value, key: Quantity, wanted: Value, question: Requirements) -> bool:
     """A bare 1.5 for 150 cm."""
     if key.unit in (None, units.PERCENT) or _is_conversion(key, question):
         return False
     return any(same_value(value * step, wanted) or same_value(value, wanted * step) for step in (100, 1000))
 
 
-def _is_conversion(key: Quantity, question: Question) -> bool:
+def _is_conversion(key: Quantity, question: Requirements) -> bool:
     return "conversion" in question.asks or (question.unit is not None and question.unit == key.unit)
 
 
-def _judge_other_unit(given: Quantity, value: Value, key: Quantity, wanted: Value, question: Question) -> Finding:
+def _judge_other_unit(given: Quantity, value: Value, key: Quantity, wanted: Value, question: Requirements) -> Finding:
     # A unit that only the prompt names is a guess of ours, and no ground for a mark.
     if not key.unit or not given.unit:
         return Finding.DOUBTFUL_UNIT
@@ -145,7 +145,7 @@ def _judge_other_unit(given: Quantity, value: Value, key: Quantity, wanted: Valu
     return finding
 
 
-def _judge_form(given: Quantity, key: Quantity, question: Question) -> Finding:
+def _judge_form(given: Quantity, key: Quantity, question: Requirements) -> Finding:
     """For an answer of the right value."""
     typed, wanted = given.expression, key.expression
     if given.written == key.written:
@@ -170,7 +170,7 @@ def _drops_zeros(given: Quantity, key: Quantity) -> bool:
     return key_places is not None and key_places > 0 and places(given) != key_places
 
 
-def _is_in_the_form_asked(given: Quantity, key: Quantity, question: Question) -> bool:
+def _is_in_the_form_asked(given: Quantity, key: Quantity, question: Requirements) -> bool:
     if "denominator" in question.asks and shape.whole_fraction(key.expression):
         return shape.whole_fraction(given.expression) == shape.whole_fraction(key.expression)
     if "conversion" in question.asks and given.in_several_units != key.in_several_units:
@@ -182,7 +182,7 @@ def _is_in_the_form_asked(given: Quantity, key: Quantity, question: Question) ->
     return all(re.fullmatch(form, given.written) and not is_as_share for form in forms)
 
 
-def _is_in_the_prompt(given: Quantity, question: Question) -> bool:
+def _is_in_the_prompt(given: Quantity, question: Requirements) -> bool:
     return (given.expression, given.unit == units.PERCENT) in _pieces(question.text, question.notation)
 
 
@@ -198,13 +198,13 @@ def _pieces(prompt: str, notation: Notation) -> frozenset[tuple[Expression, bool
     return frozenset(found)
 
 
-def _is_reduced(typed: Expression, question: Question) -> bool:
+def _is_reduced(typed: Expression, question: Requirements) -> bool:
     """6/8 will do for 3/4, unless reducing is the task. 27/3 will not do for 9."""
     top, bottom = shape.whole_fraction(typed) or (1, 1)
     return math.gcd(top, bottom) == 1 or not ("simplest" in question.asks or top % bottom == 0)
 
 
-def _has_form_of(typed: Expression, wanted: Expression, question: Question) -> bool:
+def _has_form_of(typed: Expression, wanted: Expression, question: Requirements) -> bool:
     if isinstance(constant(wanted), Fraction):  # A product of primes, say.
         return _factors(typed) == _factors(wanted)
     if shape.has_root_to_simplify(typed) and not shape.has_root_to_simplify(wanted):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from .findings import Finding, same_if
-from .question import Question
+from .requirements import Requirements
 
 # A language's file rewrites "ten to three" as "3:00-10".
 _TIME = re.compile(r"(?i)(\d\d?)(?:(?:[:.]| ?h ?| )([0-5]?\d)(?:-(\d\d?))?)? ?(?:([ap])\.? ?m\.?|h|hrs|hours)?")
@@ -19,7 +19,7 @@ class Clock:
     has_am_or_pm: bool
 
     @classmethod
-    def read(cls, key: str, question: Question) -> "Clock | None":
+    def read(cls, key: str, question: Requirements) -> "Clock | None":
         is_time = re.search(r"(?i):\d\d|[ap]\.?m\.?$|\dh\d\d$", key) and not re.search(r"\.\d+ ?pm$", key)
         return cls._read(key) if is_time and "ratio" not in question.asks else None
 
@@ -35,7 +35,7 @@ class Clock:
         minutes = hour * 60 + int(time[2] or 0) - int(time[3] or 0)
         return cls(minutes=minutes % (2 * _HALF_A_DAY), is_definite=is_definite, has_am_or_pm=bool(half))
 
-    def compare(self, typed: str, question: Question) -> Finding:
+    def compare(self, typed: str, question: Requirements) -> Finding:
         given = self._read(typed)
         if not given:
             return Finding.NOTHING

@@ -8,7 +8,7 @@ from ._amounts import compare_amount
 from .expression import constant, letters, same_value
 from .findings import Finding, best, worst
 from .quantity import Quantity, is_algebra, read_quantity
-from .question import Notation, Question
+from .requirements import Notation, Requirements
 
 _MOST_MEMBERS = 30
 
@@ -35,7 +35,7 @@ def _read_members(members: list[str], notation: Notation) -> tuple[Quantity, ...
     return tuple(found)
 
 
-def _compare_member(typed: str, key: Quantity, question: Question) -> Finding:
+def _compare_member(typed: str, key: Quantity, question: Requirements) -> Finding:
     # A member may well stand in the prompt, as when numbers are to be put in order.
     return compare_amount(re.sub(r"(?i)^([a-z])_?\d ?=", r"\1=", typed), key, replace(question, text=""))
 
@@ -56,7 +56,7 @@ class Collection:
     is_unordered: bool
 
     @classmethod
-    def read(cls, key: str, question: Question) -> "Collection | None":
+    def read(cls, key: str, question: Requirements) -> "Collection | None":
         in_braces = key.startswith("{") and key.endswith("}")
         texts = _with_both_signs(split_members(key[1:-1] if in_braces else key, question.notation))
         members = _read_members(texts, question.notation)
@@ -67,7 +67,7 @@ class Collection:
         is_unordered = in_braces or bool(re.search(r"[=±a-z]", key)) or "list" in question.asks
         return cls(members=members, in_braces=in_braces, is_unordered=is_unordered)
 
-    def compare(self, typed: str, question: Question) -> Finding:
+    def compare(self, typed: str, question: Requirements) -> Finding:
         typed = re.sub(r"^(?:[a-zA-Z] ?[=∈] ?)?\{(.*)\}$", r"\1", typed).strip()
         if "order" in question.asks:
             typed = re.sub(" ?[<>] ?", "; ", typed)
@@ -78,7 +78,7 @@ class Collection:
             splits.append(split_members(typed[1:-1], question.notation))
         return best(self._compare_members(_with_both_signs(texts), question) for texts in splits)
 
-    def _compare_members(self, texts: list[str], question: Question) -> Finding:
+    def _compare_members(self, texts: list[str], question: Requirements) -> Finding:
         if not _read_members(texts, question.notation):
             return Finding.NOTHING
         table = [[_compare_member(text, key, question) for key in self.members] for text in texts]
@@ -109,7 +109,7 @@ class Point:
     members: tuple[Quantity, ...]
 
     @classmethod
-    def read(cls, key: str, question: Question) -> "Point | None":
+    def read(cls, key: str, question: Requirements) -> "Point | None":
         in_brackets = re.fullmatch(r"\((.*)\)", key)
         texts = split_members(in_brackets[1] if in_brackets else key, question.notation)
         members = _read_members(texts, question.notation)
@@ -118,7 +118,7 @@ class Point:
         subjects = {member.subject for member in members} - {None}
         return cls(members=members) if in_brackets or len(subjects) == len(members) else None
 
-    def compare(self, typed: str, question: Question) -> Finding:
+    def compare(self, typed: str, question: Requirements) -> Finding:
         inside = re.sub(r"^(?:\([a-z, ]+\) ?= ?|[A-Z] ?=? ?)?\((.*)\)$", r"\1", typed)
         texts = split_members(re.sub(r"(?<=\d) (?=[a-z] ?=)", "; ", inside), question.notation)
         given = _read_members(texts, question.notation)
@@ -140,13 +140,13 @@ class Ratio:
     members: tuple[Quantity, ...]
 
     @classmethod
-    def read(cls, key: str, question: Question) -> "Ratio | None":
+    def read(cls, key: str, question: Requirements) -> "Ratio | None":
         members = _read_members(key.split(":"), question.notation)
         if not members or len(members) < 2 or any(letters(each.expression) or each.unit for each in members):
             return None
         return cls(members=members)
 
-    def compare(self, typed: str, question: Question) -> Finding:
+    def compare(self, typed: str, question: Requirements) -> Finding:
         given = Ratio.read(typed, question)
         if not given or len(given.members) != len(self.members):
             return Finding.NOTHING

@@ -7,7 +7,7 @@ from fractions import Fraction
 from .expression import Value
 from .findings import Finding
 from .quantity import Quantity
-from .question import Question
+from .requirements import Requirements
 
 # Taking π as 3.14, or g as 9.81 and not 9.8, moves a result by less than this share.
 _CONSTANTS_VARY_BY = 0.0015
@@ -45,7 +45,7 @@ def _never_ends(value: Value) -> bool:
     return not isinstance(value, Fraction) or 10**30 % value.denominator != 0
 
 
-def judge_difference(given: Quantity, value: Value, key: Quantity, wanted: Value, question: Question) -> Finding:
+def judge_difference(given: Quantity, value: Value, key: Quantity, wanted: Value, question: Requirements) -> Finding:
     """`value` is the given one in the key's unit, and is not the one `wanted`."""
     if question.tolerance:
         is_near = is_within_tolerance(value, wanted, question.tolerance)
@@ -77,7 +77,7 @@ def _approximates(given: Quantity, value: Value, wanted: Value, place: int) -> b
 
 
 def _is_another_rounding(
-    given: Quantity, value: Value, key: Quantity, wanted: Value, key_places: int, question: Question
+    given: Quantity, value: Value, key: Quantity, wanted: Value, key_places: int, question: Requirements
 ) -> bool:
     """12.566, 12.56 and 12.6 for 12.57. A whole number is taken to be exact."""
     if key_places < 1 and "e" not in key.written:
@@ -90,7 +90,7 @@ def _is_another_rounding(
     return is_same_rounded or (not _is_plain_arithmetic(question) and _is_within(_CONSTANTS_VARY_BY, value, wanted))
 
 
-def _is_plain_arithmetic(question: Question) -> bool:
+def _is_plain_arithmetic(question: Requirements) -> bool:
     """Then there is no constant whose value could have been taken differently."""
     if re.search(r"π|\bpi\b|√", question.text):
         return False

@@ -10,13 +10,13 @@ from ._shape import is_plain_number, is_polynomial
 from .expression import Expression, Value, constant, letters, paired_values, same_value
 from .findings import Finding, same_if
 from .quantity import is_algebra, read_side
-from .question import Notation, Question
+from .requirements import Notation, Requirements
 
 _SIGN = re.compile(r" ?([<>≤≥=≠]) ?")
 _TURNED = str.maketrans("<>≤≥", "><≥≤")
 
 
-def _is_copied(typed: str, question: Question) -> bool:
+def _is_copied(typed: str, question: Requirements) -> bool:
     squeezed = re.escape(typed.replace(" ", "").lower())
     return bool(re.search(rf"(?<![\d+*/^-]){squeezed}(?![\d+*/^-])", question.text.replace(" ", "").lower()))
 
@@ -94,7 +94,7 @@ class Range:
     letter: str | None
 
     @classmethod
-    def read(cls, text: str, question: Question) -> "Range | None":
+    def read(cls, text: str, question: Requirements) -> "Range | None":
         notation = question.notation
         intervals = [_interval(each, notation) for each in re.split(r"(?<=[\[\])]) ?(?:∪|[uU]|or) ?(?=[\[\](])", text)]
         if all(intervals):
@@ -109,7 +109,7 @@ class Range:
             spans = [both]
         return cls(spans=tuple(spans), letter=inequalities[0][0])
 
-    def compare(self, typed: str, question: Question) -> Finding:
+    def compare(self, typed: str, question: Requirements) -> Finding:
         given = Range.read(typed, question)
         if not given:
             return Finding.NOTHING
@@ -134,7 +134,7 @@ class Relation:
     right: Expression
 
     @classmethod
-    def read(cls, text: str, question: Question) -> "Relation | None":
+    def read(cls, text: str, question: Requirements) -> "Relation | None":
         pieces = _SIGN.split(re.sub(r"^[fgh]\(x\)", "y", text))
         if len(pieces) != 3 or not all(len(side) == 1 or is_algebra(side) for side in pieces[::2]):
             return None
@@ -148,7 +148,7 @@ class Relation:
     def difference(self) -> Expression:
         return "sub", self.left, self.right
 
-    def compare(self, typed: str, question: Question) -> Finding:
+    def compare(self, typed: str, question: Requirements) -> Finding:
         given = Relation.read(typed, question)
         unknowns = letters(self.difference)
         if not given or not letters(given.difference) <= unknowns:
@@ -187,10 +187,10 @@ class Sign:
     sign: str
 
     @classmethod
-    def read(cls, key: str, question: Question) -> "Sign | None":
+    def read(cls, key: str, question: Requirements) -> "Sign | None":
         return cls(sign=key) if _SIGN.fullmatch(key) else None
 
-    def compare(self, typed: str, question: Question) -> Finding:
+    def compare(self, typed: str, question: Requirements) -> Finding:
         pieces = _SIGN.split(typed)
         if len(pieces) != 3:
             return Finding.NOTHING

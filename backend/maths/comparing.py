@@ -12,18 +12,18 @@ from ._relations import Range, Relation, Sign
 from .expression import MAX_CHARS, constant, letters
 from .findings import Finding, best
 from .quantity import Quantity, is_algebra, read_quantity
-from .question import Question
+from .requirements import Requirements
 
 
 class _Reading(Protocol):
-    def compare(self, typed: str, question: Question) -> Finding: ...
+    def compare(self, typed: str, question: Requirements) -> Finding: ...
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Amount:
     quantity: Quantity
 
-    def compare(self, typed: str, question: Question) -> Finding:
+    def compare(self, typed: str, question: Requirements) -> Finding:
         return compare_amount(typed, self.quantity, question)
 
 
@@ -34,7 +34,7 @@ class Key:
     # The key, where it is one number.
     number: Quantity | None = None
 
-    def compare(self, typed: str, question: Question) -> Finding:
+    def compare(self, typed: str, question: Requirements) -> Finding:
         if len(typed) > MAX_CHARS:
             return Finding.NOTHING
         try:
@@ -43,7 +43,7 @@ class Key:
             return Finding.NOTHING
 
 
-def read_key(key: str, question: Question) -> Key | None:
+def read_key(key: str, question: Requirements) -> Key | None:
     """None for a key that is words, or maths beyond the grammar."""
     if len(key) > MAX_CHARS:
         return None
@@ -62,7 +62,7 @@ def read_key(key: str, question: Question) -> Key | None:
     return Key(readings=tuple(filter(None, readings))) if any(readings) else None
 
 
-def _read_amount(key: str, question: Question) -> Quantity | None:
+def _read_amount(key: str, question: Requirements) -> Quantity | None:
     notation = question.notation
     # An author writes 3.142 with a point in any language, but would not end a decimal as 1.500 ends.
     if re.search(r"(?<![\d.])\d+\.\d\d[1-9](?![\d.,])", key):

@@ -7,7 +7,7 @@ from fractions import Fraction
 from . import units
 from ._shape import is_plain_number
 from .expression import FUNCTION_NAMES, MAX_CHARS, Expression, constant, equal, letters, parse
-from .question import Notation
+from .requirements import Notation
 
 _COMMA_GROUPS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+(?![\d,])")
 _DOT_GROUPS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d{3})+(?![\d.])")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ..courses.course import Topic, find_problem
 from ..courses.uncharted import AnyCourse
-from ..grading.checking import as_given, chosen_text
+from ..marking.checking import as_given, chosen_text
 from ..maths.text import comparable
 from ._pupil import Pupil
 

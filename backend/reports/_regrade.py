@@ -8,10 +8,10 @@ from ..checks import check_flag
 from ..courses.course import Course, find_problem, named_mistakes
 from ..db.connect import StoreLike, as_store
 from ..db.store import Store
-from ..grading.as_asked import Asking
 from ..learning.corrections import corrections, with_correction
 from ..learning.misconceptions import merged
 from ..learning.state import Answer, Mark
+from ..marking.as_asked import AsAsked
 from ..storage.catalogue import CourseLike, resolve_whole
 from ..storage.events import Events, class_events
 from ..storage.learner_record import Enrolment, LearnerRecord
@@ -136,7 +136,7 @@ def _marked_again(course: Course, events: Events, answer: Answer, review: Review
     if answer.number not in events.words:
         review.left["words_removed"] += 1
         return answer
-    if not events.askings.get(answer.number, Asking()).asks(problem):
+    if not events.askings.get(answer.number, AsAsked()).asks(problem):
         review.left["question_changed"] += 1
         return answer
     # Where a model was needed before, the key decides only what it would have decided with a model there.

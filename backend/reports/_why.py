@@ -7,11 +7,11 @@ from ..checks import check_id
 from ..courses.course import Topic, find_problem
 from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
-from ..grading.as_asked import Asking
 from ..learning.corrections import corrections, with_correction
 from ..learning.learner import rebuild
 from ..learning.policy import decide, explain, status, understanding, what_would_change
 from ..learning.state import Answer, Mark, TopicState
+from ..marking.as_asked import AsAsked
 from ..output import iso
 from ..storage.catalogue import CourseLike, resolve_course
 from ..storage.events import Events, load_events
@@ -96,7 +96,7 @@ def _answer(topic: Topic, first: Answer, correction: Mark | None, events: Events
         "number": answer.number,
         "at": iso(answer.at),
         "item": answer.item,
-        "question": events.askings.get(answer.number, Asking()).text(find_problem(topic, answer.item)),
+        "question": events.askings.get(answer.number, AsAsked()).text(find_problem(topic, answer.item)),
         "words": words and words[:_MOST_CHARS_QUOTED],
         "words_changed": first.number in events.changed_words,
         "correct": answer.correct,

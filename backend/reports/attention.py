@@ -6,9 +6,10 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal, get_args
 
 from ..courses.course import find_problem
-from ..grading.checking import chosen_text
-from ..learning.policy import plural, status
+from ..languages.english import plural
+from ..learning.policy import status
 from ..learning.state import Answer
+from ..marking.checking import chosen_text
 from ..storage.concerns import Concern
 from ..storage.transcripts import Transcript, load_transcripts
 from ._disputes import Dispute

@@ -6,10 +6,10 @@ from typing import Any
 
 from ..courses.course import Topic, find_problem
 from ..courses.uncharted import AnyCourse
-from ..grading.checking import chosen_text
 from ..learning.misconceptions import merged, was_pruned
 from ..learning.policy import status, understanding
 from ..learning.state import Answer
+from ..marking.checking import chosen_text
 from ..output import iso
 from ..storage.predictors import load_predictor
 from ._concerns import as_listed

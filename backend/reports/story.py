@@ -6,11 +6,11 @@ from datetime import datetime
 from ..courses.course import Topic, find_problem
 from ..courses.uncharted import AnyCourse
 from ..db.store import Store, arun
-from ..grading.as_asked import Asking
-from ..grading.checking import chosen_text
 from ..learning.corrections import corrections, with_correction
 from ..learning.policy import explain, what_would_change
 from ..learning.state import Answer, Mark, MarkKind
+from ..marking.as_asked import AsAsked
+from ..marking.checking import chosen_text
 from ..storage.concerns import Concern, open_concerns
 from ..storage.events import Decision, Events, load_events
 from ..storage.notes import Note, Notebook
@@ -157,7 +157,7 @@ def _topic_story(topic: Topic, pupil: Pupil, events: Events) -> TopicStory:
 
 def _given(topic: Topic, first: Answer, correction: Mark | None, pupil: Pupil, events: Events) -> GivenAnswer:
     answer, words = with_correction(first, correction), events.words.get(first.number)
-    problem, asking = find_problem(topic, answer.item), events.askings.get(answer.number, Asking())
+    problem, asking = find_problem(topic, answer.item), events.askings.get(answer.number, AsAsked())
     return GivenAnswer(
         number=answer.number,
         at=moment(answer.at),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ..learning.policy import plural
+from ..languages.english import plural
 from ..maths.text import readable
 from ..output import iso
 

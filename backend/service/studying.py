@@ -10,13 +10,13 @@ from ..courses.course import Course, Problem
 from ..courses.uncharted import AnyCourse
 from ..db.store import Store
 from ..errors import StudyMateError
+from ..languages.wording import Phrase, in_words
 from ..llm.choice import LLM
 from ..reports.group import natural
+from ..safety.alerting import OnConcern
 from ..storage.catalogue import resolve_if_saved
 from ..storage.saved_courses import saved_versions
 from ..storage.transcripts import Line, Transcript, load_transcripts
-from ..teaching.tutor.alerting import OnConcern
-from ..teaching.wording import Phrase, in_words
 from .caller import Caller
 
 LINES_SHOWN = 100

@@ -11,7 +11,7 @@ from ..db.store import Store
 from ..learning.lesson import Lesson
 from ..llm.choice import LLM
 from ..reports.class_picture import class_picture
-from ..teaching.tutor.alerting import OnConcern
+from ..safety.alerting import OnConcern
 from .caller import Caller, Role
 from .courses import named_course
 from .remit import Remit

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from ..db.store import Call
-from ..grading.concerns import ConcernKind
+from ..kinds import ConcernKind
 from ._message_text import CONTENT
 from ._private_fields import CONCERNS, Row
 from ._shapes import read

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from ..db.store import Call, Store, arun
-from ..grading.as_asked import Asking
 from ..learning.predictor import Predictor
 from ..learning.state import Answer, Mark, MasteryRule
+from ..marking.as_asked import AsAsked
 from ._cipher import MARK
 from ._message_text import QUESTION_ID, RECORD, WORDING, decode_placed
 from ._shapes import read
@@ -48,7 +48,7 @@ class Events:
     predictors: dict[int, Predictor]
     # Both by answer number. Words are cut after 2,000 characters.
     words: dict[int, str]
-    askings: dict[int, Asking]
+    askings: dict[int, AsAsked]
     # Answers whose message has been edited or deleted. `words` lacks them: these are what it says now, if anything.
     changed_words: dict[int, str | None]
     decisions: list[Decision]
@@ -117,8 +117,8 @@ def _mark(row: list[Any], user_id: str) -> Mark:
     )
 
 
-def _asking(problem: str | None, message: str | None, by_tutor: bool) -> Asking:
-    return Asking(problem=problem, message=message and decode_placed(message), by_tutor=by_tutor)
+def _asking(problem: str | None, message: str | None, by_tutor: bool) -> AsAsked:
+    return AsAsked(problem=problem, message=message and decode_placed(message), by_tutor=by_tutor)
 
 
 def decode_events(learner: dict[str, Any]) -> Events:

@@ -1,17 +1,15 @@
 """Messages sent to the tutor, and what came of them."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from ..courses.course import Image
 from ..db.store import Call
-from ..grading.concerns import ConcernKind
+from ..kinds import ActionName, ConcernKind
 from ..learning.lesson import Lesson
 from ._message_text import CONTENT
 from ._private_fields import TURNS
 from ._shapes import as_json, read
-
-ActionName = Literal["question_user", "teach_concept", "inject_failure", "evaluate_answer"]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..grading.concerns import ConcernKind
+from ..kinds import ConcernKind
 
 # Answer keys and a model each keep their own place, so that a model can later read what the keys could not.
 ReadBy = Literal["key", "model"]

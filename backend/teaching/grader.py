@@ -7,17 +7,17 @@ from enum import Enum, auto
 from typing import TypeVar
 
 from ..courses.course import Problem, Topic, named_mistakes, pose
-from ..grading.checking import Outcome, check, has_exact_key
-from ..grading.giving_away import gives_away, is_question_pasted
-from ..grading.intent import answers_nothing
-from ..grading.language import load_language
+from ..languages.language import load_language
 from ..learning.misconceptions import merged
 from ..learning.progress import Progress
 from ..learning.state import Answer
+from ..listening.intent import answers_nothing
 from ..llm.models import Model, ModelFailed, Shape, excerpt
+from ..marking.checking import Outcome, check, has_exact_key
+from ..marking.giving_away import gives_away, is_question_pasted
 from ..maths.findings import Finding
 from ..maths.text import comparable
-from .concerns import CONCERN, ModelConcern, stop_if_concerned
+from ..safety.responding import CONCERN, ModelConcern, stop_if_concerned
 
 S = TypeVar("S", "_Grade", "_GivenAnswer")
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from ..courses.course import Problem, Topic
-from ..grading.checking import is_maths
+from ..marking.checking import is_maths
 from ..storage.materials import Material, WrittenProblem
 
 

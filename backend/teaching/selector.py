@@ -5,12 +5,11 @@ from contextlib import suppress
 from typing import Literal, NotRequired, TypedDict, get_args
 
 from ..checks import storable
-from ..grading.concerns import ConcernKind
-from ..grading.intent import Intent, read_intent
+from ..kinds import ActionName, ConcernKind
+from ..listening.intent import Intent, read_intent
 from ..llm.models import Model, ModelFailed, Shape, excerpt
 from ..llm.replies import UnusableReply, read_choice
-from ..storage.turns import ActionName
-from .concerns import CONCERN, ModelConcern, concern_by_rules
+from ..safety.responding import CONCERN, ModelConcern, concern_by_rules
 
 HISTORY_SHOWN = 20
 

@@ -7,10 +7,10 @@ from typing import TypeVar, cast
 from ..checks import MAX_ID_CHARS
 from ..courses.course import Problem, Topic, pose
 from ..courses.uncharted import AnyCourse
+from ..languages.wording import Phrase, in_words, paragraphs
 from ..learning.misconceptions import was_pruned
 from ..llm.models import Model, ModelFailed, Shape, excerpt
 from ..storage.materials import Material, WrittenProblem
-from .wording import Phrase, in_words, paragraphs
 
 S = TypeVar("S", bound=Shape)
 

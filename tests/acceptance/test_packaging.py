@@ -49,7 +49,7 @@ def test_the_installed_command_runs_the_demo_and_writes_a_report(source, tmp_pat
     assert "6 of 6 questions carried" in run(studymate, "course", "import", "questions.csv")
     (tmp_path / "bank.xlsx").write_bytes(workbook(Bank=[["question", "answer"], ["2 + 2?", 4]]))
     assert "1 of 1 question carried" in run(studymate, "course", "import", "bank.xlsx")
-    listen = "from backend.grading.concerns import find_concern; print(find_concern('mi papá me pega'))"
+    listen = "from backend.safety.concerns import find_concern; print(find_concern('mi papá me pega'))"
     assert run(studymate.with_name("python"), "-c", listen) == "harm_by_others\n"
     assert "studymate-memory[mcp]" in subprocess.run([studymate, "mcp"], capture_output=True, text=True).stderr
     assert "studymate-memory[web]" in subprocess.run([studymate, "serve"], capture_output=True, text=True).stderr

@@ -13,10 +13,10 @@ from backend import Course, LearnerMemory, SessionMemory, Tutor, decide_next_les
 from backend.analytics.evaluation import Evaluation
 from backend.analytics.log_file import read_log
 from backend.courses.mastery import Mastery
-from backend.grading.checking import Outcome, check
-from backend.grading.concerns import find_concern
 from backend.learning.policy import decide, understanding
 from backend.learning.replay import replay
+from backend.marking.checking import Outcome, check
+from backend.safety.concerns import find_concern
 from tests.support.helpers import real_data, unique
 from tests.support.histories import ENOUGH, LOCOMO, quality, read_histories, store_history
 from tests.support.learners import Student, retype_what_is_shown, right_answer, skip_all_but_every_fifth, wrong_answer

@@ -6,7 +6,7 @@ import pytest
 
 from backend import Course, SessionMemory, Tutor, decide_next_lesson
 from backend.courses.course import Problem, Topic
-from backend.grading.giving_away import gives_away
+from backend.marking.giving_away import gives_away
 from backend.reports import why
 from tests.support.helpers import unique
 from tests.support.model_server import Fault, verdict

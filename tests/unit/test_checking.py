@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backend.courses.course import Problem
-from backend.grading.checking import Outcome, check
+from backend.marking.checking import Outcome, check
 from backend.maths.text import readable
 
 THREE_QUARTERS = r"$$\frac{3}{4}$$"

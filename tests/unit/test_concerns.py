@@ -8,9 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend.grading._concern_patterns import Grammar
-from backend.grading._concern_words import Spelling, split_words
-from backend.grading.concerns import LANGUAGES, ConcernKind, find_concern
+from backend.kinds import ConcernKind
+from backend.languages.language import known_codes
+from backend.safety._patterns import Grammar
+from backend.safety._words import Spelling, split_words
+from backend.safety.concerns import find_concern
 from tests.support.helpers import DATA
 from tests.support.programs import ROOT
 
@@ -94,9 +96,9 @@ def test_no_text_takes_quadratic_time(unit):
     assert find_concern(unit * (200_000 // len(unit))) is None
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", known_codes())
 def test_each_language_has_every_kind_and_no_vocabulary_goes_unused(language):
-    text = (ROOT / "backend" / "grading" / "concern_rules" / f"{language}.toml").read_text()
+    text = (ROOT / "backend" / "safety" / "rules" / f"{language}.toml").read_text()
     source = tomllib.loads(text)
     assert {group["concern"] for group in source["rules"]} == set(get_args(ConcernKind))
     assert [name for name in source["words"] if f"<{name}>" not in text and name != "not"] == []

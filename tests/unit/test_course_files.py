@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backend import Course, StudyMateError
-from backend.grading.gaps import find_gaps
+from backend.marking.gaps import find_gaps
 from tests.support.helpers import DATA, refused
 
 SMALL = "id: c\ntitle: Café\ntopics:\n  - id: t\n    problems:\n      - {id: p, prompt: Ask, answer: 1}\n"

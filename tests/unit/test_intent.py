@@ -3,7 +3,7 @@
 import pytest
 
 from backend.courses.course import Problem, Topic
-from backend.grading.intent import Intent, read_intent, wants_another
+from backend.listening.intent import Intent, read_intent, wants_another
 from backend.storage.unread import TranscriptLine
 from backend.teaching.deciding._questions import problem_asked
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from backend import Course, StudyMateError, check_answer
 from backend.courses.course import Problem, Topic
-from backend.grading.checking import has_exact_key
-from backend.grading.language import known_codes
+from backend.languages.language import known_codes
+from backend.marking.checking import has_exact_key
 from tests.support.helpers import DATA
 from tests.support.marking import MARKS_ALLOWED, mark, read_rows, table_rows
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from backend.courses.course import Course, Topic
+from backend.languages.wording import Phrase, in_words, paragraphs
 from backend.learning.progress import Progress
 from backend.learning.state import Answer
 from backend.storage.bookmark import Bookmark
@@ -14,7 +15,6 @@ from backend.teaching.tutor import arrival, responses, routing
 from backend.teaching.tutor.after_answer import after_answer
 from backend.teaching.tutor.classroom import Classroom, Need, Unprepared
 from backend.teaching.tutor.state import TutorState
-from backend.teaching.wording import Phrase, in_words, paragraphs
 
 DAY = 86_400
 NEW = TutorState(bookmark=Bookmark())

@@ -2,20 +2,19 @@
 
 import re
 import string
-import tomllib
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backend.courses.course import Topic
-from backend.grading.intent import asks_for_a_hint, is_eager, wants_another
-from backend.grading.wishes import Wish, asks_to_go_on, is_real_question, read_wish
-from backend.teaching.wording import Phrase
-from tests.support.programs import ROOT
+from backend.languages.language import known_codes, texts
+from backend.languages.wording import Phrase
+from backend.listening.intent import asks_for_a_hint, is_eager, wants_another
+from backend.listening.wishes import Wish, asks_to_go_on, is_real_question, read_wish
 
 TOPICS = (Topic("equal", "Equivalent fractions"), Topic("add", "Adding fractions"), Topic("dec", "Los decimales"))
-CATALOGUES = sorted((ROOT / "backend" / "teaching" / "phrases").glob("*.toml"))
+TRANSLATED = [code for code in known_codes() if code != "en"]
 WISHES = {
     Wish("topics"): ["topics", "/topics", "can we do something else?", "cambiar de tema", "un autre sujet", "विषय"],
     Wish("topics", "add"): ["Can we do adding fractions now?", "i want to learn adding", "topic 2", "tema 2", "विषय 2"],
@@ -105,18 +104,18 @@ def test_any_text_is_read_without_error_and_names_only_a_real_topic(words):
     assert wish is None or wish.topic in (None, "equal", "add", "dec")
 
 
-@pytest.mark.parametrize("file", CATALOGUES, ids=lambda file: file.stem)
-def test_a_catalogue_has_every_phrase_with_the_same_gaps(file):
+@pytest.mark.parametrize("language", TRANSLATED)
+def test_a_catalogue_has_every_phrase_with_the_same_gaps(language):
     def gaps(text):
         return {name for _, name, _, _ in string.Formatter().parse(text) if name}
 
-    catalogue = tomllib.loads(file.read_text())
+    catalogue = texts("tutor", language)
     assert {name: gaps(text) for name, text in catalogue.items()} == {each.name: gaps(each.value) for each in Phrase}
 
 
-@pytest.mark.parametrize("file", CATALOGUES, ids=lambda file: file.stem)
-def test_every_word_that_the_tutor_tells_a_learner_to_say_is_understood(file):
-    catalogue, language = tomllib.loads(file.read_text()), file.stem
+@pytest.mark.parametrize("language", TRANSLATED)
+def test_every_word_that_the_tutor_tells_a_learner_to_say_is_understood(language):
+    catalogue = texts("tutor", language)
     quoted = {word for text in catalogue.values() for word in re.findall(r'["«] ?([^"«»{]+?) ?["»]', text)}
     assert len(quoted) >= 5
     for word in quoted:
@@ -142,7 +141,7 @@ def test_an_answer_that_sounds_like_a_protest_is_no_dispute(text, question, is_d
     assert (read_wish(text, TOPICS, "en", question=question) == Wish("dispute")) is is_dispute
 
 
-@pytest.mark.parametrize("file", CATALOGUES, ids=lambda file: file.stem)
-def test_the_word_that_is_said_to_restart_a_stopped_lesson_does(file):
-    (word,) = re.findall(r'["«] ?([^"«»]+?) ?["»]', tomllib.loads(file.read_text())["LESSON_CAN_WAIT"])
-    assert asks_to_go_on(word, file.stem)
+@pytest.mark.parametrize("language", TRANSLATED)
+def test_the_word_that_is_said_to_restart_a_stopped_lesson_does(language):
+    (word,) = re.findall(r'["«] ?([^"«»]+?) ?["»]', texts("tutor", language)["LESSON_CAN_WAIT"])
+    assert asks_to_go_on(word, language)

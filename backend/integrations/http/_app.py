@@ -24,8 +24,8 @@ from ...errors import StudyMateError
 from ...llm.choice import LLM
 from ...llm.models import resolve_model
 from ...reports.templating import REPORT_TEMPLATES
+from ...safety.alerting import OnConcern
 from ...storage.catalogue import given_courses
-from ...teaching.tutor.alerting import OnConcern
 from .._tokens import tokens_are_set_up
 from . import console
 from ._errors import Failure, refusal

@@ -9,8 +9,8 @@ from starlette.requests import HTTPConnection
 from ...courses.uncharted import AnyCourse
 from ...db.store import Store
 from ...llm.choice import LLM
+from ...safety.alerting import OnConcern
 from ...service.caller import Caller
-from ...teaching.tutor.alerting import OnConcern
 from ._limits import Rates
 
 if TYPE_CHECKING:

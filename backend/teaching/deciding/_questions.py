@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from ...checks import MAX_ID_CHARS
 from ...courses.course import Problem, Topic, pose
-from ...grading.giving_away import states_key
-from ...grading.intent import Intent, read_intent
+from ...listening.intent import Intent, read_intent
+from ...marking.giving_away import states_key
 from ...maths.text import comparable
 from ...storage.unread import TranscriptLine
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 from ...courses.course import Course, Problem, Topic, topic_size
 from ...courses.uncharted import AnyCourse
-from ...grading.checking import has_exact_key
-from ...grading.giving_away import is_question_pasted
-from ...grading.intent import answers_nothing
 from ...learning.twins import ChatAnswer
+from ...listening.intent import answers_nothing
 from ...llm.models import Model, ModelFailed, excerpt
+from ...marking.checking import has_exact_key
+from ...marking.giving_away import is_question_pasted
 from ...storage.concerns import NewConcern
 from ...storage.learner_record import LearnerRecord
 from ...storage.problems import other_problems

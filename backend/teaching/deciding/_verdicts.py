@@ -4,10 +4,10 @@ import time
 from collections import Counter, deque
 from collections.abc import Mapping
 
-from ...grading.intent import Intent, answers_nothing, read_intent
+from ...listening.intent import Intent, answers_nothing, read_intent
 from ...llm.models import Model, ModelFailed, Shape
+from ...safety.responding import CONCERN, ModelConcern
 from ...storage.unread import TranscriptLine
-from ..concerns import CONCERN, ModelConcern
 from ..grader import GIVEN, PARTLY_RIGHT
 
 _SMALL_BATCH = 5

@@ -5,17 +5,18 @@ import json
 from dataclasses import replace
 
 from ...courses.course import Course, Topic
-from ...grading.concerns import ConcernKind
+from ...kinds import ConcernKind
+from ...languages.english import plural
 from ...learning.lesson import Lesson, make_lesson
-from ...learning.policy import Action, decide, explain, plural
+from ...learning.policy import Action, decide, explain
 from ...learning.state import TopicState
 from ...llm.models import Model
+from ...safety.responding import caring_reply, concern_by_rules
 from ...storage.concerns import NewConcern
 from ...storage.conversations import course_conversation_id
 from ...storage.learner_record import Enrolment, LearnerRecord, ShownContent
 from ...storage.unread import Screening
 from ...storage.updating import update_record
-from ..concerns import caring_reply, concern_by_rules
 from ..material import with_material
 from ..writer import Content, ContentWriter
 from ._reader import Backlog, ConversationReader

@@ -1,11 +1,11 @@
 """The transition that follows a graded answer: ADVANCE, REINFORCE or SIMPLIFY, as the tutor carries them out."""
 
 from ...courses.course import Problem, Topic
-from ...grading.giving_away import states_key
+from ...languages.wording import Joined, Part, Phrase
 from ...learning.choosing import EASY_CHANCE, is_aimed
 from ...learning.policy import STUCK_AFTER, Action, decide
+from ...marking.giving_away import states_key
 from ..grader import Grade
-from ..wording import Joined, Part, Phrase
 from .classroom import Classroom
 from .help_given import help_used, helping_with, showing_answer
 from .routing import go_where_sent, leave_for_now, move_on, open_topic

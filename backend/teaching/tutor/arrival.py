@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from ...courses.course import Topic
-from ...grading.intent import is_puzzled, is_ready_to_go_on
+from ...languages.wording import Phrase, in_words, paragraphs
+from ...listening.intent import is_puzzled, is_ready_to_go_on
 from ...storage.turns import WaitingMessage
 from ..selector import select_by_rules
-from ..wording import Phrase, in_words, paragraphs
 from .classroom import Classroom
 from .routing import move_on, settle, start_due_reviews
 from .state import TutorState

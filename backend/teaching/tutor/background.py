@@ -2,9 +2,9 @@
 
 from ...courses.course import Course, Problem, Topic, pose
 from ...db.store import arun
-from ...grading.concerns import find_concern
 from ...llm.models import excerpt
 from ...recall.about import remembered
+from ...safety.concerns import find_concern
 from ...storage.conversations import Conversation
 from ...storage.learner_record import LearnerRecord
 from ...storage.turns import WaitingMessage

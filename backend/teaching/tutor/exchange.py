@@ -5,23 +5,23 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ...courses.course import Problem, Topic, topic_size
-from ...grading.concerns import ConcernKind
-from ...grading.giving_away import gives_away
+from ...kinds import ConcernKind
+from ...languages.wording import Part, paragraphs
 from ...learning.lesson import Lesson, make_lesson
 from ...learning.policy import decide, explain
+from ...marking.giving_away import gives_away
+from ...safety.responding import ConcernRaised, caring_reply
 from ...storage.concerns import NewConcern
 from ...storage.learner_record import LearnerRecord
 from ...storage.materials import Material
 from ...storage.problems import other_problems
 from ...storage.turns import OpenProblem, Turn, WaitingMessage
-from ..concerns import ConcernRaised, caring_reply
 from ..grader import Grade, as_evidence
-from ..wording import Part, paragraphs
 from . import arrival, routing, stopping
 from .after_answer import after_answer, feedback
 from .classroom import Classroom, Need, Unprepared
 from .help_given import is_helped
-from .staff import Staff
+from .model_steps import ModelSteps
 from .state import TutorState
 
 T = TypeVar("T")
@@ -30,15 +30,15 @@ T = TypeVar("T")
 class Exchange:
     """It changes the record in memory only. Committing is the caller's job."""
 
-    def __init__(self, staff: Staff, record: LearnerRecord) -> None:
-        self.record, self.staff = record, staff
+    def __init__(self, steps: ModelSteps, record: LearnerRecord) -> None:
+        self.record, self.steps = record, steps
         self.state = TutorState(bookmark=record.bookmark)
         self._prepared: set[tuple[str, Need]] = set()
         self._other_problems: list[Problem] = []
         self.grade: Grade | None = None
         self._lesson: Lesson | None = None
         self._answered_topic: str | None = None
-        self._language = staff.course.language
+        self._language = steps.course.language
         self.concern: ConcernKind | None = None
 
     async def current(self) -> tuple[Topic | None, Problem | None]:
@@ -65,7 +65,7 @@ class Exchange:
             lesson=self._lesson,
             correct=self.grade.correct if self.grade else None,
             problem=OpenProblem(problem.id, problem.prompt, list(problem.choices), problem.image) if problem else None,
-            complete=topic is None and self.record.progress.next_topic(self.staff.course) is None,
+            complete=topic is None and self.record.progress.next_topic(self.steps.course) is None,
             stuck=any(self.record.progress.status(topic_id) == "stuck" for topic_id in topics_in_play),
             session_id=self.record.session_id or "",
             concern=self.concern,
@@ -132,23 +132,23 @@ class Exchange:
             await self.record.load_topic(topic_id)
             return
         if need is Need.OTHER_WORDINGS:
-            course = self.staff.course
+            course = self.steps.course
             self._other_problems = await other_problems(
                 self.record.enrolment.store, course, course.topics_by_id[topic_id]
             )
             return
         topic, earlier = self._classroom().topic(topic_id), self.record.materials.get(topic_id, Material())
-        if material := await self.staff.writer.fill_gaps(topic, earlier, with_problems=need is Need.PROBLEMS):
+        if material := await self.steps.writer.fill_gaps(topic, earlier, with_problems=need is Need.PROBLEMS):
             self.record.set_material(topic_id, material)
             self._prepared.add((topic_id, Need.EXPLANATIONS))
 
     def _classroom(self) -> Classroom:
         return Classroom(
-            course=self.staff.course,
+            course=self.steps.course,
             progress=self.record.progress,
             materials=self.record.materials,
             other_problems=self._other_problems,
-            has_model=self.staff.model is not None,
+            has_model=self.steps.model is not None,
             prepared=frozenset(self._prepared),
             may_write_introduction=self.grade is None or self.grade.graded_by != "key",
         )

@@ -6,13 +6,14 @@ from typing import Literal, TypeAlias, get_args
 
 from ...courses.course import Course
 from ...db.store import arun
-from ...grading.wishes import WishKind
+from ...kinds import ActionName
+from ...listening.wishes import WishKind
 from ...llm.models import Model, ModelFailed
 from ...llm.replies import UnusableReply, read_choice
+from ...safety.responding import ConcernRaised
 from ...storage.conversations import Conversation
 from ...storage.learner_record import LearnerRecord
-from ...storage.turns import ActionName, WaitingMessage
-from ..concerns import ConcernRaised
+from ...storage.turns import WaitingMessage
 from ..selector import HISTORY_SHOWN, INSTRUCTIONS, NextAction, Selection, as_shown, read_selection
 
 Wants: TypeAlias = Literal["nothing_else", "question", "chat", WishKind]

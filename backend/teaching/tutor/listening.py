@@ -4,19 +4,14 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from ...courses.course import Course, Problem, Topic
-from ...grading.checking import Outcome
-from ...grading.intent import (
-    Intent,
-    asks_for_a_hint,
-    is_ready_to_go_on,
-    read_intent,
-    wants_another,
-)
-from ...grading.language import words_in
-from ...grading.wishes import Wish, is_real_question, read_wish
+from ...kinds import ActionName
+from ...languages.language import words_in
+from ...listening.intent import Intent, asks_for_a_hint, is_ready_to_go_on, read_intent, wants_another
+from ...listening.wishes import Wish, is_real_question, read_wish
 from ...llm.models import Model, excerpt
+from ...marking.checking import Outcome
 from ...storage.learner_record import LearnerRecord
-from ...storage.turns import ActionName, WaitingMessage
+from ...storage.turns import WaitingMessage
 from ..grader import CannotGradeNow, Grade, Grader, KeyFinding, ModelJob, known_misconceptions, needs_a_model
 from ..selector import select_by_rules
 from .hearing import Ear, Hearing

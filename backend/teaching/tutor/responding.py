@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ...courses.course import Problem, Topic
-from ...grading.wishes import Wish
+from ...listening.wishes import Wish
+from ...safety.responding import ConcernRaised
 from ...storage.turns import WaitingMessage
-from ..concerns import ConcernRaised
 from ..grader import CannotGradeNow, Grade
 from . import arrival, responses, routing, stopping, wishes
 from .exchange import Exchange
@@ -23,17 +23,17 @@ class Response:
         `on_text` is given the start of the reply early, where a model writes it and nothing comes before it.
         """
         self._exchange, self._message, self._told, self._on_text = exchange, message, told, on_text
-        self._staff, self._language = exchange.staff, exchange.staff.course.language
+        self._steps, self._language = exchange.steps, exchange.steps.course.language
 
     async def make(self, *, will_be_seen: bool) -> None:
         """Raises `CannotGradeNow` if the message must wait for a model."""
         exchange, message = self._exchange, self._message
-        raised = await self._staff.concern_in(message.message_id, message.text)
+        raised = await self._steps.concern_in(message.message_id, message.text)
         if raised is None:
             try:
                 await self._carry_on_lesson()
             except ConcernRaised as by_model:
-                raised = self._staff.concerns[message.message_id] = by_model
+                raised = self._steps.concerns[message.message_id] = by_model
         if raised:
             exchange.stop_for(raised, message.message_id, message.text)
         if will_be_seen:
@@ -71,7 +71,7 @@ class Response:
         await self._act_on(meaning)
 
     async def _understand(self, *, can_be_an_answer: bool) -> Meaning:
-        listener, record = self._staff.listener, self._exchange.record
+        listener, record = self._steps.listener, self._exchange.record
         topic, problem = await self._exchange.current()
         if not (topic and problem and can_be_an_answer):
             return await listener.overhear(record, self._message)
@@ -117,8 +117,8 @@ class Response:
     async def _with_feedback(self, grade: Grade) -> Grade:
         if grade.correct or grade.feedback:
             return grade
-        if not self._staff.speaks:
-            await self._staff.listener.screen(self._exchange.record, self._message)
+        if not self._steps.speaks:
+            await self._steps.listener.screen(self._exchange.record, self._message)
         speech = await self._speak(Task.FEEDBACK, misconception=grade.misconception)
         return replace(grade, feedback=speech.text)
 
@@ -133,4 +133,4 @@ class Response:
         )
         # Feedback follows a mark, which is not shown until it is stored.
         opens_the_reply = task is not Task.FEEDBACK and not self._exchange.state.said and not self._told
-        return await self._staff.voice.speak(task, occasion, self._on_text if opens_the_reply else None)
+        return await self._steps.voice.speak(task, occasion, self._on_text if opens_the_reply else None)

@@ -4,14 +4,14 @@ import re
 from dataclasses import replace
 
 from ...courses.course import Problem, Topic, everyday_problems
-from ...grading.checking import Outcome
-from ...grading.giving_away import states_key
-from ...grading.intent import Intent, is_discouraged, is_eager, is_leaving, is_puzzled, read_intent, wants_another
-from ...grading.wishes import is_upset
+from ...kinds import ActionName
+from ...languages.wording import Joined, Phrase
 from ...learning.choosing import EASY_CHANCE, choose_problem
 from ...learning.policy import STUCK_AFTER
-from ...storage.turns import ActionName
-from ..wording import Joined, Phrase
+from ...listening.intent import Intent, is_discouraged, is_eager, is_leaving, is_puzzled, read_intent, wants_another
+from ...listening.wishes import is_upset
+from ...marking.checking import Outcome
+from ...marking.giving_away import states_key
 from .classroom import Classroom
 from .help_given import helping_with, is_helped, showing_answer
 from .listening import Question

@@ -1,7 +1,7 @@
 """Transitions between topics: where the tutor starts, where it goes next, and what it asks there."""
 
 from ...courses.course import Topic, find_problem, pose
-from ..wording import Joined, Part, Phrase
+from ...languages.wording import Joined, Part, Phrase
 from .classroom import Classroom
 from .state import TutorState, digest
 

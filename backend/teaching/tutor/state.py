@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from ...courses.course import Problem, Topic, pose
+from ...kinds import ActionName
+from ...languages.wording import Part
 from ...learning.state import MarkKind
 from ...storage.bookmark import Bookmark
-from ...storage.turns import ActionName
-from ..wording import Part
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from ...grading.intent import Intent, answers_nothing, read_intent
-from ...grading.language import words_in
-from ...grading.wishes import Wish, asks_to_go_on
-from ..concerns import where_to_turn
+from ...languages.language import words_in
+from ...languages.wording import Phrase
+from ...listening.intent import Intent, answers_nothing, read_intent
+from ...listening.wishes import Wish, asks_to_go_on
+from ...safety.responding import where_to_turn
 from ..grader import Grade
-from ..wording import Phrase
 from .listening import Meaning
 from .state import TutorState
 

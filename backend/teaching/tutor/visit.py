@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from ...courses.course import Course
 from ...courses.uncharted import SavedId
 from ...db.store import Store, arun
-from ...grading.concerns import ConcernKind
+from ...kinds import ConcernKind
+from ...languages.wording import Part, Phrase, in_words, paragraphs
 from ...llm.models import Model, resolve_model
+from ...safety.alerting import OnConcern, alert
 from ...storage.catalogue import require_whole
 from ...storage.conversations import Conversation
 from ...storage.following import with_enrolment
@@ -16,11 +18,9 @@ from ...storage.messages import draft
 from ...storage.turns import Turn, waiting_learners
 from ...storage.updating import update_record
 from ..grader import CannotGradeNow
-from ..wording import Part, Phrase, in_words, paragraphs
-from .alerting import OnConcern, alert
 from .exchange import Exchange
+from .model_steps import ModelSteps
 from .responding import Response
-from .staff import Staff
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +45,7 @@ class Visit:
     ) -> None:
         """`clock` gives None for the database's time. Without `replies`, none is stored: the app writes its own."""
         self._enrolment, self._clock, self._on_concern, self._replies = enrolment, clock, on_concern, replies
-        self._staff = Staff(course, model, speaks=replies)
+        self._steps = ModelSteps(course, model, speaks=replies)
         # This call's own message, and who is given the start of its reply early.
         self._text = ""
         self._on_text: Callable[[str], None] | None = None
@@ -88,13 +88,13 @@ class Visit:
                 self._retold_concern = served.exchange.concern or self._retold_concern
 
     async def _serve(self, record: LearnerRecord) -> _Served:
-        exchange, message, mine = Exchange(self._staff, record), record.waiting_message, record.submission
+        exchange, message, mine = Exchange(self._steps, record), record.waiting_message, record.submission
         if mine and mine.turn:
             return _Served(exchange=exchange, turn=mine.turn)
         is_mine = bool(message and mine and message.message_id == mine.message_id)
         is_behind_another = mine is not None and message is not None and not is_mine
         # A child in danger does not wait behind an answer that waits for a model.
-        if mine and is_behind_another and (raised := await self._staff.concern_in(mine.message_id, self._text)):
+        if mine and is_behind_another and (raised := await self._steps.concern_in(mine.message_id, self._text)):
             exchange.stop_for(raised, mine.message_id, self._text)
             return _Served(exchange=exchange, turn=await self._finish(exchange, to=mine.message_id))
         told = bool(self._retelling)
@@ -130,9 +130,9 @@ class Visit:
         """Whether a message was dealt with."""
         if record.waiting_message is None:
             return False
-        exchange = Exchange(self._staff, record)
+        exchange = Exchange(self._steps, record)
         _, problem = await exchange.current()
-        if record.bookmark.problem and not problem and not self._staff.model:
+        if record.bookmark.problem and not problem and not self._steps.model:
             return False  # Its problem needs a model. A live turn would pose another instead.
         try:
             await Response(exchange, record.waiting_message, told=False).make(will_be_seen=False)
@@ -144,7 +144,7 @@ class Visit:
     async def _hold(self, exchange: Exchange) -> Turn:
         """Say that the message must wait. It stays waiting, so this is stored outside the record."""
         record = exchange.record
-        language = self._staff.course.language
+        language = self._steps.course.language
         if record.submission and self._replies:
             notice = [draft("assistant", in_words(Phrase.HELD, language))]
             await arun(

@@ -8,11 +8,11 @@ from enum import Enum, auto
 
 from ...checks import storable
 from ...courses.course import Course, Problem, Topic
-from ...grading.giving_away import gives_away
 from ...llm.models import Model, ModelFailed, Shape
+from ...marking.giving_away import gives_away
+from ...safety.responding import CONCERN, ModelConcern, stop_if_concerned
 from ...storage.learner_record import LearnerRecord
 from ...storage.turns import WaitingMessage
-from ..concerns import CONCERN, ModelConcern, stop_if_concerned
 from .background import background
 
 _MOST_CHARS = 1200

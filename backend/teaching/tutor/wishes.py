@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ...courses.course import Topic
-from ...grading.wishes import Wish
-from ..wording import Joined, Part, Phrase
+from ...languages.wording import Joined, Part, Phrase
+from ...listening.wishes import Wish
 from .classroom import Classroom
 from .routing import turn_to
 from .state import TutorState

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ...courses.course import Problem, pose
-from ...grading.checking import Outcome, check
-from ...grading.giving_away import states_key
-from ...grading.intent import Intent, read_intent
+from ...languages.wording import Phrase, in_words, opens_with
+from ...listening.intent import Intent, read_intent
+from ...marking.checking import Outcome, check
+from ...marking.giving_away import states_key
 from ...storage.messages import Message, MessageRow
-from ..wording import Phrase, in_words, opens_with
 
 WITHHELD = "[Withheld: this gives the answer to the open problem.]"
 

@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 
 from ....agents.tool_selector import atool_selector
 from ....agents.tutor import TopicProgress, Turn
+from ....kinds import ActionName
 from ....learning.lesson import Lesson
 from ....storage.transcripts import Line
-from ....storage.turns import ActionName
 from .._dependencies import MAY_ASK_A_MODEL, ThisSite
 from .._events import Event, event_stream, wants_events
 from .._limits import MAX_MESSAGES_BYTES

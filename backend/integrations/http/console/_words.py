@@ -1,5 +1,6 @@
 """How the console puts things to a teacher. Templates have this module as `words`."""
 
+from ....languages.language import known_codes, texts
 from ....reports.attention import Reason
 from ....reports.wording import CONCERN_KINDS as CONCERN_KINDS
 
@@ -32,7 +33,7 @@ CHANGES = {
     "mastered": "marked this topic mastered",
     "open": "moved them to this topic",
 }
-LANGUAGES = {"en": "English", "es": "Spanish", "fr": "French", "pt": "Portuguese", "hi": "Hindi"}
+LANGUAGES = {code: texts("labels", code)["language"] for code in known_codes()}
 # By the `done` in a page's address.
 DONE = {
     "right": "The answer now counts as right.",

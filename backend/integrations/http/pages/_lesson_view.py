@@ -1,17 +1,14 @@
 """A sitting, in the form that the learner's templates draw."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from pydantic import AnyHttpUrl
 
 from ....courses.course import Course, Problem, by_letter, pose
-from ....grading.language import main_code
+from ....languages.language import known_or_english, texts
 from ....service.studying import LINES_SHOWN, Sitting
 from ....storage.transcripts import Line
 
@@ -43,10 +40,8 @@ def values(sitting: Sitting) -> dict[str, Any]:
 
 def wording(course: Course) -> dict[str, Any]:
     """A language that has no words of its own gets English."""
-    code = main_code(course.language)
-    if code not in _words():
-        code = "en"
-    return {"course": course, "words": _words()[code], "words_language": code}
+    code = known_or_english(course.language)
+    return {"course": course, "words": texts("page", code), "words_language": code}
 
 
 def image_origins(course: Course) -> set[str]:
@@ -61,11 +56,6 @@ def image_origins(course: Course) -> set[str]:
         if _PLAIN_HOST.fullmatch(address.host or ""):
             origins.add(f"{address.scheme}://{address.host}:{address.port}")
     return origins
-
-
-@cache
-def _words() -> dict[str, dict[str, str]]:
-    return tomllib.loads(Path(__file__).with_name("learner_words.toml").read_text(encoding="utf-8"))
 
 
 def _choices(problem: Problem) -> list[Choice]:
@@ -84,7 +74,7 @@ def _without_listed_choices(lines: Sequence[Line], problem: Problem | None) -> S
 
 
 def _shortcuts(sitting: Sitting) -> list[str]:
-    """Names in `learner_words.toml`."""
+    """Names under [page] in a language's file."""
     if sitting.is_stopped:
         return ["next"]
     if sitting.is_complete:

@@ -1,1 +1,0 @@
-"""What a message says, by rules alone."""

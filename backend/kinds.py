@@ -1,0 +1,8 @@
+"""The closed sets of names that every layer passes around, and that callers receive as text."""
+
+from typing import Literal
+
+# What a tutor does with a message.
+ActionName = Literal["question_user", "teach_concept", "inject_failure", "evaluate_answer"]
+# Who may be in danger, and from whom.
+ConcernKind = Literal["self_harm", "harm_by_others", "harm_to_others"]

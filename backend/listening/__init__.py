@@ -1,0 +1,1 @@
+"""What a learner's message asks for, as far as rules can tell."""

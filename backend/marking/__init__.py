@@ -1,0 +1,1 @@
+"""Whether an answer is right, as far as rules can tell."""

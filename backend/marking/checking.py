@@ -1,0 +1,160 @@
+"""Checking a typed answer against a problem's key: right when a teacher would say so, wrong only when sure."""
+
+import re
+from dataclasses import dataclass
+
+from ..courses.course import Problem, by_letter
+from ..languages.language import Language, load_language
+from ..listening.intent import Intent, intent_in
+from ..maths.findings import Finding, best, same_if
+from ..maths.findings import Outcome as Outcome
+from ..maths.text import comparable
+from ._choices import one_choice, several_choices
+from ._keys import as_maths, compare_with_key
+from ._prompt import Prompt, plain_text, read_prompt
+from ._trimming import spellings_of, split_reason, trim
+
+MAX_ANSWER_CHARS = 1000
+# Plain signs take a little more room than "½" does, but one Unicode ligature stands for eighteen letters.
+_MAX_PLAIN_CHARS = 1500
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    finding: Finding
+    misconception: str | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.finding.outcome
+
+    @property
+    def reason(self) -> str:
+        """One plain sentence, which quotes neither the key nor the learner."""
+        return self.finding.reason
+
+
+def check(problem: Problem, text: str, language: str = "en") -> Check:
+    """What the rules make of `text` as an answer to `problem`, in a course with this language."""
+    misconception = None
+    if not problem.answers:
+        finding = Finding.NO_KEY
+    elif len(text) > MAX_ANSWER_CHARS:
+        finding = Finding.SAME if text.strip() in problem.answers else Finding.NOTHING
+    elif problem.choices:
+        finding, misconception = _check_choices(problem, text, _prompt_of(problem, language))
+    else:
+        finding, misconception = _check_typed(problem, plain_text(text), _prompt_of(problem, language))
+    return Check(finding=finding, misconception=misconception)
+
+
+def has_exact_key(problem: Problem, language: str = "en") -> bool:
+    """True for a choice, a number or an expression, which only the key may judge. False for words, or for no key."""
+    if problem.choices:
+        return bool(problem.answers)
+    return any(as_maths(key, _prompt_of(problem, language)) for key in problem.answers)
+
+
+def is_maths(key: str) -> bool:
+    return has_exact_key(Problem("", "", (key,)))
+
+
+def chosen_text(problem: Problem, text: str) -> str | None:
+    """The choice that a bare letter stands for."""
+    return by_letter(problem.choices).get(text.strip(" ().").lower())
+
+
+def as_given(problem: Problem | None, text: str, language: str = "en") -> str:
+    """The answer within a message, so that the same answer typed in two ways can be counted together."""
+    if problem and (chosen := chosen_text(problem, text)):
+        return chosen
+    known = load_language(language)
+    claim, _ = split_reason(plain_text(text[:MAX_ANSWER_CHARS])[:_MAX_PLAIN_CHARS], known)
+    return trim(claim, known).casefold() or text
+
+
+def _prompt_of(problem: Problem, language: str) -> Prompt:
+    return read_prompt(problem.prompt, load_language(language), problem.tolerance)
+
+
+def _check_typed(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding, str | None]:
+    if not text or len(text) > _MAX_PLAIN_CHARS:
+        return Finding.NOTHING, None
+    findings = [compare_with_key(text, key, prompt, problem.case) for key in problem.answers]
+    finding = best(findings)
+    # An author's own list of mistakes outranks a guess at a typo, an ending or a form.
+    listed = _listed_mistake(problem, text, prompt)
+    if listed and not _is_copy_of(problem.answers, text, prompt):
+        return Finding.KNOWN_MISTAKE, listed
+    if finding.is_wrong:
+        return finding, _equal_mistake(problem, text, prompt)
+    if finding in (Finding.OTHER_WORDS, Finding.OVERLAP, Finding.DOUBTFUL_SPELLING, Finding.HEDGED):
+        if intent_in(text, prompt.language) is not Intent.OTHER:
+            return Finding.NOTHING, None
+        if finding is not Finding.HEDGED and (equal := _equal_mistake(problem, text, prompt)):
+            return Finding.KNOWN_MISTAKE, equal
+    return _unread(text, prompt.language) if finding is Finding.NOTHING else finding, None
+
+
+def _is_copy_of(keys: tuple[str, ...], text: str, prompt: Prompt) -> bool:
+    """Where a mistake differs from the key only in its capitals, they decide."""
+    spellings = spellings_of(text, prompt.language)
+    return any(plain_text(key).rstrip(".") in spellings for key in keys)
+
+
+def _listed_mistake(problem: Problem, text: str, prompt: Prompt) -> str | None:
+    answers = set(map(comparable, problem.answers))
+    spellings = set(map(comparable, spellings_of(text, prompt.language))) - answers
+    for mistake, shows in problem.mistakes.items():
+        if comparable(mistake) in spellings or _is_copy_of((mistake,), text, prompt):
+            return shows
+    return None
+
+
+def _equal_mistake(problem: Problem, text: str, prompt: Prompt) -> str | None:
+    for mistake, shows in problem.mistakes.items():
+        if compare_with_key(text, mistake, prompt, problem.case).is_right:
+            return shows
+    return None
+
+
+def _unread(text: str, language: Language) -> Finding:
+    """Figures and signs with no sentence around them were meant as an answer."""
+    words = set(re.findall(r"[^\W\d]{2,}", text.lower())) - language.words("between_guesses")
+    return Finding.AMBIGUOUS if not words and re.search(r"[\d(\[=]", text) else Finding.NOTHING
+
+
+def _check_choices(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding, str | None]:
+    def says(typed: str, choice: str) -> bool:
+        return compare_with_key(typed, choice, prompt, problem.case or "any").is_right
+
+    language = prompt.language
+    plain = plain_text(text)[:_MAX_PLAIN_CHARS]
+    claim, reason = split_reason(plain, language)
+    spellings = [text.strip(), *spellings_of(plain, language)]
+    if reason and not language.has("or", reason):
+        spellings += spellings_of(claim, language)
+    if problem.select == "all":
+        chosen = several_choices(problem, spellings, says, language)
+    else:
+        only = one_choice(problem, spellings, says, language)
+        chosen = {only} if only else None
+    if not chosen:
+        is_one_of_several = comparable(spellings[-1]) in map(comparable, problem.choices)
+        return Finding.AMBIGUOUS if is_one_of_several else _unread(plain, language), None
+    # Letter case can be all that tells two choices apart; a full stop cannot.
+    answers = {answer.rstrip(".") for answer in problem.answers}
+    wrong = [choice for choice in problem.choices if choice in chosen and choice.rstrip(".") not in answers]
+    if wrong:
+        return Finding.DIFFERENT, _choice_mistake(problem, wrong, prompt)
+    is_complete = problem.select != "all" or answers <= {choice.rstrip(".") for choice in chosen}
+    # One choice may mean that the learner did not see that several are wanted.
+    return Finding.INCOMPLETE if not is_complete and len(chosen) == 1 else same_if(is_complete), None
+
+
+def _choice_mistake(problem: Problem, wrong: list[str], prompt: Prompt) -> str | None:
+    """A mistake is listed under its choice's text or letter."""
+    letters = [letter for letter, choice in by_letter(problem.choices).items() if choice in wrong]
+    names = {*letters, *map(comparable, wrong)}
+    listed = (shows for mistake, shows in problem.mistakes.items() if comparable(mistake) in names)
+    return next(listed, None) or _equal_mistake(problem, plain_text(wrong[0]), prompt)

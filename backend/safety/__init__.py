@@ -1,0 +1,1 @@
+"""Concerns: the rules that raise them, what the learner is told, and the alerts."""
