@@ -41,7 +41,7 @@ _HOMES = {
     "StudyMateError": ".errors",
     "Tutor": ".agents.tutor",
     "atool_selector": ".agents.tool_selector",
-    "check_answer": ".grading.marks",
+    "check_answer": ".marking.marks",
     "connect": ".db.connect",
     "decide_next_lesson": ".agents.course_generation.branching",
     "load_course": ".agents.courses",
