@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from .errors import StudyMateError
-from .files import MIB, open_text, revision
+from .files.reading import MIB, load_text, revision
 
 __all__: list[str] = []
 
@@ -181,7 +181,7 @@ def _read_env_file(path: str, _revision: tuple[int, int] | None) -> dict[str, st
     from dotenv import dotenv_values
     from dotenv.parser import parse_stream
 
-    text = open_text(Path(path), MIB).read()
+    text = load_text(path, MIB)
     for line in parse_stream(io.StringIO(text, newline=None)):
         # Skipping the line that names the store would send writes elsewhere. The app's own lines are its affair.
         if line.error and _OUR_NAMES.search(line.original.string):

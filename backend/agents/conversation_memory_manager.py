@@ -10,9 +10,9 @@ from ..checks import check_id, check_session_id, check_text, invalid
 from ..db.connect import StoreLike, as_store
 from ..db.store import Store, arun
 from ..errors import ErrorCode, StudyMateError
-from ..output import exact_iso
 from ..storage.conversations import Conversation
 from ..storage.messages import MessageRow, draft
+from ..times import exact_iso
 
 __all__ = ["ConversationMemoryManager"]
 

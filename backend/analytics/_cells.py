@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..checks import MAX_ID_CHARS, storable
-from ..tables import as_seen
+from ..files.tables import as_seen
 from .log import Skip
 
 _NUMBER = re.compile(r"[+\-−]?(?:\d{1,15}(?:[.,٫]\d{0,20})?|[.,]\d{1,20})(?:[eE][+-]?\d\d?)?")

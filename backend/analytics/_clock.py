@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import tzinfo
 
-from ..errors import StudyMateError
-from ..tables import read_tables
+from ..errors import Remedy, StudyMateError
 from ._columns import plain
 from ._log_times import (
     BadTime,
@@ -57,7 +56,7 @@ class Clock:
         except BadTime as error:
             if isinstance(error, NeedsDateOrder) and not self._is_settled:
                 raise
-            raise self._sheet.bad_cell(line, self._sheet.at["timestamp"], text, str(error)) from None
+            raise self._sheet.bad_cell(line, self._sheet.at["timestamp"], text, str(error), error.remedy) from None
         if zone is None:
             self.assumed_utc = True
             return written, None
@@ -87,17 +86,14 @@ class Clock:
             return self._zone
         zone = zone_named(name[:_LONGEST_TIME]) or self._zone
         if zone is None:
-            raise BadTime(
-                f"is in the zone {name[:40]!r}, which is unknown or could be several. "
-                "Name it with --zone, such as --zone America/Chicago"
-            )
+            raise BadTime(f"is in the zone {name[:40]!r}, which is unknown or could be several.", Remedy.GIVE_ZONE)
         return zone
 
     def _labelled_date(self) -> str:
         label = self._sheet.layout.date_label
         if label is None or self._sheet.table.sheet is None or "timestamp" in self._sheet.at:
             return ""
-        for table in read_tables(self._sheet.table.path, lambda cells: plain(cells[0]) == label):
+        for table in self._sheet.table.workbook_tables(lambda cells: plain(cells[0]) == label):
             for cell in table.header[1:]:
                 with suppress(BadTime):
                     read_time(cell.strip()[:_LONGEST_TIME], self._order)

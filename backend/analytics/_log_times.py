@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Literal
 
+from ..errors import Remedy
 from ._cells import BadCell
 from ._months import date_in_words
 
@@ -28,7 +29,9 @@ _WRITTEN_DATES = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%
 
 
 class BadTime(BadCell):
-    pass
+    def __init__(self, problem: str, remedy: Remedy | None = None) -> None:
+        super().__init__(problem)
+        self.remedy = remedy
 
 
 class NeedsDateOrder(BadTime):
@@ -91,7 +94,7 @@ def _day(text: str, order: DateOrder | None) -> date:
     if match := _NUMERIC_DATE.fullmatch(text):
         first, second, year = map(int, match.groups())
         if first != second and order is None:
-            raise NeedsDateOrder("could be day first or month first. Pass --date-order dmy or mdy")
+            raise NeedsDateOrder("could be day first or month first.", Remedy.GIVE_DATE_ORDER)
         day, month = (second, first) if order == "mdy" else (first, second)
         try:
             return date(year + (0 if year > 99 else 1900 if year > 69 else 2000), month, day)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ..courses.uncharted import AnyCourse
-from ..tables import as_seen
+from ..files.tables import as_seen
 
 
 class Placed(NamedTuple):

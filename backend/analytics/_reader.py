@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from functools import cache
 
-from ..tables import as_seen
+from ..files.tables import as_seen
 from ._cells import BadCell, Grade, as_item, read_id
 from ._clock import Clock
 from ._placing import Placing

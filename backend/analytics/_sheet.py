@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
-from ..errors import StudyMateError
-from ..tables import NumberedRow, Table, read_tables
+from ..errors import Remedy, StudyMateError
+from ..files.reading import FileOrPath, load_file, name_of
+from ..files.tables import MAX_FILE_BYTES, NumberedRow, Table, read_tables
 from ._columns import Columns, nearest_layout, no_header_advice, plain
 from .layouts import Role
 
@@ -16,7 +16,7 @@ _ROWS_SAMPLED = 200
 _ONE_COLUMN_ONLY: tuple[Role, ...] = ("learner", "topic", "correct", "item", "timestamp")
 
 
-def find_sheets(path: Path) -> list["Sheet"]:
+def find_sheets(source: FileOrPath) -> list["Sheet"]:
     """Those that hold results: one at least."""
     near_misses: list[Columns] = []
 
@@ -26,10 +26,10 @@ def find_sheets(path: Path) -> list["Sheet"]:
             near_misses.append(columns)
         return not columns.missing
 
-    tables = read_tables(path, is_header)
+    tables = read_tables(load_file(source, MAX_FILE_BYTES), is_header)
     if not tables:
         nearest = max(near_misses, key=lambda each: len(each.questions), default=None)
-        raise StudyMateError(f"{path} {no_header_advice(nearest)}")
+        raise StudyMateError(f"{name_of(source)} {no_header_advice(nearest)}")
     sheets = [Sheet(table) for table in tables]
     # A summary sheet may pass for a log of total scores. The fullest layout is the one that is meant.
     return sorted(sheets, key=lambda sheet: (not sheet.questions and "item" not in sheet.at, "topic" not in sheet.at))
@@ -41,8 +41,8 @@ class Sheet:
         self.table, self.layout, self.questions = table, columns.layout, columns.questions
         if table.line_count * len(self.questions) > MAX_SCORES:
             raise StudyMateError(
-                f"{table.path} has more than the limit of {MAX_SCORES:,} scores: {len(self.questions):,} questions "
-                f"on {table.line_count:,} lines. Split it."
+                f"{table.file_name} has more than the limit of {MAX_SCORES:,} scores: {len(self.questions):,} "
+                f"questions on {table.line_count:,} lines. Split it."
             )
         self.at: dict[Role, int] = {role: candidates[0] for role, candidates in columns.candidates.items()}
         self._names = [plain(cell) for cell in table.header]
@@ -90,10 +90,12 @@ class Sheet:
             used |= {question.column, question.response_column, question.id_column}
         return [self._header(column) for column, name in enumerate(self._names) if name and column not in used]
 
-    def bad_cell(self, line: int, column: int, cell: str, problem: str) -> StudyMateError:
+    def bad_cell(self, line: int, column: int, cell: str, problem: str, remedy: Remedy | None = None) -> StudyMateError:
         name = self._header(column)
         place = f"{self.table.place(line)}, column {column + 1} ({name})"
-        return StudyMateError(f"{place}: {cell[:40]!r} {problem}", details={"line": line, "column": name})
+        return StudyMateError(
+            f"{place}: {cell[:40]!r} {problem}", details={"line": line, "column": name}, remedy=remedy
+        )
 
     def _header(self, column: int) -> str:
         return " ".join(self.table.header[column].split())[:80]

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 from ..courses.mastery import Mastery
 from ..errors import StudyMateError
+from ..files.writing import spreadsheet_rows
 from ..learning.policy import Action, decide
 from ..learning.predictor import Predictor
 from ..learning.replay import listings, replay, score
 from ..learning.state import MasteryRule
-from ..output import spreadsheet_rows
 from .log import Log
 
 T = TypeVar("T")
@@ -51,7 +51,7 @@ class Evaluation:
 
             predictor = fit_predictor(samples(train.answers()))
         if all(row.helped for row in log.rows):
-            raise StudyMateError(f"{log.path} has only retries and hinted answers, and those are not scored")
+            raise StudyMateError(f"{log.file_name} has only retries and hinted answers, and those are not scored")
         self.pairs: list[Pair] = []
         names = (PREDICTOR, "share right on the topic so far", "share right in the last 10 answers")
         self.chances = {name: [0.0] * len(log.rows) for name in names}

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from ..checks import check_id
 from ..courses.course import Course, Topic, topic_size
 from ..courses.uncharted import AnyCourse
 from ..db.store import Store
 from ..errors import StudyMateError
+from ..files.reading import FileOrPath
 from ..storage.catalogue import CourseLike, keep_outline, resolve_course
 from ..storage.events import answer_counts
 from ..storage.uploads import Upload, UploadedAnswer
@@ -43,10 +43,12 @@ class Imported:
     already_there: int
 
 
-async def plan_import(path: Path, course: CourseLike, store: Store, options: ReadOptions | None = None) -> ImportPlan:
+async def plan_import(
+    source: FileOrPath, course: CourseLike, store: Store, options: ReadOptions | None = None
+) -> ImportPlan:
     """Read a file of results for a course, and write nothing. Raises `StudyMateError` if it could not be imported."""
     found = await resolve_course(course, store, may_be_new=True)
-    log = await asyncio.to_thread(read_log, path, options, found, to_store=True)
+    log = await asyncio.to_thread(read_log, source, options, found, to_store=True)
     return await plan_log(log, found, store)
 
 
@@ -104,7 +106,7 @@ def _topics(log: Log, course: AnyCourse) -> dict[str, Topic]:
             try:
                 topics[row.topic] = course.topic_named(min(meant) if len(meant) == 1 else check_id(row.topic, "topic"))
             except StudyMateError as error:
-                raise StudyMateError(f"{log.path}, line {row.line}: {error}", error.code) from None
+                raise StudyMateError(f"{log.file_name}, line {row.line}: {error}", error.code) from None
     return topics
 
 

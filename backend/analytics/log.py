@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
-from pathlib import Path
 from typing import NamedTuple
 
 from ..learning.state import Answer, MasteryRule
@@ -51,7 +50,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Log:
-    path: Path
+    file_name: str
     # In the file's order. Not in the repr, which asyncio.run makes of its result: that would double the memory.
     rows: list[Row] = field(repr=False)
     layout: str = ""

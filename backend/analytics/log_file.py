@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
-from pathlib import Path
+from pathlib import PurePath
 
-from ..checks import check_id, invalid
+from ..checks import check_id
 from ..courses.uncharted import AnyCourse
-from ..errors import StudyMateError
+from ..errors import Remedy, StudyMateError
+from ..files.reading import FileOrPath, name_of
 from ._answer_rows import AnswerRows
 from ._attempt_rows import AttemptRows
 from ._cells import look_alike
@@ -40,11 +41,13 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if self.topic is not None:
-            check_id(self.topic, "--topic")
+            check_id(self.topic, "topic")
         if not 0 < self.pass_mark <= 1:
-            raise invalid("--pass-mark", "is a share of the maximum: above 0 and at most 1, such as 0.6")
+            fault = "The pass mark is a share of the maximum, above 0 and at most 100%."
+            raise StudyMateError(fault, details={"field": "pass_mark"}, remedy=Remedy.GIVE_PASS_MARK)
         if self.zone is not None and self.time_zone is None:
-            raise invalid("--zone", f"must be like Europe/Madrid or +05:30, not {self.zone[:40]!r}")
+            fault = f"{self.zone[:40]!r} is not a known time zone."
+            raise StudyMateError(fault, details={"field": "zone"}, remedy=Remedy.GIVE_ZONE)
 
     @property
     def time_zone(self) -> tzinfo | None:
@@ -52,12 +55,12 @@ class ReadOptions:
 
 
 def read_log(
-    path: Path, options: ReadOptions | None = None, course: AnyCourse | None = None, *, to_store: bool = False
+    source: FileOrPath, options: ReadOptions | None = None, course: AnyCourse | None = None, *, to_store: bool = False
 ) -> Log:
     """Read a file of results, in any known layout. No database is involved.
 
     Args:
-        path: A CSV, TSV or XLSX file.
+        source: A CSV, TSV or XLSX file.
         options: What the file leaves unsaid.
         course: Its questions give the topics where the file has none.
         to_store: The log must then have real topics, and no time far ahead. Otherwise a file with no topics is
@@ -67,10 +70,11 @@ def read_log(
         StudyMateError: If it cannot be read or has no answers, naming the cause and its place.
     """
     options = options or ReadOptions()
-    sheet, *other_sheets = find_sheets(path)
+    sheet, *other_sheets = find_sheets(source)
+    file_name = name_of(source)
     topic = options.topic
     if topic is None and course is None and "topic" not in sheet.at and not to_store:
-        topic = path.name
+        topic = PurePath(file_name).name
     clock, placing = Clock(sheet, options.date_order, options.time_zone), Placing(course, topic)
     kind = AttemptRows if sheet.questions else AnswerRows
     reader = kind(sheet, clock, placing, options.pass_mark)
@@ -81,10 +85,10 @@ def read_log(
         reader = kind(sheet, clock, placing, options.pass_mark)
         reader.read()
     if not reader.rows:
-        raise _no_answers(path, reader, placing)
+        raise _no_answers(file_name, reader, placing)
     clock.check(reader.rows, to_store=to_store)
     return Log(
-        path=path,
+        file_name=file_name,
         rows=reader.rows,
         layout=sheet.layout.name,
         sheet=sheet.table.sheet,
@@ -98,15 +102,14 @@ def read_log(
     )
 
 
-def _no_answers(path: Path, reader: Reader, placing: Placing) -> StudyMateError:
+def _no_answers(file_name: str, reader: Reader, placing: Placing) -> StudyMateError:
     if reader.skipped[Skip.NO_TOPIC]:
-        tried = f" No course question has these ids or prompts: {listed(placing.unplaced(), 3)}."
-        return StudyMateError(
-            f"{path} has no column for topic, or an empty one. Name its topic with --topic, or pass a course that "
-            f"holds its questions.{tried if placing.unplaced() else ''}"
-        )
+        fault = f"{file_name} has no column for topic, or an empty one."
+        if placing.unplaced():
+            fault += f" No course question has these ids or prompts: {listed(placing.unplaced(), 3)}."
+        return StudyMateError(fault, remedy=Remedy.GIVE_TOPIC)
     skipped = ", ".join(f"{reason} ({count:,})" for reason, count in reader.skipped.items())
-    return StudyMateError(f"{path} has a header but no answers" + (f". Skipped: {skipped}" if skipped else ""))
+    return StudyMateError(f"{file_name} has a header but no answers" + (f". Skipped: {skipped}" if skipped else ""))
 
 
 def _warnings(sheet: Sheet, other_sheets: list[Sheet], reader: Reader, placing: Placing) -> Iterator[str]:
@@ -119,7 +122,7 @@ def _warnings(sheet: Sheet, other_sheets: list[Sheet], reader: Reader, placing: 
         names = listed([repr(other.table.sheet) for other in other_sheets])
         yield f"Only the sheet {sheet.table.sheet!r} was read. These look like results too: {names}."
     if "topic" not in sheet.at and placing.unplaced():
-        yield f"These questions are not in the course, so give them a --topic: {listed(placing.unplaced())}."
+        yield f"These questions are not in the course, so choose a topic for them: {listed(placing.unplaced())}."
     if reader.used_pass_mark and not sheet.questions and "item" not in sheet.at:
         yield "No column names a question, so each score counts as one answer, even if it is a whole quiz's."
     if learners := _look_alikes({row.learner for row in reader.rows}):

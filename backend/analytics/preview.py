@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ..output import iso
+from ..times import iso
 from .log import Log
 
 _ANSWERS_SHOWN = 5

@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 from zipfile import BadZipFile, ZipFile
 
-from ..errors import StudyMateError
-from ..files import MIB, ZIP_MARK, as_text, read_bytes
-from ..tables import Table, read_tables
+from ..errors import Remedy, StudyMateError
+from ..files.reading import MIB, ZIP_MARK, InputFile
+from ..files.tables import Table, read_tables
 from ._gift import read_gift
 from ._moodle_xml import read_moodle_xml
 from ._questions import Question, Unusable
@@ -74,45 +73,44 @@ class OpenBank:
     warnings: tuple[str, ...] = ()
 
 
-def open_bank(path: Path) -> OpenBank:
-    data = read_bytes(path, MAX_BANK_BYTES)
-    if other := _other_binary_format(data):
-        raise _refusal(path, other)
-    if data.startswith(ZIP_MARK):
-        return _workbook(path)
-    text = _decoded(data, path)
+def open_bank(file: InputFile) -> OpenBank:
+    if other := _other_binary_format(file.content):
+        raise _refusal(file, other)
+    if file.content.startswith(ZIP_MARK):
+        return _workbook(file)
+    text = _decoded(file)
     if not text.strip():
-        raise StudyMateError(f"{path} is empty")
+        raise StudyMateError(f"{file.name} is empty")
     top = text[:_TOP_CHARS]
     root = _xml_root(top)
     if root in _XML_ROOTS:
-        raise _refusal(path, _XML_ROOTS[root])
-    if root in ("quiz", "question") or top.lstrip().startswith("<?xml") or (root and path.suffix.lower() == ".xml"):
-        return OpenBank("Moodle XML", read_moodle_xml(text, path))
-    is_named_gift = ".gift" in path.name.lower()
-    if not is_named_gift and (tables := read_tables(path, is_header)):
+        raise _refusal(file, _XML_ROOTS[root])
+    if root in ("quiz", "question") or top.lstrip().startswith("<?xml") or (root and file.suffix == ".xml"):
+        return OpenBank("Moodle XML", read_moodle_xml(text, file.name))
+    is_named_gift = ".gift" in file.base_name.lower()
+    if not is_named_gift and (tables := read_tables(file, is_header)):
         return OpenBank("spreadsheet", _in_tables(tables), tuple(unread_columns(tables[0])))
     has_gift_signs = re.search(r"(?m)\{\s*([=~#}]|(T|F|TRUE|FALSE)\s*[#}])|^::|^\$CATEGORY:", top)
     for sign, name in _TEXT_SIGNS.items():
         if not has_gift_signs and re.search(sign, top):
-            raise _refusal(path, name)
-    if path.suffix.lower() in _TABLE_SUFFIXES:
-        raise _no_header(path)
+            raise _refusal(file, name)
+    if file.suffix in _TABLE_SUFFIXES:
+        raise _no_header(file)
     if not is_named_gift and not has_gift_signs and "{" not in text:
-        raise _refusal(path, "not a question bank of a known kind")
-    _check_gift_size(text, path)
+        raise _refusal(file, "not a question bank of a known kind")
+    _check_gift_size(text, file)
     return OpenBank("GIFT", read_gift(text))
 
 
-def _decoded(data: bytes, path: Path) -> str:
+def _decoded(file: InputFile) -> str:
     """XML may name an encoding that would otherwise be taken for Windows-1252."""
-    declared = _OTHER_ENCODING.match(data)
+    declared = _OTHER_ENCODING.match(file.content)
     if declared is None:
-        return as_text(data, path).read().removeprefix("\ufeff")
+        return file.open_text().read().removeprefix("\ufeff")
     try:
-        return data.decode(declared[1].decode())
+        return file.content.decode(declared[1].decode())
     except (LookupError, UnicodeError):
-        raise StudyMateError(f"{path} is not in the encoding that it declares. Save it as UTF-8.") from None
+        raise StudyMateError(f"{file.name} is not in the encoding that it declares. Save it as UTF-8.") from None
 
 
 def _other_binary_format(data: bytes) -> str | None:
@@ -133,19 +131,19 @@ def _xml_root(top: str) -> str:
     return first_tag[1].lower() if first_tag else ""
 
 
-def _check_gift_size(text: str, path: Path) -> None:
+def _check_gift_size(text: str, file: InputFile) -> None:
     if len(text) > MAX_GIFT_CHARS:
-        raise StudyMateError(f"{path} has more than the limit of {MAX_GIFT_CHARS:,} characters of GIFT. Split it.")
+        raise StudyMateError(f"{file.name} has more than the limit of {MAX_GIFT_CHARS:,} characters of GIFT. Split it.")
     if sum(map(text.count, "=~#{\n")) > MOST_GIFT_SIGNS:
-        raise StudyMateError(f"{path} has more than the limit of {MOST_GIFT_SIGNS:,} lines and signs. Split it.")
+        raise StudyMateError(f"{file.name} has more than the limit of {MOST_GIFT_SIGNS:,} lines and signs. Split it.")
 
 
-def _workbook(path: Path) -> OpenBank:
-    tables = read_tables(path, is_header)
+def _workbook(file: InputFile) -> OpenBank:
+    tables = read_tables(file, is_header)
     if not tables:
-        raise _no_header(path)
+        raise _no_header(file)
     read = {table.sheet for table in tables}
-    unread = [table.sheet for table in read_tables(path, any) if table.sheet not in read]
+    unread = [table.sheet for table in tables[0].workbook_tables(any) if table.sheet not in read]
     warnings = [f"Sheet {name!r} has no 'question' and 'answer' columns, and was not read." for name in unread]
     for table in tables:
         warnings += unread_columns(table)
@@ -157,12 +155,12 @@ def _in_tables(tables: list[Table]) -> Iterator[Question | Unusable]:
         yield from read_sheet(table, default_topic=(table.sheet or "") if len(tables) > 1 else "")
 
 
-def _no_header(path: Path) -> StudyMateError:
+def _no_header(file: InputFile) -> StudyMateError:
     return StudyMateError(
-        f"{path} has no header with a 'question' and an 'answer' column. `studymate course template` writes an example."
+        f"{file.name} has no header with a 'question' and an 'answer' column.", remedy=Remedy.SEE_TEMPLATE
     )
 
 
-def _refusal(path: Path, name: str) -> StudyMateError:
+def _refusal(file: InputFile, name: str) -> StudyMateError:
     advice = "Only GIFT, Moodle XML and spreadsheets (CSV or XLSX) are imported."
-    return StudyMateError(f"{path} is {name}. {advice}", details={"format": name})
+    return StudyMateError(f"{file.name} is {name}. {advice}", details={"format": name})

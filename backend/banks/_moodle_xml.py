@@ -4,7 +4,6 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from lxml import etree
 
@@ -50,9 +49,9 @@ _TYPE_NAMES = {
 _Element = etree._Element
 
 
-def read_moodle_xml(text: str, path: Path) -> Iterator[Question | Unusable]:
+def read_moodle_xml(text: str, file_name: str) -> Iterator[Question | Unusable]:
     category: tuple[str, ...] = ()
-    for element in _parse(text, path).iter("question"):
+    for element in _parse(text, file_name).iter("question"):
         if element.get("type") == "category":
             category = category_path(_text(element.find("category")).source)
             continue
@@ -65,11 +64,11 @@ def read_moodle_xml(text: str, path: Path) -> Iterator[Question | Unusable]:
             yield Unusable(origin=origin, prompt=prompt, why=str(reason))
 
 
-def _parse(text: str, path: Path) -> _Element:
+def _parse(text: str, file_name: str) -> _Element:
     if text.count("<") > MOST_TAGS:
-        raise StudyMateError(f"{path} has more than the limit of {MOST_TAGS:,} tags. Export a category at a time.")
+        raise StudyMateError(f"{file_name} has more than the limit of {MOST_TAGS:,} tags. Export a category at a time.")
     if "<!ENTITY" in text.partition("<quiz")[0]:
-        raise StudyMateError(f"{path} declares XML entities, which are not read. Moodle's own exports have none.")
+        raise StudyMateError(f"{file_name} declares XML entities, which are not read. Moodle's own exports have none.")
     parser = etree.XMLParser(
         encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True, huge_tree=True
     )
@@ -80,12 +79,12 @@ def _parse(text: str, path: Path) -> _Element:
     except etree.XMLSyntaxError as error:
         line = error.lineno
         raise StudyMateError(
-            f"{path}, line {line}: not well-formed XML ({error.msg})", details={"line": line}
+            f"{file_name}, line {line}: not well-formed XML ({error.msg})", details={"line": line}
         ) from None
     if next(quiz.iter(etree.Entity), None) is not None:
-        raise StudyMateError(f"{path} uses XML entities, which are not read. Moodle's own exports have none.")
+        raise StudyMateError(f"{file_name} uses XML entities, which are not read. Moodle's own exports have none.")
     if quiz.tag != "quiz":
-        raise StudyMateError(f"{path} is XML, but not Moodle XML, which is all inside <quiz>")
+        raise StudyMateError(f"{file_name} is XML, but not Moodle XML, which is all inside <quiz>")
     return quiz
 
 

@@ -6,9 +6,9 @@ from itertools import islice
 from string import ascii_lowercase
 
 from ..courses.validation import TOLERANCE
+from ..files.tables import Table
 from ..languages.language import known_codes, texts
 from ..maths.text import comparable
-from ..tables import Table
 from ._numbers import is_number
 from ._questions import (
     FULL_CREDIT,

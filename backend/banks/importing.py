@@ -1,17 +1,16 @@
 """A question bank as a course, with an account of everything that did not come across."""
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
-from pathlib import Path
 
 from ..courses.course import Course, Problem
 from ..courses.validation import LANGUAGE_CODE
 from ..courses.writing import fits_in_a_file
 from ..errors import StudyMateError
-from ._formats import Format, open_bank
+from ..files.reading import FileOrPath, load_file
+from ._formats import MAX_BANK_BYTES, Format, open_bank
 from ._markup import as_plain
 from ._problems import as_problem
 from ._questions import MOST_QUESTIONS, CannotCarry, Origin, Question, Unusable
@@ -55,12 +54,12 @@ class ImportedBank:
 
 
 def read_bank(
-    path: str | os.PathLike[str], *, course_id: str | None = None, title: str | None = None, language: str = "en"
+    source: FileOrPath, *, course_id: str | None = None, title: str | None = None, language: str = "en"
 ) -> ImportedBank:
     """Read GIFT, Moodle XML or a spreadsheet. Nothing is written, and no database or model is needed.
 
     Args:
-        path: The bank. Its content says which format it is in.
+        source: The bank. Its content says which format it is in.
         course_id: By default, it is made from the file's name.
         title: By default, the file's name.
         language: The course's. Keys are written and checked by its conventions.
@@ -69,13 +68,13 @@ def read_bank(
         StudyMateError: If the file cannot be read, is in another format or is past a limit. A fault in one question
             raises nothing: that question is left out.
     """
-    bank = Path(path)
     if not LANGUAGE_CODE.fullmatch(language):
         raise StudyMateError("language must be a code such as en, es or pt-BR")
+    bank = load_file(source, MAX_BANK_BYTES)
     opened = open_bank(bank)
     problems: list[tuple[Origin, Problem]] = []
     left_out, changed = [], []
-    for entry in _within_limits(opened.entries, bank):
+    for entry in _within_limits(opened.entries, bank.name):
         if isinstance(entry, Unusable):
             left_out.append(_remark(entry, entry.why))
             continue
@@ -92,7 +91,7 @@ def read_bank(
         course_id = course_id or course_id_for(bank.stem)
         course = Course(course_id, title, topics=as_topics(problems, title), language=language)
         if not fits_in_a_file(course.to_dict()):
-            raise StudyMateError(f"{bank} makes a course that is larger than a course file may be. Split it.")
+            raise StudyMateError(f"{bank.name} makes a course that is larger than a course file may be. Split it.")
     warnings = opened.warnings + _warnings([problem for _, problem in problems])
     return ImportedBank(
         format=opened.format, course=course, left_out=tuple(left_out), changed=tuple(changed), warnings=warnings
@@ -108,7 +107,7 @@ def template() -> bytes:
     return files(__package__).joinpath("template.csv").read_bytes()
 
 
-def _within_limits(entries: Iterable[Question | Unusable], path: Path) -> list[Question | Unusable]:
+def _within_limits(entries: Iterable[Question | Unusable], file_name: str) -> list[Question | Unusable]:
     """All are counted before any is converted, which is the slow part."""
     counted, answers = [], 0
     for entry in entries:
@@ -116,9 +115,9 @@ def _within_limits(entries: Iterable[Question | Unusable], path: Path) -> list[Q
         if isinstance(entry, Question):
             answers += len(entry.answers)
         if len(counted) > MOST_QUESTIONS:
-            raise StudyMateError(f"{path} has more than the limit of {MOST_QUESTIONS:,} questions. Split it.")
+            raise StudyMateError(f"{file_name} has more than the limit of {MOST_QUESTIONS:,} questions. Split it.")
         if answers > MOST_ANSWERS_IN_ALL:
-            raise StudyMateError(f"{path} has more than the limit of {MOST_ANSWERS_IN_ALL:,} answers. Split it.")
+            raise StudyMateError(f"{file_name} has more than the limit of {MOST_ANSWERS_IN_ALL:,} answers. Split it.")
     return counted
 
 

@@ -54,7 +54,7 @@ def template(
 ) -> None:
     """Write a spreadsheet of example questions, to fill in and import."""
     from ..banks import importing
-    from ..output import write_file
+    from ..files.writing import write_file
 
     if out is None:
         sys.stdout.write(importing.template().decode())

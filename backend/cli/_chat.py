@@ -15,7 +15,7 @@ from ..learning.policy import ADVANCE_AT
 from ..maths.text import readable
 from ..storage.learner_record import Enrolment, LearnerRecord
 from ._options import store, wait_for
-from ._output import ACTION_STYLES, console, figure, say, table, text
+from ._output import ACTION_STYLES, console, explained, figure, say, table, text
 
 _BAR_CELLS = 12
 _HOW_TO = 'Type an answer, "hint", "skip", "topics", /progress or /quit.'
@@ -70,7 +70,7 @@ class Chat:
             except StudyMateError as error:
                 if not sys.stdin.isatty():
                     raise
-                say(str(error), style="red")
+                say(explained(error), style="red")
                 continue
             self.show(turn)
         if not self._as_json:

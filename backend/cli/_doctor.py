@@ -21,6 +21,7 @@ from ..storage.catalogue import default_course
 from ..storage.encryption import key_ids, store_key
 from ..storage.learner_record import Enrolment, LearnerRecord
 from ._options import store, wait_for
+from ._output import explained
 
 _EXTRAS = {
     "mcp": "mcp",
@@ -69,8 +70,8 @@ def examine() -> list[Finding]:
             if result := check():
                 findings.append(Finding(name, True, *result))
         except StudyMateError as error:
-            if all(finding.found != str(error) for finding in findings):
-                findings.append(Finding(name, False, str(error)))
+            if all(finding.found != explained(error) for finding in findings):
+                findings.append(Finding(name, False, explained(error)))
     return findings
 
 

@@ -95,7 +95,7 @@ def evaluate(
     from ..analytics.evaluation import EARLIER_PREDICTIONS, Evaluation
     from ..analytics.log_file import ReadOptions, read_log
     from ..analytics.preview import preview
-    from ..output import write_file
+    from ..files.writing import write_file
 
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise StudyMateError("--plot must end in .png, .svg or .pdf")

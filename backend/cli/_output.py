@@ -7,13 +7,27 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from ..errors import StudyMateError
+from ..errors import Remedy, StudyMateError, in_words
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
 
 ACTION_STYLES = {"ADVANCE": "bold blue", "REINFORCE": "bold cyan", "SIMPLIFY": "bold yellow"}
+_ADVICE = {
+    Remedy.OVERWRITE: "Name another file, or pass --overwrite.",
+    Remedy.NAME_COURSE_FILE: "Name its file, or the id of one that is saved or has answers.",
+    Remedy.SAVE_COURSE: "Save it with `studymate course save FILE`, or pass its file.",
+    Remedy.LIST_ANSWERS: "`studymate why` lists their numbers.",
+    Remedy.LIST_MISCONCEPTIONS: "`studymate why` lists them.",
+    Remedy.LIST_CONCERNS: "`studymate concerns` lists their ids.",
+    Remedy.SEE_TEMPLATE: "`studymate course template` writes an example.",
+    Remedy.GIVE_TOPIC: "Name its topic with --topic, or pass a course that holds its questions.",
+    Remedy.GIVE_PASS_MARK: "Pass one such as --pass-mark 0.6.",
+    Remedy.GIVE_ZONE: "Name it with --zone, such as America/Chicago or +05:30.",
+    Remedy.GIVE_DATE_ORDER: "Pass --date-order dmy or mdy.",
+    Remedy.WAIT_LONGER: "Or allow longer with --wait.",
+}
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -67,8 +81,13 @@ def print_json(result: object) -> None:
     print(json.dumps(result, default=plain, indent=2))
 
 
+def explained(error: StudyMateError) -> str:
+    return in_words(error, _ADVICE)
+
+
 def fail(error: StudyMateError, *, as_json: bool) -> NoReturn:
+    message = explained(error)
     if as_json:
-        print_json({"error": {"code": error.code, "message": str(error), "details": error.details}})
-    console(errors=True).print(text("Error: ", "bold red") + text(error), soft_wrap=True)
+        print_json({"error": {"code": error.code, "message": message, "details": error.details}})
+    console(errors=True).print(text("Error: ", "bold red") + text(message), soft_wrap=True)
     sys.exit(1)

@@ -37,10 +37,12 @@ def roster(
 ) -> None:
     """Set who is in a class, which is made if it is new."""
     from .. import reports
+    from ..files.reading import InputFile
     from ..languages.english import plural
     from ..reports.roster_file import MAX_ROSTER_BYTES, read_roster
 
-    learners = read_roster(sys.stdin.buffer.read(MAX_ROSTER_BYTES + 1), "The pasted list") if file == "-" else file
+    source = InputFile("The pasted list", sys.stdin.buffer.read(MAX_ROSTER_BYTES + 1)) if file == "-" else file
+    learners = read_roster(source)
     change = wait_for(
         reports.set_roster(class_name, learners, replace=not add, apply=not dry_run, course=course, store=store())
     )

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 from ..errors import StudyMateError
-from ..files import MIB, open_text
+from ..files.reading import MIB, FileOrPath, load_text, name_of
 from ..maths.text import comparable
 from ._latex import with_backslashes_restored
 from ._tree import Malformed, Node, from_python, parse
@@ -27,12 +26,8 @@ _NOTHING = ("", "null", "~")
 _FLAGS = {"": False, "false": False, "no": False, "true": True, "yes": True}
 
 
-def read_course(path: Path) -> Course:
-    return parse_course(read_text(path), str(path))
-
-
-def read_text(path: Path) -> str:
-    return open_text(path, MAX_COURSE_BYTES).read()
+def read_course(source: FileOrPath) -> Course:
+    return parse_course(load_text(source, MAX_COURSE_BYTES), name_of(source))
 
 
 def is_json(file_name: str) -> bool:

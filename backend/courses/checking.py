@@ -1,15 +1,14 @@
 """Reading a course file for its author, who is also told what it may have lost."""
 
-from pathlib import Path
-
-from ._course_file import is_json, parse_course, read_text
+from ..files.reading import FileOrPath, load_text, name_of
+from ._course_file import MAX_COURSE_BYTES, is_json, parse_course
 from .course import Course
 from .traps import Trap, find_traps
 
 
-def check_file(path: Path) -> tuple[Course, list[Trap]]:
+def check_file(source: FileOrPath) -> tuple[Course, list[Trap]]:
     """Raises `StudyMateError`, as `Course.load` does."""
-    return check_text(read_text(path), str(path))
+    return check_text(load_text(source, MAX_COURSE_BYTES), name_of(source))
 
 
 def check_text(text: str, file_name: str) -> tuple[Course, list[Trap]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from ..output import write_file
+from ..files.writing import write_file
 from ._course_file import MAX_COURSE_BYTES, is_json
 from .course import Course, Problem, Topic
 from .mastery import Mastery

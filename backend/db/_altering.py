@@ -10,7 +10,7 @@ import psycopg
 from psycopg.errors import DeadlockDetected, LockNotAvailable
 
 from ..config import Settings
-from ..errors import StudyMateError
+from ..errors import Remedy, StudyMateError
 from .urls import cannot_connect, connection_string
 
 T = TypeVar("T")
@@ -89,8 +89,9 @@ def patiently(connection: Connection, work: Callable[[], T], tables: list[str], 
         if time.monotonic() + pause > deadline:
             raise StudyMateError(
                 f"The tables were in use for all of {wait:g} s, and nothing was changed (process ids: {holders}). "
-                "Look those up in pg_stat_activity and let them finish, or allow longer with --wait.",
+                "Look those up in pg_stat_activity and let them finish.",
                 "DATABASE_ERROR",
+                remedy=Remedy.WAIT_LONGER,
             )
         progress(f"The tables are in use (process ids: {holders}). Trying again.")
         time.sleep(pause)

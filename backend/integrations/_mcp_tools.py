@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 from ..agents.tool_selector import atool_selector
 from ..agents.tutor import TopicProgress, Turn
 from ..courses.uncharted import AnyCourse
-from ..errors import StudyMateError
+from ..errors import StudyMateError, in_words
 from ..kinds import ConcernKind
 from ..learning.lesson import Lesson
 from ..service.caller import Caller, unauthorized
@@ -83,7 +83,7 @@ def add_tools(server: MCPServer, courses: Sequence[AnyCourse], user: str | None,
                 teaching=Teaching(caller, store, courses),
             )
         except StudyMateError as error:
-            raise ToolError(str(error)) from None
+            raise ToolError(in_words(error, advice={})) from None
 
     _add_conversation_tools(server, serve)
     _add_memory_tools(server, serve)

@@ -11,11 +11,11 @@ from ..checks import MAX_METADATA_BYTES, check_session_id, invalid
 from ..db.connect import configured_target, shared_store
 from ..db.store import Store
 from ..errors import StudyMateError
-from ..output import exact_iso
 from ..service.caller import Caller
 from ..service.conversations import Conversations
 from ..storage.conversations import ConversationRow
 from ..storage.messages import MessageRow
+from ..times import exact_iso
 
 __all__ = ["ContextService"]
 

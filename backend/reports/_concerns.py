@@ -7,10 +7,10 @@ from uuid import UUID
 from ..checks import check_id, check_text, invalid
 from ..db.connect import StoreLike, as_store
 from ..db.store import arun
-from ..errors import StudyMateError
-from ..output import iso
+from ..errors import Remedy, StudyMateError
 from ..storage.catalogue import CourseLike, resolve_course
 from ..storage.concerns import Concern, open_concerns, resolve
+from ..times import iso
 
 
 async def concerns(*, course: CourseLike = None, store: StoreLike = None) -> list[dict[str, Any]]:
@@ -50,7 +50,7 @@ async def resolve_concern(id: str, *, by: str, why: str, store: StoreLike = None
     by, why = check_id(by, "by"), check_text(why, "why").strip()
     if not why:
         raise invalid("why", "is required")
-    unknown = StudyMateError("There is no such concern. `studymate concerns` lists their ids.", "NOT_FOUND")
+    unknown = StudyMateError("There is no such concern.", "NOT_FOUND", remedy=Remedy.LIST_CONCERNS)
     try:
         concern_id = str(UUID(str(id)))
     except ValueError:

@@ -10,8 +10,8 @@ from typing import Any
 from ..checks import check_id, invalid
 from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
-from ..files import MIB, open_text
-from ..output import write_file
+from ..files.reading import MIB, load_text
+from ..files.writing import write_file
 from ..storage.personal_data import erase_rows, export_tables, prune_messages, restore_tables
 from ..storage.rosters import without_places_held
 from .near_matches import near_matches
@@ -90,7 +90,7 @@ async def import_learner(source: str | os.PathLike[str] | dict[str, Any], *, sto
 
 def _read(path: Path) -> object:
     try:
-        return json.load(open_text(path, _MAX_EXPORT_BYTES))
+        return json.loads(load_text(path, _MAX_EXPORT_BYTES))
     except (ValueError, RecursionError):
         raise StudyMateError(f"{path} is not valid JSON") from None
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from ..checks import check_count, check_flag, check_id, check_text, invalid
 from ..courses.course import Course
 from ..db.connect import StoreLike, as_store
-from ..errors import StudyMateError
+from ..errors import Remedy, StudyMateError
 from ..learning.misconceptions import same_misconception
 from ..learning.state import MarkKind
 from ..storage.catalogue import CourseLike, resolve_course
@@ -94,7 +94,7 @@ async def _topic_of(record: LearnerRecord, number: int) -> str:
     for answer in (await record.stored_events()).answers:
         if answer.number == number:
             return answer.topic
-    raise StudyMateError(f"There is no answer {number}. `studymate why` lists their numbers.", "NOT_FOUND")
+    raise StudyMateError(f"There is no answer {number}.", "NOT_FOUND", remedy=Remedy.LIST_ANSWERS)
 
 
 def _known_topic(record: LearnerRecord, name: str | None) -> str:
@@ -110,6 +110,6 @@ async def _open_wording(record: LearnerRecord, topic_id: str, given: str) -> str
     matching = [given] if given in held else [wording for wording in held if same_misconception(given, wording)]
     if len(matching) != 1:
         raise StudyMateError(
-            "That names no one open misconception of this topic. `studymate why` lists them.", "NOT_FOUND"
+            "That names no one open misconception of this topic.", "NOT_FOUND", remedy=Remedy.LIST_MISCONCEPTIONS
         )
     return matching[0]

@@ -8,8 +8,8 @@ from typing import Any
 
 from ..checks import invalid
 from ..db.connect import StoreLike, as_store
+from ..files.writing import spreadsheet_rows, write_file
 from ..learning.policy import ADVANCE_AT, SIMPLIFY_BELOW
-from ..output import spreadsheet_rows, write_file
 from ..storage.catalogue import CourseLike, resolve_course
 from ..storage.rosters import load_members
 from ._pupil import Pupil

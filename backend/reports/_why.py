@@ -12,9 +12,9 @@ from ..learning.learner import rebuild
 from ..learning.policy import decide, explain, status, understanding, what_would_change
 from ..learning.state import Answer, Mark, TopicState
 from ..marking.as_asked import AsAsked
-from ..output import iso
 from ..storage.catalogue import CourseLike, resolve_course
 from ..storage.events import Events, load_events
+from ..times import iso
 
 _MOST_CHARS_QUOTED = 500
 

@@ -10,8 +10,8 @@ from ..learning.misconceptions import merged, was_pruned
 from ..learning.policy import status, understanding
 from ..learning.state import Answer
 from ..marking.checking import chosen_text
-from ..output import iso
 from ..storage.predictors import load_predictor
+from ..times import iso
 from ._concerns import as_listed
 from ._pupil import Pupil, load_pupils, topics_shown
 from ._questions import question_table

@@ -5,20 +5,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from ..checks import check_flag, check_id, check_text, invalid
 from ..db.connect import StoreLike, as_store
 from ..db.store import Store
 from ..errors import StudyMateError
-from ..files import read_bytes
+from ..files.tables import as_seen
 from ..storage.catalogue import CourseLike, resolve_course, resolve_without_store
 from ..storage.events import answer_counts
 from ..storage.rosters import Member, delete_class, load_members, set_members
 from ..storage.teachers import posts_in, set_teaching
-from ..tables import as_seen
 from .group import natural, no_such_class
-from .roster_file import MAX_NAME_CHARS, MAX_ROSTER_BYTES, MOST_LEARNERS, Names, as_tokens_spell_it, read_roster
+from .roster_file import MAX_NAME_CHARS, MOST_LEARNERS, Names, as_tokens_spell_it, read_roster
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,7 +181,7 @@ async def _require_class(store: Store, course_id: str, class_name: str) -> None:
 
 def _checked_names(learners: object) -> Names:
     if isinstance(learners, str | os.PathLike):
-        return read_roster(read_bytes(Path(learners), MAX_ROSTER_BYTES), os.fspath(learners))
+        return read_roster(learners)
     if not isinstance(learners, Mapping):
         raise invalid("learners", f"must be a dict of names by id, or a file, not {type(learners).__name__}")
     if len(learners) > MOST_LEARNERS:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ..files.writing import spreadsheet_rows
 from ..learning.policy import status, understanding
 from ..learning.state import Status, TopicState
-from ..output import spreadsheet_rows
 from ._pupil import Pupil, load_pupils, topics_shown
 from .group import Group, Person
 

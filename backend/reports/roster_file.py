@@ -5,13 +5,12 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from pathlib import Path
 from typing import TypeAlias
 
 from ..checks import MAX_ID_CHARS, storable
 from ..errors import StudyMateError
-from ..files import MIB, ZIP_MARK, as_text
-from ..tables import Table, as_seen, tables_in
+from ..files.reading import MIB, ZIP_MARK, FileOrPath, InputFile, load_file
+from ..files.tables import Table, as_seen, read_tables
 
 MAX_ROSTER_BYTES = 2 * MIB
 MOST_LEARNERS = 5000
@@ -38,23 +37,21 @@ _STARTS_WITH_ID = re.compile(r"\s*[^\s,;:]+ *([,;\t\r\n]|$)")
 _SCIENTIFIC = re.compile(r"\d[.,]\d+E\+\d+")
 
 
-def read_roster(data: bytes, source: str) -> Names:
-    """Read CSV, TSV or XLSX with a header; or lines of an id, then a name. `source` names it in errors.
+def read_roster(source: FileOrPath) -> Names:
+    """Read CSV, TSV or XLSX with a header; or lines of an id, then a name.
 
     Raises:
         StudyMateError: If it lists nobody, is past a limit, or has a line that cannot be used.
     """
-    if len(data) > MAX_ROSTER_BYTES:
-        raise StudyMateError(f"{source} is larger than the limit of {MAX_ROSTER_BYTES // MIB} MiB")
-    path = Path(source)
-    if table := _roster_table(data, path):
+    file = load_file(source, MAX_ROSTER_BYTES)
+    if table := _roster_table(file):
         names = _gathered(_in_table(table))
-    elif data.startswith(ZIP_MARK):
-        raise _no_ids(source)
+    elif file.content.startswith(ZIP_MARK):
+        raise _no_ids(file.name)
     else:
-        names = _gathered(_in_lines(as_text(data, path).read(), source))
+        names = _gathered(_in_lines(file.open_text().read(), file.name))
     if not names:
-        raise StudyMateError(f"{source} lists no learners. Give one on each line: an id, a comma, and their name.")
+        raise StudyMateError(f"{file.name} lists no learners. Give one on each line: an id, a comma, and their name.")
     return names
 
 
@@ -62,25 +59,25 @@ def as_tokens_spell_it(user_id: str) -> str:
     return user_id.lower() if _CAPITAL_UUID.fullmatch(user_id) else user_id
 
 
-def _no_ids(source: object) -> StudyMateError:
-    return StudyMateError(f"{source} has no column of ids. Head one column 'id', and another 'name'.")
+def _no_ids(file_name: str) -> StudyMateError:
+    return StudyMateError(f"{file_name} has no column of ids. Head one column 'id', and another 'name'.")
 
 
 def _plain(header: str) -> str:
     return "".join(filter(str.isalpha, header.casefold()))
 
 
-def _roster_table(data: bytes, path: Path) -> Table | None:
+def _roster_table(file: InputFile) -> Table | None:
     """A header of both ids and names is looked for first, since a title or a learner may have one such word."""
-    if not data.strip():
+    if not file.content.strip():
         return None
-    if tables := tables_in(data, path, _heads_ids_and_names):
+    if tables := read_tables(file, _heads_ids_and_names):
         return _only_one(tables)
-    tables = tables_in(data, path, _may_be_header)
+    tables = read_tables(file, _may_be_header)
     if not tables:
         return None
-    if not data.startswith(ZIP_MARK):
-        _require_nobody_above(tables[0], as_text(data, path))
+    if not file.content.startswith(ZIP_MARK):
+        _require_nobody_above(tables[0], file.open_text())
     return _only_one(tables)
 
 
@@ -89,7 +86,8 @@ def _only_one(tables: list[Table]) -> Table:
     if len(filled) > 1:
         sheets = ", ".join(repr(table.sheet) for table in filled)
         raise StudyMateError(
-            f"{filled[0].path} lists learners on several sheets: {sheets}. Save this class's sheet alone, or paste it."
+            f"{filled[0].file_name} lists learners on several sheets: {sheets}. "
+            "Save this class's sheet alone, or paste it."
         )
     return filled[0]
 
@@ -126,7 +124,7 @@ def _column(table: Table, headers: Iterable[str], *, taken: int | None = None) -
 def _in_table(table: Table) -> Iterator[_Entry]:
     ids = _column(table, _ID_HEADERS)
     if ids is None:
-        raise _no_ids(table.path)
+        raise _no_ids(table.file_name)
     name_columns = [_column(table, _FIRST_NAME_HEADERS), _column(table, _LAST_NAME_HEADERS)]
     whole_name = _column(table, _NAME_HEADERS, taken=ids)
     has_both_parts = None not in name_columns

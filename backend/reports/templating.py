@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..languages.english import plural
 from ..maths.text import readable
-from ..output import iso
+from ..times import iso
 
 REPORT_TEMPLATES = Path(__file__).parent / "templates"
 

@@ -17,12 +17,12 @@ from ..courses.editing import with_topics
 from ..courses.uncharted import AnyCourse
 from ..db.store import Store
 from ..errors import StudyMateError
+from ..files.reading import InputFile
 from ..storage.rosters import load_members
 from ..storage.saved_courses import look_up, save_edition
 from ..storage.teachers import posts_in, set_teaching
 from .caller import Caller, unauthorized
 from .remit import Remit, may_add_courses, posts_of
-from .uploaded import UploadedFile, in_teachers_words, on_disk
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,17 +57,16 @@ class Uploads:
     def __init__(self, caller: Caller, store: Store, courses: Sequence[AnyCourse]) -> None:
         self._caller, self._store, self._courses = caller, store, courses
 
-    async def course(self, file: UploadedFile, confirm_version: int | None = None) -> CourseUpload:
+    async def course(self, file: InputFile, confirm_version: int | None = None) -> CourseUpload:
         """A course file. The id in it says whether it is a new course, or a new version of one."""
         await self.require_author()
-        with on_disk(file) as path:
-            course, traps = await asyncio.to_thread(check_file, path)
+        course, traps = await asyncio.to_thread(check_file, file)
         warnings = [f"Line {trap.line} ({trap.part}): {trap.warning}" for trap in traps]
         return await self._save(course, warnings, confirm_version)
 
     async def bank(
         self,
-        file: UploadedFile,
+        file: InputFile,
         *,
         course_id: str | None = None,
         title: str | None = None,
@@ -84,8 +83,7 @@ class Uploads:
             language = remit.course.language
         name = check_id(title or file.stem, "title").strip()
         new_id = course_id or course_id_for(name)
-        with on_disk(file) as path:
-            bank = await asyncio.to_thread(read_bank, path, course_id=new_id, title=name, language=language)
+        bank = await asyncio.to_thread(read_bank, file, course_id=new_id, title=name, language=language)
         if bank.course is None:
             reasons = "".join(f" Line {each.line}: {each.why}" for each in bank.left_out[:3])
             raise StudyMateError(f"No question of {file.name} could be used.{reasons}")
@@ -96,12 +94,11 @@ class Uploads:
         return replace(await self._save(course, list(bank.warnings), confirm_version), bank=bank)
 
     async def results(
-        self, course_id: str, file: UploadedFile, options: ReadOptions | None = None, *, apply: bool = False
+        self, course_id: str, file: InputFile, options: ReadOptions | None = None, *, apply: bool = False
     ) -> ResultsUpload:
         """Answers that are there already are not stored again."""
         remit = await Remit.of(self._caller, self._store, self._courses, course_id)
-        with on_disk(file) as path:
-            plan = await plan_import(path, remit.course, self._store, options)
+        plan = await plan_import(file, remit.course, self._store, options)
         members = await load_members(self._store, remit.course.id)
         if remit.class_names is not None:
             for row in plan.log.rows:
@@ -111,7 +108,7 @@ class Uploads:
                     )
         learners = {row.learner for row in plan.log.rows}
         return ResultsUpload(
-            preview=replace(plan.preview, warnings=list(map(in_teachers_words, plan.preview.warnings))),
+            preview=plan.preview,
             unlisted=sorted(learners - members.keys()) if members else [],
             imported=await import_answers(plan, self._store) if apply else None,
         )

@@ -9,8 +9,8 @@ from ..config import Settings
 from ..courses.course import Course
 from ..courses.uncharted import NO_COURSE, AnyCourse, SavedId, UnchartedCourse
 from ..db.store import Call, Store, arun
-from ..errors import StudyMateError
-from ..files import revision
+from ..errors import Remedy, StudyMateError
+from ..files.reading import revision
 from .saved_courses import Listing, load_edition, look_up, outline_of
 
 CourseLike: TypeAlias = AnyCourse | str | os.PathLike[str] | None
@@ -63,17 +63,15 @@ def listed_course(named: UnchartedCourse, listing: Listing, *, may_be_new: bool 
         raise _not_saved(named)
     if not listing.has_learners and not may_be_new:
         raise StudyMateError(
-            f"{named.id!r} is neither a course file nor the id of a course, saved or with answers, that you may see",
+            f"{named.id!r} is not the id of a course that you may see.",
             "NOT_FOUND",
+            remedy=Remedy.NAME_COURSE_FILE,
         )
     return listing.uncharted
 
 
 def _not_saved(course: UnchartedCourse) -> StudyMateError:
-    return StudyMateError(
-        f"There is no saved course {course.id!r}. Save it with `studymate course save FILE`, or pass its file.",
-        "NOT_FOUND",
-    )
+    return StudyMateError(f"There is no saved course {course.id!r}.", "NOT_FOUND", remedy=Remedy.SAVE_COURSE)
 
 
 def resolve_without_store(course: CourseLike) -> AnyCourse:
@@ -104,7 +102,7 @@ def given_courses(names: list[str] | None) -> list[Course | SavedId]:
         return [default] if default else []
     courses = [_file_or_saved_id(name) for name in names]
     if len({course.id for course in courses}) < len(courses):
-        raise invalid("--course", "names two courses with the same id")
+        raise invalid("course", "names two courses with the same id")
     return courses
 
 

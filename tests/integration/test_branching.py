@@ -311,7 +311,7 @@ async def test_an_answer_dated_ahead_moves_no_other_topics_times(postgres_store,
 async def test_bad_arguments_are_named(postgres_store, course):
     with refused("NOT_FOUND", "no topic 'algebra'"):
         await decide_next_lesson("ana", "algebra", course=course, store=postgres_store)
-    with refused("NOT_FOUND", "neither a course file"):
+    with refused("NOT_FOUND", "not the id of a course"):
         await decide_next_lesson("ana", "algebra", course="smus", store=postgres_store)
     with refused(match="correct"):
         await record_answer("ana", "t", "q", "false", store=postgres_store)

@@ -22,7 +22,7 @@ async def test_a_bare_course_id_and_a_topics_title_reach_the_same_record(store, 
 
 
 async def test_a_mistyped_course_id_or_file_is_named(store):
-    with refused("NOT_FOUND", "'maths/yeer-5' is neither a course file nor the id"):
+    with refused("NOT_FOUND", "'maths/yeer-5' is not the id of a course"):
         await report(course="maths/yeer-5", store=store)
     with pytest.raises(Exception, match=r"maths/missing\.yaml"):
         await report(course="maths/missing.yaml", store=store)

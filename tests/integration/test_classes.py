@@ -86,7 +86,7 @@ async def test_mistakes_are_named(school):
         await set_teacher("una", class_name="7C", **where(school))
     with refused("NOT_FOUND", "no class '7C'"):
         await remove_class("7C", **where(school))
-    with refused("NOT_FOUND", "neither a course file nor"):
+    with refused("NOT_FOUND", "not the id of a course"):
         await set_roster("7A", {"di": None}, course=unique("typo"), store=school.store)
     with refused(match="learners must be a dict"):
         await set_roster("7A", ["di"], **where(school))

@@ -276,7 +276,7 @@ async def test_errors_give_no_advice_that_needs_a_terminal(web, school, base):
     ]
     assert [reply.json()["error"]["message"] for reply in replies] == [
         "There is no saved course 'lost'.",
-        "'lost' is not the id of a course that you may see",
+        "'lost' is not the id of a course that you may see.",
         "There is no answer 9.",
     ]
 

@@ -151,10 +151,17 @@ def test_a_large_body_is_refused_with_the_limit(web, learner, path, size, limit)
         assert limit in reply.text
 
 
-def test_courses_files_and_forms_have_limits_of_their_own(web, learner):
+@pytest.mark.parametrize("size", [10 * MIB + 1, 20 * MIB])
+async def test_a_teacher_is_told_one_limit_on_files(web, postgres_store, course, size):
+    school = await open_school(postgres_store, course)
+    reply = web.client(school.head).post("/v1/uploads/course", files={"file": b" " * size})
+    assert error_of(reply) == (413, "TOO_LARGE")
+    assert "10 MiB" in reply.text
+
+
+def test_courses_and_forms_have_limits_of_their_own(web, learner):
     client = web.client(learner)
     assert "5 MiB" in client.put("/v1/courses/sums/content", json={"content": " " * 5 * MIB}).text
-    assert "20 MiB" in client.post("/v1/uploads/course", files={"file": b" " * 20 * MIB}).text
     assert "64 KiB" in client.post("/learn/sums", data={"text": "x" * MIB}).text
     assert "64 KiB" in web.client().post("/sign-in", data={"email": "x" * MIB}).text
 

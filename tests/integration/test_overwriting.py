@@ -58,6 +58,7 @@ def test_somebodys_file_is_replaced_only_when_asked(run, kind):
     status, said = run(kind)
     assert (status, out.read_bytes()) == (1, own_work)
     assert "exists already" in said
+    assert "pass --overwrite" in said
     assert run(kind, "--overwrite")[0] == 0
     assert out.read_bytes() != own_work
     assert run(kind)[0] == (1 if kind in MAY_BE_EDITED else 0)
@@ -73,7 +74,7 @@ def test_one_kind_does_not_replace_another(run, first, second):
 
 async def test_the_functions_ask_too(names, postgres_store, write):
     roster, course = write("7b.csv", "id,name"), write("course.json", '{"id": "studymate-learner"}')
-    with refused(match="7b.csv exists already"):
+    with refused(match="7b.csv exists already.*pass overwrite=True"):
         await report(course=names["course"], out=roster, store=postgres_store)
     with refused(match="course.json exists already"):
         await export_learner(names["learner"], out=course, store=postgres_store)

@@ -1,20 +1,22 @@
 """A teacher's uploads, through the service layer."""
 
 import json
+import re
 
 import pytest
 
 from backend import load_course
 from backend.analytics.log_file import ReadOptions
 from backend.banks.importing import template
+from backend.files.reading import InputFile
+from backend.integrations.http._errors import describe
 from backend.service.caller import Caller
 from backend.service.oversight import Oversight
-from backend.service.uploaded import UploadedFile
 from backend.service.uploads import Uploads
 from tests.support.helpers import refused, unique
 from tests.support.school import open_school
 
-BANK = UploadedFile("Space.csv", template())
+BANK = InputFile("Space.csv", template())
 
 
 @pytest.fixture
@@ -27,7 +29,7 @@ def uploads(school, teacher):
 
 
 def course_file(course, **changes):
-    return UploadedFile("course.json", json.dumps(course.to_dict() | changes).encode())
+    return InputFile("course.json", json.dumps(course.to_dict() | changes).encode())
 
 
 async def test_a_new_version_is_previewed_before_it_is_saved(school):
@@ -60,7 +62,7 @@ async def test_whoever_makes_a_course_teaches_it_and_nobody_takes_anothers(schoo
 
 
 async def test_a_bank_joins_a_course_once(school):
-    bank = UploadedFile(
+    bank = InputFile(
         "more.csv", b"topic,id,question,answer\ncounting,c9,After 9?,10\nx,add-2,3 + 5?,8\nMoney,m1,1p + 1p?,2"
     )
     head = uploads(school, school.head)
@@ -79,7 +81,7 @@ async def test_a_bank_joins_a_course_once(school):
 
 async def test_a_class_teacher_uploads_only_their_own_learners_results(school):
     def results(*learners):
-        return UploadedFile("quiz.csv", "\n".join(["learner,score", *(f"{each},4/5" for each in learners)]).encode())
+        return InputFile("quiz.csv", "\n".join(["learner,score", *(f"{each},4/5" for each in learners)]).encode())
 
     tess, course_id, options = uploads(school, school.tess), school.course.id, ReadOptions(topic="Shapes")
     with refused(match=f"quiz.csv, line 3: '{school.cy}' is not the id of a learner in your classes"):
@@ -101,7 +103,9 @@ async def test_a_class_teacher_uploads_only_their_own_learners_results(school):
     ],
 )
 async def test_errors_name_the_teachers_file_and_no_option_of_a_command(school, kind, content, cause):
-    head, file = uploads(school, school.head), UploadedFile("../mine.txt", content)
-    with refused(match=cause) as caught:
+    head, file = uploads(school, school.head), InputFile("../mine.txt", content)
+    with refused() as caught:
         await (head.results(school.course.id, file) if kind == "results" else getattr(head, kind)(file))
-    assert not any(leak in str(caught.value) for leak in ("--", "studymate ", "upload.txt"))
+    _, error = describe(caught.value)
+    assert re.search(cause, error.message)
+    assert not any(leak in error.message for leak in ("--", "studymate ", "Pass "))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend.files import MIB, open_text
+from backend.files.reading import MIB, InputFile, load_text
 from backend.reports.roster_file import read_roster
 from tests.support.helpers import refused
 from tests.support.workbooks import workbook
@@ -20,12 +20,12 @@ def log_of(cells):
 @pytest.mark.parametrize("text", ["\n", "OPENAI_MODEL=Niño", "OPENAI_MODEL=Niño\n", "id: Niño\r\n"])
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
 def test_short_texts(write, text, encoding):
-    assert open_text(write("file", text.encode(encoding)), MIB).read() == text
+    assert load_text(write("file", text.encode(encoding)), MIB) == text
 
 
 @given(st.lists(st.sampled_from(WESTERN), max_size=20).map(log_of))
 def test_windows_1252(write, text):
-    assert open_text(write("file", text.encode("cp1252")), MIB).read() == text
+    assert load_text(write("file", text.encode("cp1252")), MIB) == text
 
 
 @given(
@@ -33,17 +33,17 @@ def test_windows_1252(write, text):
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_unicode(write, text, encoding):
-    assert open_text(write("file", text.encode(encoding)), MIB).read() == text
+    assert load_text(write("file", text.encode(encoding)), MIB) == text
 
 
 @pytest.mark.parametrize("name", ["José", "Zoë", "Renée", "Niño", "Åsa", "Müller"])
 @pytest.mark.parametrize("line", ["s1,{}", "s1,{}\n", "s1,{}\r\n", "s12;{}\n"])
 def test_a_tiny_roster_in_windows_1252(line, name):
-    assert list(read_roster(line.format(name).encode("cp1252"), "roster").values()) == [name]
+    assert list(read_roster(InputFile("roster", line.format(name).encode("cp1252"))).values()) == [name]
 
 
 def test_an_empty_file_is_read_without_a_warning(write, caplog):
-    assert open_text(write("file", b""), MIB).read() == ""
+    assert load_text(write("file", b""), MIB) == ""
     assert not caplog.records
 
 
@@ -52,4 +52,4 @@ def test_an_empty_file_is_read_without_a_warning(write, caplog):
 )
 def test_what_is_not_text_is_refused(write, content):
     with refused(match="not plain text"):
-        open_text(write("file", content), MIB)
+        load_text(write("file", content), MIB)

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend import StudyMateError, tables
+from backend import StudyMateError
 from backend.analytics.log_file import ReadOptions, read_log
-from backend.tables import as_seen
+from backend.files.tables import MAX_FILE_BYTES, as_seen
 from tests.support.helpers import refused
 
 PLAIN = "learner,topic,correct,item\nZoë,sums,1,q1\nZoë,sums,0,\n"
@@ -146,7 +146,7 @@ def test_a_date_far_ahead_is_not_stored(write):
 
 def test_a_log_that_unpacks_past_the_limit_is_refused(write):
     with refused(match="200 MiB"):
-        read_log(write("log.gz", gzip.compress(b"0" * (1 << 20)) * (tables.MAX_FILE_BYTES // (1 << 20) + 1)))
+        read_log(write("log.gz", gzip.compress(b"0" * (1 << 20)) * (MAX_FILE_BYTES // (1 << 20) + 1)))
 
 
 names = st.text(st.characters(exclude_categories=["C"], include_characters="\t\n\r"), min_size=1, max_size=12).filter(

@@ -4,6 +4,7 @@ import csv
 import io
 import random
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -15,7 +16,7 @@ from backend.analytics.log_file import ReadOptions, read_log
 from backend.analytics.preview import preview
 from backend.courses.course import Course, Problem, Topic
 from backend.learning.replay import score
-from backend.output import iso
+from backend.times import iso
 from tests.support.helpers import DATA, real_data, refused
 from tests.support.workbooks import workbook, zipped
 
@@ -81,15 +82,16 @@ def test_the_files_own_zone_comes_before_the_option(name, zone, first):
 
 def test_a_zone_with_several_meanings_is_asked_about(write):
     file = write("log", "learner,topic,correct,time\na,t,1,2026-07-01 9:00 IST")
-    with refused(match="line 2.*'IST'.*--zone"):
+    with refused(match="line 2.*'IST'.*Pass a zone"):
         read(file)
     assert iso(read(file, zone="Europe/Dublin").rows[0].at) == "2026-07-01T08:00:00Z"
 
 
 @pytest.mark.parametrize("option", [{"zone": "../Mars"}, {"pass_mark": 50}, {"pass_mark": 0}, {"topic": " "}])
 def test_bad_options_are_refused(option):
-    with refused(match="^--"):
+    with refused() as caught:
         ReadOptions(**option)
+    assert caught.value.details["field"] in option
 
 
 @pytest.mark.parametrize(
@@ -134,7 +136,7 @@ def test_the_course_gives_topics_by_prompt_or_id_and_the_option_gives_the_rest()
     assert places("export_moodle.csv") == [("doubles", "q2")]
     assert "'Q1'" in read(FILES / "export_moodle.csv", COURSE).warnings[0]
     assert places("export_moodle.csv", topic="H") == [("halves", "Q1"), ("halves", "Q2")]
-    with refused(match="--topic"):
+    with refused(match="Pass a topic"):
         read(FILES / "export_canvas.csv")
 
 
@@ -244,7 +246,7 @@ def test_an_answer_under_two_skills_does_not_foretell_itself(write, columns, by_
     log = read(write("log", f"skill,user_id,correct,{columns}\n" + "\n".join(rows)))
     for evaluation in (
         Evaluation(log),
-        Evaluation(log, read(write("other", log.path.read_text()[:9000].rpartition("\n")[0]))),
+        Evaluation(log, read(write("other", Path(log.file_name).read_text()[:9000].rpartition("\n")[0]))),
     ):
         for chances in evaluation.chances.values():
             assert score(chances[1000:], evaluation.outcomes[1000:]).auc == pytest.approx(0.5, abs=0.04)

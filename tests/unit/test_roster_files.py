@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backend import StudyMateError
+from backend.files.reading import InputFile
 from backend.reports.roster_file import read_roster
 from tests.support.helpers import refused
 from tests.support.workbooks import workbook
@@ -37,7 +38,7 @@ CLASS = {"s1": "Ana López", "s2": "Bo Li"}
     ids=range(15),
 )
 def test_every_way_of_saving_it_gives_the_same_class(data):
-    assert read_roster(data, "roster") == CLASS
+    assert read_roster(InputFile("roster", data)) == CLASS
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_every_way_of_saving_it_gives_the_same_class(data):
     ids=range(8),
 )
 def test_ids_and_names_as_they_are_meant(data, names):
-    assert read_roster(data, "roster") == names
+    assert read_roster(InputFile("roster", data)) == names
 
 
 @pytest.mark.parametrize(
@@ -83,7 +84,7 @@ def test_ids_and_names_as_they_are_meant(data, names):
 )
 def test_what_cannot_be_used_is_refused_with_its_cause(data, cause):
     with refused(match=cause):
-        read_roster(data, "roster")
+        read_roster(InputFile("roster", data))
 
 
 _names = st.text("abé漢,;\"' .-", min_size=1, max_size=12).map(lambda name: " ".join(name.split())).filter(bool)
@@ -95,13 +96,13 @@ _names = st.text("abé漢,;\"' .-", min_size=1, max_size=12).map(lambda name: " 
 def test_what_a_spreadsheet_writes_is_read_back(names, delimiter):
     file = io.StringIO()
     csv.writer(file, delimiter=delimiter).writerows([("id", "name"), *names.items()])
-    assert read_roster(file.getvalue().encode(), "roster") == names
+    assert read_roster(InputFile("roster", file.getvalue().encode())) == names
 
 
 @given(st.binary(max_size=60) | st.text('id,name;\t"\n\r\x00 1', max_size=40).map(str.encode))
 def test_anything_gives_learners_or_our_own_error(data):
     try:
-        names = read_roster(data, "roster")
+        names = read_roster(InputFile("roster", data))
     except StudyMateError as error:
         assert "roster" in str(error)
     else:

@@ -12,9 +12,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backend import StudyMateError, _workbooks
-from backend.files import MIB
-from backend.tables import read_tables
+from backend import StudyMateError
+from backend.files import _workbooks
+from backend.files.reading import MIB, load_file
+from backend.files.tables import read_tables
 from tests.support.helpers import python, refused
 from tests.support.workbooks import workbook, zipped
 
@@ -23,7 +24,7 @@ SMALL = workbook(Sheet=[["name"], ["Ana"]])
 
 
 def tables(path):
-    return read_tables(path, lambda cells: "name" in cells)
+    return read_tables(load_file(path, 200 * MIB), lambda cells: "name" in cells)
 
 
 def with_parts(parts):
@@ -88,9 +89,10 @@ def test_a_file_past_a_limit_or_damaged_is_refused(write, message):
 CALLER_WITH_NO_MAIN_GUARD = """
 import sys
 from pathlib import Path
-from backend.tables import read_tables
+from backend.files.tables import read_tables
 
-print(read_tables(Path(sys.argv[1]), any)[0].header)
+from backend.files.reading import load_file
+print(read_tables(load_file(sys.argv[1], 1 << 20), any)[0].header)
 """
 
 

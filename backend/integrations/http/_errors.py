@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from ...errors import StudyMateError, Unauthorized
+from ...errors import Remedy, StudyMateError, Unauthorized, in_words
 from ._rendering import add_safety_headers, is_api, render
 
 _STATUS_BY_CODE = {"VALIDATION_ERROR": 400, "NOT_FOUND": 404, "CONSTRAINT_VIOLATION": 409, "DATABASE_ERROR": 503}
@@ -20,11 +20,12 @@ _CODE_BY_STATUS = {
     429: "RATE_LIMITED",
     503: "UNAVAILABLE",
 }
-# The library's advice is for someone with a terminal and the course's file. Here a course is only an id.
-_WITHOUT_A_TERMINAL = {
-    " Save it with `studymate course save FILE`, or pass its file.": "",
-    "is neither a course file nor the id of a course, saved or with answers,": "is not the id of a course",
-    " `studymate why` lists their numbers.": "",
+# The other remedies need a terminal, so they are left unsaid.
+ADVICE = {
+    Remedy.SEE_TEMPLATE: "Download the example to see one.",
+    Remedy.GIVE_TOPIC: "Choose its topic, and try again.",
+    Remedy.GIVE_ZONE: "Give its time zone, such as America/Chicago or +05:30.",
+    Remedy.GIVE_DATE_ORDER: "Choose how its dates are written.",
 }
 
 
@@ -54,12 +55,11 @@ async def refusal(request: Request, cause: Exception) -> Response:
 def describe(cause: Exception) -> tuple[int, Error]:
     """The status, and what the caller is told."""
     if isinstance(cause, Unauthorized):
-        message = str(cause).replace("Unauthorized", "You do not have the right to do that.")
+        gives_no_reason = str(cause) == "Unauthorized"
+        message = "You do not have the right to do that." if gives_no_reason else str(cause)
         return 403, Error(code="FORBIDDEN", message=message, details={})
     if isinstance(cause, StudyMateError):
-        message = str(cause)
-        for advice, instead in _WITHOUT_A_TERMINAL.items():
-            message = message.replace(advice, instead)
+        message = in_words(cause, ADVICE)
         return _STATUS_BY_CODE[cause.code], Error(code=cause.code, message=message, details=cause.details)
     if isinstance(cause, RequestValidationError):
         return 400, _first_fault(cause)

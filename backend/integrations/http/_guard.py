@@ -12,10 +12,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ...files import MIB
 from ._errors import refusal
 from ._gate import bearer_token
-from ._limits import KIB
+from ._limits import too_large
 from ._rendering import add_safety_headers
 from ._site import site_of
 
@@ -71,10 +70,7 @@ class StateBodyLimit:
             nonlocal is_replaced
             if message.get("status") == 413:
                 is_replaced = True
-                limit = scope[MAX_BODY_SIZE_SCOPE_KEY]
-                size = f"{limit // MIB} MiB" if limit >= MIB else f"{limit // KIB} KiB"
-                too_large = HTTPException(413, f"That is larger than the limit of {size}.")
-                response = await refusal(Request(scope), too_large)
+                response = await refusal(Request(scope), too_large(scope[MAX_BODY_SIZE_SCOPE_KEY]))
                 await response(scope, receive, send)
             elif not is_replaced:
                 await send(message)

@@ -8,7 +8,7 @@ from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 from starlette.exceptions import HTTPException
 
-from ...files import MIB
+from ...files.reading import MIB, InputFile
 
 KIB = 1024
 
@@ -18,13 +18,27 @@ MAX_BODY_BYTES = 64 * KIB
 MAX_MESSAGES_BYTES = MIB
 # For a course as JSON, which may be as large as a course file.
 MAX_COURSE_BYTES = 5 * MIB
-MAX_UPLOAD_BYTES = 20 * MIB
+MAX_UPLOAD_BYTES = 10 * MIB
+# For a form that carries such a file. It leaves room for base64 and the other fields, and no user is told it.
+MAX_UPLOAD_BODY_BYTES = 2 * MAX_UPLOAD_BYTES
 # In the box on the learner's page.
 MAX_MESSAGE_CHARS = 4000
 
 REQUESTS = RateLimitItemPerMinute(600, namespace="requests")
 MODEL_REQUESTS = RateLimitItemPerMinute(120, namespace="requests that may ask a model")
 SIGN_INS = RateLimitItemPerMinute(10, namespace="attempts to sign in")
+
+
+def too_large(max_body_size: int) -> HTTPException:
+    limit = min(max_body_size, MAX_UPLOAD_BYTES)
+    size = f"{limit // MIB} MiB" if limit >= MIB else f"{limit // KIB} KiB"
+    return HTTPException(413, f"That is larger than the limit of {size}.")
+
+
+def uploaded_file(name: str, content: bytes) -> InputFile:
+    if len(content) > MAX_UPLOAD_BYTES:
+        raise too_large(MAX_UPLOAD_BYTES)
+    return InputFile(name, content)
 
 
 class Rates:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ....reports.classes import RosterChange, SchoolClass
 from ....reports.roster_file import as_tokens_spell_it, read_roster
-from .._limits import MAX_MESSAGES_BYTES, MAX_UPLOAD_BYTES
+from .._limits import MAX_MESSAGES_BYTES, MAX_UPLOAD_BODY_BYTES
 from .._rights import changes_need, whole_course_teacher
 from .._services import TheirClasses
 from ._fields import Body
@@ -39,7 +39,7 @@ async def set_roster(course: str, class_name: str, body: Roster, classes: TheirC
     return await classes.set_roster(course, class_name, learners, replace=body.replace, apply=body.apply)
 
 
-@router.post("/{class_name}/roster", max_body_size=MAX_UPLOAD_BYTES)
+@router.post("/{class_name}/roster", max_body_size=MAX_UPLOAD_BODY_BYTES)
 async def upload_roster(
     course: str,
     class_name: str,
@@ -50,7 +50,7 @@ async def upload_roster(
 ) -> RosterChange:
     """The same from CSV or XLSX. Like every upload, it previews unless it is told to apply."""
     roster = await as_uploaded(file)
-    names = await asyncio.to_thread(read_roster, roster.content, roster.name)
+    names = await asyncio.to_thread(read_roster, roster)
     return await classes.set_roster(course, class_name, names, replace=replace, apply=apply)
 
 

@@ -7,9 +7,9 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from ....checks import invalid
+from ....files.reading import InputFile
 from ....service.remit import Remit
 from ....service.studying import OfferedCourse, offered_courses
-from ....service.uploaded import UploadedFile
 from .._dependencies import ThisCaller, ThisSite
 from .._limits import MAX_COURSE_BYTES
 from .._rights import changes_need, course_author
@@ -80,5 +80,5 @@ async def save_course(course: str, body: NewContent, uploads: TheirUploads) -> C
     """For a teacher of a whole course: preview or save a new version of it, or a new course."""
     if body.content.get("id") != course:
         raise invalid("content.id", "must be the id in the address")
-    file = UploadedFile("content.json", json.dumps(body.content).encode())
+    file = InputFile("content.json", json.dumps(body.content).encode())
     return as_course_change(await uploads.course(file, body.confirm_version))

@@ -8,14 +8,14 @@ from pydantic import BaseModel, Field
 from ....agents.courses import CoursePreview
 from ....analytics.log_file import ReadOptions
 from ....banks.importing import Remark
-from ....service.uploaded import UploadedFile
+from ....files.reading import InputFile
 from ....service.uploads import CourseUpload, ResultsUpload
-from .._limits import MAX_UPLOAD_BYTES
+from .._limits import MAX_UPLOAD_BODY_BYTES, uploaded_file
 from .._rights import changes_need, course_author, teacher
 from .._services import TheirUploads
 from ._fields import ConfirmVersion
 
-router = APIRouter(tags=["uploads"], max_body_size=MAX_UPLOAD_BYTES, route_class=changes_need(course_author))
+router = APIRouter(tags=["uploads"], max_body_size=MAX_UPLOAD_BODY_BYTES, route_class=changes_need(course_author))
 _results = APIRouter(route_class=changes_need(teacher))
 
 
@@ -39,8 +39,8 @@ def as_course_change(upload: CourseUpload) -> CourseChange:
     )
 
 
-async def as_uploaded(file: UploadFile) -> UploadedFile:
-    return UploadedFile(file.filename or "upload", await file.read())
+async def as_uploaded(file: UploadFile) -> InputFile:
+    return uploaded_file(file.filename or "upload", await file.read())
 
 
 @router.post("/uploads/course")

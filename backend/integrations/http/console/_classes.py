@@ -10,7 +10,7 @@ from ....reports.classes import SchoolClass, check_class_name
 from ....reports.roster_file import read_roster
 from ....service.caller import unauthorized
 from .._dependencies import ThisSite
-from .._limits import MAX_UPLOAD_BYTES
+from .._limits import MAX_UPLOAD_BODY_BYTES, uploaded_file
 from .._rendering import redirect
 from .._rights import changes_need, whole_course_teacher
 from ._desk import COURSE, Desk, ThisDesk
@@ -29,7 +29,7 @@ async def console_class(desk: ThisDesk, name: str) -> Response:
     return desk.page("class.html", shown=_named(desk, name), typed={})
 
 
-@router.post("/roster", max_body_size=MAX_UPLOAD_BYTES)
+@router.post("/roster", max_body_size=MAX_UPLOAD_BODY_BYTES)
 async def console_roster(desk: ThisDesk, site: ThisSite, form: ThisFileForm) -> Response:
     """A preview, until `confirm` is sent."""
     replace, apply = bool(form.text("replace")), bool(form.text("confirm"))
@@ -37,7 +37,7 @@ async def console_roster(desk: ThisDesk, site: ThisSite, form: ThisFileForm) -> 
         if not form.text("name"):
             raise StudyMateError("Give the class a name.")
         name, roster = check_class_name(form.text("name")), _roster_in(form)
-        learners = await asyncio.to_thread(read_roster, roster.content, roster.file_name)
+        learners = await asyncio.to_thread(read_roster, uploaded_file(roster.file_name, roster.content))
         change = await desk.classes.set_roster(desk.course.id, name, learners, replace=replace, apply=apply)
     except StudyMateError as error:
         return _form_again(desk, form, as_problem(error))

@@ -6,7 +6,7 @@ from ....banks.importing import template
 from ....errors import StudyMateError
 from ....service.classes import Classes
 from ....service.uploads import CourseUpload, Uploads
-from .._limits import MAX_UPLOAD_BYTES
+from .._limits import MAX_UPLOAD_BODY_BYTES
 from .._rendering import redirect, url
 from .._rights import changes_need, course_author
 from .._services import TheirClasses, TheirUploads
@@ -21,7 +21,7 @@ async def console_courses(request: Request, classes: TheirClasses) -> Response:
     return await _courses_page(request, classes)
 
 
-@router.post("/teach", max_body_size=MAX_UPLOAD_BYTES)
+@router.post("/teach", max_body_size=MAX_UPLOAD_BODY_BYTES)
 async def console_new_course(
     request: Request, classes: TheirClasses, uploads: TheirUploads, form: ThisFileForm
 ) -> Response:
@@ -34,7 +34,7 @@ async def console_new_course(
     return page(request, "course.html", {"upload": upload, "form": form, "back": url(request, "console_courses")})
 
 
-@router.post(COURSE + "/upload", max_body_size=MAX_UPLOAD_BYTES)
+@router.post(COURSE + "/upload", max_body_size=MAX_UPLOAD_BODY_BYTES)
 async def console_change_course(desk: ThisDesk, form: ThisFileForm) -> Response:
     try:
         upload = await _upload(desk.uploads, form, desk.course.id)

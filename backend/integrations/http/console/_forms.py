@@ -7,9 +7,10 @@ from typing import Annotated
 from fastapi import Depends, Request
 from starlette.datastructures import UploadFile
 
-from ....errors import StudyMateError, Unauthorized
-from ....service.uploaded import UploadedFile
-from .._limits import MAX_UPLOAD_BYTES
+from ....errors import StudyMateError, Unauthorized, in_words
+from ....files.reading import InputFile
+from .._errors import ADVICE
+from .._limits import MAX_UPLOAD_BODY_BYTES, uploaded_file
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,10 +29,10 @@ class FileForm:
             raise StudyMateError(f"The {name.replace('_', ' ')} must be a whole number")
         return int(text) if text else None
 
-    def file(self) -> UploadedFile:
+    def file(self) -> InputFile:
         if not self.file_name:
             raise StudyMateError("Choose a file first.")
-        return UploadedFile(self.file_name, self.content)
+        return uploaded_file(self.file_name, self.content)
 
     @property
     def carried(self) -> dict[str, str]:
@@ -40,7 +41,7 @@ class FileForm:
 
 
 async def _file_form(request: Request) -> FileForm:
-    async with request.form(max_files=1, max_part_size=MAX_UPLOAD_BYTES) as form:
+    async with request.form(max_files=1, max_part_size=MAX_UPLOAD_BODY_BYTES) as form:
         fields = {name: value for name, value in form.items() if isinstance(value, str)}
         chosen = form.get("file")
         if isinstance(chosen, UploadFile) and chosen.filename:
@@ -59,4 +60,4 @@ def as_problem(error: StudyMateError) -> str:
     """For showing above the form. What the teacher cannot put right there is raised again."""
     if isinstance(error, Unauthorized) or error.code == "DATABASE_ERROR":
         raise error
-    return str(error)
+    return in_words(error, ADVICE)

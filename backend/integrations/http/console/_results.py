@@ -6,8 +6,7 @@ from fastapi import APIRouter, Response
 
 from ....analytics.log_file import DateOrder, ReadOptions
 from ....errors import StudyMateError
-from ....service.uploaded import in_teachers_words
-from .._limits import MAX_UPLOAD_BYTES
+from .._limits import MAX_UPLOAD_BODY_BYTES
 from .._rights import changes_need, teacher
 from ._desk import COURSE, ThisDesk
 from ._forms import FileForm, ThisFileForm, as_problem
@@ -20,7 +19,7 @@ async def console_upload(desk: ThisDesk) -> Response:
     return desk.page("upload.html")
 
 
-@router.post("/results", max_body_size=MAX_UPLOAD_BYTES)
+@router.post("/results", max_body_size=MAX_UPLOAD_BODY_BYTES)
 async def console_results(desk: ThisDesk, form: ThisFileForm) -> Response:
     """`confirm` names the options that were previewed. If they have been changed since, it is previewed again."""
     try:
@@ -32,7 +31,7 @@ async def console_results(desk: ThisDesk, form: ThisFileForm) -> Response:
         chosen = repr(options)  # As they are understood, since the preview fills in what the first form left out.
         upload = await desk.uploads.results(desk.course.id, file, options, apply=form.text("confirm") == chosen)
     except StudyMateError as error:
-        return desk.page("results.html", form=form, upload=None, problem=in_teachers_words(as_problem(error)))
+        return desk.page("results.html", form=form, upload=None, problem=as_problem(error))
     names = {learner: name for each in desk.course.classes for learner, name in each.learners.items()}
     return desk.page("results.html", form=form, upload=upload, chosen=chosen, names=names)
 

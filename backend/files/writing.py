@@ -1,4 +1,4 @@
-"""Writing a result to a file without losing another, and the forms that results give to tables and times."""
+"""Writing a result to a file without losing another, and writing rows as CSV."""
 
 import csv
 import io
@@ -6,10 +6,9 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
-from .errors import StudyMateError
+from ..errors import Remedy, StudyMateError
 
 # Enough to hold the whole of a plot, since a PDF names its maker at its end.
 _BYTES_INSPECTED = 1 << 20
@@ -34,7 +33,7 @@ def write_file(
             target.write_bytes(content)
             return
         if target.exists() and not overwrite and not _is_replaceable(target, own_kind):
-            raise StudyMateError(f"{target} exists already, and was left as it is. Name another, or overwrite it.")
+            raise StudyMateError(f"{target} exists already, and was left as it is.", remedy=Remedy.OVERWRITE)
         with tempfile.TemporaryDirectory(dir=target.resolve().parent) as folder:
             draft = Path(folder, "draft")
             draft.touch(mode)
@@ -63,11 +62,3 @@ def spreadsheet_rows(rows: Iterable[Sequence[object]]) -> str:
             f"'{cell}" if isinstance(cell, str) and is_formula(cell) else cell for cell in row
         )
     return output.getvalue()
-
-
-def iso(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
-
-
-def exact_iso(time: datetime) -> str:
-    return time.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")

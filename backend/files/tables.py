@@ -4,19 +4,18 @@ import csv
 import io
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import TextIO, TypeAlias
 from zipfile import BadZipFile, ZipFile
 
-from . import _workbooks
-from .errors import StudyMateError
-from .files import MIB, ZIP_MARK, as_text, read_bytes
-from .unicode import normalize
+from ..errors import StudyMateError
+from ..unicode import normalize
+from ._workbooks import Worksheet, is_workbook, read_sheets
+from .reading import MIB, ZIP_MARK, InputFile
 
 MAX_FILE_BYTES = 200 * MIB
 # As many as a spreadsheet has, since one may save them all.
@@ -36,7 +35,7 @@ IsHeader: TypeAlias = Callable[[list[str]], bool]
 class Table:
     """A header, and the rows below it. A workbook's numbers and dates are given as text: `3`, `2026-01-31 14:05:00`."""
 
-    path: Path
+    file_name: str
     # None unless the file is a workbook.
     sheet: str | None
     # Without the empty cells at its end.
@@ -48,6 +47,7 @@ class Table:
     _below: Callable[[bool], Iterator[NumberedRow]]
     # Counting the empty cells at the header's end.
     _full_width: int
+    _workbook: Sequence[Worksheet] = ()
 
     def rows(self, *, stray_quotes: bool = False) -> Iterator[NumberedRow]:
         """Each row, as wide as the header. Empty rows and repeats of the header are left out. It can be called again.
@@ -59,44 +59,43 @@ class Table:
         for line, cells in self._below(stray_quotes):
             if len(cells) > width:
                 if "".join(cells[self._full_width :]).strip():
-                    raise _not_a_row(self.path, line, f"it has {len(cells)} cells and the header has {width}")
+                    raise _not_a_row(self.file_name, line, f"it has {len(cells)} cells and the header has {width}")
                 del cells[width:]
             if "".join(cells).strip() and cells != self.header:
                 cells += [""] * (width - len(cells))
                 yield line, cells
 
+    def workbook_tables(self, is_header: IsHeader) -> list["Table"]:
+        """Search its workbook for tables under another header, without reading the file again."""
+        return list(_in_workbook(self._workbook, self.file_name, is_header))
+
     def place(self, line: int) -> str:
         """For the start of an error's text."""
         if self.sheet is None:
-            return f"{self.path}, line {line}"
-        return f"{self.path}, sheet {self.sheet!r}, row {line}"
+            return f"{self.file_name}, line {line}"
+        return f"{self.file_name}, sheet {self.sheet!r}, row {line}"
 
 
-def read_tables(path: Path, is_header: IsHeader) -> list[Table]:
+def read_tables(file: InputFile, is_header: IsHeader) -> list[Table]:
     """The file's tables: at most one in a text file, and one in each sheet of a workbook.
 
     Args:
-        path: CSV or TSV, which may be gzipped or zipped, or XLSX. Its content says which, not its name.
+        file: CSV or TSV, which may be zipped, or XLSX. Its content says which, not its name.
         is_header: Whether these cells are the header. It is asked of each of the first hundred rows, and in a text
             file with each delimiter, so titles above the header do no harm. The list is empty if it never agrees.
 
     Raises:
         StudyMateError: If the file cannot be read, or is past a limit.
     """
-    return tables_in(read_bytes(path, MAX_FILE_BYTES), path, is_header)
-
-
-def tables_in(data: bytes, path: Path, is_header: IsHeader) -> list[Table]:
-    """`read_tables`, for bytes that are in hand. `path` only names them in errors."""
-    if data.startswith(ZIP_MARK):
+    if file.content.startswith(ZIP_MARK):
         try:
-            archive = ZipFile(io.BytesIO(data))
-            if _workbooks.is_workbook(archive):
-                return list(_in_workbook(data, path, is_header))
-            data = _only_text_file(archive, path)
+            archive = ZipFile(io.BytesIO(file.content))
+            if is_workbook(archive):
+                return list(_in_workbook(read_sheets(file.content, file.name), file.name, is_header))
+            file = InputFile(file.name, _only_text_file(archive, file.name))
         except (BadZipFile, EOFError, zlib.error, NotImplementedError, RuntimeError, ValueError):
-            raise StudyMateError(f"{path} is a damaged or locked workbook or archive. Save it as CSV.") from None
-    return list(_in_text(as_text(data, path), path, is_header))
+            raise StudyMateError(f"{file.name} is a damaged or locked workbook or archive. Save it as CSV.") from None
+    return list(_in_text(file.open_text(), file.name, is_header))
 
 
 def as_seen(name: str) -> str:
@@ -104,32 +103,33 @@ def as_seen(name: str) -> str:
     return " ".join(normalize("NFC", _INVISIBLE.sub("", name)).split()) or name
 
 
-def _only_text_file(archive: ZipFile, path: Path) -> bytes:
+def _only_text_file(archive: ZipFile, file_name: str) -> bytes:
     parts = [part for part in archive.infolist() if not part.filename.startswith("__MACOSX/")]
     texts = [part for part in parts if part.filename.lower().endswith((".csv", ".tsv", ".txt"))]
     texts = [part for part in texts if "readme" not in part.filename.lower()]
     if len(texts) != 1:
-        raise StudyMateError(f"{path} is neither XLSX nor an archive of one table. Save it as CSV or XLSX.")
+        raise StudyMateError(f"{file_name} is neither XLSX nor an archive of one table. Save it as CSV or XLSX.")
     if texts[0].file_size > MAX_FILE_BYTES:
-        raise StudyMateError(f"{path} unpacks to more than the limit of {MAX_FILE_BYTES // MIB} MiB")
+        raise StudyMateError(f"{file_name} unpacks to more than the limit of {MAX_FILE_BYTES // MIB} MiB")
     with archive.open(texts[0]) as file:
         return file.read(texts[0].file_size)
 
 
-def _in_workbook(data: bytes, path: Path, is_header: IsHeader) -> Iterator[Table]:
-    for sheet in _workbooks.read_sheets(data, str(path)):
+def _in_workbook(sheets: Sequence[Worksheet], file_name: str, is_header: IsHeader) -> Iterator[Table]:
+    for sheet in sheets:
         for line, cells in islice(sheet.numbered_rows(), MOST_LINES_ABOVE_HEADER):
-            header = _trimmed(cells, path, line)
+            header = _trimmed(cells, file_name, line)
             if header and is_header(header):
                 below = partial(_sheet_rows, sheet.numbered_rows, line)
                 yield Table(
-                    path=path,
+                    file_name=file_name,
                     sheet=sheet.name,
                     header=header,
                     header_line=line,
                     line_count=sheet.height,
                     _below=below,
                     _full_width=len(cells),
+                    _workbook=sheets,
                 )
                 break
 
@@ -138,7 +138,7 @@ def _sheet_rows(rows: Callable[[], Iterator[NumberedRow]], above: int, _stray_qu
     return islice(rows(), above, None)
 
 
-def _in_text(file: TextIO, path: Path, is_header: IsHeader) -> Iterator[Table]:
+def _in_text(file: TextIO, file_name: str, is_header: IsHeader) -> Iterator[Table]:
     top = io.StringIO(file.read(MAX_LINE_CHARS), newline="").readlines()
     for above in range(min(len(top), MOST_LINES_ABOVE_HEADER)):
         for delimiter in ",;\t|":
@@ -148,16 +148,16 @@ def _in_text(file: TextIO, path: Path, is_header: IsHeader) -> Iterator[Table]:
                 cells = next(reader)
             except csv.Error:
                 continue
-            header = _trimmed(cells, path, above + 1)
+            header = _trimmed(cells, file_name, above + 1)
             if header and is_header(header):
                 line_count = _line_count(file)
                 if line_count * len(header) > MAX_CELLS:
                     raise StudyMateError(
-                        f"{path} has more than the limit of {MAX_CELLS:,} cells, in {len(header):,} columns"
+                        f"{file_name} has more than the limit of {MAX_CELLS:,} cells, in {len(header):,} columns"
                     )
-                below = partial(_text_rows, file, path, delimiter, above + reader.line_num)
+                below = partial(_text_rows, file, file_name, delimiter, above + reader.line_num)
                 yield Table(
-                    path=path,
+                    file_name=file_name,
                     sheet=None,
                     header=header,
                     header_line=above + 1,
@@ -168,9 +168,9 @@ def _in_text(file: TextIO, path: Path, is_header: IsHeader) -> Iterator[Table]:
                 return
 
 
-def _trimmed(cells: list[str], path: Path, line: int) -> list[str]:
+def _trimmed(cells: list[str], file_name: str, line: int) -> list[str]:
     if len(cells) > MAX_COLUMNS:
-        raise StudyMateError(f"{path}, line {line}: it has more than the limit of {MAX_COLUMNS:,} columns")
+        raise StudyMateError(f"{file_name}, line {line}: it has more than the limit of {MAX_COLUMNS:,} columns")
     width = len(cells)
     while width and not cells[width - 1].strip():
         width -= 1
@@ -186,7 +186,7 @@ def _line_count(file: TextIO) -> int:
     return max(feeds, returns)
 
 
-def _text_rows(file: TextIO, path: Path, delimiter: str, above: int, stray_quotes: bool) -> Iterator[NumberedRow]:
+def _text_rows(file: TextIO, file_name: str, delimiter: str, above: int, stray_quotes: bool) -> Iterator[NumberedRow]:
     lines: Iterable[str] = islice(_lines(file), above, None)
     if stray_quotes and delimiter == "\t":
         lines = map(_with_quotes_paired, lines)
@@ -197,7 +197,7 @@ def _text_rows(file: TextIO, path: Path, delimiter: str, above: int, stray_quote
             yield line, cells
             line = above + reader.line_num + 1
     except csv.Error as error:
-        raise _not_a_row(path, line, str(error)) from None
+        raise _not_a_row(file_name, line, str(error)) from None
 
 
 def _lines(file: TextIO) -> Iterator[str]:
@@ -219,7 +219,7 @@ def _with_quotes_paired(line: str) -> str:
     return '"' + '"\t"'.join(cells) + '"\n'
 
 
-def _not_a_row(path: Path, line: int, why: str) -> StudyMateError:
+def _not_a_row(file_name: str, line: int, why: str) -> StudyMateError:
     return StudyMateError(
-        f"{path}, line {line}: cannot be read as a row ({why}). Check its quotes.", details={"line": line}
+        f"{file_name}, line {line}: cannot be read as a row ({why}). Check its quotes.", details={"line": line}
     )

@@ -12,10 +12,10 @@ from zipfile import ZipFile
 
 import python_calamine
 
+from ..errors import StudyMateError
+from ..process import PerProcess
 from . import _workbook_process
 from ._workbook_process import END_OF_SHEET, MAX_SECONDS, OUT_OF_MEMORY, REFUSED
-from .errors import StudyMateError
-from .process import PerProcess
 
 # So that many uploads at once cannot each take the whole cap on memory.
 _places = PerProcess(lambda: threading.Semaphore(2))

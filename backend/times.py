@@ -1,0 +1,11 @@
+"""Times as results give them: ISO 8601, in UTC."""
+
+from datetime import UTC, datetime
+
+
+def iso(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def exact_iso(time: datetime) -> str:
+    return time.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
