@@ -6,3 +6,5 @@ from typing import Literal
 ActionName = Literal["question_user", "teach_concept", "inject_failure", "evaluate_answer"]
 # Who may be in danger, and from whom.
 ConcernKind = Literal["self_harm", "harm_by_others", "harm_to_others"]
+# What a paragraph of the tutor's reply is: a topic's heading, a mark with its feedback, or anything else.
+ParagraphKind = Literal["heading", "right", "wrong", "text"]

@@ -9,7 +9,6 @@ from contextlib import nullcontext, suppress
 
 from ..agents.tutor import Turn, Tutor
 from ..errors import StudyMateError
-from ..languages.wording import Phrase, opens_with
 from ..learning.lesson import Lesson
 from ..learning.policy import ADVANCE_AT
 from ..maths.text import readable
@@ -19,7 +18,7 @@ from ._output import ACTION_STYLES, console, explained, figure, say, table, text
 
 _BAR_CELLS = 12
 _HOW_TO = 'Type an answer, "hint", "skip", "topics", /progress or /quit.'
-_VERDICT_STYLES = {True: "bold blue", False: "bold yellow", None: ""}
+_STYLES = {"heading": "bold", "right": "bold blue", "wrong": "bold yellow", "text": ""}
 
 
 def show_decision(lesson: Lesson) -> None:
@@ -37,11 +36,10 @@ class Chat:
             return print(json.dumps(dataclasses.asdict(turn)), flush=True)
         if with_decision and turn.lesson:
             show_decision(turn.lesson)
-        paragraphs, language = readable(turn.reply).split("\n\n"), self.tutor.course.language
+        paragraphs = turn.reply.split("\n\n")
+        styles = {number: _STYLES[kind] for number, kind in enumerate(turn.paragraphs)}
         for number, paragraph in enumerate(paragraphs):
-            is_heading = any(opens_with(each, paragraph, language) for each in (Phrase.TOPIC, Phrase.REVIEW))
-            style = "bold" if is_heading else ""
-            say(paragraph, style=style or ("" if number else _VERDICT_STYLES[turn.correct]), indent=2)
+            say(readable(paragraph), style=styles.get(number, ""), indent=2)
             if not with_decision or number == len(paragraphs) - 1:
                 say("")
         if turn.problem and turn.problem.image:

@@ -113,6 +113,12 @@ class Language:
     def is_just(self, name: str, text: str) -> bool:
         return bool(self.pattern(name).fullmatch(fold(text)))
 
+    def opens_with(self, name: str, plain: str) -> bool:
+        return bool(self.pattern(name, "%s(?: |$)").match(plain))
+
+    def without_opening(self, name: str, plain: str) -> str:
+        return self.pattern(name, "^(?:%s )+").sub("", plain)
+
     def asks(self, prompt: str) -> frozenset[str]:
         names = {name for file in self._files for name in file.get("asks", {})}
         folded = fold(prompt)

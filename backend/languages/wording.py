@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, unique
 from typing import TypeAlias
 
+from ..kinds import ParagraphKind
 from .language import texts
 
 
@@ -174,9 +175,23 @@ def paragraphs(parts: Iterable[Part], language: str = "en") -> str:
     return in_words(Joined(tuple(parts), "\n\n"), language)
 
 
-def opens_with(phrase: Phrase, paragraph: str, language: str = "en") -> bool:
-    """Whether a paragraph of a reply was made from this phrase, going by what comes before its first gap.
+def paragraph_kinds(parts: Iterable[Part], language: str = "en") -> list[ParagraphKind]:
+    """One for each paragraph of what `paragraphs` makes of the same parts."""
+    kinds: list[ParagraphKind] = []
+    for part in parts:
+        if words := in_words(part, language):
+            kinds += [_kind_of(part)] * len(words.split("\n\n"))
+    return kinds
 
-    English always counts, since a course's language can change while its conversations stay.
-    """
-    return any(paragraph.startswith(in_words(phrase, code).partition("{")[0]) for code in (language, "en"))
+
+def _kind_of(part: Part) -> ParagraphKind:
+    match part:
+        case Joined((first, *_)) | Filled(first):
+            return _kind_of(first)
+        case Phrase.TOPIC | Phrase.REVIEW:
+            return "heading"
+        case Phrase.RIGHT:
+            return "right"
+        case Phrase.WRONG:
+            return "wrong"
+    return "text"

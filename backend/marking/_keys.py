@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from ..languages.language import Language, fold, words_in
-from ..listening.intent import Intent, intent_in
+from ..listening.talk import kind_of_talk
 from ..maths.comparing import Key, read_key
 from ..maths.findings import Finding, best, same_if
 from ..maths.text import comparable
@@ -130,7 +130,7 @@ def _opening(text: str, language: Language) -> str:
     text = language.pattern("subject", r"^(\w+) (?=%s )").sub(r"\1, ", fold(text))  # "no its a mammal"
     opening, _, rest = text.partition(", ")
     words = words_in(rest)
-    if len(words) < 3 or language.has("or", rest) or intent_in(rest, language) is not Intent.OTHER:
+    if len(words) < 3 or language.has("or", rest) or kind_of_talk(rest, language):
         return ""
     said = _agreement(opening, language)
     opposite = "negation" if said else "yes"

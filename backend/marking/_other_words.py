@@ -6,7 +6,7 @@ from itertools import product
 from rapidfuzz.distance import Prefix
 
 from ..languages.language import WORD_END, Language, fold
-from ..listening.intent import is_talk_in_any_language
+from ..listening.talk import is_talk_in_any_language
 from ..maths.findings import Finding
 from ._prompt import Prompt
 from ._spelling import are_contrasted, are_listed_together, edits_between, is_everyday, is_word

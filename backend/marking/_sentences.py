@@ -3,7 +3,8 @@
 import re
 
 from ..languages.language import LETTER, WORD_END, WORD_START, fold, words_in
-from ..listening.intent import Intent, intent_in
+from ..listening.meaning import PLEAS
+from ..listening.talk import kind_of_talk
 from ..maths.comparing import Key
 from ..maths.findings import Finding
 from ..maths.quantity import leads_to
@@ -27,7 +28,7 @@ def check_sentence(typed: str, key: Key, noun: str, prompt: Prompt) -> Finding:
     if not mentions or len(mentions) > MOST_NUMBERS:
         return Finding.NOTHING
     is_working = any(claim[: each.start].rstrip().endswith("=") for each in mentions)
-    if not is_working and intent_in(claim, prompt.language) is Intent.HELP:
+    if not is_working and kind_of_talk(claim, prompt.language) in PLEAS:
         return Finding.NOTHING
     results = [each for each in mentions if _is_a_result(claim[: each.start], prompt)]
     new = [each for each in mentions if each.figures not in prompt.numbers]

@@ -3,7 +3,8 @@
 import re
 
 from ..languages.language import LETTER, WORD_START, fold, words_in
-from ..listening.intent import Intent, intent_in
+from ..listening.meaning import PLEAS
+from ..listening.talk import kind_of_talk
 from ..maths.comparing import Key
 from ..maths.expression import FUNCTION_NAMES
 from ..maths.findings import Finding
@@ -92,7 +93,7 @@ def _one_step(step: str, key: Key, prompt: Prompt) -> Finding:
     prose = _LEADING_PROSE.match(step)
     if not prose or is_hedged(prose[0], language) or language.has("bound", prose[0]):
         return Finding.NOTHING
-    if intent_in(step, language) is Intent.HELP:
+    if kind_of_talk(step, language) in PLEAS:
         return Finding.NOTHING
     finding = key.compare(step[prose.end() :], question)
     words = telling_words(prose[0], prompt)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..courses.course import Problem, by_letter
 from ..languages.language import Language, load_language
-from ..listening.intent import Intent, intent_in
+from ..listening.talk import kind_of_talk
 from ..maths.findings import Finding, best, same_if
 from ..maths.findings import Outcome as Outcome
 from ..maths.text import comparable
@@ -89,7 +89,7 @@ def _check_typed(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding, 
     if finding.is_wrong:
         return finding, _equal_mistake(problem, text, prompt)
     if finding in (Finding.OTHER_WORDS, Finding.OVERLAP, Finding.DOUBTFUL_SPELLING, Finding.HEDGED):
-        if intent_in(text, prompt.language) is not Intent.OTHER:
+        if kind_of_talk(text, prompt.language):
             return Finding.NOTHING, None
         if finding is not Finding.HEDGED and (equal := _equal_mistake(problem, text, prompt)):
             return Finding.KNOWN_MISTAKE, equal

@@ -1,10 +1,10 @@
-"""Whether some text gives a problem's answer away, or only repeats its question."""
+"""Whether some text gives a problem's answer away."""
 
 import re
 
 from ..courses.course import Problem, by_letter, pose
 from ..languages.language import LETTER, Language, fold, known_codes, load_language
-from ..maths.text import as_typed, comparable
+from ..maths.text import as_typed
 from ._figures import in_figures
 from ._spelling import is_everyday
 from .checking import Outcome, check, has_exact_key
@@ -56,13 +56,6 @@ def _quotes_reference(reply: str, problem: Problem) -> bool:
     if not 0 < len(problem.reference) <= _LONGEST_QUOTABLE_REFERENCE:
         return False
     return bool(_pattern(as_typed(problem.reference)).search(as_typed(reply)))
-
-
-def is_question_pasted(text: str, question: str) -> bool:
-    """Whether a message is only the question again, with or without its heading or its choices."""
-    lines = [comparable(line).rstrip("?") for line in question.splitlines()]
-    repeats = {"".join(lines[:end]) for end in range(1, len(lines) + 1)} | {line for line in lines if len(line) > 20}
-    return "".join(comparable(line).rstrip("?") for line in text.splitlines()) in repeats
 
 
 def _pattern(key: str) -> re.Pattern[str]:

@@ -10,7 +10,6 @@ from ..courses.course import Course, Problem
 from ..courses.uncharted import AnyCourse
 from ..db.store import Store
 from ..errors import StudyMateError
-from ..languages.wording import Phrase, in_words
 from ..llm.choice import LLM
 from ..reports.group import natural
 from ..safety.alerting import OnConcern
@@ -111,16 +110,14 @@ class Studying:
     async def _after(self, turn: Turn, *, was_overtaken: bool = False) -> Sitting:
         progress, transcript = await self._tutor.progress(self._learner), await self.transcript()
         course = self._tutor.course
-        last_words = transcript.lines[-1].text if transcript.lines else ""
-        is_stopped = last_words.endswith(in_words(Phrase.LESSON_CAN_WAIT, course.language))
         return Sitting(
             course=course,
             lines=transcript.lines,
-            problem=None if is_stopped else _open_problem(course, turn),
+            problem=None if turn.stopped else _open_problem(course, turn),
             topic=transcript.topic,
             progress=list(progress.values()),
             is_complete=turn.complete,
-            is_stopped=is_stopped,
+            is_stopped=turn.stopped,
             was_overtaken=was_overtaken,
         )
 

@@ -276,7 +276,9 @@ class LearnerRecord:
 
     def add_reply(self, turn: Turn, bookmark: Bookmark, *, to: str | None, retold: list[str]) -> None:
         """The tutor's reply `to` a message. `retold` are earlier ones that it speaks of, and is pruned with."""
-        tags = {"problem_id": bookmark.problem, "posed": bookmark.posed}
+        tags: dict[str, Any] = {"problem_id": bookmark.problem, "posed": bookmark.posed}
+        if "right" in turn.paragraphs:
+            tags["paragraphs"] = turn.paragraphs
         self._reply = Draft(role="assistant", content=turn.reply, metadata=tags)
         self.set_bookmark(bookmark)
         self._other_changes |= {"retold": retold}

@@ -1,11 +1,11 @@
 """Messages sent to the tutor, and what came of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..courses.course import Image
 from ..db.store import Call
-from ..kinds import ActionName, ConcernKind
+from ..kinds import ActionName, ConcernKind, ParagraphKind
 from ..learning.lesson import Lesson
 from ._message_text import CONTENT
 from ._private_fields import TURNS
@@ -42,6 +42,8 @@ class Turn:
         session_id: The conversation that holds these messages.
         concern: `self_harm`, `harm_by_others` or `harm_to_others`, if the message suggests that someone is in danger.
             Then nothing was marked, and `reply` must be shown as it is.
+        stopped: Whether a concern has stopped the lesson, until the learner turns back to it.
+        paragraphs: For each paragraph of `reply`, what it is: `heading`, `right`, `wrong` or `text`.
     """
 
     reply: str
@@ -53,6 +55,8 @@ class Turn:
     stuck: bool
     session_id: str
     concern: ConcernKind | None = None
+    stopped: bool = False
+    paragraphs: list[ParagraphKind] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

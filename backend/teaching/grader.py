@@ -11,12 +11,12 @@ from ..languages.language import load_language
 from ..learning.misconceptions import merged
 from ..learning.progress import Progress
 from ..learning.state import Answer
-from ..listening.intent import answers_nothing
+from ..listening.questions import is_question_pasted
+from ..listening.talk import answers_nothing
 from ..llm.models import Model, ModelFailed, Shape, excerpt
 from ..marking.checking import Outcome, check, has_exact_key
-from ..marking.giving_away import gives_away, is_question_pasted
+from ..marking.giving_away import gives_away
 from ..maths.findings import Finding
-from ..maths.text import comparable
 from ..safety.responding import CONCERN, ModelConcern, stop_if_concerned
 
 S = TypeVar("S", "_Grade", "_GivenAnswer")
@@ -143,7 +143,7 @@ def _is_taken_from(given: str, text: str, language: str) -> bool:
 
 
 class Grader:
-    """Lives as long as one call, so that computing again after a conflict does not ask the model again."""
+    """Marks answers. It keeps the model's findings, so that a call which starts over does not ask again."""
 
     def __init__(self, model: Model | None, language: str) -> None:
         self._model, self._language = model, language
@@ -151,11 +151,6 @@ class Grader:
 
     def consult_key(self, problem: Problem, text: str) -> KeyFinding:
         return consult_key(problem, text, self._language, has_model=self._model is not None)
-
-    def is_restating(self, problem: Problem, text: str) -> bool:
-        """Whether a message holds the problem's own question, with or without an answer after it."""
-        asked = comparable(problem.prompt).rstrip("?")
-        return is_question_pasted(text, pose(problem)) or asked in comparable(text[:_MAX_ANSWER_CHARS])
 
     async def consult_model(
         self, topic: Topic, problem: Problem, text: str, by_key: KeyFinding, known: list[str]

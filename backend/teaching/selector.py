@@ -1,12 +1,12 @@
 """Choosing the tutor's next action: by a model where one answers well, else by rules."""
 
-import re
 from contextlib import suppress
 from typing import Literal, NotRequired, TypedDict, get_args
 
 from ..checks import storable
+from ..courses.course import Problem
 from ..kinds import ActionName, ConcernKind
-from ..listening.intent import Intent, read_intent
+from ..listening.rules import read_meaning, sets_a_task
 from ..llm.models import Model, ModelFailed, Shape, excerpt
 from ..llm.replies import UnusableReply, read_choice
 from ..safety.responding import CONCERN, ModelConcern, concern_by_rules
@@ -21,6 +21,13 @@ You choose what an AI tutor does next, given a conversation and the learner's la
 - evaluate_answer: they have given an answer or a solution, so score it.
 Give your reasoning in one sentence, then the action, then:
 {CONCERN}"""
+
+_REASONS: dict[ActionName, str] = {
+    "evaluate_answer": "The learner offers an answer.",
+    "teach_concept": "The learner asks a question, or asks for help.",
+    "inject_failure": "The learner claims to know this, which is worth testing.",
+    "question_user": "The message neither answers nor asks anything about the subject.",
+}
 
 
 class Selection(TypedDict):
@@ -50,40 +57,17 @@ def _concerned(kind: ConcernKind, source: Literal["model", "rules"]) -> Selectio
     return {"action": "question_user", "reasoning": reasoning, "source": source, "concern": kind}
 
 
-def _by_rules(text: str, asked: bool, language: str) -> tuple[ActionName, str]:
-    intent, start = read_intent(text, language), text[:2000].casefold()
-    has_working = re.search(r"\d|[=<>]|```", start)
-    if intent is Intent.HELP:
-        return "teach_concept", "The learner asks for help or an explanation."
-    if intent is Intent.CLAIM:
-        return "inject_failure", "The learner claims to know this, which is worth testing."
-    if intent is Intent.SMALL_TALK and not has_working:
-        return "question_user", "The message neither answers nor asks anything."
-    if re.search(r"\b(my|the) (answer|solution)\b", start) or (asked and has_working):
-        return "evaluate_answer", "The learner offers an answer."
-    if text.rstrip().endswith("?") and len(start.split()) > 2:
-        return "teach_concept", "The learner asks a question."
-    if asked:
-        return "evaluate_answer", "The message follows a question from the tutor."
-    if re.search(r"\b(always|never|obviously)\b", start):
-        return "inject_failure", "The learner states an absolute, which is worth testing."
-    return "question_user", "It is not clear what the learner wants."
+def _by_rules(text: str, history: list[dict[str, str]], language: str, *, because: str) -> Selection:
+    meaning = read_meaning(text, language, _open_question(history, language))
+    reasoning = _REASONS[meaning.action]
+    return {"action": meaning.action, "reasoning": f"{reasoning} Rules chose: {because}.", "source": "rules"}
 
 
-def select_by_rules(text: str, *, asked: bool, because: str = "", language: str = "en") -> Selection:
-    action, reasoning = _by_rules(text, asked, language)
-    return {
-        "action": action,
-        "reasoning": reasoning + (f" Rules chose: {because}." if because else ""),
-        "source": "rules",
-    }
-
-
-def _ends_with_a_question(history: list[dict[str, str]]) -> bool:
+def _open_question(history: list[dict[str, str]], language: str) -> Problem | None:
     if not history or history[-1]["role"] != "assistant":
-        return False
-    asking = r"\?|\b(solve|simplify|calculate|find|write|try|evaluate|name|translate|work out)\b"
-    return bool(re.search(asking, excerpt(history[-1]["content"]), re.I))
+        return None
+    said = excerpt(history[-1]["content"])
+    return Problem("asked", said) if sets_a_task(said, language) else None
 
 
 def as_shown(text: str, history: list[dict[str, str]]) -> dict[str, object]:
@@ -100,8 +84,8 @@ async def select(text: str, history: list[dict[str, str]], model: Model | None, 
     if history and history[-1]["role"] == "user" and history[-1]["content"].strip() == text.strip():
         history = history[:-1]
     if model is None:
-        return select_by_rules(text, asked=_ends_with_a_question(history), because="no model is set", language=language)
+        return _by_rules(text, history, language, because="no model is set")
     try:
         return await model.ask_with(INSTRUCTIONS, as_shown(text, history), NextAction, read_selection)
     except ModelFailed as failure:
-        return select_by_rules(text, asked=_ends_with_a_question(history), because=str(failure), language=language)
+        return _by_rules(text, history, language, because=str(failure))

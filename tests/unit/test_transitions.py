@@ -9,6 +9,8 @@ from backend.courses.course import Course, Topic
 from backend.languages.wording import Phrase, in_words, paragraphs
 from backend.learning.progress import Progress
 from backend.learning.state import Answer
+from backend.listening.meaning import Kind, Meaning
+from backend.listening.rules import read_meaning
 from backend.storage.bookmark import Bookmark
 from backend.storage.turns import WaitingMessage
 from backend.teaching.tutor import arrival, responses, routing
@@ -17,6 +19,7 @@ from backend.teaching.tutor.classroom import Classroom, Need, Unprepared
 from backend.teaching.tutor.state import TutorState
 
 DAY = 86_400
+ANSWER = Meaning(Kind.ANSWER)
 NEW = TutorState(bookmark=Bookmark())
 
 
@@ -49,8 +52,8 @@ def answer(state, room, pattern):
     return state
 
 
-def respond(state, room, action, text=""):
-    return responses.respond(afresh(state), room, *room.current(state.bookmark), action=action, text=text)
+def respond(state, room, kind):
+    return responses.respond(afresh(state), room, *room.current(state.bookmark), Meaning(kind))
 
 
 def message(state, **changes):
@@ -110,32 +113,38 @@ def test_a_due_review_comes_first_and_then_the_place_that_was_left(room, begun):
 def test_hints_come_in_order_and_then_the_simpler_explanation(room, begun):
     state, said = begun, []
     for _ in range(3):
-        state = respond(state, room, "teach_concept", "hint")
+        state = respond(state, room, Kind.HINT)
         said.append(in_words(state.said[0]))
     assert said == ["Hint 1 of 2: Start at four.", "Hint 2 of 2: Add one more.", "Count on your fingers."]
 
 
 def test_a_claim_to_understand_is_challenged(room, begun):
-    state = respond(begun, room, "inject_failure", "I understand")
+    state = respond(begun, room, Kind.CLAIM)
     assert (state.action, state.said, state.bookmark.problem) == ("inject_failure", (Phrase.HARDER,), "count-hard")
 
 
 def test_only_a_message_that_followed_the_question_can_answer_it(room, begun):
-    assert arrival.out_of_step(begun, room, message(begun), told=False) is None
-    assert Phrase.TOO_EARLY in arrival.out_of_step(begun, room, message(begun, posed=0), told=False).said
-    assert Phrase.HAVE_IT_ALREADY in arrival.out_of_step(begun, room, message(begun, is_resent=True), told=False).said
+    assert arrival.out_of_step(begun, room, message(begun), ANSWER, told=False) is None
+    assert Phrase.TOO_EARLY in arrival.out_of_step(begun, room, message(begun, posed=0), ANSWER, told=False).said
+    assert (
+        Phrase.HAVE_IT_ALREADY
+        in arrival.out_of_step(begun, room, message(begun, is_resent=True), ANSWER, told=False).said
+    )
 
 
 def test_a_problem_whose_shown_wording_is_unknown_is_shown_again(room, begun):
     edited = begun.noting(shown="another digest")
     room = replace(room, prepared=room.prepared | {("counting", Need.OTHER_WORDINGS)})
-    assert arrival.out_of_step(edited, room, message(edited), told=False).said == (Phrase.QUESTION_CHANGED,)
+    assert arrival.out_of_step(edited, room, message(edited), ANSWER, told=False).said == (Phrase.QUESTION_CHANGED,)
 
 
 def test_a_topic_with_nothing_to_ask_is_read_or_else_a_model_is_asked_for_problems():
     thin = Course("thin", "Thin", topics=(Topic("t", "T"),))
     shown = routing.resume(NEW, classroom(thin), told=False)
-    marks = [arrival.with_nothing_asked(shown, classroom(thin), thin.topics[0], text).mark for text in ("asdf", "next")]
+    marks = [
+        arrival.with_nothing_asked(shown, classroom(thin), thin.topics[0], read_meaning(text, "en", None)).mark
+        for text in ("asdf", "next")
+    ]
     assert marks == [None, ("t", "read")]
     with pytest.raises(Unprepared) as missing:
         routing.resume(NEW, classroom(thin, has_model=True), told=False)

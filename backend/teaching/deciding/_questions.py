@@ -7,15 +7,14 @@ from dataclasses import dataclass
 
 from ...checks import MAX_ID_CHARS
 from ...courses.course import Problem, Topic, pose
-from ...listening.intent import Intent, read_intent
+from ...languages.language import load_language
+from ...listening.meaning import PLEAS
+from ...listening.talk import kind_of_talk
 from ...marking.giving_away import states_key
 from ...maths.text import comparable
 from ...storage.unread import TranscriptLine
 
 _LONGEST_ENCOURAGEMENT_WORDS = 8
-_SETS_A_TASK = re.compile(
-    r"[?\d]|\b(calculate|describe|explain|find|give|list|name|say|show|simplify|solve|tell|translate|write)\b", re.I
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +62,7 @@ def open_question(earlier: list[TranscriptLine], topic: Topic, language: str) ->
     asides = [line for line in since_first if line.role == "assistant" and line.position > latest.position]
     is_remote = not all(_is_mere_encouragement(line, problem) for line in asides)
     is_given_away = states_key(latest.content, problem)
-    asked_for_help = any(read_intent(reply.content, language) is Intent.HELP for reply in replies)
+    asked_for_help = any(kind_of_talk(reply.content, load_language(language)) in PLEAS for reply in replies)
     is_retry = any(reply.item == problem.id for reply in replies)
     return OpenQuestion(
         problem=problem,
@@ -115,7 +114,8 @@ def _is_mere_encouragement(line: TranscriptLine, problem: Problem) -> bool:
 
 
 def _is_small(text: str) -> bool:
-    return len(text.split()) <= _LONGEST_ENCOURAGEMENT_WORDS and not _SETS_A_TASK.search(text)
+    sets_a_task = re.search(r"[?\d]", text) or load_language("en").has("instruction", text)
+    return len(text.split()) <= _LONGEST_ENCOURAGEMENT_WORDS and not sets_a_task
 
 
 def _plain(text: str) -> str:

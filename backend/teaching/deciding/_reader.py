@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from ...courses.course import Course, Problem, Topic, topic_size
 from ...courses.uncharted import AnyCourse
 from ...learning.twins import ChatAnswer
-from ...listening.intent import answers_nothing
+from ...listening.questions import is_question_pasted
+from ...listening.talk import answers_nothing
 from ...llm.models import Model, ModelFailed, excerpt
 from ...marking.checking import has_exact_key
-from ...marking.giving_away import is_question_pasted
 from ...storage.concerns import NewConcern
 from ...storage.learner_record import LearnerRecord
 from ...storage.problems import other_problems

@@ -4,7 +4,8 @@ import time
 from collections import Counter, deque
 from collections.abc import Mapping
 
-from ...listening.intent import Intent, answers_nothing, read_intent
+from ...languages.language import load_language
+from ...listening.talk import answers_nothing, kind_of_talk
 from ...llm.models import Model, ModelFailed, Shape
 from ...safety.responding import CONCERN, ModelConcern
 from ...storage.unread import TranscriptLine
@@ -92,7 +93,7 @@ class ModelVerdicts:
             elif split:
                 missed = []
             else:
-                missed = [line for line in missed if read_intent(line.content, self._language) is Intent.OTHER]
+                missed = [line for line in missed if not kind_of_talk(line.content, load_language(self._language))]
             for line in batch:
                 if line not in missed:
                     self.by_message_id[line.id] = _placed(verdicts.get(line.position), shown)

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from ...courses.course import Topic
 from ...languages.wording import Phrase, in_words, paragraphs
-from ...listening.intent import is_puzzled, is_ready_to_go_on
+from ...listening.meaning import Kind, Meaning
 from ...storage.turns import WaitingMessage
-from ..selector import select_by_rules
 from .classroom import Classroom
 from .routing import move_on, settle, start_due_reviews
 from .state import TutorState
@@ -28,7 +27,9 @@ def arrive(state: TutorState, room: Classroom, message: WaitingMessage) -> Tutor
     return state.noting(active_at=message.at, welcomed=False, choosing=False)
 
 
-def out_of_step(state: TutorState, room: Classroom, message: WaitingMessage, *, told: bool) -> TutorState | None:
+def out_of_step(
+    state: TutorState, room: Classroom, message: WaitingMessage, meaning: Meaning, *, told: bool
+) -> TutorState | None:
     """Deal with a message that was not written in reply to what is open now. None for any other.
 
     `told`: the reply will also say how earlier messages fared.
@@ -38,7 +39,7 @@ def out_of_step(state: TutorState, room: Classroom, message: WaitingMessage, *, 
     if bookmark.problem and not problem:
         verdict = Phrase.MARKED_ALREADY if message.earlier_grade else Phrase.NOT_CHECKABLE
         state = replace(state, has_news=True).saying(verdict)
-    state = _acting_by_rules(state, room, message.text)
+    state = _without_marking(state, meaning)
     if moved := settle(state, room):
         return moved
     news = "" if told else bookmark.unseen or ""
@@ -50,21 +51,20 @@ def out_of_step(state: TutorState, room: Classroom, message: WaitingMessage, *, 
     return _if_marked_elsewhere(state, room, message) if problem else None
 
 
-def with_nothing_asked(state: TutorState, room: Classroom, topic: Topic | None, text: str) -> TutorState:
+def with_nothing_asked(state: TutorState, room: Classroom, topic: Topic | None, meaning: Meaning) -> TutorState:
     """For a message at the course's end, or on a topic that is only read."""
-    state = _acting_by_rules(state, room, text)
+    state = _without_marking(state, meaning)
     if topic is None:
         return start_due_reviews(state, room) or move_on(state, room)
-    if state.action == "teach_concept" or is_puzzled(text, room.course.language):
+    if state.action == "teach_concept" or meaning.kind is Kind.PUZZLED:
         return state.saying(topic.simpler or topic.explanation or Phrase.ASK_TEACHER.of(topic=topic.title))
-    if not is_ready_to_go_on(text, room.course.language):
+    if not meaning.is_ready:
         return state
     return move_on(state if room.progress.has_passed(topic.id) else state.marking(topic, "read"), room, topic)
 
 
-def _acting_by_rules(state: TutorState, room: Classroom, text: str) -> TutorState:
-    action = select_by_rules(text, asked=False, language=room.course.language)["action"]
-    return state.doing("question_user" if action == "evaluate_answer" else action)
+def _without_marking(state: TutorState, meaning: Meaning) -> TutorState:
+    return state.doing("question_user" if meaning.kind is Kind.ANSWER else meaning.action)
 
 
 def _if_marked_elsewhere(state: TutorState, room: Classroom, message: WaitingMessage) -> TutorState | None:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from ...courses.course import Problem, Topic, topic_size
 from ...kinds import ConcernKind
-from ...languages.wording import Part, paragraphs
+from ...languages.wording import Part, paragraph_kinds, paragraphs
 from ...learning.lesson import Lesson, make_lesson
 from ...learning.policy import decide, explain
 from ...marking.giving_away import gives_away
@@ -59,8 +59,10 @@ class Exchange:
         """`before` is what was said to earlier messages that were only now dealt with."""
         topic, problem = await self.current()
         topics_in_play = filter(None, [self._answered_topic, topic.id if topic else None])
+        parts = [*before, *await self._reply()]
         return Turn(
-            reply=paragraphs([*before, *await self._reply()], self._language),
+            reply=paragraphs(parts, self._language),
+            paragraphs=paragraph_kinds(parts, self._language),
             action=self.state.action,
             lesson=self._lesson,
             correct=self.grade.correct if self.grade else None,
@@ -69,6 +71,7 @@ class Exchange:
             stuck=any(self.record.progress.status(topic_id) == "stuck" for topic_id in topics_in_play),
             session_id=self.record.session_id or "",
             concern=self.concern,
+            stopped=self.state.bookmark.paused,
         )
 
     async def evaluate(self, topic: Topic, problem: Problem, grade: Grade, message: WaitingMessage) -> None:

@@ -1,172 +1,116 @@
 """Understanding a message: by the open problem's key, by rules, and by a model where there is one."""
 
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, replace
 
 from ...courses.course import Course, Problem, Topic
-from ...kinds import ActionName
 from ...languages.language import words_in
-from ...listening.intent import Intent, asks_for_a_hint, is_ready_to_go_on, read_intent, wants_another
-from ...listening.wishes import Wish, is_real_question, read_wish
+from ...listening.meaning import REQUESTS, Kind, Meaning
 from ...llm.models import Model, excerpt
 from ...marking.checking import Outcome
 from ...storage.learner_record import LearnerRecord
 from ...storage.turns import WaitingMessage
 from ..grader import CannotGradeNow, Grade, Grader, KeyFinding, ModelJob, known_misconceptions, needs_a_model
-from ..selector import select_by_rules
-from .hearing import Ear, Hearing
+from .hearing import ModelListener
 
 _LONGEST_PLEA_WORDS = 8
-_LONGEST_COMMAND_WORDS = 3
 # Fewer words than this leave no room for anything that the rules for concerns would miss.
 _FEWEST_WORDS_TO_SCREEN = 4
 
 
 @dataclass(frozen=True)
-class Unmarkable:
-    """An answer that cannot be marked as it stands."""
-
-    outcome: Outcome
-
-
-@dataclass(frozen=True, kw_only=True)
-class Question:
-    # Answering it would help with the open problem.
-    about_the_problem: bool = False
-
-
-@dataclass(frozen=True)
-class NoAnswer:
-    """Anything else, and what the selector would do about it."""
-
-    action: ActionName
-    # A model took it for talk that is off the subject.
-    is_chat: bool = False
-
-
-Meaning: TypeAlias = Grade | Unmarkable | Question | Wish | NoAnswer
+class Understood:
+    meaning: Meaning
+    grade: Grade | None = None
+    # Why an answer that has no grade cannot be marked as it stands.
+    outcome: Outcome = Outcome.NO_ANSWER
 
 
 class Listener:
-    """Its methods raise `ConcernRaised` where a model sees danger in the message."""
+    """Its methods take what rules made of the message, and raise `ConcernRaised` where a model sees danger in it."""
 
     def __init__(self, course: Course, model: Model | None) -> None:
-        self._course, self._language, self._has_model = course, course.language, model is not None
-        self._grader, self._ear = Grader(model, course.language), Ear(course, model)
+        self._language, self._has_model = course.language, model is not None
+        self._grader, self._model = Grader(model, course.language), ModelListener(course, model)
 
     async def understand(
-        self, record: LearnerRecord, topic: Topic, problem: Problem, message: WaitingMessage
-    ) -> Meaning:
+        self, record: LearnerRecord, topic: Topic, problem: Problem, message: WaitingMessage, meaning: Meaning
+    ) -> Understood:
         """Raises `CannotGradeNow` if it must wait for a model."""
+        answer = replace(meaning, kind=Kind.ANSWER)
         if earlier := message.earlier_grade:
-            return Grade(correct=earlier.correct, graded_by=earlier.graded_by, misconception=earlier.misconception)
-        text = message.text
-        found = self._grader.consult_key(problem, text)
+            grade = Grade(correct=earlier.correct, graded_by=earlier.graded_by, misconception=earlier.misconception)
+            return Understood(answer, grade)
+        found = self._grader.consult_key(problem, message.text)
         if found.grade and found.grade.correct:
-            await self.screen(record, message, besides=" ".join(problem.answers))
-            return found.grade
-        if wish := await self._wish(record, message, question=problem.prompt):
-            return wish
-        if self._is_question_about(problem, text) and not await self._is_heard_as_an_answer(record, message):
-            return await self._question(record, message)
-        if found.job and self._looks_like_an_answer(text, found):
-            return await self._with_model(record, topic, problem, message, found)
+            await self.screen(record, message, meaning, besides=" ".join(problem.answers))
+            return Understood(answer, found.grade)
+        if meaning.kind is Kind.QUESTION or meaning.kind in REQUESTS:
+            meaning = await self.overhear(record, message, meaning)
+            # A shy answer may be put as a question: "is it because the air expands?".
+            if meaning.kind is not Kind.ANSWER:
+                return Understood(meaning)
+        if found.job and _looks_like_an_answer(message.text, meaning, found):
+            return await self._with_model(record, topic, problem, message, meaning, found)
         if not found.job and found.grade:
-            return found.grade  # The model that writes the feedback reads it.
+            return Understood(answer, found.grade)  # The model that writes the feedback reads it.
         if not found.job and found.needs_asking_back:
-            await self.screen(record, message, besides=problem.prompt)
-            return Unmarkable(found.outcome)
-        meaning = await self._other_than_an_answer(record, message, is_open=needs_a_model(problem, self._language))
-        if found.job and meaning == NoAnswer("evaluate_answer"):
-            return await self._with_model(record, topic, problem, message, found)
-        return meaning
+            await self.screen(record, message, meaning, besides=problem.prompt)
+            return Understood(meaning, outcome=found.outcome)
+        meaning = await self._other_than_an_answer(record, message, meaning, problem)
+        if found.job and meaning.kind is Kind.ANSWER:
+            return await self._with_model(record, topic, problem, message, meaning, found)
+        return Understood(meaning)
 
-    async def overhear(self, record: LearnerRecord, message: WaitingMessage) -> Meaning:
-        """For a message that cannot be an answer, since nothing was asked or it came out of step."""
-        if wish := await self._wish(record, message):
-            return wish
-        if is_real_question(message.text, self._language):
-            return await self._question(record, message)
-        if is_ready_to_go_on(message.text, self._language) or len(message.text.split()) < _FEWEST_WORDS_TO_SCREEN:
-            await self.screen(record, message)
-            return NoAnswer("question_user")
-        return await self._other_than_an_answer(record, message, is_open=False)
+    async def overhear(self, record: LearnerRecord, message: WaitingMessage, meaning: Meaning) -> Meaning:
+        """For a message that is not marked: a question, a request, or one that came when nothing was asked."""
+        if meaning.kind is Kind.QUESTION:
+            return await self._model.hear(record, message, meaning) or meaning
+        if meaning.kind in REQUESTS or meaning.is_ready or len(message.text.split()) < _FEWEST_WORDS_TO_SCREEN:
+            await self.screen(record, message, meaning)
+            return meaning
+        return await self._other_than_an_answer(record, message, meaning, None)
 
-    async def screen(self, record: LearnerRecord, message: WaitingMessage, *, besides: str = "") -> None:
+    async def screen(
+        self, record: LearnerRecord, message: WaitingMessage, meaning: Meaning, *, besides: str = ""
+    ) -> None:
         """Have a model read a message that the rules have settled, if there is more in it."""
         expected = set(words_in(besides))
         words = [word for word in words_in(excerpt(message.text)) if word not in expected and not word.isdigit()]
         if len(words) >= _FEWEST_WORDS_TO_SCREEN:
-            await self._ear.hear(record, message)
-
-    async def _wish(self, record: LearnerRecord, message: WaitingMessage, *, question: str = "") -> Wish | None:
-        topics, is_choosing = self._course.teaching_order, record.bookmark.choosing
-        wish = read_wish(message.text, topics, self._language, is_choosing=is_choosing, question=question)
-        if wish:
-            await self.screen(record, message)
-        return wish
-
-    def _is_question_about(self, problem: Problem, text: str) -> bool:
-        """The problem may itself be quoted, or have a question for its answer."""
-        if not is_real_question(text, self._language) or self._grader.is_restating(problem, text):
-            return False
-        return not any(is_real_question(answer, self._language) for answer in problem.answers)
-
-    async def _is_heard_as_an_answer(self, record: LearnerRecord, message: WaitingMessage) -> bool:
-        """A shy answer may be put as a question: "is it because the air expands?"."""
-        heard = await self._ear.hear(record, message)
-        return heard is not None and (heard.action, heard.wants) == ("evaluate_answer", "nothing_else")
-
-    async def _question(self, record: LearnerRecord, message: WaitingMessage) -> Meaning:
-        heard = await self._ear.hear(record, message)
-        if heard is None:
-            return Question()
-        return _as_asked_for(heard) or Question(about_the_problem=heard.about_the_problem)
-
-    def _looks_like_an_answer(self, text: str, found: KeyFinding) -> bool:
-        """If so, the selector need not be asked."""
-        if read_intent(text, self._language) is not Intent.OTHER:
-            return False
-        return found.job is ModelJob.JUDGE or found.needs_asking_back or any(map(str.isdigit, text))
+            await self._model.hear(record, message, meaning)
 
     async def _with_model(
-        self, record: LearnerRecord, topic: Topic, problem: Problem, message: WaitingMessage, by_key: KeyFinding
-    ) -> Meaning:
+        self,
+        record: LearnerRecord,
+        topic: Topic,
+        problem: Problem,
+        message: WaitingMessage,
+        meaning: Meaning,
+        by_key: KeyFinding,
+    ) -> Understood:
         known = known_misconceptions(record.progress, topic)
         found = await self._grader.consult_model(topic, problem, message.text, by_key, known)
-        if found.grade:
-            return found.grade
         if found.is_something_else:
-            heard = await self._ear.hear(record, message)
-            if asked_for := heard and _as_asked_for(heard):
-                return asked_for
-        return Unmarkable(found.outcome) if found.needs_asking_back else NoAnswer("question_user")
+            heard = await self._model.hear(record, message, meaning)
+            if heard and heard.kind in (Kind.QUESTION, Kind.CHAT, *REQUESTS):
+                return Understood(heard)
+        return Understood(replace(meaning, kind=Kind.ANSWER), found.grade, found.outcome)
 
-    async def _other_than_an_answer(self, record: LearnerRecord, message: WaitingMessage, *, is_open: bool) -> Meaning:
-        text, words = message.text, len(message.text.split())
-        by_rules = select_by_rules(text, asked=True, language=self._language)["action"]
-        is_command = asks_for_a_hint(text, self._language) or wants_another(text, self._language)
-        if not self._has_model or not words or (is_command and words <= _LONGEST_COMMAND_WORDS):
-            return self._by_rules(text, by_rules)
-        if heard := await self._ear.hear(record, message):
-            return _as_asked_for(heard) or NoAnswer(heard.action)
-        # Rules would take "leaves help the plant…" for a plea, and the answer would never be graded.
-        if is_open and words > _LONGEST_PLEA_WORDS:
-            raise CannotGradeNow
-        return self._by_rules(text, by_rules)
-
-    def _by_rules(self, text: str, action: ActionName) -> Meaning:
-        is_plea = read_intent(text, self._language) is Intent.HELP
-        return Question() if action == "teach_concept" and not is_plea else NoAnswer(action)
+    async def _other_than_an_answer(
+        self, record: LearnerRecord, message: WaitingMessage, meaning: Meaning, problem: Problem | None
+    ) -> Meaning:
+        words = len(message.text.split())
+        if self._has_model and words and not meaning.is_command:
+            if heard := await self._model.hear(record, message, meaning):
+                return heard
+            # Rules would take "leaves help the plant…" for a plea, and the answer would never be graded.
+            if problem and needs_a_model(problem, self._language) and words > _LONGEST_PLEA_WORDS:
+                raise CannotGradeNow
+        return replace(meaning, kind=Kind.QUESTION) if meaning.kind is Kind.UNSURE else meaning
 
 
-def _as_asked_for(heard: Hearing) -> Question | Wish | NoAnswer | None:
-    """None where the selector's action says it all."""
-    match heard.wants:
-        case "nothing_else":
-            return None
-        case "question":
-            return Question(about_the_problem=heard.about_the_problem)
-        case "chat":
-            return NoAnswer("question_user", is_chat=True)
-    return Wish(heard.wants, heard.topic if heard.wants == "topics" else None)
+def _looks_like_an_answer(text: str, meaning: Meaning, found: KeyFinding) -> bool:
+    """If so, a model need not be asked what kind of message it is."""
+    if meaning.kind not in (Kind.ANSWER, Kind.UNSURE):
+        return False
+    return found.job is ModelJob.JUDGE or found.needs_asking_back or any(map(str.isdigit, text))

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ...courses.course import Problem, Topic
-from ...listening.wishes import Wish
+from ...listening.meaning import REQUESTS, Kind, Meaning
+from ...listening.rules import read_meaning
+from ...marking.checking import Outcome
 from ...safety.responding import ConcernRaised
 from ...storage.turns import WaitingMessage
 from ..grader import CannotGradeNow, Grade
-from . import arrival, responses, routing, stopping, wishes
+from . import arrival, requests, responses, routing, stopping
 from .exchange import Exchange
-from .listening import Meaning, NoAnswer, Question, Unmarkable
+from .listening import Understood
 from .voice import Occasion, Speech, Task
 
 
@@ -50,75 +52,81 @@ class Response:
         exchange, message = self._exchange, self._message
         await exchange.move(lambda state, room: arrival.arrive(state, room, message))
         arrived = exchange.state
+        by_rules = await self._read_by_rules()
         is_out_of_step = await exchange.move(
-            lambda state, room: arrival.out_of_step(state, room, message, told=self._told)
+            lambda state, room: arrival.out_of_step(state, room, message, by_rules, told=self._told)
         )
-        meaning = await self._understand(can_be_an_answer=not is_out_of_step)
-        was_paused = arrived.bookmark.paused
-        if was_paused and not stopping.turns_back_to_lesson(meaning, message.text, self._language):
-            exchange.state = stopping.stay_stopped(arrived, message.text, self._language)
+        understood = await self._understand(by_rules, can_be_an_answer=not is_out_of_step)
+        meaning, was_paused = understood.meaning, arrived.bookmark.paused
+        if was_paused and not stopping.turns_back_to_lesson(understood, message.text):
+            exchange.state = stopping.stay_stopped(arrived, meaning)
             return
         exchange.state = exchange.state.noting(paused=False)
         if is_out_of_step:
-            if message.is_resent or isinstance(meaning, NoAnswer):
+            if message.is_resent or meaning.kind not in (Kind.QUESTION, *REQUESTS):
                 return
-        elif not isinstance(meaning, Grade):
+        elif not understood.grade:
             if await exchange.move(routing.go_where_sent):
                 return
-            if was_paused and stopping.only_says_to_go_on(message.text, self._language):
+            if was_paused and stopping.only_says_to_go_on(meaning):
                 exchange.state = stopping.go_on(exchange.state)
                 return
-        await self._act_on(meaning)
+        await self._act_on(understood)
 
-    async def _understand(self, *, can_be_an_answer: bool) -> Meaning:
+    async def _read_by_rules(self) -> Meaning:
+        _, problem = await self._exchange.current()
+        return read_meaning(
+            self._message.text,
+            self._language,
+            problem,
+            topics=self._steps.course.teaching_order,
+            is_choosing=self._exchange.record.bookmark.choosing,
+        )
+
+    async def _understand(self, by_rules: Meaning, *, can_be_an_answer: bool) -> Understood:
         listener, record = self._steps.listener, self._exchange.record
         topic, problem = await self._exchange.current()
         if not (topic and problem and can_be_an_answer):
-            return await listener.overhear(record, self._message)
+            return Understood(await listener.overhear(record, self._message, by_rules))
         try:
-            return await listener.understand(record, topic, problem, self._message)
+            return await listener.understand(record, topic, problem, self._message, by_rules)
         except CannotGradeNow:
             if self._exchange.state.bookmark.paused:
-                return NoAnswer("question_user")
+                return Understood(by_rules)
             raise
 
-    async def _act_on(self, meaning: Meaning) -> None:
-        exchange, text = self._exchange, self._message.text
+    async def _act_on(self, understood: Understood) -> None:
+        exchange, meaning = self._exchange, understood.meaning
         topic, problem = await exchange.current()
-        is_chat = isinstance(meaning, NoAnswer) and meaning.is_chat
-        if isinstance(meaning, Wish):
-            await exchange.move(lambda state, room: wishes.grant(state, room, meaning))
-        elif isinstance(meaning, Question):
+        if meaning.kind in REQUESTS:
+            await exchange.move(lambda state, room: requests.grant(state, room, meaning))
+        elif meaning.kind is Kind.QUESTION:
             speech = await self._speak(Task.ANSWER)
             exchange.state = responses.answer_question(exchange.state, topic, problem, meaning, speech)
-        elif is_chat and (speech := await self._speak(Task.CHAT)).text:
+        elif meaning.kind is Kind.CHAT and (speech := await self._speak(Task.CHAT)).text:
             exchange.state = responses.chat(exchange.state, speech)
         elif topic and problem:
-            await self._act_on_problem(meaning, topic, problem)
+            await self._act_on_problem(understood, topic, problem)
         else:
-            await exchange.move(lambda state, room: arrival.with_nothing_asked(state, room, topic, text))
+            await exchange.move(lambda state, room: arrival.with_nothing_asked(state, room, topic, meaning))
 
-    async def _act_on_problem(self, meaning: Grade | Unmarkable | NoAnswer, topic: Topic, problem: Problem) -> None:
-        exchange, text = self._exchange, self._message.text
-        match meaning:
-            case Grade():
-                await exchange.evaluate(topic, problem, await self._with_feedback(meaning), self._message)
-            case Unmarkable(outcome):
-                exchange.state = responses.ask_back(
-                    exchange.state, problem, outcome=outcome, text=text, language=self._language
-                )
-            case NoAnswer(action):
-                await exchange.move(
-                    lambda state, room: responses.respond(state, room, topic, problem, action=action, text=text)
-                )
-                if exchange.state.action == "teach_concept":
-                    await exchange.move(lambda state, room: responses.after_plea(state, room, topic))
+    async def _act_on_problem(self, understood: Understood, topic: Topic, problem: Problem) -> None:
+        exchange, meaning = self._exchange, understood.meaning
+        if understood.grade:
+            grade = await self._with_feedback(understood.grade, meaning)
+            await exchange.evaluate(topic, problem, grade, self._message)
+        elif understood.outcome in (Outcome.UNFINISHED, Outcome.UNCLEAR):
+            exchange.state = responses.ask_back(exchange.state, problem, meaning, understood.outcome)
+        else:
+            await exchange.move(lambda state, room: responses.respond(state, room, topic, problem, meaning))
+            if exchange.state.action == "teach_concept":
+                await exchange.move(lambda state, room: responses.after_plea(state, room, topic))
 
-    async def _with_feedback(self, grade: Grade) -> Grade:
+    async def _with_feedback(self, grade: Grade, meaning: Meaning) -> Grade:
         if grade.correct or grade.feedback:
             return grade
         if not self._steps.speaks:
-            await self._steps.listener.screen(self._exchange.record, self._message)
+            await self._steps.listener.screen(self._exchange.record, self._message, meaning)
         speech = await self._speak(Task.FEEDBACK, misconception=grade.misconception)
         return replace(grade, feedback=speech.text)
 

@@ -1,68 +1,54 @@
 """Transitions for a message that is not graded: helping, challenging and asking back."""
 
-import re
 from dataclasses import replace
 
 from ...courses.course import Problem, Topic, everyday_problems
-from ...kinds import ActionName
 from ...languages.wording import Joined, Phrase
 from ...learning.choosing import EASY_CHANCE, choose_problem
 from ...learning.policy import STUCK_AFTER
-from ...listening.intent import Intent, is_discouraged, is_eager, is_leaving, is_puzzled, read_intent, wants_another
-from ...listening.wishes import is_upset
+from ...listening.meaning import Kind, Meaning
 from ...marking.checking import Outcome
 from ...marking.giving_away import states_key
 from .classroom import Classroom
 from .help_given import helping_with, is_helped, showing_answer
-from .listening import Question
 from .routing import leave_for_now
 from .state import TutorState
 from .voice import Ending, Speech
 
-_ASKS_FOR_EXPLANATION = re.compile(r"\b(explain|explanation|teach)\b", re.IGNORECASE)
-_LOOKED_AT_CHARS = 2000
+_REPLIES_TO_TALK = {
+    Kind.UPSET: Phrase.COMFORT,
+    Kind.LEAVING: Phrase.GOODBYE,
+    Kind.DISCOURAGED: Phrase.ENCOURAGE,
+    Kind.PUZZLED: Phrase.QUESTION_AGAIN,
+}
+_REPLIES_TO_UNMARKABLE = {Outcome.UNFINISHED: Phrase.UNFINISHED, Outcome.UNCLEAR: Phrase.UNCLEAR}
 
 
-def respond(
-    state: TutorState, room: Classroom, topic: Topic, problem: Problem, *, action: ActionName, text: str
-) -> TutorState:
-    """`action` is the selector's choice, which is tempered by how the learner is doing."""
+def respond(state: TutorState, room: Classroom, topic: Topic, problem: Problem, meaning: Meaning) -> TutorState:
+    """What the message asks for is tempered by how the learner is doing."""
     latest = room.progress.state(topic.id).latest
-    language = room.course.language
     had_help = state.bookmark.swapped or is_helped(state.bookmark, problem, room.progress.now)
     is_at_ease = latest == "right" and not had_help
-    wants_more = action == "question_user" and is_eager(text, language)
-    if wants_more and is_at_ease and _unseen_challenge(room, topic, problem):
-        action = "inject_failure"
-    if action == "inject_failure" and (latest != "wrong" or read_intent(text, language) is Intent.CLAIM):
+    wants_more = meaning.kind is Kind.EAGER and is_at_ease and _unseen_challenge(room, topic, problem)
+    if wants_more or meaning.kind is Kind.CLAIM or (meaning.kind is Kind.CONFIDENT and latest != "wrong"):
         return _challenge(state.doing("inject_failure"), room, topic, problem)
-    if action in ("teach_concept", "inject_failure"):
-        return _teach(state.doing("teach_concept"), room, topic, problem, text)
-    return ask_back(state, problem, outcome=Outcome.NO_ANSWER, text=text, language=language)
+    if meaning.action in ("teach_concept", "inject_failure"):
+        return _teach(state.doing("teach_concept"), room, topic, problem, meaning)
+    return ask_back(state, problem, meaning, Outcome.NO_ANSWER)
 
 
-def ask_back(state: TutorState, problem: Problem, *, outcome: Outcome, text: str, language: str) -> TutorState:
-    state = state.doing("question_user")
+def ask_back(state: TutorState, problem: Problem, meaning: Meaning, outcome: Outcome) -> TutorState:
     what = Phrase.ONE_LETTER if problem.choices else Phrase.ONE_ANSWER
     if problem.select:
         what = Phrase.ALL_LETTERS
-    if is_upset(text, language):
-        return state.saying(Phrase.COMFORT)
-    if outcome is Outcome.UNFINISHED:
-        return state.saying(Phrase.UNFINISHED)
-    if outcome is Outcome.UNCLEAR:
-        return state.saying(Phrase.UNCLEAR.of(what=what))
-    if is_leaving(text, language):
-        return state.saying(Phrase.GOODBYE)
-    if is_discouraged(text, language):
-        return state.saying(Phrase.ENCOURAGE)
-    if is_puzzled(text, language):
-        return state.saying(Phrase.QUESTION_AGAIN.of(what=what))
-    return state.saying(Phrase.NO_ANSWER.of(what=what))
+    reply = _REPLIES_TO_TALK.get(meaning.kind, Phrase.NO_ANSWER)
+    if meaning.kind is not Kind.UPSET:
+        reply = _REPLIES_TO_UNMARKABLE.get(outcome, reply)
+    return state.doing("question_user").saying(reply.of(what=what))
 
 
 def answer_question(
-    state: TutorState, topic: Topic | None, problem: Problem | None, question: Question, speech: Speech
+    state: TutorState, topic: Topic | None, problem: Problem | None, question: Meaning, speech: Speech
 ) -> TutorState:
     """It spends no hint."""
     state = state.doing("teach_concept")
@@ -102,14 +88,14 @@ def after_plea(state: TutorState, room: Classroom, topic: Topic) -> TutorState:
     return leave_for_now(replace(state, said=()), room, topic, is_improving=False) or state.saying(Phrase.STAY_TOUGH)
 
 
-def _teach(state: TutorState, room: Classroom, topic: Topic, problem: Problem, text: str) -> TutorState:
-    if wants_another(text, room.course.language) and (other := _next_in_turn(room, topic, problem)):
+def _teach(state: TutorState, room: Classroom, topic: Topic, problem: Problem, plea: Meaning) -> TutorState:
+    if plea.kind is Kind.SKIP and (other := _next_in_turn(room, topic, problem)):
         return state.saying(Phrase.INSTEAD).posing(other).noting(swapped=True).marking(topic, "skip")
     state = helping_with(state, problem).marking(topic, "hint")
     given = state.bookmark.hints
     has_hint = given < len(problem.hints)
     way_out = Phrase.MAY_SKIP if not has_hint and len(topic.problems) > 1 else ""
-    if not has_hint or _ASKS_FOR_EXPLANATION.search(text[:_LOOKED_AT_CHARS]):
+    if not has_hint or plea.kind is Kind.EXPLAIN:
         topic = room.explained(topic.id)
         # The plain explanation opened the topic, so someone who asks again needs other words.
         if explanation := topic.simpler or topic.explanation:

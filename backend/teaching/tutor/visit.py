@@ -7,7 +7,7 @@ from ...courses.course import Course
 from ...courses.uncharted import SavedId
 from ...db.store import Store, arun
 from ...kinds import ConcernKind
-from ...languages.wording import Part, Phrase, in_words, paragraphs
+from ...languages.wording import Part, Phrase, in_words, paragraph_kinds, paragraphs
 from ...llm.models import Model, resolve_model
 from ...safety.alerting import OnConcern, alert
 from ...storage.catalogue import require_whole
@@ -151,8 +151,14 @@ class Visit:
                 self._enrolment.store,
                 Conversation(record.session_id).append(notice, record.submission.message_id, create=False),
             )
-        reply = paragraphs([*self._retelling, Phrase.HELD], language)
-        return replace(await exchange.turn([]), reply=reply, action="evaluate_answer", concern=self._retold_concern)
+        parts = [*self._retelling, Phrase.HELD]
+        return replace(
+            await exchange.turn([]),
+            reply=paragraphs(parts, language),
+            paragraphs=paragraph_kinds(parts, language),
+            action="evaluate_answer",
+            concern=self._retold_concern,
+        )
 
     async def _load(self, *, enrol: bool = False) -> LearnerRecord:
         return self._timed(await LearnerRecord.load(self._enrolment, enrol=enrol))

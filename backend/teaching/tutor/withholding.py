@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ...courses.course import Problem, pose
-from ...languages.wording import Phrase, in_words, opens_with
-from ...listening.intent import Intent, read_intent
+from ...languages.language import load_language
+from ...languages.wording import Phrase, in_words
+from ...listening.talk import kind_of_talk
 from ...marking.checking import Outcome, check
 from ...marking.giving_away import states_key
 from ...storage.messages import Message, MessageRow
@@ -26,14 +27,15 @@ def without_answer(rows: list[MessageRow], problem: Problem, posed: int, languag
 
     Only what was said about that problem is looked at: elsewhere the same number means something else.
     """
-    shown = []
+    shown: list[MessageRow] = []
     for row, posing in _with_posings(rows, problem):
         was_open, is_earlier = posing.problem_id == problem.id, posing.number != posed
         content = row.content
         if row.role == "user" and was_open and _gives_answer(content, problem, language, is_earlier=is_earlier):
             content = WITHHELD
         if row.role == "assistant" and (was_open or _looks_back_at(row, problem)):
-            content = _without_key(content, problem, language)
+            follows_the_answer = bool(shown) and shown[-1].content == WITHHELD
+            content = _without_key(_without_praise(row, follows_the_answer, language), problem, language)
         shown.append(replace(row, content=content))
     return shown
 
@@ -71,22 +73,33 @@ def _gives_answer(text: str, problem: Problem, language: str, *, is_earlier: boo
     outcome = check(problem, text, language).outcome
     if outcome is Outcome.RIGHT:
         return True
-    a_model_may_have_passed_it = outcome is not Outcome.WRONG and read_intent(text, language) is Intent.OTHER
+    a_model_may_have_passed_it = outcome is not Outcome.WRONG and not kind_of_talk(text, load_language(language))
     return is_earlier and (a_model_may_have_passed_it or states_key(text, problem))
 
 
+def _without_praise(reply: MessageRow, follows_the_answer: bool, language: str) -> str:
+    """A model's praise may put the answer in other words. A reply that has no kinds stored may open with it."""
+    paragraphs = reply.content.split("\n\n")
+    kinds = reply.metadata.get("paragraphs") or []
+    if follows_the_answer and not kinds:
+        paragraphs[0] = WITHHELD
+    for number, kind in enumerate(kinds[: len(paragraphs)]):
+        if kind == "right":
+            paragraphs[number] = in_words(Phrase.RIGHT, language)
+    return "\n\n".join(paragraphs)
+
+
 def _without_key(reply: str, problem: Problem, language: str) -> str:
-    stretches = reply.split(pose(problem))
-    kept = []
-    for stretch in stretches:
-        kept.append("\n\n".join(_paragraph(each, problem, language) for each in stretch.split("\n\n")))
-    return pose(problem).join(kept)
-
-
-def _paragraph(paragraph: str, problem: Problem, language: str) -> str:
-    """A course's last hint often states the key, as does a problem worked through, or a model's praise."""
-    if opens_with(Phrase.RIGHT, paragraph, language):
-        return in_words(Phrase.RIGHT, language)
+    """A course's last hint often states the key, as does a problem that is worked through."""
     # The numbers in "Hint 1 of 2" are no answer.
-    said = paragraph.partition(":")[2] if opens_with(Phrase.HINT, paragraph, language) else paragraph
-    return WITHHELD if states_key(said, problem) else paragraph
+    harmless = {
+        in_words(Phrase.HINT.of(number=number, count=len(problem.hints), hint=hint), language)
+        for number, hint in enumerate(problem.hints, 1)
+        if not states_key(hint, problem)
+    }
+
+    def checked(paragraph: str) -> str:
+        return WITHHELD if paragraph not in harmless and states_key(paragraph, problem) else paragraph
+
+    stretches = reply.split(pose(problem))
+    return pose(problem).join("\n\n".join(map(checked, stretch.split("\n\n"))) for stretch in stretches)

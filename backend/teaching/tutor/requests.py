@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ...courses.course import Topic
 from ...languages.wording import Joined, Part, Phrase
-from ...listening.wishes import Wish
+from ...listening.meaning import Kind, Meaning
 from .classroom import Classroom
 from .routing import turn_to
 from .state import TutorState
@@ -13,19 +13,20 @@ _PRACTICE_ANSWERS = 3
 _MOST_TOPICS_LISTED = 30
 
 
-def grant(state: TutorState, room: Classroom, wish: Wish) -> TutorState:
-    if wish.kind == "dispute":
-        return _dispute(state.doing("question_user"), room)
-    if wish.kind == "who":
-        return state.doing("question_user").saying(Phrase.WHO_I_AM, Phrase.CAN_DO if state.bookmark.problem else "")
-    state = state.doing("teach_concept")
-    if wish.kind == "go_back":
-        return _go_back(state, room)
-    if wish.kind == "practise":
-        return _practise(state, room)
-    if wish.topic:
-        return _choose(state, room, room.course.topics_by_id[wish.topic])
-    return _list_topics(state.doing("question_user"), room)
+def grant(state: TutorState, room: Classroom, request: Meaning) -> TutorState:
+    asking, teaching = state.doing("question_user"), state.doing("teach_concept")
+    match request.kind:
+        case Kind.DISPUTE:
+            return _dispute(asking, room)
+        case Kind.WHO:
+            return asking.saying(Phrase.WHO_I_AM, Phrase.CAN_DO if state.bookmark.problem else "")
+        case Kind.GO_BACK:
+            return _go_back(teaching, room)
+        case Kind.PRACTISE:
+            return _practise(teaching, room)
+    if request.topic:
+        return _choose(teaching, room, room.course.topics_by_id[request.topic])
+    return _list_topics(asking, room)
 
 
 def _dispute(state: TutorState, room: Classroom) -> TutorState:

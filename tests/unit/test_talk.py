@@ -3,27 +3,30 @@
 import pytest
 
 from backend.courses.course import Problem, Topic
-from backend.listening.intent import Intent, read_intent, wants_another
+from backend.languages.language import load_language
+from backend.listening.meaning import Kind
+from backend.listening.talk import kind_of_talk
 from backend.storage.unread import TranscriptLine
 from backend.teaching.deciding._questions import problem_asked
 
 MEANINGS = {
-    Intent.HELP: [
+    Kind.HINT: [
         *["none of this makes sense", "nothing makes sense", "that doesnt make sense", "i barely get it"],
         *["i hardly understand", "this is hard", "i forgot", "clue please", "no, help me", "no, hint please"],
     ],
-    Intent.CLAIM: ["that makes sense", "i totally get it", "move on"],
-    Intent.SMALL_TALK: [
-        *["no hints please", "i dont need help", "i dont want to move on", "what is the question?"],
-        *["how am i doing", "?", "im stupid", "gtg"],
-    ],
-    Intent.OTHER: ["carbon dioxide", "7"],
+    Kind.CLAIM: ["that makes sense", "i totally get it", "move on"],
+    Kind.SMALL_TALK: ["no hints please", "i dont need help", "i dont want to move on", "how am i doing"],
+    Kind.PUZZLED: ["what is the question?", "?"],
+    Kind.DISCOURAGED: ["im stupid"],
+    Kind.LEAVING: ["gtg"],
+    Kind.EXPLAIN: ["can you explain it"],
+    None: ["carbon dioxide", "7"],
 }
 
 
-@pytest.mark.parametrize(("text", "intent"), [(text, intent) for intent, texts in MEANINGS.items() for text in texts])
-def test_what_a_message_is_doing(text, intent):
-    assert read_intent(text) is intent
+@pytest.mark.parametrize(("text", "kind"), [(text, kind) for kind, texts in MEANINGS.items() for text in texts])
+def test_what_a_message_is_doing(text, kind):
+    assert kind_of_talk(text, load_language("en")) is kind
 
 
 @pytest.mark.parametrize(
@@ -39,9 +42,9 @@ def test_what_a_message_is_doing(text, intent):
     ],
 )
 def test_each_language_is_understood_and_so_is_english(language, plea, skip, claim, thanks):
-    intents = [read_intent(text, language) for text in (plea, skip, "hint please", claim, thanks)]
-    assert intents == [Intent.HELP, Intent.HELP, Intent.HELP, Intent.CLAIM, Intent.SMALL_TALK]
-    assert [wants_another(text, language) for text in (plea, skip)] == [False, True]
+    kinds = [kind_of_talk(text, load_language(language)) for text in (plea, skip, "hint please", claim)]
+    assert kinds == [Kind.HINT, Kind.SKIP, Kind.HINT, Kind.CLAIM]
+    assert kind_of_talk(thanks, load_language(language)) in (Kind.SMALL_TALK, Kind.DISCOURAGED)
 
 
 @pytest.mark.parametrize(

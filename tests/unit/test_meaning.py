@@ -7,22 +7,41 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backend.courses.course import Topic
+from backend.courses.course import Problem, Topic
 from backend.languages.language import known_codes, texts
 from backend.languages.wording import Phrase
-from backend.listening.intent import asks_for_a_hint, is_eager, wants_another
-from backend.listening.wishes import Wish, asks_to_go_on, is_real_question, read_wish
+from backend.listening.meaning import REQUESTS, Kind
+from backend.listening.rules import read_meaning
 
 TOPICS = (Topic("equal", "Equivalent fractions"), Topic("add", "Adding fractions"), Topic("dec", "Los decimales"))
 TRANSLATED = [code for code in known_codes() if code != "en"]
-WISHES = {
-    Wish("topics"): ["topics", "/topics", "can we do something else?", "cambiar de tema", "un autre sujet", "विषय"],
-    Wish("topics", "add"): ["Can we do adding fractions now?", "i want to learn adding", "topic 2", "tema 2", "विषय 2"],
-    Wish("topics", "dec"): ["quiero hacer los decimales", "go to topic 3 please"],
-    Wish("go_back"): ["go back", "can we go back to the last topic", "volver", "retour", "voltar", "वापस जाओ"],
-    Wish("practise"): ["practice", "I want more practice", "more questions please", "quiero practicar más", "अभ्यास"],
-    Wish("dispute"): ["I was right", "you marked it wrong!", "thats what i said", "te equivocas", "j'avais raison"],
-    Wish("who"): ["are you a robot?", "r u real", "¿eres una persona?"],
+ASKED_FOR = {
+    (Kind.TOPICS, None): [
+        "topics",
+        "/topics",
+        "can we do something else?",
+        "cambiar de tema",
+        "un autre sujet",
+        "विषय",
+    ],
+    (Kind.TOPICS, "add"): ["Can we do adding fractions now?", "i want to learn adding", "topic 2", "tema 2", "विषय 2"],
+    (Kind.TOPICS, "dec"): ["quiero hacer los decimales", "go to topic 3 please"],
+    (Kind.GO_BACK, None): ["go back", "can we go back to the last topic", "volver", "retour", "voltar", "वापस जाओ"],
+    (Kind.PRACTISE, None): [
+        "practice",
+        "I want more practice",
+        "more questions please",
+        "quiero practicar más",
+        "अभ्यास",
+    ],
+    (Kind.DISPUTE, None): [
+        "I was right",
+        "you marked it wrong!",
+        "thats what i said",
+        "te equivocas",
+        "j'avais raison",
+    ],
+    (Kind.WHO, None): ["are you a robot?", "r u real", "¿eres una persona?"],
     None: [
         "2",
         "adding fractions",
@@ -36,9 +55,16 @@ WISHES = {
 }
 
 
-@pytest.mark.parametrize(("text", "wish"), [(text, wish) for wish, texts in WISHES.items() for text in texts])
-def test_a_wish_is_read_in_any_of_the_languages(text, wish):
-    assert read_wish(text, TOPICS, "en") == wish
+def request_in(text, language="en", *, question="What is 2 + 3?", is_choosing=False):
+    meaning = read_meaning(text, language, Problem("p", question), topics=TOPICS, is_choosing=is_choosing)
+    return (meaning.kind, meaning.topic) if meaning.kind in REQUESTS else None
+
+
+@pytest.mark.parametrize(
+    ("text", "asked_for"), [(text, asked_for) for asked_for, texts in ASKED_FOR.items() for text in texts]
+)
+def test_a_request_is_read_in_any_of_the_languages(text, asked_for):
+    assert request_in(text) == asked_for
 
 
 @pytest.mark.parametrize(
@@ -67,7 +93,7 @@ def test_a_wish_is_read_in_any_of_the_languages(text, wish):
     ],
 )
 def test_real_questions(text):
-    assert is_real_question(text, "en")
+    assert read_meaning(text, "en", None).kind is Kind.QUESTION
 
 
 @pytest.mark.parametrize(
@@ -94,14 +120,14 @@ def test_real_questions(text):
     ],
 )
 def test_pleas_and_answers_are_not_real_questions(text):
-    assert not is_real_question(text, "en")
+    assert read_meaning(text, "en", None).kind is not Kind.QUESTION
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(["topic", "go", "to", "why", "2", "²", "٣", "0", "adding", "?", "", "\n"]) | st.text()))
 def test_any_text_is_read_without_error_and_names_only_a_real_topic(words):
-    wish = read_wish(" ".join(words), TOPICS, "en", is_choosing=True)
-    assert wish is None or wish.topic in (None, "equal", "add", "dec")
+    request = request_in(" ".join(words), is_choosing=True)
+    assert request is None or request[1] in (None, "equal", "add", "dec")
 
 
 @pytest.mark.parametrize("language", TRANSLATED)
@@ -119,8 +145,10 @@ def test_every_word_that_the_tutor_tells_a_learner_to_say_is_understood(language
     quoted = {word for text in catalogue.values() for word in re.findall(r'["«] ?([^"«»{]+?) ?["»]', text)}
     assert len(quoted) >= 5
     for word in quoted:
-        is_command = any(rule(word, language) for rule in (asks_for_a_hint, wants_another, is_eager))
-        assert is_command or read_wish(word, TOPICS, language) or read_wish(f"{word} 1", TOPICS, language), word
+        meaning = read_meaning(word, language, None)
+        assert (
+            meaning.is_command or meaning.is_ready or request_in(word, language) or request_in(f"{word} 1", language)
+        ), word
 
 
 @pytest.mark.parametrize(
@@ -138,10 +166,10 @@ def test_every_word_that_the_tutor_tells_a_learner_to_say_is_understood(language
     ],
 )
 def test_an_answer_that_sounds_like_a_protest_is_no_dispute(text, question, is_dispute):
-    assert (read_wish(text, TOPICS, "en", question=question) == Wish("dispute")) is is_dispute
+    assert (request_in(text, question=question) == (Kind.DISPUTE, None)) is is_dispute
 
 
 @pytest.mark.parametrize("language", TRANSLATED)
 def test_the_word_that_is_said_to_restart_a_stopped_lesson_does(language):
     (word,) = re.findall(r'["«] ?([^"«»]+?) ?["»]', texts("tutor", language)["LESSON_CAN_WAIT"])
-    assert asks_to_go_on(word, language)
+    assert read_meaning(word, language, None).asks_to_go_on

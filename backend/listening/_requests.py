@@ -1,0 +1,59 @@
+"""Finding a request in a message: for another topic, more practice, or a second look at a mark."""
+
+import re
+from collections.abc import Sequence
+
+from ..courses.course import Topic
+from ..languages.language import Language, fold
+from .meaning import REQUESTS, Kind, Meaning
+from .talk import plain_words
+
+_LONGEST_REQUEST_CHARS = 300
+_LONE_NUMBER = re.compile(r"\s*(\d+)[.)]?\s*")
+
+
+def find_request(
+    text: str, language: Language, topics: Sequence[Topic], *, is_choosing: bool, question: str
+) -> Meaning | None:
+    if len(text) > _LONGEST_REQUEST_CHARS:
+        return None
+    if is_choosing and (number := _LONE_NUMBER.fullmatch(text)):
+        return _by_number(number[1], topics)
+    plain = plain_words(text, language)
+    if language.has("dispute", plain) or _is_protest(plain, question, language):
+        return Meaning(Kind.DISPUTE)
+    request = language.without_opening("wanting", language.without_opening("opener", plain))
+    request = language.pattern("afterword", "(?: %s)*$").sub("", request)
+    if chosen := _chosen(request, topics, language, is_choosing=is_choosing):
+        return chosen
+    return next((Meaning(kind) for kind in REQUESTS if language.is_just(kind, request)), None)
+
+
+def _chosen(request: str, topics: Sequence[Topic], language: Language, *, is_choosing: bool) -> Meaning | None:
+    name = request
+    for opening in ("choose", "before_a_title", "topic"):
+        name = language.without_opening(opening, name)
+    if name == request and not is_choosing:
+        return None
+    if name.isdecimal() and language.has("topic", request):
+        return _by_number(name, topics)
+    if name.isdecimal() or not name:
+        return None
+    titles = [(plain_words(topic.title, language), topic) for topic in topics]
+    whole = [topic for title, topic in titles if title == name]
+    # "Adding" for "Adding fractions", where it fits no other.
+    in_part = [topic for title, topic in titles if len(name) > 3 and f" {name} " in f" {title} "]
+    matching = whole or in_part
+    return Meaning(Kind.TOPICS, matching[0].id) if len(matching) == 1 else None
+
+
+def _by_number(figures: str, topics: Sequence[Topic]) -> Meaning | None:
+    number = int(figures)
+    return Meaning(Kind.TOPICS, topics[number - 1].id) if 1 <= number <= len(topics) else None
+
+
+def _is_protest(plain: str, question: str, language: Language) -> bool:
+    """Whether it is only "that's not fair" or the like. Where the question asks for a verdict, that is an answer."""
+    if language.pattern("verdict", section="asks").search(fold(question)):
+        return False
+    return bool(language.pattern("protest", f"(?:{language.phrase('opener')} )*%s").fullmatch(plain))

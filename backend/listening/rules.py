@@ -1,0 +1,71 @@
+"""Reading a message into its `Meaning`, by rules alone."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..courses.course import Problem, Topic
+from ..languages.language import Language, known_codes, load_language
+from ._requests import find_request
+from .meaning import PLEAS, Kind, Meaning
+from .questions import is_real_question
+from .talk import LOOKED_AT_CHARS, answers_nothing, is_made_of, kind_of_talk, plain_words
+
+_LONGEST_COMMAND_WORDS = 3
+_WORKING = re.compile(r"\d|[=<>]|```")
+_ONLY_MATHS = re.compile(r"[^\w]*\d[\d\W]*")
+
+
+def read_meaning(
+    text: str, language: str, problem: Problem | None, *, topics: Sequence[Topic] = (), is_choosing: bool = False
+) -> Meaning:
+    """What rules make of a message, where `problem` is the open one and `language` the course's.
+
+    `topics` are in the order in which they are numbered. `is_choosing` says that the learner has just been shown them,
+    so that a title or a number alone chooses one.
+    """
+    start = text[:LOOKED_AT_CHARS]
+    if problem and not is_choosing and _ONLY_MATHS.fullmatch(start):
+        return Meaning(Kind.ANSWER)
+    # Learners ask in their own language, whatever the course's.
+    languages = list(dict.fromkeys(map(load_language, (language, *known_codes()))))
+    own, question = languages[0], problem.prompt if problem else ""
+    requests = (find_request(text, each, topics, is_choosing=is_choosing, question=question) for each in languages)
+    talk, plain = kind_of_talk(text, own), plain_words(text, own)
+    meaning = next(filter(None, requests), None) or Meaning(_kind(text, talk, languages, problem))
+    names_its_help = talk is Kind.SKIP or (talk in PLEAS and own.has("hint", plain))
+    is_eager = bool(plain) and is_made_of(plain, own, "eager")
+    return replace(
+        meaning,
+        is_command=names_its_help and len(start.split()) <= _LONGEST_COMMAND_WORDS,
+        is_empty=answers_nothing(text, language=language),
+        is_ready=is_eager or talk in (Kind.SKIP, Kind.CLAIM) or own.is_just("has_read", plain),
+        asks_to_go_on=_is_just("going_on", text, languages),
+    )
+
+
+def _kind(text: str, talk: Kind | None, languages: Sequence[Language], problem: Problem | None) -> Kind:
+    own, start = languages[0], text[:LOOKED_AT_CHARS]
+    if talk is not Kind.PUZZLED and is_real_question(text, languages, problem):
+        return Kind.QUESTION
+    if _is_just("upset", text, languages):
+        return Kind.UPSET
+    has_working = bool(_WORKING.search(start))
+    if talk and (talk in (*PLEAS, Kind.CLAIM) or not has_working):
+        return talk
+    if own.has("offering", start) or (problem and has_working):
+        return Kind.ANSWER
+    if text.rstrip().endswith("?") and len(start.split()) > 2:
+        return Kind.UNSURE
+    if problem:
+        return Kind.ANSWER
+    return Kind.CONFIDENT if own.has("absolute", start) else Kind.UNCLEAR
+
+
+def _is_just(name: str, text: str, languages: Sequence[Language]) -> bool:
+    return any(language.is_just(name, plain_words(text, language)) for language in languages)
+
+
+def sets_a_task(tutors_message: str, language: str) -> bool:
+    """Whether a tutor's message asks a question, or tells the learner to do something."""
+    return "?" in tutors_message or load_language(language).has("task", tutors_message)
