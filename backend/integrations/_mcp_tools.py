@@ -18,9 +18,9 @@ from ..errors import StudyMateError, in_words
 from ..kinds import ConcernKind
 from ..learning.lesson import Lesson
 from ..service.caller import Caller, unauthorized
-from ..service.conversations import Conversations
-from ..service.memory import Memory
-from ..service.teaching import Teaching
+from ..service.conversations import ConversationService
+from ..service.memory import MemoryService
+from ..service.teaching import TutorService
 from ..storage.messages import Message
 from ..storage.notes import Note
 from . import _mcp_parameters as takes
@@ -53,9 +53,9 @@ class NextAction(BaseModel):
 
 @dataclass(frozen=True, kw_only=True)
 class _Services:
-    conversations: Conversations
-    memory: Memory
-    teaching: Teaching
+    conversations: ConversationService
+    memory: MemoryService
+    teaching: TutorService
 
 
 # Opens the services for whoever made the current call, and turns their refusals into MCP's.
@@ -78,9 +78,9 @@ def add_tools(server: MCPServer, courses: Sequence[AnyCourse], user: str | None,
         try:
             caller, store = _caller(user, needs_token=needs_token), server_store()
             yield _Services(
-                conversations=Conversations(caller, store),
-                memory=Memory(caller, store),
-                teaching=Teaching(caller, store, courses),
+                conversations=ConversationService(caller, store),
+                memory=MemoryService(caller, store),
+                teaching=TutorService(caller, store, courses),
             )
         except StudyMateError as error:
             raise ToolError(in_words(error, advice={})) from None

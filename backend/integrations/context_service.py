@@ -12,7 +12,7 @@ from ..db.connect import configured_target, shared_store
 from ..db.store import Store
 from ..errors import StudyMateError
 from ..service.caller import Caller
-from ..service.conversations import Conversations
+from ..service.conversations import ConversationService
 from ..storage.conversations import ConversationRow
 from ..storage.messages import MessageRow
 from ..times import exact_iso
@@ -108,9 +108,9 @@ class _Refusal(StudyMateError, ValueError):
 
 
 @contextmanager
-def _trusted() -> Iterator[Conversations]:
+def _trusted() -> Iterator[ConversationService]:
     try:
-        yield Conversations(Caller.trusted(), server_store())
+        yield ConversationService(Caller.trusted(), server_store())
     except StudyMateError as error:
         if error.code == "DATABASE_ERROR":
             raise

@@ -10,8 +10,8 @@ from ..db.store import Store
 from ..reports.classes import RosterChange, SchoolClass, check_class_name
 from ..reports.group import natural
 from ..storage.saved_courses import saved_versions
+from .access import CourseAccess, may_add_courses, posts_of
 from .caller import Caller, unauthorized
-from .remit import Remit, may_add_courses, posts_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,14 +38,14 @@ class CourseOverview:
     signature: str
 
 
-class Classes:
-    """A roster decides whom its teachers see, so only a teacher of the whole course may change one."""
+class ClassService:
+    """Lists and changes classes. A roster decides whom its teachers see, so changes take a whole course's teacher."""
 
     def __init__(self, caller: Caller, store: Store, courses: Sequence[AnyCourse]) -> None:
         self._caller, self._store, self._courses = caller, store, courses
 
     async def courses(self) -> list[TaughtCourse]:
-        """For a trusted caller, all that are saved or served. Anyone who teaches nothing is refused."""
+        """List the courses that the caller teaches: all, for a trusted caller. Refuse anyone who teaches none."""
         taught = {post.course_id for post in await posts_of(self._caller, self._store)}
         if not taught and not self._caller.is_trusted:
             raise unauthorized()
@@ -58,8 +58,8 @@ class Classes:
         return await may_add_courses(self._caller, self._store)
 
     async def overview(self, course_id: str) -> CourseOverview:
-        remit = await self._remit(course_id)
-        course, own = remit.course, remit.class_names
+        access = await self._access(course_id)
+        course, own = access.course, access.class_names
         classes = await reports.list_classes(course=course, store=self._store)
         return CourseOverview(
             id=course.id,
@@ -68,8 +68,8 @@ class Classes:
             is_saved=isinstance(course, Course) and course.version is not None,
             topics={topic.id: topic.title for topic in course.teaching_order},
             classes=[each for each in classes if own is None or each.name in own],
-            signature=remit.signature,
-            open_concerns=len(await (await remit.group(None)).concerns()),
+            signature=access.signature,
+            open_concerns=len(await (await access.group(None)).concerns()),
         )
 
     async def set_roster(
@@ -81,7 +81,7 @@ class Classes:
         replace: bool = True,
         apply: bool = True,
     ) -> RosterChange:
-        """`learners` are names by id, as `reports.roster_file.read_roster` gives them."""
+        """Put learners in a class. `learners` are names by id, as `reports.roster_file.read_roster` gives them."""
         course = await self._whole(course_id)
         names = dict(learners.items())  # Text would be taken for a file on the server.
         return await reports.set_roster(
@@ -92,14 +92,14 @@ class Classes:
         await reports.remove_class(class_name, course=await self._whole(course_id), store=self._store)
 
     async def set_teacher(self, course_id: str, class_name: str, user_id: str, *, teaches: bool = True) -> list[str]:
-        """Returns the class's teachers. Teaching a whole course, and erasing, are only the operator's to give."""
+        """Add or remove a teacher of a class, and return its teachers. Wider rights are the operator's to give."""
         course, name = await self._whole(course_id), check_class_name(class_name)
         return await reports.set_teacher(user_id, teaches=teaches, class_name=name, course=course, store=self._store)
 
     async def _whole(self, course_id: str) -> AnyCourse:
-        remit = await self._remit(course_id)
-        remit.require_whole_course()
-        return remit.course
+        access = await self._access(course_id)
+        access.require_whole_course()
+        return access.course
 
-    async def _remit(self, course_id: str) -> Remit:
-        return await Remit.of(self._caller, self._store, self._courses, course_id)
+    async def _access(self, course_id: str) -> CourseAccess:
+        return await CourseAccess.of(self._caller, self._store, self._courses, course_id)

@@ -17,8 +17,8 @@ def _not_found() -> StudyMateError:
     return StudyMateError("Conversation not found", "NOT_FOUND")
 
 
-class Conversations:
-    """Another learner's conversation looks the same as one that does not exist."""
+class ConversationService:
+    """Reads and changes a caller's conversations. Another learner's looks the same as one that does not exist."""
 
     def __init__(self, caller: Caller, store: Store) -> None:
         self._caller, self._store = caller, store
@@ -56,7 +56,7 @@ class Conversations:
         return run(self._store, self._editor(conversation_id).truncate(after))
 
     def fork(self, conversation_id: str, at: int | None, key: str | None) -> ConversationRow:
-        """A caller never chooses the fork's id. The same `key` gives the same fork."""
+        """Copy a conversation, under an id that the caller cannot choose. The same `key` gives the same fork."""
         editor, fork_id = self._editor(conversation_id), uuid4()
         if key is not None:
             fork_id = uuid5(NAMESPACE_OID, f"{conversation_id}\0{check_id(key, 'key')}")
@@ -89,7 +89,7 @@ class Conversations:
         return run(self._store, conversation.append(drafts, key, create=may_create, as_learner=not is_trusted))
 
     def _editor(self, conversation_id: str) -> Editor:
-        """The store checks the owner again as it writes, but its refusal would show that the conversation exists."""
+        """Check the owner first. The store does too, but its refusal would show that the conversation exists."""
         self.describe(conversation_id)
         return Editor(self._conversation(conversation_id), as_learner=not self._caller.is_trusted)
 

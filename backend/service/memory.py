@@ -9,7 +9,7 @@ from ..storage.notes import NoteKind
 from .caller import Caller
 
 
-class Memory:
+class MemoryService:
     def __init__(self, caller: Caller, store: Store) -> None:
         self._caller, self._store = caller, store
 
@@ -31,7 +31,7 @@ class Memory:
     async def context(
         self, conversation_id: str, user_id: str | None, max_tokens: int, query: str | None
     ) -> list[ChatMessage]:
-        """A trusted caller need not name a learner."""
+        """Build a conversation's context. A trusted caller need not name a learner."""
         if user_id is not None or not self._caller.is_trusted:
             user_id = self._caller.acting_for(user_id)
         memory = AsyncSessionMemory(self._store, check_session_id(conversation_id, "conversation_id"), user_id=user_id)

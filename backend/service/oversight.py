@@ -13,23 +13,23 @@ from ..storage.concerns import Concern
 from ..storage.notes import Notebook
 from ..storage.rosters import places_of
 from ..storage.teachers import posts_held
+from .access import CourseAccess
 from .caller import Caller, unauthorized
-from .remit import Remit
 
 _NO_REASON = "No reason was given."
 
 
-async def open_concern(remit: Remit, concern_id: str) -> Concern:
+async def open_concern(access: CourseAccess, concern_id: str) -> Concern:
     """Find an open concern of the caller's learners. Another class's looks the same as one that is resolved."""
-    group = await remit.group(None)
+    group = await access.group(None)
     for concern in await group.concerns():
         if concern.id == concern_id:
             return concern
     raise StudyMateError("None of your learners has that concern open. It may be resolved already.", "NOT_FOUND")
 
 
-class Oversight:
-    """For a trusted caller, a teacher of the whole course, or a teacher of some of its classes.
+class TeacherService:
+    """Reports and corrections, for a trusted caller or a teacher of a course or of some of its classes.
 
     Where `class_name` is None, it means every learner whom the caller teaches. A change is recorded as the caller's.
     """
@@ -38,13 +38,13 @@ class Oversight:
         self._caller, self._store, self._courses = caller, store, courses
 
     async def today(self, course_id: str, class_name: str | None = None) -> attention.Today:
-        remit = await self._remit(course_id)
-        return await attention.today(await remit.group(class_name))
+        access = await self._access(course_id)
+        return await attention.today(await access.group(class_name))
 
     async def story(self, course_id: str, user_id: str, before: int | None = None) -> Story:
-        """`before` is a position in their conversation."""
-        remit = await self._remit(course_id)
-        return await story(self._store, remit.course, await remit.learner(user_id), before)
+        """Load a learner's history. `before` is a position in their conversation."""
+        access = await self._access(course_id)
+        return await story(self._store, access.course, await access.learner(user_id), before)
 
     async def overrule(self, course_id: str, user_id: str, answer: int, correct: bool, why: str = "") -> None:
         await self._override(course_id, user_id, why, answer=answer, correct=correct)
@@ -55,85 +55,85 @@ class Oversight:
         await self._override(course_id, user_id, why, topic=topic, mark=mark)
 
     async def move(self, course_id: str, user_id: str, topic: str, why: str = "") -> None:
-        """This opens the topic, so it is no longer mastered or stuck. The tutor goes there at their next message."""
+        """Reopen a topic, so that it is neither mastered nor stuck. The tutor goes there at their next message."""
         await self.mark_topic(course_id, user_id, topic, "open", why)
 
     async def concerns(self, course_id: str, class_name: str | None = None) -> list[Concern]:
-        """The open ones, oldest first."""
-        remit = await self._remit(course_id)
-        return await (await remit.group(class_name)).concerns()
+        """List the open concerns, oldest first."""
+        access = await self._access(course_id)
+        return await (await access.group(class_name)).concerns()
 
     async def resolve_concern(self, course_id: str, concern_id: str, why: str) -> None:
         """Close a concern. `why` is what was done about it."""
-        remit = await self._remit(course_id)
-        concern = await open_concern(remit, concern_id)
-        await reports.resolve_concern(concern.id, by=remit.signature, why=why, store=self._store)
+        access = await self._access(course_id)
+        concern = await open_concern(access, concern_id)
+        await reports.resolve_concern(concern.id, by=access.signature, why=why, store=self._store)
 
     async def remove_note(self, course_id: str, user_id: str, note_id: str) -> bool:
-        """False if they have no such note."""
-        remit = await self._remit(course_id)
-        learner = await remit.learner(user_id)
-        if not await has_taken_part(self._store, remit.course, learner.id):
+        """Remove a note about a learner. Return False if they have no such note."""
+        access = await self._access(course_id)
+        learner = await access.learner(user_id)
+        if not await has_taken_part(self._store, access.course, learner.id):
             return False
         return await arun(self._store, Notebook(learner.id).forget(note_id))
 
     async def questions(self, course_id: str, class_name: str | None = None) -> list[keys.QuestionResult]:
-        remit = await self._remit(course_id)
-        return await keys.questions(await remit.group(class_name))
+        access = await self._access(course_id)
+        return await keys.questions(await access.group(class_name))
 
     async def question(self, course_id: str, question_id: str, class_name: str | None = None) -> keys.Question:
-        remit = await self._remit(course_id)
-        return await keys.question(await remit.group(class_name), remit.course_with_questions(), question_id)
+        access = await self._access(course_id)
+        return await keys.question(await access.group(class_name), access.course_with_questions(), question_id)
 
     async def change_key(
         self, course_id: str, question_id: str, key: Sequence[str], confirm_version: int | None = None
     ) -> keys.KeyChange:
-        """A preview, until its `version` is passed back. Classes share a key, so it takes a whole course's teacher."""
-        remit = await self._remit(course_id)
-        remit.require_whole_course()
-        course = remit.course_with_questions()
+        """Preview a new key, or save it if the preview's version is passed back. Every class shares a key."""
+        access = await self._access(course_id)
+        access.require_whole_course()
+        course = access.course_with_questions()
         return await keys.change_key(self._store, course, question_id, key, confirm_version=confirm_version)
 
     async def mastery(self, course_id: str, class_name: str | None = None) -> mastery.MasteryMap:
-        remit = await self._remit(course_id)
-        return await mastery.mastery_map(await remit.group(class_name))
+        access = await self._access(course_id)
+        return await mastery.mastery_map(await access.group(class_name))
 
     async def gradebook(self, course_id: str, class_name: str | None = None) -> bytes:
-        """CSV."""
+        """Return the mastery map as CSV."""
         return mastery.gradebook(await self.mastery(course_id, class_name))
 
     async def may_erase(self, course_id: str, user_id: str) -> bool:
-        """Whether the operator has given the caller the right to export and erase the learners of this one's class."""
-        remit = await self._remit(course_id)
-        return remit.may_erase(remit.course.id, (await remit.learner(user_id)).class_name)
+        """Say whether the caller has the right to export and erase the learners of this learner's class."""
+        access = await self._access(course_id)
+        return access.may_erase(access.course.id, (await access.learner(user_id)).class_name)
 
     async def export(self, course_id: str, user_id: str) -> dict[str, Any]:
-        """The document that `export_learner` gives."""
+        """Return everything that is held about a learner, as `export_learner` does."""
         return await reports.export_learner(await self._erasable(course_id, user_id), store=self._store)
 
     async def erase(self, course_id: str, user_id: str) -> dict[str, int]:
-        """How many rows each table lost."""
+        """Erase a learner, and return how many rows each table lost."""
         return await reports.erase_learner(await self._erasable(course_id, user_id), store=self._store)
 
     async def _erasable(self, course_id: str, user_id: str) -> str:
-        """Both reach everything that is held about the person, so the right must cover all of it."""
-        remit = await self._remit(course_id)
-        learner = await remit.learner(user_id)
-        if not remit.may_erase(remit.course.id, learner.class_name):
+        """Return the learner's id if the caller may export and erase them in every course that they are in."""
+        access = await self._access(course_id)
+        learner = await access.learner(user_id)
+        if not access.may_erase(access.course.id, learner.class_name):
             raise unauthorized()
         places = [place for place in await places_of(self._store, learner.id) if place.course_id != NO_COURSE.id]
-        if not all(remit.may_erase(place.course_id, place.class_name) for place in places):
+        if not all(access.may_erase(place.course_id, place.class_name) for place in places):
             raise StudyMateError("This learner is also in a course where you lack that right. Ask the operator.")
         if not self._caller.is_trusted and await posts_held(self._store, learner.id):
             raise StudyMateError("This person is also a teacher. Ask the operator.")
         return learner.id
 
     async def _override(self, course_id: str, user_id: str, why: str, **change: Any) -> None:
-        remit = await self._remit(course_id)
-        learner, reason = await remit.learner(user_id), why.strip() or _NO_REASON
+        access = await self._access(course_id)
+        learner, reason = await access.learner(user_id), why.strip() or _NO_REASON
         await reports.override(
-            learner.id, by=remit.signature, why=reason, course=remit.course, store=self._store, **change
+            learner.id, by=access.signature, why=reason, course=access.course, store=self._store, **change
         )
 
-    async def _remit(self, course_id: str) -> Remit:
-        return await Remit.of(self._caller, self._store, self._courses, course_id)
+    async def _access(self, course_id: str) -> CourseAccess:
+        return await CourseAccess.of(self._caller, self._store, self._courses, course_id)

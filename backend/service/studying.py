@@ -31,8 +31,8 @@ class OfferedCourse:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sitting:
-    """It holds answer keys, so it is for a page to draw from and never to send."""
+class LessonState:
+    """A learner's lesson as it stands. It holds answer keys, so a page may draw from it but never send it."""
 
     course: Course
     # The latest, oldest first.
@@ -50,15 +50,15 @@ class Sitting:
 
 
 async def offered_courses(store: Store, served: Sequence[AnyCourse]) -> list[OfferedCourse]:
-    """Anyone who is signed in may take any of them."""
+    """List the saved and the served courses. Anyone who is signed in may take any of them."""
     titles = {saved.id: saved.title for saved in await saved_versions(store)}
     titles |= {course.id: course.title for course in served if isinstance(course, Course)}
     courses = [OfferedCourse(id=course_id, title=title) for course_id, title in titles.items()]
     return sorted(courses, key=lambda course: (natural(course.title), course.id))
 
 
-class Studying:
-    """One learner in one course."""
+class LessonService:
+    """Shows one learner their lesson in one course, and takes their messages."""
 
     def __init__(self, caller: Caller, store: Store, course: AnyCourse, llm: LLM, on_concern: OnConcern | None) -> None:
         """`course` is what `named_course` gives."""
@@ -71,20 +71,20 @@ class Studying:
             raise StudyMateError("There is no such course. Check the address with your teacher.", "NOT_FOUND")
         return course
 
-    async def sitting(self, *, was_overtaken: bool = False) -> Sitting:
+    async def state(self, *, was_overtaken: bool = False) -> LessonState:
         await self.course()
         await self._wait_for_reply()
         return await self._after(await self._tutor.resume(self._learner), was_overtaken=was_overtaken)
 
-    async def send(self, text: str, *, key: str, seen: int) -> AsyncIterator[str | Sitting]:
-        """Yields the reply in pieces, and then the sitting. `seen` is the position of the last line that they saw.
+    async def send(self, text: str, *, key: str, seen: int) -> AsyncIterator[str | LessonState]:
+        """Yields the reply in pieces, and then the state. `seen` is the position of the last line that they saw.
 
         Where there are newer lines, this is a repeat, or an answer to a question that is no longer the open one.
         """
         newer = [line for line in (await self.transcript()).lines if line.position > seen]
         if newer:
             is_repeat = (newer[0].role, newer[0].text) == ("user", text)
-            yield await self.sitting(was_overtaken=not is_repeat)
+            yield await self.state(was_overtaken=not is_repeat)
             return
         try:
             async for piece in self._tutor.stream(self._learner, text, key=key):
@@ -93,24 +93,24 @@ class Studying:
             if error.code != "CONSTRAINT_VIOLATION":
                 raise
             # Two buttons of one form were pressed, and the other got there first with the same key.
-            yield await self.sitting(was_overtaken=True)
+            yield await self.state(was_overtaken=True)
 
     async def transcript(self, limit: int = LINES_SHOWN, before: int | None = None) -> Transcript:
         found = await load_transcripts(self._store, self._course.id, [self._learner], limit, before=before)
         return found[self._learner]
 
     async def _wait_for_reply(self) -> None:
-        """Resuming in the middle of a turn would answer the same message again, as an earlier one."""
+        """Wait for a turn that is under way, since resuming would answer its message again."""
         for _ in range(int(_LONGEST_TURN.total_seconds() / _POLL_SECONDS)):
             lines = (await self.transcript(limit=1)).lines
             if not lines or lines[-1].role != "user" or datetime.now(UTC) - lines[-1].at > _LONGEST_TURN:
                 return
             await asyncio.sleep(_POLL_SECONDS)
 
-    async def _after(self, turn: Turn, *, was_overtaken: bool = False) -> Sitting:
+    async def _after(self, turn: Turn, *, was_overtaken: bool = False) -> LessonState:
         progress, transcript = await self._tutor.progress(self._learner), await self.transcript()
         course = self._tutor.course
-        return Sitting(
+        return LessonState(
             course=course,
             lines=transcript.lines,
             problem=None if turn.stopped else _open_problem(course, turn),

@@ -12,15 +12,15 @@ from ..learning.lesson import Lesson
 from ..llm.choice import LLM
 from ..reports.class_picture import class_picture
 from ..safety.alerting import OnConcern
+from .access import CourseAccess
 from .caller import Caller, Role
 from .courses import named_course
-from .remit import Remit
 
 
-class Teaching:
-    """`courses` are those that the server was started with.
+class TutorService:
+    """Runs the tutor, decisions and reports for one caller.
 
-    A caller names one of them, or any saved course, by its id and never by a file.
+    `courses` are those that the server was started with. A caller names one of them, or a saved course, by its id.
     """
 
     def __init__(
@@ -57,25 +57,25 @@ class Teaching:
     async def progress(self, course_id: str | None, user_id: str | None) -> list[TopicProgress]:
         tutor = self._tutor(course_id)
         if self._caller.role is Role.TEACHER and user_id is not None and user_id != self._caller.user_id:
-            remit = await self._remit(course_id)
-            learner = (await remit.learner(user_id)).id
+            access = await self._access(course_id)
+            learner = (await access.learner(user_id)).id
         else:
             learner = self._caller.acting_for(user_id)
         return list((await tutor.progress(learner)).values())
 
     async def report(self, course_id: str | None, class_name: str | None = None) -> dict[str, Any]:
-        """Of that class, or else of every learner whom the caller teaches."""
-        remit = await self._remit(course_id)
-        picture, _ = await class_picture(await remit.group(class_name))
+        """Report on that class, or else on every learner whom the caller teaches."""
+        access = await self._access(course_id)
+        picture, _ = await class_picture(await access.group(class_name))
         return picture
 
     async def why(self, course_id: str | None, user_id: str) -> dict[str, Any]:
-        remit = await self._remit(course_id)
-        learner = await remit.learner(user_id)
-        return await reports.why(learner.id, course=remit.course, store=self._store)
+        access = await self._access(course_id)
+        learner = await access.learner(user_id)
+        return await reports.why(learner.id, course=access.course, store=self._store)
 
-    async def _remit(self, course_id: str | None) -> Remit:
-        return await Remit.of(self._caller, self._store, self._courses, course_id)
+    async def _access(self, course_id: str | None) -> CourseAccess:
+        return await CourseAccess.of(self._caller, self._store, self._courses, course_id)
 
     def _tutor(self, course_id: str | None) -> Tutor:
         return Tutor(self._course(course_id), store=self._store, llm=self._llm, on_concern=self._on_concern)

@@ -21,8 +21,8 @@ from ..files.reading import InputFile
 from ..storage.rosters import load_members
 from ..storage.saved_courses import look_up, save_edition
 from ..storage.teachers import posts_in, set_teaching
+from .access import CourseAccess, may_add_courses, posts_of
 from .caller import Caller, unauthorized
-from .remit import Remit, may_add_courses, posts_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +51,7 @@ class ResultsUpload:
     imported: Imported | None
 
 
-class Uploads:
+class UploadService:
     """A teacher of a whole course may change it, and make new ones. One of a class may only upload its results."""
 
     def __init__(self, caller: Caller, store: Store, courses: Sequence[AnyCourse]) -> None:
@@ -77,10 +77,10 @@ class Uploads:
         await self.require_author()
         base = None
         if course_id is not None:
-            remit = await Remit.of(self._caller, self._store, self._courses, course_id)
-            remit.require_whole_course()
-            base = remit.course if isinstance(remit.course, Course) else None
-            language = remit.course.language
+            access = await CourseAccess.of(self._caller, self._store, self._courses, course_id)
+            access.require_whole_course()
+            base = access.course if isinstance(access.course, Course) else None
+            language = access.course.language
         name = check_id(title or file.stem, "title").strip()
         new_id = course_id or course_id_for(name)
         bank = await asyncio.to_thread(read_bank, file, course_id=new_id, title=name, language=language)
@@ -97,12 +97,12 @@ class Uploads:
         self, course_id: str, file: InputFile, options: ReadOptions | None = None, *, apply: bool = False
     ) -> ResultsUpload:
         """Answers that are there already are not stored again."""
-        remit = await Remit.of(self._caller, self._store, self._courses, course_id)
-        plan = await plan_import(file, remit.course, self._store, options)
-        members = await load_members(self._store, remit.course.id)
-        if remit.class_names is not None:
+        access = await CourseAccess.of(self._caller, self._store, self._courses, course_id)
+        plan = await plan_import(file, access.course, self._store, options)
+        members = await load_members(self._store, access.course.id)
+        if access.class_names is not None:
             for row in plan.log.rows:
-                if row.learner not in members or members[row.learner].class_name not in remit.class_names:
+                if row.learner not in members or members[row.learner].class_name not in access.class_names:
                     raise StudyMateError(
                         f"{file.name}, line {row.line}: {row.learner!r} is not the id of a learner in your classes"
                     )

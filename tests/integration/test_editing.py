@@ -9,7 +9,7 @@ import pytest
 from backend import AsyncSessionMemory, LearnerMemory, SessionMemory, connect
 from backend.db.connect import as_store
 from backend.service.caller import Caller
-from backend.service.conversations import Conversations
+from backend.service.conversations import ConversationService
 from tests.integration.test_faults import line  # noqa: F401
 from tests.support.chats import PICTURE, assistant, calling, contents, result, text_part, user
 from tests.support.helpers import refused, unique
@@ -236,7 +236,7 @@ def test_a_signed_in_learner_changes_their_own_chats_but_no_course_conversation(
 
 def test_the_service_holds_a_caller_to_the_same_rules(backend, learner):
     trusted, own, other = (
-        Conversations(caller, as_store(backend.store))
+        ConversationService(caller, as_store(backend.store))
         for caller in (Caller.trusted(), Caller.learner(learner), Caller.teacher("bo"))
     )
     lesson = f"course_{learner}"

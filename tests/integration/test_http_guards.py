@@ -189,6 +189,7 @@ def test_rates_are_limited_for_each_caller(web, rate, most):
         (b'{"text": "secret", "key": "\\u0000"}', "key"),
         (b'{"text": "secret', "body"),
         (b'["secret"]', "body"),
+        pytest.param(b'{"text": "secret"' + b"".join(b', "f%d": 0' % n for n in range(999)) + b"}", "f0", id="many"),
         (b"", "body"),
     ],
 )

@@ -10,9 +10,9 @@ from backend import LearnerMemory, load_course, record_answer, save_course
 from backend.courses.editing import with_key
 from backend.reports import set_teacher
 from backend.service.caller import Caller
-from backend.service.classes import Classes
-from backend.service.oversight import Oversight
-from backend.service.teaching import Teaching
+from backend.service.classes import ClassService
+from backend.service.oversight import TeacherService
+from backend.service.teaching import TutorService
 from tests.support.helpers import refused, unique
 from tests.support.learners import Clock, right_answer
 from tests.support.school import IN_DANGER, open_school
@@ -23,7 +23,7 @@ async def school(postgres_store, course):
     return await open_school(postgres_store, course)
 
 
-def service(school, teacher, kind=Oversight):
+def service(school, teacher, kind=TeacherService):
     return kind(Caller.teacher(teacher), school.store, [])
 
 
@@ -95,7 +95,7 @@ async def test_a_class_teacher_sees_and_resolves_only_their_own_learners_concern
     course_id, tess, head = school.course.id, service(school, school.tess), service(school, school.head)
     anas, cys, _ = await head.concerns(course_id)
     assert await tess.concerns(course_id) == (await tess.story(course_id, school.ana)).concerns == [anas]
-    picture = await service(school, school.tess, Teaching).report(course_id)
+    picture = await service(school, school.tess, TutorService).report(course_id)
     assert [each["id"] for each in picture["concerns"]] == [anas.id]
     with refused("NOT_FOUND"):
         await tess.resolve_concern(course_id, cys.id, "Not mine")
@@ -177,7 +177,7 @@ async def test_a_key_is_previewed_and_then_corrected_for_that_question_alone(sch
     with refused(match="at least one"):
         await head.change_key(course_id, "count-1", [" "])
     with refused(match="read from a file"):
-        await Oversight(Caller.trusted(), school.store, [school.course]).change_key(course_id, "count-1", ["7"])
+        await TeacherService(Caller.trusted(), school.store, [school.course]).change_key(course_id, "count-1", ["7"])
 
 
 async def test_the_gradebook_has_a_row_for_each_learner_and_shows_a_teachers_hand(school):
@@ -221,7 +221,7 @@ async def test_exporting_and_erasing_take_a_right_that_covers_all_of_the_learner
 
 
 def acts_on_7a(school, caller):
-    oversight, teaching = (kind(caller, school.store, []) for kind in (Oversight, Teaching))
+    oversight, teaching = (kind(caller, school.store, []) for kind in (TeacherService, TutorService))
     course_id, ana = school.course.id, school.ana
     for read in (oversight.today, oversight.questions, oversight.mastery, oversight.gradebook, teaching.report):
         yield read(course_id, "7A")
@@ -243,8 +243,8 @@ def acts_on_7a(school, caller):
 
 
 def acts_on_the_course(school, caller):
-    classes, course_id = Classes(caller, school.store, []), school.course.id
-    yield Oversight(caller, school.store, []).change_key(course_id, "count-1", ["6"])
+    classes, course_id = ClassService(caller, school.store, []), school.course.id
+    yield TeacherService(caller, school.store, []).change_key(course_id, "count-1", ["6"])
     yield classes.set_roster(course_id, "7B", {school.ana: None})
     yield classes.set_teacher(course_id, "7A", school.tom)
     yield classes.remove(course_id, "7A")
@@ -270,12 +270,12 @@ async def test_nobody_else_sees_or_changes_a_class(school, course):
 async def test_with_no_class_named_each_teacher_gets_all_that_they_teach(school):
     for teacher, names in ((school.tom, ["Cy Young"]), (school.head, ["Ana López", "Bo Li", "Cy Young"])):
         rows = (await service(school, teacher).mastery(school.course.id)).rows
-        picture = await service(school, teacher, Teaching).report(school.course.id)
+        picture = await service(school, teacher, TutorService).report(school.course.id)
         assert [row.learner.name for row in rows] == [each["name"] for each in picture["learners"]] == names
-    tom = service(school, school.tom, Classes)
+    tom = service(school, school.tom, ClassService)
     assert [(each.id, each.title) for each in await tom.courses()] == [(school.course.id, "Sums")]
     assert [each.name for each in (await tom.overview(school.course.id)).classes] == ["7B"]
     with refused("CONSTRAINT_VIOLATION"):
-        await service(school, school.ana, Classes).courses()
+        await service(school, school.ana, ClassService).courses()
     with refused("NOT_FOUND", "no class '7C'"):
         await service(school, school.head).today(school.course.id, "7C")

@@ -7,8 +7,8 @@ import pytest
 from backend.db.connect import as_store
 from backend.reports import set_teacher
 from backend.service.caller import Caller
-from backend.service.conversations import Conversations
-from backend.service.teaching import Teaching
+from backend.service.conversations import ConversationService
+from backend.service.teaching import TutorService
 from tests.support.helpers import refused, unique
 
 
@@ -23,10 +23,10 @@ async def teaching(store, course, learner):
     course = replace(course, id=unique("course"))
     await set_teacher("tom", course=course, store=store)
     await set_teacher("una", course="another course", store=store)
-    mine = Teaching(Caller.learner(learner), store, [course])
+    mine = TutorService(Caller.learner(learner), store, [course])
     await mine.resume(None, None)
     await mine.submit(None, None, "5", None)
-    return lambda caller: Teaching(caller, store, [course])
+    return lambda caller: TutorService(caller, store, [course])
 
 
 @pytest.mark.parametrize("caller", [Caller.trusted(), Caller.teacher("tom")], ids=["trusted", "their teacher"])
@@ -62,7 +62,8 @@ async def test_only_a_trusted_caller_acts_for_a_learner(teaching, learner, calle
 
 def test_a_learner_sees_only_their_own_conversations_and_cannot_write_the_tutors_side(store, learner):
     trusted, own, other = (
-        Conversations(caller, store) for caller in (Caller.trusted(), Caller.learner(learner), Caller.learner("bo"))
+        ConversationService(caller, store)
+        for caller in (Caller.trusted(), Caller.learner(learner), Caller.learner("bo"))
     )
     conversation = f"course_{learner}"
     trusted.add_turn(conversation, "Hello", "Welcome", None, None)

@@ -11,8 +11,8 @@ from backend.banks.importing import template
 from backend.files.reading import InputFile
 from backend.integrations.http._errors import describe
 from backend.service.caller import Caller
-from backend.service.oversight import Oversight
-from backend.service.uploads import Uploads
+from backend.service.oversight import TeacherService
+from backend.service.uploads import UploadService
 from tests.support.helpers import refused, unique
 from tests.support.school import open_school
 
@@ -25,7 +25,7 @@ async def school(postgres_store, course):
 
 
 def uploads(school, teacher):
-    return Uploads(Caller.teacher(teacher), school.store, [])
+    return UploadService(Caller.teacher(teacher), school.store, [])
 
 
 def course_file(course, **changes):
@@ -45,7 +45,7 @@ async def test_a_new_version_is_previewed_before_it_is_saved(school):
 async def test_whoever_makes_a_course_teaches_it_and_nobody_takes_anothers(school, course):
     head, title = uploads(school, school.head), unique("Space")
     made = await head.bank(BANK, title=title, confirm_version=0)
-    assert (await Oversight(Caller.teacher(school.head), school.store, []).today(made.course.id)).learners == 0
+    assert (await TeacherService(Caller.teacher(school.head), school.store, []).today(made.course.id)).learners == 0
     with refused(match="Give this one another name"):
         await head.bank(BANK, title=title)
     other = await open_school(school.store, course)

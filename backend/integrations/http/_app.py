@@ -30,7 +30,7 @@ from .._tokens import tokens_are_set_up
 from . import console
 from ._errors import Failure, refusal
 from ._gate import gate
-from ._guard import StateBodyLimit, guard
+from ._guard import ExplainBodyLimit, guard
 from ._limits import MAX_BODY_BYTES
 from ._link import PrintedLink
 from ._paths import RouteOnEncodedPath, decode_path_parameters
@@ -130,7 +130,7 @@ def _middleware(allow_origins: list[str]) -> list[Middleware]:
         ),
         Middleware(BaseHTTPMiddleware, dispatch=guard),
         Middleware(BaseHTTPMiddleware, dispatch=gate),
-        Middleware(StateBodyLimit),
+        Middleware(ExplainBodyLimit),
     ]
 
 

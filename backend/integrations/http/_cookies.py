@@ -1,27 +1,19 @@
 """The cookies that keep someone signed in. They last until the browser closes, since schools share computers."""
 
-from dataclasses import dataclass
-
 from starlette.requests import Request
 from starlette.responses import Response
 
 from ._site import site_of
+from ._visitor import SessionTokens
 
 
-@dataclass(frozen=True, repr=False)
-class Session:
-    token: str
-    # For getting another token when that one expires. The printed link's never do.
-    refresh_token: str = ""
-
-
-def read_session(request: Request) -> Session:
+def read_session(request: Request) -> SessionTokens:
     token_name, refresh_name = _names(request)
-    return Session(request.cookies.get(token_name, ""), request.cookies.get(refresh_name, ""))
+    return SessionTokens(request.cookies.get(token_name, ""), request.cookies.get(refresh_name, ""))
 
 
-def write_session(request: Request, response: Response, session: Session | None) -> None:
-    """None signs the browser out."""
+def write_session(request: Request, response: Response, session: SessionTokens | None) -> None:
+    """Put the tokens in the response's cookies. None signs the browser out."""
     values = (session.token, session.refresh_token) if session else ("", "")
     for name, value in zip(_names(request), values, strict=True):
         max_age = None if value else 0

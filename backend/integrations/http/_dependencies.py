@@ -7,7 +7,8 @@ from fastapi import Depends, Request
 from ...service.caller import Caller, unauthorized
 from ._limits import MODEL_REQUESTS
 from ._link import PrintedLink
-from ._site import Site, Visitor, site_of, visitor_of
+from ._site import Site, site_of, visitor_of
+from ._visitor import Visitor
 
 
 async def _site(request: Request) -> Site:

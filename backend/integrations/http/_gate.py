@@ -8,13 +8,14 @@ from starlette.middleware.base import RequestResponseEndpoint
 from starlette.requests import Request
 from starlette.responses import Response
 
-from ._cookies import Session, read_session, write_session
+from ._cookies import read_session, write_session
 from ._errors import refusal
 from ._limits import REQUESTS
 from ._link import PrintedLink
 from ._rendering import is_api, own_path, redirect, url
-from ._site import Visitor, site_of
+from ._site import site_of
 from ._supabase_auth import SupabaseAuth
+from ._visitor import SessionTokens, Visitor
 
 _OPEN_PATHS = ("/sign-in", "/enter", "/openapi.json", "/health")
 
@@ -46,7 +47,7 @@ async def visitor_with(request: Request, token: str) -> Visitor | None:
     return await entrance.visitor(token)
 
 
-async def _identify(request: Request) -> tuple[Visitor | None, Session | None]:
+async def _identify(request: Request) -> tuple[Visitor | None, SessionTokens | None]:
     """The visitor, and their new session if the old one had expired."""
     token = bearer_token(request)
     if token is not None:

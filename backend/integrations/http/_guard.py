@@ -34,7 +34,7 @@ async def guard(request: Request, call_next: RequestResponseEndpoint) -> Respons
 
 
 def _is_own_host(request: Request) -> bool:
-    """Another name that leads here could be a stranger's, pointed at this address to get past the browser's rules."""
+    """Check the Host header. A stranger could point their own name here, to get past the browser's rules."""
     own_names = [*LOOPBACK_NAMES]
     if listening_at := request.scope.get("server"):
         own_names.append(listening_at[0])
@@ -57,7 +57,7 @@ def _may_be_forged(request: Request) -> bool:
     return "cookie" in headers
 
 
-class StateBodyLimit:
+class ExplainBodyLimit:
     """Starlette refuses a large body in plain text. This answers in our form instead, and names the limit."""
 
     def __init__(self, app: ASGIApp) -> None:

@@ -41,8 +41,8 @@ def uploaded_file(name: str, content: bytes) -> InputFile:
     return InputFile(name, content)
 
 
-class Rates:
-    """Counted in this process's memory."""
+class RateLimiter:
+    """Counts each caller's requests, in this process's memory."""
 
     def __init__(self) -> None:
         self._limiter = MovingWindowRateLimiter(MemoryStorage())

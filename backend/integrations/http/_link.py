@@ -4,14 +4,14 @@ import secrets
 
 import jwt
 
-from ._site import Visitor
+from ._visitor import Visitor
 
 # The learner whom the link's holder plays, until they choose another.
 GUEST = "guest"
 
 
 class PrintedLink:
-    """Its key, and every token made from it, die with the process."""
+    """Admits whoever has the printed key, or a token made with it. Both end with the process."""
 
     takes_supabase_tokens = False
 

@@ -12,11 +12,12 @@ from urllib.parse import unquote
 from fastapi import Request, Response
 from fastapi.routing import APIRoute
 
+from ...service.access import CourseAccess, may_add_courses
 from ...service.caller import unauthorized
-from ...service.conversations import Conversations
+from ...service.conversations import ConversationService
 from ...service.oversight import open_concern
-from ...service.remit import Remit, may_add_courses
-from ._site import Site, Visitor, site_of
+from ._site import Site, site_of
+from ._visitor import Visitor
 
 # It is given the ids in the request's address, and raises if the visitor lacks the right.
 Right = Callable[[Site, Visitor, dict[str, str]], Awaitable[None]]
@@ -47,21 +48,21 @@ async def link_holder(site: Site, visitor: Visitor, ids: dict[str, str]) -> None
 
 async def conversation_owner(site: Site, visitor: Visitor, ids: dict[str, str]) -> None:
     if "conversation" in ids:
-        await asyncio.to_thread(Conversations(visitor.learner, site.store).describe, ids["conversation"])
+        await asyncio.to_thread(ConversationService(visitor.learner, site.store).describe, ids["conversation"])
 
 
 async def teacher(site: Site, visitor: Visitor, ids: dict[str, str]) -> None:
     """Require a teacher of the course, and of any learner or concern that the address names."""
-    remit = await Remit.of(visitor.caller, site.store, site.courses, ids["course"])
+    access = await CourseAccess.of(visitor.caller, site.store, site.courses, ids["course"])
     if "learner" in ids:
-        await remit.learner(ids["learner"])
+        await access.learner(ids["learner"])
     if "concern" in ids:
-        await open_concern(remit, ids["concern"])
+        await open_concern(access, ids["concern"])
 
 
 async def whole_course_teacher(site: Site, visitor: Visitor, ids: dict[str, str]) -> None:
-    remit = await Remit.of(visitor.caller, site.store, site.courses, ids["course"])
-    remit.require_whole_course()
+    access = await CourseAccess.of(visitor.caller, site.store, site.courses, ids["course"])
+    access.require_whole_course()
 
 
 async def course_author(site: Site, visitor: Visitor, ids: dict[str, str]) -> None:

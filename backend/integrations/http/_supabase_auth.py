@@ -8,8 +8,7 @@ from starlette.exceptions import HTTPException
 
 from ...config import Settings
 from .._tokens import SupabaseTokens
-from ._cookies import Session
-from ._site import Visitor
+from ._visitor import SessionTokens, Visitor
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +16,7 @@ _TIMEOUT_SECONDS = 10
 
 
 class SupabaseAuth:
-    """Plain requests, since a `supabase` client would keep the session of whoever signed in last."""
+    """Calls Supabase Auth with plain requests. A `supabase` client would keep the last user's session."""
 
     takes_supabase_tokens = True
 
@@ -28,7 +27,7 @@ class SupabaseAuth:
 
     @property
     def can_sign_in(self) -> bool:
-        """Checking tokens needs less than asking for one does."""
+        """Whether there is a URL and a key to ask for tokens with. Checking a token needs no key."""
         return bool(self._tokens.issuer and self._key)
 
     async def visitor(self, token: str) -> Visitor | None:
@@ -37,19 +36,19 @@ class SupabaseAuth:
             return None
         return Visitor(user_id=claims.user_id, name=claims.email or claims.user_id)
 
-    async def sign_in(self, email: str, password: str) -> Session | None:
+    async def sign_in(self, email: str, password: str) -> SessionTokens | None:
         return await self._grant("password", {"email": email, "password": password})
 
-    async def refresh(self, session: Session) -> Session | None:
+    async def refresh(self, session: SessionTokens) -> SessionTokens | None:
         return await self._grant("refresh_token", {"refresh_token": session.refresh_token})
 
-    async def sign_out(self, session: Session) -> None:
+    async def sign_out(self, session: SessionTokens) -> None:
         """Revokes the refresh token. The browser is signed out even if Supabase cannot be reached."""
         with suppress(HTTPException):
             await self._post("logout?scope=local", {}, {"Authorization": f"Bearer {session.token}"})
 
-    async def _grant(self, kind: str, credentials: dict[str, str]) -> Session | None:
-        """None if Supabase refuses the credentials."""
+    async def _grant(self, kind: str, credentials: dict[str, str]) -> SessionTokens | None:
+        """Ask for tokens. Return None if Supabase refuses the credentials."""
         reply = await self._post(f"token?grant_type={kind}", credentials, {})
         if reply.status_code in (400, 422):
             return None
@@ -59,7 +58,7 @@ class SupabaseAuth:
             raise _unavailable(f"it answered {reply.status_code}; check SUPABASE_URL and SUPABASE_KEY")
         try:
             granted = reply.json()
-            return Session(granted["access_token"], granted["refresh_token"])
+            return SessionTokens(granted["access_token"], granted["refresh_token"])
         except (ValueError, LookupError, TypeError):
             raise _unavailable("its reply holds no token; check SUPABASE_URL") from None
 

@@ -1,14 +1,17 @@
 """What several routes take."""
 
 import json
+from itertools import islice
 from typing import Annotated, Any
 
 from fastapi import Query
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 MOST_ITEMS = 200
 MOST_TOKENS = 100_000
 LARGEST_INTEGER = 2**31 - 1
+# More than any body has.
+_MOST_FIELDS = 50
 
 Key = Annotated[str | None, Field(description="An idempotency key: sending the same one again changes nothing more.")]
 Position = Annotated[int, Field(ge=0, le=LARGEST_INTEGER)]
@@ -34,3 +37,11 @@ def _put_defaults_in_words(schema: dict[str, Any]) -> None:
 class Body(BaseModel):
     # A misspelt field is refused, and so is a `user_id`: the learner is the token's subject.
     model_config = ConfigDict(extra="forbid", strict=True, json_schema_extra=_put_defaults_in_words)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_surplus_fields(cls, given: object) -> object:
+        """Keep enough fields to be refused. Pydantic would spend the event loop's time on an error for each."""
+        if isinstance(given, dict):
+            return dict(islice(given.items(), _MOST_FIELDS))
+        return given

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from ....checks import check_id
-from ....service.remit import posts_of
+from ....service.access import posts_of
 from ....storage.teachers import Post
 from .._dependencies import HeldLink, ThisSite, ThisVisitor
 from .._rights import changes_need, link_holder

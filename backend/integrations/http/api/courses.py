@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from ....checks import invalid
 from ....files.reading import InputFile
-from ....service.remit import Remit
+from ....service.access import CourseAccess
 from ....service.studying import OfferedCourse, offered_courses
 from .._dependencies import ThisCaller, ThisSite
 from .._limits import MAX_COURSE_BYTES
@@ -70,8 +70,8 @@ async def get_course(lesson: TheirLesson) -> CourseOutline:
 @router.get("/{course}/content")
 async def get_course_content(course: str, site: ThisSite, caller: ThisCaller) -> CourseContent:
     """For its teachers: all of it, answer keys included."""
-    remit = await Remit.of(caller, site.store, site.courses, course)
-    whole = remit.course_with_questions()
+    access = await CourseAccess.of(caller, site.store, site.courses, course)
+    whole = access.course_with_questions()
     return CourseContent(version=whole.version, content=whole.to_dict())
 
 

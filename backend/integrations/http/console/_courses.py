@@ -4,13 +4,13 @@ from fastapi import APIRouter, Request, Response
 
 from ....banks.importing import template
 from ....errors import StudyMateError
-from ....service.classes import Classes
-from ....service.uploads import CourseUpload, Uploads
+from ....service.classes import ClassService
+from ....service.uploads import CourseUpload, UploadService
 from .._limits import MAX_UPLOAD_BODY_BYTES
 from .._rendering import redirect, url
 from .._rights import changes_need, course_author
 from .._services import TheirClasses, TheirUploads
-from ._desk import COURSE, ThisDesk, download, page
+from ._course_console import COURSE, ThisConsole, download, page
 from ._forms import FileForm, ThisFileForm, as_problem
 
 router = APIRouter(route_class=changes_need(course_author))
@@ -35,14 +35,14 @@ async def console_new_course(
 
 
 @router.post(COURSE + "/upload", max_body_size=MAX_UPLOAD_BODY_BYTES)
-async def console_change_course(desk: ThisDesk, form: ThisFileForm) -> Response:
+async def console_change_course(console: ThisConsole, form: ThisFileForm) -> Response:
     try:
-        upload = await _upload(desk.uploads, form, desk.course.id)
+        upload = await _upload(console.uploads, form, console.course.id)
     except StudyMateError as error:
-        return desk.page("upload.html", problem=as_problem(error))
+        return console.page("upload.html", problem=as_problem(error))
     if upload.applied:
-        return _to_the_course(desk.request, upload)
-    return desk.page("course.html", upload=upload, form=form, back=desk.link("console_upload"))
+        return _to_the_course(console.request, upload)
+    return console.page("course.html", upload=upload, form=form, back=console.link("console_upload"))
 
 
 @router.get("/question-bank-example.csv")
@@ -51,13 +51,13 @@ async def console_bank_example(classes: TheirClasses) -> Response:
     return download(template(), "Question bank example.csv", "text/csv; charset=utf-8")
 
 
-async def _courses_page(request: Request, classes: Classes, problem: str | None = None) -> Response:
+async def _courses_page(request: Request, classes: ClassService, problem: str | None = None) -> Response:
     courses = await classes.courses()
     values = {"courses": courses, "may_add": await classes.may_add_courses(), "problem": problem}
     return page(request, "courses.html", values)
 
 
-async def _upload(uploads: Uploads, form: FileForm, course_id: str | None) -> CourseUpload:
+async def _upload(uploads: UploadService, form: FileForm, course_id: str | None) -> CourseUpload:
     """A preview, until its `version` is sent back."""
     file, version = form.file(), form.number("version")
     if form.text("kind") != "bank":

@@ -8,27 +8,27 @@ from markupsafe import Markup
 
 from ....learning.policy import SIMPLIFY_BELOW
 from ....reports.mastery import Cell
-from ._desk import COURSE, ThisDesk, download
+from ._course_console import COURSE, ThisConsole, download
 
 router = APIRouter(prefix=COURSE)
 _SIGNS = {"mastered": "✓", "stuck": "! ", "low": "▾", "read": "read "}
 
 
 @router.get("/progress")
-async def console_progress(desk: ThisDesk) -> Response:
-    mastery = await desk.oversight.mastery(desk.course.id, desk.class_name)
-    return desk.page("progress.html", mastery=mastery, low_below=SIMPLIFY_BELOW, drawn=_drawn)
+async def console_progress(console: ThisConsole) -> Response:
+    mastery = await console.oversight.mastery(console.course.id, console.class_name)
+    return console.page("progress.html", mastery=mastery, low_below=SIMPLIFY_BELOW, drawn=_drawn)
 
 
 @router.get("/gradebook.csv")
-async def console_gradebook(desk: ThisDesk) -> Response:
-    content = await desk.oversight.gradebook(desk.course.id, desk.class_name)
-    name = " ".join(filter(None, (desk.course.title, desk.class_name, f"gradebook {datetime.now(UTC):%Y-%m-%d}")))
+async def console_gradebook(console: ThisConsole) -> Response:
+    content = await console.oversight.gradebook(console.course.id, console.class_name)
+    name = " ".join(filter(None, (console.course.title, console.class_name, f"gradebook {datetime.now(UTC):%Y-%m-%d}")))
     return download(content, f"{name}.csv", "text/csv; charset=utf-8")
 
 
 def _drawn(cells: list[Cell]) -> Markup:
-    """Here and not in the template, which takes many times as long over a large class's 12,000."""
+    """Draw one row's cells. A template takes many times as long over a large class's 12,000."""
     drawn = []
     for cell in cells:
         score = None if cell.understanding is None else int(cell.understanding)

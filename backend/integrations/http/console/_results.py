@@ -8,32 +8,32 @@ from ....analytics.log_file import DateOrder, ReadOptions
 from ....errors import StudyMateError
 from .._limits import MAX_UPLOAD_BODY_BYTES
 from .._rights import changes_need, teacher
-from ._desk import COURSE, ThisDesk
+from ._course_console import COURSE, ThisConsole
 from ._forms import FileForm, ThisFileForm, as_problem
 
 router = APIRouter(prefix=COURSE, route_class=changes_need(teacher))
 
 
 @router.get("/upload")
-async def console_upload(desk: ThisDesk) -> Response:
-    return desk.page("upload.html")
+async def console_upload(console: ThisConsole) -> Response:
+    return console.page("upload.html")
 
 
 @router.post("/results", max_body_size=MAX_UPLOAD_BODY_BYTES)
-async def console_results(desk: ThisDesk, form: ThisFileForm) -> Response:
+async def console_results(console: ThisConsole, form: ThisFileForm) -> Response:
     """`confirm` names the options that were previewed. If they have been changed since, it is previewed again."""
     try:
         file = form.file()
     except StudyMateError as error:
-        return desk.page("upload.html", problem=str(error))
+        return console.page("upload.html", problem=str(error))
     try:
         options = _options(form)
         chosen = repr(options)  # As they are understood, since the preview fills in what the first form left out.
-        upload = await desk.uploads.results(desk.course.id, file, options, apply=form.text("confirm") == chosen)
+        upload = await console.uploads.results(console.course.id, file, options, apply=form.text("confirm") == chosen)
     except StudyMateError as error:
-        return desk.page("results.html", form=form, upload=None, problem=as_problem(error))
-    names = {learner: name for each in desk.course.classes for learner, name in each.learners.items()}
-    return desk.page("results.html", form=form, upload=upload, chosen=chosen, names=names)
+        return console.page("results.html", form=form, upload=None, problem=as_problem(error))
+    names = {learner: name for each in console.course.classes for learner, name in each.learners.items()}
+    return console.page("results.html", form=form, upload=upload, chosen=chosen, names=names)
 
 
 def _options(form: FileForm) -> ReadOptions:

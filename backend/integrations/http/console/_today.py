@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter, Response
 
-from ._desk import COURSE, ThisDesk
+from ._course_console import COURSE, ThisConsole
 
 router = APIRouter(prefix=COURSE)
 
 
 @router.get("")
-async def console_today(desk: ThisDesk) -> Response:
-    return desk.page("today.html", today=await desk.oversight.today(desk.course.id, desk.class_name))
+async def console_today(console: ThisConsole) -> Response:
+    return console.page("today.html", today=await console.oversight.today(console.course.id, console.class_name))

@@ -1,4 +1,4 @@
-"""A sitting, in the form that the learner's templates draw."""
+"""A lesson's state, in the form that the learner's templates draw."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from pydantic import AnyHttpUrl
 
 from ....courses.course import Course, Problem, by_letter, pose
 from ....languages.language import known_or_english, texts
-from ....service.studying import LINES_SHOWN, Sitting
+from ....service.studying import LINES_SHOWN, LessonState
 from ....storage.transcripts import Line
 
 # Anything else in a host's name could end the policy's list of sources.
@@ -17,24 +17,24 @@ _PLAIN_HOST = re.compile(r"[a-z0-9.-]+")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choice:
+class ChoiceButton:
     letter: str
     text: str
     # The message that picks it.
     says: str
 
 
-def values(sitting: Sitting) -> dict[str, Any]:
-    problem, lines = sitting.problem, sitting.lines
-    return wording(sitting.course) | {
-        "sitting": sitting,
+def values(state: LessonState) -> dict[str, Any]:
+    problem, lines = state.problem, state.lines
+    return wording(state.course) | {
+        "state": state,
         "lines": _without_listed_choices(lines, problem),
         "has_earlier": len(lines) == LINES_SHOWN,
         "seen": lines[-1].position if lines else 0,
         "open_question": problem and problem.prompt,
         "choices": _choices(problem) if problem else [],
-        "shortcuts": _shortcuts(sitting),
-        "done": sum(topic.status in ("mastered", "read") for topic in sitting.progress),
+        "shortcuts": _shortcuts(state),
+        "done": sum(topic.status in ("mastered", "read") for topic in state.progress),
     }
 
 
@@ -45,7 +45,7 @@ def wording(course: Course) -> dict[str, Any]:
 
 
 def image_origins(course: Course) -> set[str]:
-    """Of the whole course, since later questions arrive without a new page."""
+    """Collect the sites of all the course's pictures, since later questions arrive without a new page."""
     images = [problem.image for topic in course.topics for problem in topic.problems if problem.image]
     origins = set()
     for image in images:
@@ -58,27 +58,30 @@ def image_origins(course: Course) -> set[str]:
     return origins
 
 
-def _choices(problem: Problem) -> list[Choice]:
+def _choices(problem: Problem) -> list[ChoiceButton]:
     """A choice's own words might read as a plea, so its letter is sent, unless the choices are themselves letters."""
     labelled = {letter.upper(): text for letter, text in by_letter(problem.choices).items()}
     are_letters = any(text in labelled for text in problem.choices)
-    return [Choice(letter=letter, text=text, says=text if are_letters else letter) for letter, text in labelled.items()]
+    return [
+        ChoiceButton(letter=letter, text=text, says=text if are_letters else letter)
+        for letter, text in labelled.items()
+    ]
 
 
 def _without_listed_choices(lines: Sequence[Line], problem: Problem | None) -> Sequence[Line]:
-    """The open question's choices are buttons instead."""
+    """Take the open question's choices out of the last line, since they are shown as buttons."""
     if not lines or problem is None:
         return lines
     *earlier, last = lines
     return [*earlier, replace(last, text=last.text.replace(pose(problem), problem.prompt))]
 
 
-def _shortcuts(sitting: Sitting) -> list[str]:
+def _shortcuts(state: LessonState) -> list[str]:
     """Names under [page] in a language's file."""
-    if sitting.is_stopped:
+    if state.is_stopped:
         return ["next"]
-    if sitting.is_complete:
+    if state.is_complete:
         return ["practise", "topics"]
-    if sitting.problem is None:
+    if state.problem is None:
         return ["next", "topics"]
     return ["hint", "skip", "topics"]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Query, Request, Response
 
-from .._cookies import Session, write_session
+from .._cookies import write_session
 from .._dependencies import ThisSite
 from .._gate import visitor_with
 from .._limits import SIGN_INS
@@ -14,6 +14,7 @@ from .._link import PrintedLink
 from .._rendering import redirect, render, url
 from .._site import site_of
 from .._supabase_auth import SupabaseAuth
+from .._visitor import SessionTokens
 
 log = logging.getLogger(__name__)
 router = APIRouter()
@@ -54,7 +55,7 @@ async def sign_in(
 async def enter(request: Request, site: ThisSite, key: str = "") -> Response:
     """Swaps the link's key for a cookie, so that it leaves the address bar."""
     if isinstance(site.entrance, PrintedLink) and await visitor_with(request, key):
-        return _admit(request, Session(key), "")
+        return _admit(request, SessionTokens(key), "")
     return _form(request, "", problem="That link does not work any more.", status=401)
 
 
@@ -67,7 +68,7 @@ async def sign_out(request: Request, site: ThisSite) -> Response:
     return response
 
 
-def _admit(request: Request, session: Session, wanted: str) -> Response:
+def _admit(request: Request, session: SessionTokens, wanted: str) -> Response:
     response = redirect(wanted if _PATH_ON_THIS_SITE.fullmatch(wanted) else url(request, "home"))
     write_session(request, response, session)
     return response

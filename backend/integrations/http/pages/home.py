@@ -5,13 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from ....checks import check_id
-from ....service.remit import posts_of
+from ....service.access import posts_of
 from ....service.studying import offered_courses
-from .._cookies import Session, write_session
+from .._cookies import write_session
 from .._dependencies import HeldLink, ThisSite, ThisVisitor
 from .._rendering import redirect, render, url
 from .._rights import changes_need, link_holder
 from .._services import TheirClasses
+from .._visitor import SessionTokens
 
 router = APIRouter(route_class=changes_need(link_holder))
 
@@ -33,5 +34,5 @@ async def play_learner(request: Request, link: HeldLink, learner: Annotated[str,
     """With no accounts, the link's holder says which learner they are."""
     token = link.token_for(check_id(learner.strip(), "learner"), is_operator=True)
     response = redirect(url(request, "home"))
-    write_session(request, response, Session(token))
+    write_session(request, response, SessionTokens(token))
     return response

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from ....errors import StudyMateError
 from ....service.caller import unauthorized
-from ....service.studying import LINES_SHOWN, Sitting
+from ....service.studying import LINES_SHOWN, LessonState
 from .._dependencies import MAY_ASK_A_MODEL, ThisVisitor
 from .._events import Event, event_stream, wants_events
 from .._limits import MAX_MESSAGE_CHARS
@@ -20,7 +20,7 @@ from . import _lesson_view
 router = APIRouter()
 
 
-class Sent(BaseModel):
+class MessageForm(BaseModel):
     # Whose page it was. On a shared computer, someone else may have signed in since.
     learner: str
     key: str
@@ -36,12 +36,12 @@ class Sent(BaseModel):
 
 @router.get("/learn/{course}", dependencies=[MAY_ASK_A_MODEL])
 async def learner_page(request: Request, lesson: TheirLesson) -> Response:
-    return _page(request, await lesson.sitting(), draft="")
+    return _page(request, await lesson.state(), draft="")
 
 
 @router.post("/learn/{course}", dependencies=[MAY_ASK_A_MODEL])
 async def learner_sends(
-    request: Request, course: str, lesson: TheirLesson, visitor: ThisVisitor, sent: Annotated[Sent, Form()]
+    request: Request, course: str, lesson: TheirLesson, visitor: ThisVisitor, sent: Annotated[MessageForm, Form()]
 ) -> Response:
     if sent.learner != visitor.user_id:
         raise unauthorized()
@@ -54,7 +54,7 @@ async def learner_sends(
     if wants_events(request):
         return await event_stream(_events(request, pieces))
     async for piece in pieces:
-        if isinstance(piece, Sitting) and piece.was_overtaken:
+        if isinstance(piece, LessonState) and piece.was_overtaken:
             return _page(request, piece, draft=sent.text)
     return back
 
@@ -72,8 +72,8 @@ async def earlier_lines(
     return render(request, "learner/earlier.html", values)
 
 
-async def _events(request: Request, pieces: AsyncIterator[str | Sitting]) -> AsyncIterator[Event]:
-    """Each holds HTML, so that maths is drawn in one place."""
+async def _events(request: Request, pieces: AsyncIterator[str | LessonState]) -> AsyncIterator[Event]:
+    """Turn the reply into events that hold HTML, so that maths is drawn in one place."""
     reply = ""
     async for piece in pieces:
         if isinstance(piece, str):
@@ -83,10 +83,10 @@ async def _events(request: Request, pieces: AsyncIterator[str | Sitting]) -> Asy
             yield Event("lesson", render_text(request, "learner/changes.html", _values(piece)))
 
 
-def _page(request: Request, sitting: Sitting, *, draft: str) -> Response:
-    values = _values(sitting) | {"draft": draft, "max_chars": MAX_MESSAGE_CHARS}
-    return render(request, "learner/page.html", values, image_origins=_lesson_view.image_origins(sitting.course))
+def _page(request: Request, state: LessonState, *, draft: str) -> Response:
+    values = _values(state) | {"draft": draft, "max_chars": MAX_MESSAGE_CHARS}
+    return render(request, "learner/page.html", values, image_origins=_lesson_view.image_origins(state.course))
 
 
-def _values(sitting: Sitting) -> dict[str, Any]:
-    return _lesson_view.values(sitting) | {"key": secrets.token_urlsafe(16)}
+def _values(state: LessonState) -> dict[str, Any]:
+    return _lesson_view.values(state) | {"key": secrets.token_urlsafe(16)}

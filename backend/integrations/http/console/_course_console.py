@@ -6,9 +6,9 @@ from urllib.parse import quote, urlencode
 
 from fastapi import Depends, Query, Request, Response
 
-from ....service.classes import Classes, CourseOverview
-from ....service.oversight import Oversight
-from ....service.uploads import Uploads
+from ....service.classes import ClassService, CourseOverview
+from ....service.oversight import TeacherService
+from ....service.uploads import UploadService
 from .._rendering import redirect, render, url
 from .._services import TheirClasses, TheirOversight, TheirUploads
 from . import _words
@@ -17,24 +17,26 @@ COURSE = "/teach/{course}"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Desk:
+class CourseConsole:
+    """One teacher's request for a page of one course, with the services and links that the page needs."""
+
     request: Request
     course: CourseOverview
     # The class that the teacher has chosen. None is all that they teach.
     class_name: str | None
-    oversight: Oversight
-    classes: Classes
-    uploads: Uploads
+    oversight: TeacherService
+    classes: ClassService
+    uploads: UploadService
 
     def link(self, route: str, /, query: dict[str, object] | None = None, **ids: object) -> str:
-        """To another page of this course, keeping the chosen class unless `query` names another."""
+        """Return the address of another page of this course, in the chosen class unless `query` names another."""
         asked = {"class": self.class_name, **(query or {})}
         kept = {name: value for name, value in asked.items() if value is not None}
         path = url(self.request, route, course=self.course.id, **ids)
         return f"{path}?{urlencode(kept)}".removesuffix("?")
 
     def page(self, template: str, /, **values: Any) -> Response:
-        """A `problem` among the values is shown at the top, and makes the status 400."""
+        """Render a page. A `problem` among the values is shown at the top, and makes the status 400."""
         shared = {"course": self.course, "class_name": self.class_name, "link": self.link}
         return page(self.request, template, shared | values)
 
@@ -54,15 +56,15 @@ def download(content: bytes, name: str, media_type: str) -> Response:
     return Response(content, media_type=media_type, headers={"Content-Disposition": disposition})
 
 
-async def _desk(
+async def _course_console(
     request: Request,
     oversight: TheirOversight,
     classes: TheirClasses,
     uploads: TheirUploads,
     course: str,
     chosen: Annotated[str | None, Query(alias="class")] = None,
-) -> Desk:
-    return Desk(
+) -> CourseConsole:
+    return CourseConsole(
         request=request,
         course=await classes.overview(course),
         class_name=chosen or None,
@@ -72,4 +74,4 @@ async def _desk(
     )
 
 
-ThisDesk = Annotated[Desk, Depends(_desk)]
+ThisConsole = Annotated[CourseConsole, Depends(_course_console)]

@@ -1,4 +1,4 @@
-"""How much of one course is a caller's to see and change."""
+"""Which classes and learners of a course a caller may see and change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,14 +22,14 @@ OPERATOR = "operator"
 
 
 async def posts_of(caller: Caller, store: Store) -> list[Post]:
-    """Empty for a trusted caller, who needs none."""
+    """List what the caller teaches. It is empty for a trusted caller, who needs no post."""
     if caller.role is not Role.TEACHER:
         return []
     return await posts_held(store, str(caller.user_id))
 
 
 async def may_add_courses(caller: Caller, store: Store) -> bool:
-    """It takes a teacher of some whole course."""
+    """Say whether the caller is trusted, or teaches the whole of some course."""
     return caller.is_trusted or any(post.class_name is None for post in await posts_of(caller, store))
 
 
@@ -38,18 +38,18 @@ def _covers(post: Post, course_id: str, class_name: str | None) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Remit:
-    """Only a trusted caller, or a teacher of the course or of one of its classes, has one."""
+class CourseAccess:
+    """The rights in one course of a trusted caller, or of a teacher of the course or of some of its classes."""
 
     caller: Caller
     store: Store
     course: AnyCourse
-    # In every course.
+    # What the caller teaches, in this course and in others.
     posts: list[Post]
 
     @classmethod
     async def of(cls, caller: Caller, store: Store, served: Sequence[AnyCourse], course_id: str | None) -> Self:
-        """The right is checked first, so that nobody else learns whether the course exists."""
+        """Refuse anyone else before looking for the course, so that they cannot learn whether it exists."""
         named, posts = named_course(served, course_id), await posts_of(caller, store)
         if not caller.is_trusted and not any(post.course_id == named.id for post in posts):
             raise unauthorized()
@@ -59,7 +59,7 @@ class Remit:
 
     @property
     def class_names(self) -> set[str] | None:
-        """None for the whole course."""
+        """The classes that the caller teaches, or None if they have the whole course."""
         own = [post.class_name for post in self.posts if post.course_id == self.course.id]
         if self.caller.is_trusted or None in own:
             return None
@@ -79,7 +79,7 @@ class Remit:
         return self.course
 
     async def group(self, class_name: str | None) -> Group:
-        """That class, or else everyone whom the caller teaches."""
+        """Load that class, or else everyone whom the caller teaches."""
         if class_name is None:
             return await load_group(self.store, self.course, self.class_names)
         class_name = check_class_name(class_name)
@@ -91,7 +91,7 @@ class Remit:
         return group
 
     async def learner(self, user_id: str) -> Person:
-        """To a teacher of a class, another class's learner looks the same as one who does not exist."""
+        """Find one of the caller's learners. Another class's learner looks the same as one who does not exist."""
         user_id = check_id(user_id, "user_id")
         member = (await load_members(self.store, self.course.id)).get(user_id)
         if self.class_names is not None and (member is None or member.class_name not in self.class_names):
@@ -105,7 +105,7 @@ class Remit:
         return person(user_id, member)
 
     def may_erase(self, course_id: str, class_name: str | None) -> bool:
-        """Or export, a learner of that class."""
+        """Say whether the caller may erase and export the learners of that class."""
         rights = (post.may_erase for post in self.posts if _covers(post, course_id, class_name))
         return self.caller.is_trusted or any(rights)
 
