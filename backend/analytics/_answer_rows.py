@@ -2,8 +2,8 @@
 
 import re
 
-from ._cells import BadCell, Grade, count, is_total, is_unfinished, number, read_grade
-from ._clock import Clock
+from ._cells import BadCell, CellGrade, count, is_total, is_unfinished, number, read_grade
+from ._clock import TimeColumn
 from ._columns import maximum_in
 from ._placing import Placing
 from ._reader import Reader
@@ -15,7 +15,7 @@ _SIGNS_OF_HELP: tuple[Role, ...] = ("attempt", "tries", "hints", "first action",
 
 
 class AnswerRows(Reader):
-    def __init__(self, sheet: Sheet, clock: Clock, placing: Placing, pass_mark: float) -> None:
+    def __init__(self, sheet: Sheet, clock: TimeColumn, placing: Placing, pass_mark: float) -> None:
         super().__init__(sheet, clock, placing, pass_mark)
         self._may_show_help = any(role in sheet.at for role in _SIGNS_OF_HELP)
         self._maximum = maximum_in(sheet.table.header[sheet.at["correct"]])
@@ -71,7 +71,7 @@ class AnswerRows(Reader):
             topics += self._topic_names[cell]
         return topics if len(topics) < 2 else list(dict.fromkeys(topics))
 
-    def _grade(self, line: int, cells: list[str]) -> Grade | Skip:
+    def _grade(self, line: int, cells: list[str]) -> CellGrade | Skip:
         sheet, column = self._sheet, self._sheet.at["correct"]
         if "key" in sheet.at and not sheet.cell("key", cells):  # A poll.
             return Skip.NOT_MARKED
@@ -82,7 +82,7 @@ class AnswerRows(Reader):
         if isinstance(grade, Skip):
             # The row sums up a step, which began with a hint and ended well.
             if grade is Skip.HINT and count(sheet.cell("later right", cells)):
-                return Grade(1.0, "hint")
+                return CellGrade(1.0, "hint")
         elif "response" in sheet.at and not grade.share and not sheet.cell("response", cells):
             return Skip.BLANK
         return grade

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from ._cells import BadCell, Grade, count, is_total, is_unfinished, number, read_grade
-from ._columns import Question
+from ._cells import BadCell, CellGrade, count, is_total, is_unfinished, number, read_grade
+from ._columns import ScoreColumn
 from ._reader import Reader
 from .log import Row, Skip
 
@@ -54,7 +54,7 @@ class AttemptRows(Reader):
             return False
         return any(number(cells[question.column]) is not None for question in self._questions)
 
-    def _grade(self, line: int, cells: list[str], question: Question) -> Grade | Skip:
+    def _grade(self, line: int, cells: list[str], question: ScoreColumn) -> CellGrade | Skip:
         cell = cells[question.column]
         try:
             grade = read_grade(cell, question.maximum)
@@ -62,11 +62,11 @@ class AttemptRows(Reader):
             if not any(map(str.isdigit, cell)):  # Such as "Requires grading", in the site's language.
                 return Skip.NOT_MARKED
             raise self._sheet.bad_cell(line, question.column, cell, str(error)) from None
-        if isinstance(grade, Grade) and not grade.share and question.response_column is not None:
+        if isinstance(grade, CellGrade) and not grade.share and question.response_column is not None:
             return grade if cells[question.response_column].strip() else Skip.BLANK
         return grade
 
-    def _completed_questions(self) -> list[Question]:
+    def _completed_questions(self) -> list[ScoreColumn]:
         """With what only their cells can say."""
         questions = {question.column: question for question in self._sheet.questions}
         shape = self._sheet.layout.questions

@@ -34,7 +34,7 @@ class BadCell(Exception):
     """Its text follows the cell's in an error."""
 
 
-class Grade(NamedTuple):
+class CellGrade(NamedTuple):
     # Of the maximum.
     share: float
     # The score or verdict alone, in one spelling: "1" for "TRUE", and "0.5" for "0,50".
@@ -51,11 +51,11 @@ def number(cell: str) -> float | None:
 
 
 @lru_cache(maxsize=4096)
-def read_grade(cell: str, maximum: float | None) -> Grade | Skip:
+def read_grade(cell: str, maximum: float | None) -> CellGrade | Skip:
     """A verdict, or a score: `4`, `4 / 5` or `80%`. A score with no maximum must lie between 0 and 1."""
     text = cell.strip().lower().removeprefix("'")
     if text in _VERDICTS:
-        return Grade(_VERDICTS[text], f"{_VERDICTS[text]:g}")
+        return CellGrade(_VERDICTS[text], f"{_VERDICTS[text]:g}")
     if _NO_GRADE.fullmatch(text):
         return Skip.BLANK
     if _NOT_MARKED.fullmatch(text):
@@ -74,7 +74,7 @@ def read_grade(cell: str, maximum: float | None) -> Grade | Skip:
         raise BadCell("is a score with no maximum. Add a column called 'out of', or write it like 3/5")
     if maximum is not None and maximum <= 0:
         return Skip.NOT_MARKED
-    return Grade(score / (maximum or 1), f"{score:g}")
+    return CellGrade(score / (maximum or 1), f"{score:g}")
 
 
 @lru_cache(maxsize=4096)

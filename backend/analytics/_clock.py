@@ -25,7 +25,7 @@ _YEAR = 365.25 * 86400
 _LONGEST_TIME = 100
 
 
-class Clock:
+class TimeColumn:
     def __init__(self, sheet: Sheet, order: DateOrder | None, zone: tzinfo | None) -> None:
         self._sheet, self._order, self._zone = sheet, order, zone
         self._is_settled = False

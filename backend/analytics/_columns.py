@@ -13,7 +13,7 @@ _LONGEST_NAME = 80
 
 
 @dataclass(frozen=True, kw_only=True)
-class Question:
+class ScoreColumn:
     """One question's column of scores."""
 
     column: int
@@ -33,7 +33,7 @@ class Columns:
     layout: Layout
     # For each role, every column that could fill it, the best first.
     candidates: dict[Role, list[int]]
-    questions: list[Question]
+    questions: list[ScoreColumn]
 
     @property
     def missing(self) -> list[str]:
@@ -87,7 +87,7 @@ def _named(wanted: str, names: dict[str, list[int]]) -> list[int]:
     return list(dict.fromkeys(columns))
 
 
-def _candidates(layout: Layout, names: dict[str, list[int]], questions: list[Question]) -> dict[Role, list[int]]:
+def _candidates(layout: Layout, names: dict[str, list[int]], questions: list[ScoreColumn]) -> dict[Role, list[int]]:
     candidates = {role: columns for role, wanted in layout.columns.items() if (columns := _named(wanted, names))}
     for role, position in layout.positions.items():
         column = position if position >= 0 else questions[0].column + position
@@ -108,7 +108,7 @@ def _is_scored_out_of(candidates: dict[Role, list[int]], names: dict[str, list[i
     return "outof" in names or not is_verdict
 
 
-def _questions(shape: QuestionColumns, header: list[str]) -> list[Question]:
+def _questions(shape: QuestionColumns, header: list[str]) -> list[ScoreColumn]:
     pattern = re.compile(shape.headers)
     names = ["", *(" ".join(cell.split()) for cell in header)]
     questions = []
@@ -125,11 +125,11 @@ def _questions(shape: QuestionColumns, header: list[str]) -> list[Question]:
     return questions
 
 
-def _question(column: int, parts: dict[str, str], shape: QuestionColumns) -> Question:
+def _question(column: int, parts: dict[str, str], shape: QuestionColumns) -> ScoreColumn:
     prompt = parts.get("prompt", "").strip()
     is_position = "position" in parts
     item = f"Q{parts['position']}" if is_position else parts.get("id", prompt)
-    return Question(
+    return ScoreColumn(
         column=column,
         item=item or f"Column {column}",
         prompt=prompt or None,

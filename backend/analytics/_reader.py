@@ -5,8 +5,8 @@ from collections import Counter
 from functools import cache
 
 from ..files.tables import as_seen
-from ._cells import BadCell, Grade, as_item, read_id
-from ._clock import Clock
+from ._cells import BadCell, CellGrade, as_item, read_id
+from ._clock import TimeColumn
 from ._placing import Placing
 from ._sheet import Sheet
 from .log import Row, Skip, Written
@@ -16,7 +16,7 @@ _ROUNDING = 1e-9
 
 
 class Reader(ABC):
-    def __init__(self, sheet: Sheet, clock: Clock, placing: Placing, pass_mark: float) -> None:
+    def __init__(self, sheet: Sheet, clock: TimeColumn, placing: Placing, pass_mark: float) -> None:
         self._sheet, self._clock, self._placing, self._pass_mark = sheet, clock, placing, pass_mark
         self._blanks = sheet.layout.blanks
         # One copy of each of these, for a million rows' sake.
@@ -67,7 +67,7 @@ class Reader(ABC):
         except BadCell as error:
             raise self._sheet.bad_cell(line, column, cell, str(error)) from None
 
-    def _passes(self, grade: Grade) -> bool:
+    def _passes(self, grade: CellGrade) -> bool:
         if 0 < grade.share < 1:
             self.used_pass_mark = True
         return grade.share > 0 and grade.share >= self._pass_mark - _ROUNDING

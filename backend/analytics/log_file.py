@@ -14,7 +14,7 @@ from ..files.reading import FileOrPath, name_of
 from ._answer_rows import AnswerRows
 from ._attempt_rows import AttemptRows
 from ._cells import look_alike
-from ._clock import Clock
+from ._clock import TimeColumn
 from ._log_times import DateOrder as DateOrder
 from ._log_times import NeedsDateOrder
 from ._placing import Placing
@@ -75,7 +75,7 @@ def read_log(
     topic = options.topic
     if topic is None and course is None and "topic" not in sheet.at and not to_store:
         topic = PurePath(file_name).name
-    clock, placing = Clock(sheet, options.date_order, options.time_zone), Placing(course, topic)
+    clock, placing = TimeColumn(sheet, options.date_order, options.time_zone), Placing(course, topic)
     kind = AttemptRows if sheet.questions else AnswerRows
     reader = kind(sheet, clock, placing, options.pass_mark)
     try:

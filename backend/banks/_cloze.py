@@ -4,7 +4,17 @@ import html
 import re
 from dataclasses import replace
 
-from ._questions import BLANK, FULL_CREDIT, MAX_MARKUP_CHARS, TOO_LONG, Answer, CannotCarry, Kind, Question, Text
+from ._questions import (
+    BLANK,
+    FULL_CREDIT,
+    MAX_MARKUP_CHARS,
+    TOO_LONG,
+    BankAnswer,
+    BankQuestion,
+    CannotCarry,
+    Kind,
+    Text,
+)
 
 _GAP_START = re.compile(r"\{\d*:([A-Z_]+):")
 _GAP_REST = re.compile(r"(?s)((?:\\.|[^\\}])*)\}")
@@ -18,7 +28,7 @@ _KINDS: dict[str, Kind] = {
 _CASE_MATTERS = ("SHORTANSWER_C", "SAC", "MWC")
 
 
-def with_gap_read(question: Question) -> Question:
+def with_gap_read(question: BankQuestion) -> BankQuestion:
     source = question.prompt.source
     if len(source) > MAX_MARKUP_CHARS:
         raise CannotCarry(TOO_LONG)
@@ -38,7 +48,7 @@ def with_gap_read(question: Question) -> Question:
     return replace(question, kind=kind, prompt=prompt, answers=answers, case=case)
 
 
-def _answer(written: str, kind: Kind) -> Answer:
+def _answer(written: str, kind: Kind) -> BankAnswer:
     parts = _ANSWER.match(written)
     assert parts, "Every part of the pattern is optional."
     text, feedback = (re.sub(r'\\([}#~/"\\])', r"\1", part).strip() for part in parts.group(3, 4))
@@ -48,4 +58,4 @@ def _answer(written: str, kind: Kind) -> Answer:
     if kind == "short answer":
         text = html.unescape(text)
     credit = FULL_CREDIT if parts[1] else float(parts[2] or 0)
-    return Answer(text=Text(text, "html"), credit=credit, feedback=Text(feedback, "html"), tolerance=tolerance)
+    return BankAnswer(text=Text(text, "html"), credit=credit, feedback=Text(feedback, "html"), tolerance=tolerance)

@@ -13,7 +13,7 @@ from ..files.reading import MIB, ZIP_MARK, InputFile
 from ..files.tables import Table, read_tables
 from ._gift import read_gift
 from ._moodle_xml import read_moodle_xml
-from ._questions import Question, Unusable
+from ._questions import BankQuestion, Unusable
 from ._sheet import read_sheet, unread_columns
 from ._sheet_columns import is_header
 
@@ -69,7 +69,7 @@ _TEXT_SIGNS = {
 @dataclass(frozen=True)
 class OpenBank:
     format: Format
-    entries: Iterator[Question | Unusable]
+    entries: Iterator[BankQuestion | Unusable]
     warnings: tuple[str, ...] = ()
 
 
@@ -150,7 +150,7 @@ def _workbook(file: InputFile) -> OpenBank:
     return OpenBank("spreadsheet", _in_tables(tables), tuple(warnings))
 
 
-def _in_tables(tables: list[Table]) -> Iterator[Question | Unusable]:
+def _in_tables(tables: list[Table]) -> Iterator[BankQuestion | Unusable]:
     for table in tables:
         yield from read_sheet(table, default_topic=(table.sheet or "") if len(tables) > 1 else "")
 

@@ -8,7 +8,7 @@ from typing import cast
 
 from lark import Lark, Token, Tree, UnexpectedInput
 
-from ._gift_blocks import Block, blocks
+from ._gift_blocks import GiftBlock, blocks
 from ._markup import LATEX
 from ._questions import (
     BLANK,
@@ -17,11 +17,11 @@ from ._questions import (
     MOST_ANSWERS,
     TOO_LONG,
     TOO_MANY_ANSWERS,
-    Answer,
+    BankAnswer,
+    BankQuestion,
     CannotCarry,
     Kind,
     Markup,
-    Question,
     Text,
     Unusable,
     other_type,
@@ -62,7 +62,7 @@ _BARE_SIGN = re.compile(r"(?s)\\.|([{}=~#])")
 _EQUALS_IN_TEXT = re.compile(r"(?<=[^\s\\~])=|(?<=\S )=(?= )")
 
 
-def read_gift(text: str) -> Iterator[Question | Unusable]:
+def read_gift(text: str) -> Iterator[BankQuestion | Unusable]:
     for block in blocks(text):
         try:
             yield _question(block)
@@ -128,7 +128,7 @@ def _fault(source: str) -> str:
     return "its answers are not valid GIFT; put a backslash before each ~ = # { } that is text"
 
 
-def _unusable(block: Block, why: str) -> Unusable:
+def _unusable(block: GiftBlock, why: str) -> Unusable:
     title, stem = "", block.source[:MAX_MARKUP_CHARS]
     if stem.startswith("::") and "::" in stem[2:]:
         title, _, stem = stem[2:].partition("::")
@@ -136,7 +136,7 @@ def _unusable(block: Block, why: str) -> Unusable:
     return Unusable(origin=origin, prompt=_text(re.split(r"(?<!\\)\{", stem)[0] or stem, "auto"), why=why)
 
 
-def _question(block: Block) -> Question:
+def _question(block: GiftBlock) -> BankQuestion:
     tree, notes = _parse(block.source)
     body = next((child for child in tree.children if isinstance(child, Tree)), None)
     if body is None:
@@ -146,7 +146,7 @@ def _question(block: Block) -> Question:
     kind, answers = _answers(body, prompt.markup)
     if re.fullmatch(r"(\s|</\w+>|<br ?/?>)+", after):
         prompt = _text(before + after, "auto")
-    return Question(
+    return BankQuestion(
         origin=replace(block.origin, name=_unescaped(title[2:-2]).strip()),
         kind=kind,
         prompt=prompt,
@@ -156,7 +156,7 @@ def _question(block: Block) -> Question:
     )
 
 
-def _answers(body: Tree[Token], markup: Markup) -> tuple[Kind, tuple[Answer, ...]]:
+def _answers(body: Tree[Token], markup: Markup) -> tuple[Kind, tuple[BankAnswer, ...]]:
     if body.data == "essay":
         raise other_type("essay")
     if body.data == "truth":
@@ -184,25 +184,25 @@ def _parts(entry: Tree[Token]) -> tuple[str, str, str, str]:
     return mark.strip(), weight, text, feedback
 
 
-def _answer(mark: str, weight: str, text: str, feedback: str, markup: Markup) -> Answer:
+def _answer(mark: str, weight: str, text: str, feedback: str, markup: Markup) -> BankAnswer:
     credit = 0.0 if mark == "~" else FULL_CREDIT
     if weight:
         credit = float(weight.strip("%").replace(",", "."))
-    return Answer(text=_text(text, markup), credit=credit, feedback=_text(feedback[1:], markup))
+    return BankAnswer(text=_text(text, markup), credit=credit, feedback=_text(feedback[1:], markup))
 
 
-def _with_tolerance(answer: Answer) -> Answer:
+def _with_tolerance(answer: BankAnswer) -> BankAnswer:
     number, _, tolerance = answer.text.source.partition(":")
     return replace(answer, text=Text(number.strip() or "*"), tolerance=tolerance.strip())
 
 
-def _truth(body: Tree[Token], markup: Markup) -> tuple[Answer, ...]:
+def _truth(body: Tree[Token], markup: Markup) -> tuple[BankAnswer, ...]:
     """The first feedback is for a wrong answer, and the second for a right one."""
     truth, if_wrong, if_right = (cast(str, child or "") for child in body.children)
     right, wrong = ("true", "false") if truth[0] in "Tt" else ("false", "true")
     return (
-        Answer(text=Text(right), credit=FULL_CREDIT, feedback=_text(if_right[1:], markup)),
-        Answer(text=Text(wrong), credit=0, feedback=_text(if_wrong[1:], markup)),
+        BankAnswer(text=Text(right), credit=FULL_CREDIT, feedback=_text(if_right[1:], markup)),
+        BankAnswer(text=Text(wrong), credit=0, feedback=_text(if_wrong[1:], markup)),
     )
 
 

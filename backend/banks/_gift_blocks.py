@@ -14,7 +14,7 @@ _BRACE = re.compile(r"\\.|([{}])")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Block:
+class GiftBlock:
     origin: Origin
     source: str
 
@@ -43,13 +43,13 @@ class _Draft:
         is_only_a_title = len(self.lines) == 1 and re.fullmatch(r"\s*::.*::\s*", self.lines[0])
         return not is_only_a_title and words != "{"
 
-    def finished(self, category: tuple[str, ...]) -> Iterator[Block]:
+    def finished(self, category: tuple[str, ...]) -> Iterator[GiftBlock]:
         if self.lines:
             origin = Origin(line=self.first_line, id=self.id, category=category)
-            yield Block(origin=origin, source="\n".join(self.lines).strip())
+            yield GiftBlock(origin=origin, source="\n".join(self.lines).strip())
 
 
-def blocks(text: str) -> Iterator[Block]:
+def blocks(text: str) -> Iterator[GiftBlock]:
     draft, after_blank, next_id = _Draft(), False, ""
     category: tuple[str, ...] = ()
     for number, whole_line in enumerate(io.StringIO(text, newline=None), start=1):

@@ -11,12 +11,12 @@ from ..errors import StudyMateError
 from ._cloze import with_gap_read
 from ._questions import (
     FULL_CREDIT,
-    Answer,
+    BankAnswer,
+    BankQuestion,
     CannotCarry,
     Kind,
     Markup,
     Origin,
-    Question,
     Text,
     Unusable,
     category_path,
@@ -49,7 +49,7 @@ _TYPE_NAMES = {
 _Element = etree._Element
 
 
-def read_moodle_xml(text: str, file_name: str) -> Iterator[Question | Unusable]:
+def read_moodle_xml(text: str, file_name: str) -> Iterator[BankQuestion | Unusable]:
     category: tuple[str, ...] = ()
     for element in _parse(text, file_name).iter("question"):
         if element.get("type") == "category":
@@ -93,13 +93,13 @@ def _line(element: _Element) -> int:
     return line if isinstance(line, int) else 0
 
 
-def _question(element: _Element, origin: Origin, prompt: Text) -> Question:
+def _question(element: _Element, origin: Origin, prompt: Text) -> BankQuestion:
     type_name = element.get("type", "").lower()
     if type_name not in _KINDS and type_name not in _CLOZE:
         raise other_type(_TYPE_NAMES.get(type_name, type_name[:40]))
     if _setting(element, "hidden") == "1":
         raise CannotCarry("it is hidden, which is how Moodle keeps a deleted question")
-    question = Question(
+    question = BankQuestion(
         origin=origin,
         kind=_KINDS.get(type_name, "short answer"),
         prompt=prompt,
@@ -119,7 +119,7 @@ def _question(element: _Element, origin: Origin, prompt: Text) -> Question:
     return replace(question, unit=_unit(element))
 
 
-def _answer(element: _Element, markup: Markup) -> Answer:
+def _answer(element: _Element, markup: Markup) -> BankAnswer:
     try:
         # Before Moodle 1.9 it was an element, out of 1.
         credit = float(element.get("fraction", "0").replace(",", ".") or 0)
@@ -128,10 +128,10 @@ def _answer(element: _Element, markup: Markup) -> Answer:
         raise CannotCarry("an answer's fraction is not a number") from None
     text = _text(element, "auto" if markup == "html" else markup)
     feedback = _text(element.find("feedback"), markup)
-    return Answer(text=text, credit=credit, feedback=feedback, tolerance=_setting(element, "tolerance"))
+    return BankAnswer(text=text, credit=credit, feedback=feedback, tolerance=_setting(element, "tolerance"))
 
 
-def _as_truths(answers: tuple[Answer, ...]) -> tuple[Answer, ...]:
+def _as_truths(answers: tuple[BankAnswer, ...]) -> tuple[BankAnswer, ...]:
     """Old exports have the words of their own language, with true first."""
     if {answer.text.source.lower() for answer in answers} <= {"true", "false"}:
         return answers

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from decimal import Context, Decimal
 
-from ._questions import Answer, CannotCarry
+from ._questions import BankAnswer, CannotCarry
 
 _NUMBER = re.compile(r"[-+]?([0-9]{1,40}([.,][0-9]{0,40})?|[.,][0-9]{1,40})([eE][-+]?[0-9]{1,2})?")
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
@@ -27,7 +27,7 @@ def is_number(written: str) -> bool:
     return bool(_NUMBER.fullmatch(written.strip().replace("−", "-")))
 
 
-def span_of(answer: Answer) -> Span:
+def span_of(answer: BankAnswer) -> Span:
     low, dots, high = answer.text.source.partition("..")
     if not dots:
         return Span(_number(low), abs(_number(answer.tolerance or "0")))

@@ -9,13 +9,13 @@ from ..languages.language import load_language, texts
 from ..marking.checking import Outcome, check, is_maths
 from ._markup import Picture, as_plain, without_controls
 from ._numbers import Span, span_of, spelt, spelt_tolerance, widest
-from ._questions import MOST_ANSWERS, TOO_MANY_ANSWERS, Answer, CannotCarry, Question, Text
+from ._questions import MOST_ANSWERS, TOO_MANY_ANSWERS, BankAnswer, BankQuestion, CannotCarry, Text
 
 _NO_ALT = "A picture that goes with the question"
 _WILDCARD = re.compile(r"(?<!\\)\*")
 
 
-def as_problem(question: Question, language: str) -> tuple[Problem, list[str]]:
+def as_problem(question: BankQuestion, language: str) -> tuple[Problem, list[str]]:
     """The problem, still without an id of its own, and a note for each thing lost. Raises `CannotCarry`."""
     conversion = _Conversion(question, language)
     problem = conversion.problem()
@@ -44,11 +44,11 @@ def _is_right(problem: Problem, text: str, language: str) -> bool:
 
 
 class _Conversion:
-    def __init__(self, question: Question, language: str) -> None:
+    def __init__(self, question: BankQuestion, language: str) -> None:
         self._question, self._language = question, language
         self.notes = list(question.notes)
-        self._right: list[Answer] = []
-        self._wrong: list[Answer] = []
+        self._right: list[BankAnswer] = []
+        self._wrong: list[BankAnswer] = []
 
     def problem(self) -> Problem:
         question = self._question
@@ -112,7 +112,7 @@ class _Conversion:
             self.notes.append("a picture or other media in its feedback or hints is not kept")
         return plain.text
 
-    def _mistakes(self, wrong: list[tuple[str, Answer]]) -> dict[str, str]:
+    def _mistakes(self, wrong: list[tuple[str, BankAnswer]]) -> dict[str, str]:
         """Each wrong answer comes with its name, which is empty if it stands for no one answer."""
         mistakes: dict[str, str] = {}
         for name, answer in wrong:
@@ -146,7 +146,7 @@ class _Conversion:
         labels = texts("labels", self._language)
         return labels["true"], labels["false"]
 
-    def _choice(self, answer: Answer) -> str:
+    def _choice(self, answer: BankAnswer) -> str:
         if self._question.kind == "true or false":
             true, false = self._truths()
             return true if answer.text.source.lower() == "true" else false
@@ -164,7 +164,7 @@ class _Conversion:
         mistakes = self._mistakes([("" if name in keys else name, answer) for name, answer in wrong])
         return replace(problem, mistakes=mistakes)
 
-    def _words(self, answer: Answer) -> str:
+    def _words(self, answer: BankAnswer) -> str:
         """Moodle compares a short answer as it was typed, whatever its format. Empty for a mere pattern."""
         text = without_controls(answer.text.source).strip()
         if re.fullmatch(r"(?s)<(p|span|div)\b.*</\1>", text) and answer.text.markup == "html":
@@ -197,7 +197,7 @@ class _Conversion:
         has_decimal_comma = load_language(self._language).notation.decimal_comma
         return spelt(span.middle).replace(".", "," if has_decimal_comma else ".")
 
-    def _wrong_figure(self, answer: Answer, right: list[Span]) -> str:
+    def _wrong_figure(self, answer: BankAnswer, right: list[Span]) -> str:
         if answer.text.source in ("*", ""):
             return ""
         span = span_of(answer)

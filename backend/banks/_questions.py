@@ -27,7 +27,7 @@ class Text:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Answer:
+class BankAnswer:
     # In a true-or-false question, "true" or "false". In a number question, a number or a range such as "1..5".
     text: Text
     # In per cent. It may be negative.
@@ -48,11 +48,11 @@ class Origin:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Question:
+class BankQuestion:
     origin: Origin
     kind: Kind
     prompt: Text
-    answers: tuple[Answer, ...]
+    answers: tuple[BankAnswer, ...]
     hints: tuple[Text, ...] = ()
     general_feedback: Text = Text()
     case: str = ""

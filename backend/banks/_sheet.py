@@ -13,16 +13,16 @@ from ._numbers import is_number
 from ._questions import (
     FULL_CREDIT,
     MOST_QUESTIONS,
-    Answer,
+    BankAnswer,
+    BankQuestion,
     CannotCarry,
     Kind,
     Origin,
-    Question,
     Text,
     Unusable,
     other_type,
 )
-from ._sheet_columns import Columns, columns_of
+from ._sheet_columns import BankColumns, columns_of
 
 _TYPES: dict[Kind, str] = {
     "choice": "(multiple |single |multi)?choice|mcq?",
@@ -36,7 +36,7 @@ _FALSE = tuple(texts("labels", code)["false"].lower() for code in known_codes())
 _WORKBOOK_DATE = re.compile(r"\d{4}-\d\d-\d\d( 00:00:00)?")
 
 
-def read_sheet(table: Table, default_topic: str) -> Iterator[Question | Unusable]:
+def read_sheet(table: Table, default_topic: str) -> Iterator[BankQuestion | Unusable]:
     columns = columns_of(table.header, table.place(table.header_line))
     topic = default_topic
     spellings: dict[str, str] = {}
@@ -87,7 +87,7 @@ def _places_named(names: list[str], choices: dict[int, str]) -> set[int]:
     return places
 
 
-def _as_span(answer: str, stated: Kind | None) -> Answer | None:
+def _as_span(answer: str, stated: Kind | None) -> BankAnswer | None:
     """A range, or a number with its tolerance. The marking rules would take 5-10 for a sum, and 5 ± 1 for two roots."""
     signs = r"\.\.|±|\+/-|(?<=[\d ])[-–]| to " if stated == "number" else r"\.\."
     parts = re.split(f"({signs})", answer, maxsplit=1)
@@ -95,12 +95,12 @@ def _as_span(answer: str, stated: Kind | None) -> Answer | None:
         return None
     first, sign, second = parts
     if sign in ("±", "+/-"):
-        return Answer(text=Text(first), credit=FULL_CREDIT, tolerance=second)
-    return Answer(text=Text(f"{first}..{second}"), credit=FULL_CREDIT)
+        return BankAnswer(text=Text(first), credit=FULL_CREDIT, tolerance=second)
+    return BankAnswer(text=Text(f"{first}..{second}"), credit=FULL_CREDIT)
 
 
 class _Row:
-    def __init__(self, table: Table, columns: Columns, cells: list[str]) -> None:
+    def __init__(self, table: Table, columns: BankColumns, cells: list[str]) -> None:
         self._table, self._columns, self._cells = table, columns, cells
         self._notes: list[str] = []
 
@@ -115,7 +115,7 @@ class _Row:
     def _texts(self, positions: list[int]) -> list[str]:
         return list(self._filled(dict(enumerate(positions))).values())
 
-    def question(self, origin: Origin) -> Question:
+    def question(self, origin: Origin) -> BankQuestion:
         stated = self._stated_kind()
         if not self.cell("question"):
             raise CannotCarry("it has no question text")
@@ -123,7 +123,7 @@ class _Row:
             raise CannotCarry("it has no answer")
         kind, answers = self._answers(stated)
         self._note_what_is_doubtful(kind, answers)
-        return Question(
+        return BankQuestion(
             origin=origin,
             kind=kind,
             prompt=Text(self.cell("question")),
@@ -143,7 +143,7 @@ class _Row:
             raise other_type(stated)
         return kind
 
-    def _answers(self, stated: Kind | None) -> tuple[Kind, tuple[Answer, ...]]:
+    def _answers(self, stated: Kind | None) -> tuple[Kind, tuple[BankAnswer, ...]]:
         """A typed answer goes into the course as it stands, so it may be anything that the marking rules read."""
         answer = self.cell("answer")
         choices = self._filled(self._columns.choices) or dict(enumerate(_listed(self.cell("choices"))))
@@ -156,7 +156,7 @@ class _Row:
         right = self._right_places(choices, by_label=not wrong)
         feedback = {} if wrong else self._filled(self._columns.feedback)
         answers = tuple(
-            Answer(text=Text(text), credit=FULL_CREDIT * (place in right), feedback=Text(feedback.get(place, "")))
+            BankAnswer(text=Text(text), credit=FULL_CREDIT * (place in right), feedback=Text(feedback.get(place, "")))
             for place, text in choices.items()
         )
         is_select_all = stated == "select all" or (stated is None and len(right) > 1)
@@ -183,7 +183,9 @@ class _Row:
             return set()
         return {places[label] for label in labels}
 
-    def _typed(self, stated: Kind | None, choices: dict[int, str], wrong: list[str]) -> tuple[Kind, tuple[Answer, ...]]:
+    def _typed(
+        self, stated: Kind | None, choices: dict[int, str], wrong: list[str]
+    ) -> tuple[Kind, tuple[BankAnswer, ...]]:
         """Choices on such a row are likely answers, there to have feedback."""
         answer = self.cell("answer")
         if stated in ("choice", "select all"):
@@ -192,21 +194,21 @@ class _Row:
             return "true or false", self._truths()
         span = _as_span(answer, stated)
         feedback = self._filled(self._columns.feedback)
-        answers = [span] if span else [Answer(text=Text(key), credit=FULL_CREDIT) for key in _listed(answer)]
+        answers = [span] if span else [BankAnswer(text=Text(key), credit=FULL_CREDIT) for key in _listed(answer)]
         for place, text in choices.items():
-            answers.append(Answer(text=Text(text), credit=0, feedback=Text(feedback.get(place, ""))))
+            answers.append(BankAnswer(text=Text(text), credit=0, feedback=Text(feedback.get(place, ""))))
         if wrong or not choices.keys() <= feedback.keys():
             self._notes.append("its choices are not kept, since its type says that the answer is typed")
         return "number" if span else "short answer", tuple(answers)
 
-    def _truths(self) -> tuple[Answer, ...]:
+    def _truths(self) -> tuple[BankAnswer, ...]:
         answer = self.cell("answer").lower()
         is_true = answer in (*_TRUE, "t", "yes", "1")
         if not is_true and answer not in (*_FALSE, "f", "no", "0"):
             raise CannotCarry("its answer is not true or false")
         feedback = self._filled(self._columns.feedback)
-        true = Answer(text=Text("true"), credit=FULL_CREDIT * is_true, feedback=Text(feedback.get(0, "")))
-        false = Answer(text=Text("false"), credit=FULL_CREDIT - true.credit, feedback=Text(feedback.get(1, "")))
+        true = BankAnswer(text=Text("true"), credit=FULL_CREDIT * is_true, feedback=Text(feedback.get(0, "")))
+        false = BankAnswer(text=Text("false"), credit=FULL_CREDIT - true.credit, feedback=Text(feedback.get(1, "")))
         return true, false
 
     def _tolerance(self) -> str:
@@ -216,7 +218,7 @@ class _Row:
             raise CannotCarry("its tolerance is not a number such as 0.05, or a share such as 2%")
         return tolerance
 
-    def _note_what_is_doubtful(self, kind: Kind, answers: tuple[Answer, ...]) -> None:
+    def _note_what_is_doubtful(self, kind: Kind, answers: tuple[BankAnswer, ...]) -> None:
         if self.cell("tolerance") and kind != "short answer":
             self._notes.append("its tolerance is not used, since it has choices or a range")
         if len(self._filled(self._columns.feedback)) > sum(bool(answer.feedback.source) for answer in answers):

@@ -22,7 +22,7 @@ _LABEL = "([a-z]|[1-9]|1[0-9]|2[0-6])"
 
 
 @dataclass
-class Columns:
+class BankColumns:
     """Positions in a row. Choices and their feedback are keyed by their place in the question, from 0."""
 
     single: dict[str, int] = field(default_factory=dict)
@@ -38,10 +38,10 @@ def is_header(cells: list[str]) -> bool:
     return {"question", "answer"} <= {_single_name(_simplified(cell)) for cell in cells[:MOST_COLUMNS]}
 
 
-def columns_of(header: list[str], place: str) -> Columns:
+def columns_of(header: list[str], place: str) -> BankColumns:
     if len(header) > MOST_COLUMNS:
         raise StudyMateError(f"{place}: a bank may have {MOST_COLUMNS} columns at most")
-    columns = Columns()
+    columns = BankColumns()
     for position, heading in enumerate(header):
         first_use = _assign(columns, _simplified(heading), position)
         if first_use != position:
@@ -49,7 +49,7 @@ def columns_of(header: list[str], place: str) -> Columns:
     return columns
 
 
-def _assign(columns: Columns, heading: str, position: int) -> int:
+def _assign(columns: BankColumns, heading: str, position: int) -> int:
     """Returns the position of the first column with this meaning."""
     if name := _single_name(heading):
         return columns.single.setdefault(name, position)

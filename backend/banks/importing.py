@@ -13,7 +13,7 @@ from ..files.reading import FileOrPath, load_file
 from ._formats import MAX_BANK_BYTES, Format, open_bank
 from ._markup import as_plain
 from ._problems import as_problem
-from ._questions import MOST_QUESTIONS, CannotCarry, Origin, Question, Unusable
+from ._questions import MOST_QUESTIONS, BankQuestion, CannotCarry, Origin, Unusable
 from ._topics import as_topics, slug
 
 MOST_ANSWERS_IN_ALL = 60_000
@@ -107,12 +107,12 @@ def template() -> bytes:
     return files(__package__).joinpath("template.csv").read_bytes()
 
 
-def _within_limits(entries: Iterable[Question | Unusable], file_name: str) -> list[Question | Unusable]:
+def _within_limits(entries: Iterable[BankQuestion | Unusable], file_name: str) -> list[BankQuestion | Unusable]:
     """All are counted before any is converted, which is the slow part."""
     counted, answers = [], 0
     for entry in entries:
         counted.append(entry)
-        if isinstance(entry, Question):
+        if isinstance(entry, BankQuestion):
             answers += len(entry.answers)
         if len(counted) > MOST_QUESTIONS:
             raise StudyMateError(f"{file_name} has more than the limit of {MOST_QUESTIONS:,} questions. Split it.")
@@ -121,7 +121,7 @@ def _within_limits(entries: Iterable[Question | Unusable], file_name: str) -> li
     return counted
 
 
-def _remark(entry: Question | Unusable, why: str) -> Remark:
+def _remark(entry: BankQuestion | Unusable, why: str) -> Remark:
     origin = entry.origin
     name = origin.name
     with suppress(CannotCarry):

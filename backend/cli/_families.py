@@ -51,7 +51,7 @@ def import_learner(
 def erase(learner: Learner, yes: Yes = False, as_json: AsJson = False) -> None:
     """Remove everything held about one learner."""
     from .. import reports
-    from ..reports.near_matches import near_matches
+    from ..school.near_matches import near_matches
 
     if not yes:
         raise StudyMateError(f"Nothing was erased. Erasing {learner!r} cannot be undone: add --yes to do it.")

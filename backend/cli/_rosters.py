@@ -39,7 +39,7 @@ def roster(
     from .. import reports
     from ..files.reading import InputFile
     from ..languages.english import plural
-    from ..reports.roster_file import MAX_ROSTER_BYTES, read_roster
+    from ..school.roster_file import MAX_ROSTER_BYTES, read_roster
 
     source = InputFile("The pasted list", sys.stdin.buffer.read(MAX_ROSTER_BYTES + 1)) if file == "-" else file
     learners = read_roster(source)

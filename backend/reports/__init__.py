@@ -1,12 +1,16 @@
-"""What teachers and families are shown, and what they may change. See docs/teachers.md and docs/privacy.md."""
+"""What teachers and families are shown. The documented names of `school`, which makes their changes, are here too.
 
-from ._concerns import concerns, resolve_concern
-from ._family import erase_learner, export_learner, import_learner, prune
-from ._overrides import override
-from ._regrade import regrade
+See docs/teachers.md and docs/privacy.md.
+"""
+
+from ..school.classes import list_classes, remove_class, set_roster, set_teacher
+from ..school.concerns import resolve_concern
+from ..school.overrides import override
+from ..school.personal_data import erase_learner, export_learner, import_learner, prune
+from ..school.regrading import regrade
+from ._concerns import concerns
 from ._report import report
 from ._why import why
-from .classes import list_classes, remove_class, set_roster, set_teacher
 
 __all__ = [
     "concerns",

@@ -7,7 +7,7 @@ import leather
 from markupsafe import Markup
 
 from ..learning.policy import ADVANCE_AT, SIMPLIFY_BELOW, Action
-from ._pupil import Point
+from ._history import CurvePoint
 
 _HEIGHT = 190
 # They differ in shape, not only in colour.
@@ -18,7 +18,7 @@ _LETTER_WIDTH = 7
 class Curve(NamedTuple):
     number: int
     title: str
-    points: list[Point]
+    points: list[CurvePoint]
 
 
 class _Scale(leather.Scale):  # type: ignore[misc]

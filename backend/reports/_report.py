@@ -10,12 +10,12 @@ from ..checks import invalid
 from ..db.connect import StoreLike, as_store
 from ..files.writing import spreadsheet_rows, write_file
 from ..learning.policy import ADVANCE_AT, SIMPLIFY_BELOW
+from ..school.classes import check_class_name
+from ..school.people import load_group, no_such_class
 from ..storage.catalogue import CourseLike, resolve_course
 from ..storage.rosters import load_members
-from ._pupil import Pupil
+from ._history import LearnerHistory
 from .class_picture import class_picture
-from .classes import check_class_name
-from .group import load_group, no_such_class
 from .wording import CONCERN_KINDS
 
 _HEADER = "learner,topic,title,status,understanding,answers,chance,misconceptions,next_review"
@@ -82,7 +82,7 @@ def _table(picture: dict[str, Any]) -> str:
     return spreadsheet_rows([_HEADER.split(","), *rows])
 
 
-def _page(picture: dict[str, Any], pupils: list[Pupil], class_name: str | None) -> str:
+def _page(picture: dict[str, Any], pupils: list[LearnerHistory], class_name: str | None) -> str:
     from ._chart import Curve, understanding_chart
     from .templating import template_environment
 

@@ -9,28 +9,14 @@ from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
 from ..learning.corrections import corrections, with_correction
 from ..learning.learner import rebuild
-from ..learning.policy import decide, explain, status, understanding, what_would_change
 from ..learning.state import Answer, Mark, TopicState
 from ..marking.as_asked import AsAsked
+from ..school.overrides import standing
 from ..storage.catalogue import CourseLike, resolve_course
 from ..storage.events import Events, load_events
 from ..times import iso
 
 _MOST_CHARS_QUOTED = 500
-
-
-def standing(topic: Topic, state: TopicState) -> dict[str, Any]:
-    return {
-        "topic": topic.id,
-        "title": topic.title,
-        "status": status(state),
-        "action": decide(state).value,
-        "understanding": understanding(state) if state.answers else None,
-        "evidence": state.answers,
-        "misconceptions": state.open_misconceptions,
-        "reason": explain(state),
-        "would_change": what_would_change(state),
-    }
 
 
 async def why(

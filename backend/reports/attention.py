@@ -10,12 +10,12 @@ from ..languages.english import plural
 from ..learning.policy import status
 from ..learning.state import Answer
 from ..marking.checking import chosen_text
+from ..school.people import Group, Person, person
 from ..storage.concerns import Concern
 from ..storage.transcripts import Transcript, load_transcripts
 from ._disputes import Dispute
-from ._pupil import Pupil, load_pupils
-from ._questions import QuestionResult, suspect_questions
-from .group import Group, Person, person
+from ._history import LearnerHistory, load_histories
+from .questions import QuestionResult, suspect_questions
 from .wording import CONCERN_KINDS
 
 # The most urgent first.
@@ -71,7 +71,7 @@ class Today:
 
 
 async def today(group: Group) -> Today:
-    pupils, now = await load_pupils(group, "wrong words"), datetime.now(UTC)
+    pupils, now = await load_histories(group, "wrong words"), datetime.now(UTC)
     transcripts = await load_transcripts(group.store, group.course.id, list(group.people), _MOST_QUOTED, role="user")
     cases = [_Case(group, pupil, transcripts[pupil.id], now) for pupil in pupils]
     needs = [need for case in cases for need in case.needs()]
@@ -83,7 +83,7 @@ async def today(group: Group) -> Today:
     return Today(learners=len(cases), active=active, needs=needs, suspect_questions=suspects)
 
 
-def last_seen(pupil: Pupil, transcript: Transcript) -> datetime | None:
+def last_seen(pupil: LearnerHistory, transcript: Transcript) -> datetime | None:
     times = [line.at for line in transcript.lines if line.role == "user"]
     times += [moment(answer.at) for answer in pupil.answers[-1:]]
     times += [moment(mark.at) for mark in pupil.pleas[-1:]]
@@ -108,7 +108,7 @@ def _concern(group: Group, concern: Concern) -> Need:
 class _Case:
     """One learner, looked at for each reason in turn."""
 
-    def __init__(self, group: Group, pupil: Pupil, transcript: Transcript, now: datetime) -> None:
+    def __init__(self, group: Group, pupil: LearnerHistory, transcript: Transcript, now: datetime) -> None:
         self._group, self._course, self._pupil, self._transcript = group, group.course, pupil, transcript
         self._learner = group.people[pupil.id]
         self._last_seen = last_seen(pupil, transcript)

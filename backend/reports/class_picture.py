@@ -10,21 +10,21 @@ from ..learning.misconceptions import merged, was_pruned
 from ..learning.policy import status, understanding
 from ..learning.state import Answer
 from ..marking.checking import chosen_text
+from ..school.people import Group, Person
 from ..storage.predictors import load_predictor
 from ..times import iso
 from ._concerns import as_listed
-from ._pupil import Pupil, load_pupils, topics_shown
-from ._questions import question_table
-from .group import Group, Person
+from ._history import LearnerHistory, load_histories, topics_shown
+from .questions import question_table
 
 _EVIDENCE_SHOWN = 3
 _MOST_CHARS_QUOTED = 500
 
 
-async def class_picture(group: Group) -> tuple[dict[str, Any], list[Pupil]]:
+async def class_picture(group: Group) -> tuple[dict[str, Any], list[LearnerHistory]]:
     """The report as plain data, and the learners behind it for the charts."""
     course, now = group.course, time.time()
-    pupils = await load_pupils(group, "wrong words", await load_predictor(group.store, course.id))
+    pupils = await load_histories(group, "wrong words", await load_predictor(group.store, course.id))
     topics = topics_shown(course, pupils)
     picture = {
         "concerns": [as_listed(concern) for concern in await group.concerns()],
@@ -49,12 +49,12 @@ async def class_picture(group: Group) -> tuple[dict[str, Any], list[Pupil]]:
     return picture, pupils
 
 
-def _learner(person: Person, pupil: Pupil, topics: list[Topic]) -> dict[str, Any]:
+def _learner(person: Person, pupil: LearnerHistory, topics: list[Topic]) -> dict[str, Any]:
     cells = {topic.id: _cell(pupil, topic.id) for topic in topics}
     return {"id": person.id, "name": person.name, "class_name": person.class_name, "topics": cells}
 
 
-def _cell(pupil: Pupil, topic: str) -> dict[str, Any]:
+def _cell(pupil: LearnerHistory, topic: str) -> dict[str, Any]:
     state = pupil.state(topic)
     return {
         "status": status(state),
@@ -66,7 +66,7 @@ def _cell(pupil: Pupil, topic: str) -> dict[str, Any]:
     }
 
 
-def _needs_help(course: AnyCourse, pupils: list[Pupil]) -> list[dict[str, Any]]:
+def _needs_help(course: AnyCourse, pupils: list[LearnerHistory]) -> list[dict[str, Any]]:
     troubled = [(pupil, troubles) for pupil in pupils if (troubles := pupil.troubles())]
     found = []
     for pupil, (worst, *others) in troubled:
@@ -89,7 +89,7 @@ def _needs_help(course: AnyCourse, pupils: list[Pupil]) -> list[dict[str, Any]]:
     return sorted(found, key=_urgency)
 
 
-def _disputes(course: AnyCourse, pupils: list[Pupil]) -> list[dict[str, Any]]:
+def _disputes(course: AnyCourse, pupils: list[LearnerHistory]) -> list[dict[str, Any]]:
     return [
         {
             "learner": pupil.id,
@@ -120,7 +120,7 @@ def _quote(topic: Topic, answer: Answer, words: str) -> dict[str, Any]:
     }
 
 
-def _misconceptions(pupils: list[Pupil]) -> list[dict[str, Any]]:
+def _misconceptions(pupils: list[LearnerHistory]) -> list[dict[str, Any]]:
     """By how many learners have shown each, with different wordings of one idea counted together."""
     by_topic: dict[str, dict[str, dict[str, bool]]] = defaultdict(dict)
     for pupil in pupils:

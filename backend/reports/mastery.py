@@ -6,8 +6,8 @@ from typing import Literal
 from ..files.writing import spreadsheet_rows
 from ..learning.policy import status, understanding
 from ..learning.state import Status, TopicState
-from ._pupil import Pupil, load_pupils, topics_shown
-from .group import Group, Person
+from ..school.people import Group, Person
+from ._history import LearnerHistory, load_histories, topics_shown
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -49,7 +49,7 @@ class MasteryMap:
 
 
 async def mastery_map(group: Group) -> MasteryMap:
-    pupils = await load_pupils(group)
+    pupils = await load_histories(group)
     topics = topics_shown(group.course, pupils)
     rows = [_row(group.people[pupil.id], pupil, [topic.id for topic in topics]) for pupil in pupils]
     columns = []
@@ -88,7 +88,7 @@ def gradebook(mastery: MasteryMap) -> bytes:
     return spreadsheet_rows([header, *rows]).encode("utf-8-sig")
 
 
-def _row(person: Person, pupil: Pupil, topic_ids: list[str]) -> LearnerRow:
+def _row(person: Person, pupil: LearnerHistory, topic_ids: list[str]) -> LearnerRow:
     cells = [cell_of(pupil.state(topic_id)) for topic_id in topic_ids]
     return LearnerRow(
         learner=person,

@@ -11,13 +11,13 @@ from ..learning.policy import explain, what_would_change
 from ..learning.state import Answer, Mark, MarkKind
 from ..marking.as_asked import AsAsked
 from ..marking.checking import chosen_text
+from ..school.people import Person
 from ..storage.concerns import Concern, open_concerns
 from ..storage.events import Decision, Events, load_events
 from ..storage.notes import Note, Notebook
 from ..storage.transcripts import Line, Transcript, load_transcripts
-from ._pupil import Pupil, topics_shown
+from ._history import LearnerHistory, topics_shown
 from .attention import last_seen, moment
-from .group import Person
 from .mastery import Cell, cell_of
 
 MESSAGES_PER_PAGE = 40
@@ -108,7 +108,7 @@ async def story(store: Store, course: AnyCourse, learner: Person, before: int | 
     [events] = await load_events(store, course.id, [learner.id], "all")
     transcript = await _transcript(store, course, learner.id, MESSAGES_PER_PAGE + 1, before)
     latest = transcript if before is None else await _transcript(store, course, learner.id, 2)
-    pupil = Pupil.of(events)
+    pupil = LearnerHistory.of(events)
     lines = list(transcript.lines[-MESSAGES_PER_PAGE:])
     return Story(
         learner=learner,
@@ -138,7 +138,7 @@ async def _transcript(
     return (await load_transcripts(store, course.id, [user_id], limit, before=before))[user_id]
 
 
-def _topic_story(topic: Topic, pupil: Pupil, events: Events) -> TopicStory:
+def _topic_story(topic: Topic, pupil: LearnerHistory, events: Events) -> TopicStory:
     state, corrected_by = pupil.state(topic.id), corrections(events.marks)
     answers = sorted((answer for answer in events.answers if answer.topic == topic.id), key=lambda answer: answer.at)
     return TopicStory(
@@ -155,7 +155,7 @@ def _topic_story(topic: Topic, pupil: Pupil, events: Events) -> TopicStory:
     )
 
 
-def _given(topic: Topic, first: Answer, correction: Mark | None, pupil: Pupil, events: Events) -> GivenAnswer:
+def _given(topic: Topic, first: Answer, correction: Mark | None, pupil: LearnerHistory, events: Events) -> GivenAnswer:
     answer, words = with_correction(first, correction), events.words.get(first.number)
     problem, asking = find_problem(topic, answer.item), events.askings.get(answer.number, AsAsked())
     return GivenAnswer(

@@ -9,8 +9,8 @@ from ..courses.course import Course
 from ..courses.uncharted import AnyCourse, SavedId, UnchartedCourse
 from ..db.store import Store
 from ..errors import StudyMateError
-from ..reports.classes import check_class_name
-from ..reports.group import Group, Person, load_group, no_such_class, person
+from ..school.classes import check_class_name
+from ..school.people import Group, Person, load_group, no_such_class, person
 from ..storage.catalogue import resolve_course
 from ..storage.rosters import load_members, places_of
 from ..storage.teachers import Post, posts_held, posts_in

@@ -7,8 +7,8 @@ from .. import reports
 from ..courses.course import Course
 from ..courses.uncharted import AnyCourse
 from ..db.store import Store
-from ..reports.classes import RosterChange, SchoolClass, check_class_name
-from ..reports.group import natural
+from ..school.classes import RosterChange, SchoolClass, check_class_name
+from ..school.people import natural
 from ..storage.saved_courses import saved_versions
 from .access import CourseAccess, may_add_courses, posts_of
 from .caller import Caller, unauthorized

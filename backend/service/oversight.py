@@ -7,8 +7,10 @@ from .. import reports
 from ..courses.uncharted import NO_COURSE, AnyCourse
 from ..db.store import Store, arun
 from ..errors import StudyMateError
-from ..reports import attention, keys, mastery
+from ..reports import attention, mastery, questions
+from ..reports.questions import QuestionDetail, QuestionResult
 from ..reports.story import Story, has_taken_part, story
+from ..school import keys
 from ..storage.concerns import Concern
 from ..storage.notes import Notebook
 from ..storage.rosters import places_of
@@ -77,13 +79,13 @@ class TeacherService:
             return False
         return await arun(self._store, Notebook(learner.id).forget(note_id))
 
-    async def questions(self, course_id: str, class_name: str | None = None) -> list[keys.QuestionResult]:
+    async def questions(self, course_id: str, class_name: str | None = None) -> list[QuestionResult]:
         access = await self._access(course_id)
-        return await keys.questions(await access.group(class_name))
+        return await questions.questions(await access.group(class_name))
 
-    async def question(self, course_id: str, question_id: str, class_name: str | None = None) -> keys.Question:
+    async def question(self, course_id: str, question_id: str, class_name: str | None = None) -> QuestionDetail:
         access = await self._access(course_id)
-        return await keys.question(await access.group(class_name), access.course_with_questions(), question_id)
+        return await questions.question(await access.group(class_name), access.course_with_questions(), question_id)
 
     async def change_key(
         self, course_id: str, question_id: str, key: Sequence[str], confirm_version: int | None = None

@@ -11,8 +11,8 @@ from ..courses.uncharted import AnyCourse
 from ..db.store import Store
 from ..errors import StudyMateError
 from ..llm.choice import LLM
-from ..reports.group import natural
 from ..safety.alerting import OnConcern
+from ..school.people import natural
 from ..storage.catalogue import resolve_if_saved
 from ..storage.saved_courses import saved_versions
 from ..storage.transcripts import Line, Transcript, load_transcripts

@@ -17,7 +17,7 @@ from backend import (
 )
 from backend.db.connect import as_store, connect
 from backend.reports import override, why
-from backend.reports.keys import change_key
+from backend.school.keys import change_key
 from backend.storage.learner_record import LearnerRecord
 from tests.support.gates import gate, until_held_at_the_gate, until_waiting
 from tests.support.helpers import refused, unique

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backend.files.reading import MIB, InputFile, load_text
-from backend.reports.roster_file import read_roster
+from backend.school.roster_file import read_roster
 from tests.support.helpers import refused
 from tests.support.workbooks import workbook
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from backend import StudyMateError
 from backend.files.reading import InputFile
-from backend.reports.roster_file import read_roster
+from backend.school.roster_file import read_roster
 from tests.support.helpers import refused
 from tests.support.workbooks import workbook
 

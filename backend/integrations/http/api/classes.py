@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, UploadFile
 from pydantic import Field
 
-from ....reports.classes import RosterChange, SchoolClass
-from ....reports.roster_file import as_tokens_spell_it, read_roster
+from ....school.classes import RosterChange, SchoolClass
+from ....school.roster_file import as_tokens_spell_it, read_roster
 from .._limits import MAX_MESSAGES_BYTES, MAX_UPLOAD_BODY_BYTES
 from .._rights import changes_need, whole_course_teacher
 from .._services import TheirClasses

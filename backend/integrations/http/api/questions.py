@@ -3,7 +3,8 @@
 from fastapi import APIRouter
 from pydantic import Field
 
-from ....reports.keys import KeyChange, Question, QuestionResult
+from ....reports.questions import QuestionDetail, QuestionResult
+from ....school.keys import KeyChange
 from .._rights import changes_need, whole_course_teacher
 from .._services import TheirOversight
 from ._fields import MOST_ITEMS, Body, ConfirmVersion, OfClass
@@ -25,7 +26,9 @@ async def list_questions(course: str, oversight: TheirOversight, class_name: OfC
 
 
 @router.get("/{question}")
-async def get_question(course: str, question: str, oversight: TheirOversight, class_name: OfClass = None) -> Question:
+async def get_question(
+    course: str, question: str, oversight: TheirOversight, class_name: OfClass = None
+) -> QuestionDetail:
     """One question, with its key and the answers that it did not accept."""
     return await oversight.question(course, question, class_name)
 

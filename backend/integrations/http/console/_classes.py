@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from ....errors import StudyMateError
-from ....reports.classes import SchoolClass, check_class_name
-from ....reports.roster_file import read_roster
+from ....school.classes import SchoolClass, check_class_name
+from ....school.roster_file import read_roster
 from ....service.caller import unauthorized
 from .._dependencies import ThisSite
 from .._limits import MAX_UPLOAD_BODY_BYTES, uploaded_file

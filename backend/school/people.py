@@ -33,13 +33,13 @@ class Group:
     is_whole_course: bool
 
     async def concerns(self) -> list[Concern]:
-        """The open ones, oldest first."""
+        """Return the open concerns about these learners, oldest first."""
         found = await arun(self.store, open_concerns(self.course.id))
         return [concern for concern in found if self.is_whole_course or concern.learner in self.people]
 
 
 async def load_group(store: Store, course: AnyCourse, class_names: Collection[str] | None = None) -> Group:
-    """With no `class_names`, everyone who has a record in the course or is on one of its rosters."""
+    """Load those classes; or, with no `class_names`, everyone who has a record in the course or is on a roster."""
     members = await load_members(store, course.id)
     if class_names is None:
         ids = {*members, *await answer_counts(store, course.id)}
@@ -59,7 +59,7 @@ def person(user_id: str, member: Member | None) -> Person:
 
 
 def natural(name: str) -> list[str]:
-    """KC2 before KC10."""
+    """A sort key that orders numbers by value, so that KC2 comes before KC10."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())]
 
 

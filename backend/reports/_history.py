@@ -11,15 +11,15 @@ from ..learning.learner import Learner, in_order
 from ..learning.policy import Action, decide, status, understanding
 from ..learning.predictor import Predictor, features
 from ..learning.state import Answer, Mark, TopicState
+from ..school.people import Group, natural
 from ..storage.events import Detail, Events, class_events
 from ._disputes import Dispute, open_disputes
-from .group import Group, natural
 
 _STRUGGLING_BELOW = 0.5
 _FEWEST_ANSWERS_TO_WARN = 3
 
 
-class Point(NamedTuple):
+class CurvePoint(NamedTuple):
     """A topic's understanding after one answer, and the decision if it differs from the one before."""
 
     understanding: float
@@ -27,7 +27,7 @@ class Point(NamedTuple):
 
 
 @dataclass
-class Pupil:
+class LearnerHistory:
     id: str
     learner: Learner = field(default_factory=Learner)
     # As they now stand, in the order in which they were given.
@@ -36,11 +36,11 @@ class Pupil:
     # What they typed, by answer number, where it was marked wrong.
     words: dict[int, str] = field(default_factory=dict)
     disputes: list[Dispute] = field(default_factory=list)
-    curves: dict[str, list[Point]] = field(default_factory=lambda: defaultdict(list))
+    curves: dict[str, list[CurvePoint]] = field(default_factory=lambda: defaultdict(list))
     chances: dict[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, events: Events, predictor: Predictor | None = None) -> "Pupil":
+    def of(cls, events: Events, predictor: Predictor | None = None) -> "LearnerHistory":
         """Only with a `predictor` do they get curves, chances and review dates, which take longer."""
         needs_chances = any(answer.mastery and answer.mastery.chance for answer in events.answers)
         learner = Learner(predictors=events.predictors, standings_only=predictor is None and not needs_chances)
@@ -64,7 +64,7 @@ class Pupil:
         turning = None if action is last_actions.get(event.topic) else action
         last_actions[event.topic] = action
         if isinstance(event, Answer) or (turning and state.answers):
-            self.curves[event.topic].append(Point(understanding(state), turning))
+            self.curves[event.topic].append(CurvePoint(understanding(state), turning))
 
     @property
     def pleas(self) -> list[Mark]:
@@ -88,16 +88,18 @@ class Pupil:
         return is_open and self.chances[topic] < _STRUGGLING_BELOW
 
 
-async def load_pupils(group: Group, detail: Detail = "none", predictor: Predictor | None = None) -> list[Pupil]:
+async def load_histories(
+    group: Group, detail: Detail = "none", predictor: Predictor | None = None
+) -> list[LearnerHistory]:
     """In the group's order."""
     pupils = []
     async for events in class_events(group.store, group.course.id, detail, learners=group.people):
-        pupils.append(Pupil.of(events, predictor))
+        pupils.append(LearnerHistory.of(events, predictor))
         await asyncio.sleep(0)  # Lessons that share this event loop must not wait for a whole class.
     return pupils
 
 
-def topics_shown(course: AnyCourse, pupils: list[Pupil]) -> list[Topic]:
+def topics_shown(course: AnyCourse, pupils: list[LearnerHistory]) -> list[Topic]:
     """The course's topics, and then any others that were worked on."""
     worked_on = {topic_id for pupil in pupils for topic_id in pupil.learner.topics}
     unlisted = worked_on - {topic.id for topic in course.teaching_order}

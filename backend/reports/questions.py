@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
-from ..courses.course import Topic, find_problem
+from ..courses.course import Course, Problem, Topic, find_problem
 from ..courses.uncharted import AnyCourse
 from ..marking.checking import as_given, chosen_text
 from ..maths.text import comparable
-from ._pupil import Pupil
+from ..school.keys import find_question
+from ..school.people import Group, Person
+from ._history import LearnerHistory, load_histories
 
 _MOST_UNACCEPTED = 10
 _UNACCEPTED_IN_REPORT = 3
@@ -51,7 +53,7 @@ class _Tally:
 
 
 # A topic's id, and a question's.
-_Question: TypeAlias = tuple[str, str]
+_QuestionKey: TypeAlias = tuple[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,12 +82,37 @@ class QuestionResult:
     warning: str | None
 
 
-def question_results(course: AnyCourse, pupils: Iterable[Pupil]) -> list[QuestionResult]:
+@dataclass(frozen=True, kw_only=True)
+class QuestionDetail:
+    """One question of a course, with its key."""
+
+    problem: Problem
+    topic_title: str
+    # None until it has been answered.
+    result: QuestionResult | None
+    # By id, those who gave its unaccepted answers.
+    people: dict[str, Person]
+
+
+async def questions(group: Group) -> list[QuestionResult]:
+    """Each question that has been answered: those whose key looks wrong first, and then the least often right."""
+    return question_results(group.course, await load_histories(group, "wrong words"))
+
+
+async def question(group: Group, course: Course, question_id: str) -> QuestionDetail:
+    topic, problem = find_question(course, question_id)
+    result = next((each for each in await questions(group) if (each.topic, each.id) == (topic.id, problem.id)), None)
+    givers = [learner for each in result.unaccepted for learner in each.learners] if result else []
+    people = {learner: group.people[learner] for learner in givers}
+    return QuestionDetail(problem=problem, topic_title=topic.title, result=result, people=people)
+
+
+def question_results(course: AnyCourse, pupils: Iterable[LearnerHistory]) -> list[QuestionResult]:
     """Those with a warning first, and then the least often right."""
     return _results(course, _tallies(pupils))
 
 
-def suspect_questions(course: AnyCourse, pupils: Iterable[Pupil]) -> list[QuestionResult]:
+def suspect_questions(course: AnyCourse, pupils: Iterable[LearnerHistory]) -> list[QuestionResult]:
     """Those with a warning. Reading answers is the slow part, so only questions that could have one are read."""
     doubtful = {
         question: tally
@@ -95,7 +122,7 @@ def suspect_questions(course: AnyCourse, pupils: Iterable[Pupil]) -> list[Questi
     return [result for result in _results(course, doubtful) if result.warning]
 
 
-def question_table(course: AnyCourse, pupils: Iterable[Pupil]) -> list[dict[str, Any]]:
+def question_table(course: AnyCourse, pupils: Iterable[LearnerHistory]) -> list[dict[str, Any]]:
     """`question_results`, as the report gives them."""
     return [
         {
@@ -115,19 +142,19 @@ def question_table(course: AnyCourse, pupils: Iterable[Pupil]) -> list[dict[str,
     ]
 
 
-def _tallies(pupils: Iterable[Pupil]) -> dict[_Question, _Tally]:
-    tallies: dict[_Question, _Tally] = defaultdict(_Tally)
+def _tallies(pupils: Iterable[LearnerHistory]) -> dict[_QuestionKey, _Tally]:
+    tallies: dict[_QuestionKey, _Tally] = defaultdict(_Tally)
     for pupil in pupils:
         _count(pupil, tallies)
     return tallies
 
 
-def _count(pupil: Pupil, tallies: dict[_Question, _Tally]) -> None:
+def _count(pupil: LearnerHistory, tallies: dict[_QuestionKey, _Tally]) -> None:
     answers = [((answer.topic, answer.item), answer) for answer in pupil.answers if answer.item is not None]
     first_tries = {question: answer.correct for question, answer in reversed(answers)}
     rights, others = sum(first_tries.values()), len(first_tries) - 1
 
-    def is_strong(question: _Question) -> bool:
+    def is_strong(question: _QuestionKey) -> bool:
         """Going by their other questions, since a wrong key drags everyone down on this one."""
         return others >= _FEWEST_OTHER_QUESTIONS and rights - first_tries[question] >= _STRONG_SHARE * others
 
@@ -143,7 +170,7 @@ def _count(pupil: Pupil, tallies: dict[_Question, _Tally]) -> None:
             tally.misses.append(_Miss(pupil.id, is_strong(question), pupil.words[answer.number]))
 
 
-def _results(course: AnyCourse, tallies: dict[_Question, _Tally]) -> list[QuestionResult]:
+def _results(course: AnyCourse, tallies: dict[_QuestionKey, _Tally]) -> list[QuestionResult]:
     @cache  # Learners type the same few things, for one question and for many.
     def read(words: str) -> tuple[str, str]:
         spelling = as_given(None, words, course.language)[:_MOST_CHARS_QUOTED]

@@ -1,4 +1,4 @@
-"""Finding a question whose key is wrong, and putting it right together with the marks that it gave."""
+"""Correcting a question's key, together with the marks that it gave."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,24 +10,8 @@ from ..db.store import Store
 from ..errors import StudyMateError
 from ..storage.rosters import load_members
 from ..storage.saved_courses import save_edition
-from ._pupil import load_pupils
-from ._questions import QuestionResult, question_results
-from ._regrade import review_course
-from .group import Group, Person, natural, person
-
-__all__ = ["KeyChange", "Question", "QuestionResult", "change_key", "question", "questions"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Question:
-    """One question of a course, with its key."""
-
-    problem: Problem
-    topic_title: str
-    # None until it has been answered.
-    result: QuestionResult | None
-    # By id, those who gave its unaccepted answers.
-    people: dict[str, Person]
+from .people import Person, natural, person
+from .regrading import review_course
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,19 +39,6 @@ class KeyChange:
     left: int
 
 
-async def questions(group: Group) -> list[QuestionResult]:
-    """Each question that has been answered: those whose key looks wrong first, and then the least often right."""
-    return question_results(group.course, await load_pupils(group, "wrong words"))
-
-
-async def question(group: Group, course: Course, question_id: str) -> Question:
-    topic, problem = _find(course, question_id)
-    result = next((each for each in await questions(group) if (each.topic, each.id) == (topic.id, problem.id)), None)
-    givers = [learner for each in result.unaccepted for learner in each.learners] if result else []
-    people = {learner: group.people[learner] for learner in givers}
-    return Question(problem=problem, topic_title=topic.title, result=result, people=people)
-
-
 async def change_key(
     store: Store, course: Course, question_id: str, key: Sequence[str], *, confirm_version: int | None
 ) -> KeyChange:
@@ -75,7 +46,7 @@ async def change_key(
 
     Confirming again changes nothing more, and finishes the work if that was cut short.
     """
-    _, problem = _find(course, question_id)
+    _, problem = find_question(course, question_id)
     if course.version is None:
         raise StudyMateError(
             "This course is read from a file on the server, so its keys cannot be changed here. "
@@ -107,13 +78,13 @@ async def change_key(
         version=version,
         prompt=problem.prompt,
         former_key=list(problem.answers),
-        key=list(_find(corrected, problem.id)[1].answers),
+        key=list(find_question(corrected, problem.id)[1].answers),
         marks=sorted(marks, key=lambda mark: natural(mark.learner.name)),
         left=sum(review.left.total() for review in reviews.values()),
     )
 
 
-def _find(course: Course, question_id: str) -> tuple[Topic, Problem]:
+def find_question(course: Course, question_id: str) -> tuple[Topic, Problem]:
     question_id = check_id(question_id, "question")
     for topic in course.topics:
         if problem := find_problem(topic, question_id):

@@ -4,17 +4,17 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from ..checks import check_count, check_flag, check_id, check_text, invalid
-from ..courses.course import Course
+from ..courses.course import Course, Topic
 from ..db.connect import StoreLike, as_store
 from ..errors import Remedy, StudyMateError
 from ..learning.misconceptions import same_misconception
-from ..learning.state import MarkKind
+from ..learning.policy import decide, explain, status, understanding, what_would_change
+from ..learning.state import MarkKind, TopicState
 from ..storage.catalogue import CourseLike, resolve_course
 from ..storage.keys import change_key
 from ..storage.learner_record import Enrolment, LearnerRecord
 from ..storage.rosters import load_members
 from ..storage.updating import update_record
-from ._why import standing
 
 
 async def override(
@@ -113,3 +113,18 @@ async def _open_wording(record: LearnerRecord, topic_id: str, given: str) -> str
             "That names no one open misconception of this topic.", "NOT_FOUND", remedy=Remedy.LIST_MISCONCEPTIONS
         )
     return matching[0]
+
+
+def standing(topic: Topic, state: TopicState) -> dict[str, Any]:
+    """Describe where a learner stands on a topic, as `override` and `why` return it."""
+    return {
+        "topic": topic.id,
+        "title": topic.title,
+        "status": status(state),
+        "action": decide(state).value,
+        "understanding": understanding(state) if state.answers else None,
+        "evidence": state.answers,
+        "misconceptions": state.open_misconceptions,
+        "reason": explain(state),
+        "would_change": what_would_change(state),
+    }

@@ -15,7 +15,7 @@ from ..storage.catalogue import CourseLike, resolve_course, resolve_without_stor
 from ..storage.events import answer_counts
 from ..storage.rosters import Member, delete_class, load_members, set_members
 from ..storage.teachers import posts_in, set_teaching
-from .group import natural, no_such_class
+from .people import natural, no_such_class
 from .roster_file import MAX_NAME_CHARS, MOST_LEARNERS, Names, as_tokens_spell_it, read_roster
 
 

@@ -1,4 +1,4 @@
-"""Ids are exact, so one that finds nothing may be a slip for one that is held."""
+"""Suggesting the learner who was meant, when an id finds nobody."""
 
 import difflib
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class NearMatches:
 
     @property
     def question(self) -> str:
-        """To follow a sentence. Empty where nothing is near."""
+        """A "Did you mean" to add to an error, or nothing if no id is near."""
         return f" Did you mean {' or '.join(map(repr, self.ids))}?" if self.ids else ""
 
 

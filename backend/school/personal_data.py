@@ -1,4 +1,4 @@
-"""A family's rights over a learner's data, and the school's over old transcripts."""
+"""Exporting, restoring and erasing a learner's data, and pruning old messages."""
 
 import json
 import os

@@ -1,0 +1,1 @@
+"""What adults change: people, classes, overrides, regrades, concerns, export and erasure."""
