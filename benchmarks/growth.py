@@ -9,7 +9,8 @@ from urllib.parse import quote
 from backend import AsyncSessionMemory, Tutor, connect, decide_next_lesson
 from backend.analytics.importing import import_answers, plan_log
 from backend.analytics.log import Log, Row
-from backend.courses.course import Course, Problem, Topic
+from backend.courses.course import Course
+from backend.courses.topics import Problem, Topic
 from tests.support.learners import Student
 from tests.support.model_server import ModelServer, sums_teacher
 from tests.support.servers import sql

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from ..checks import check_id, check_optional_count, invalid
 from ..courses import changes
-from ..courses.course import Course, Topic
+from ..courses.course import Course
+from ..courses.topics import Topic
 from ..db.connect import StoreLike, as_store
 from ..db.store import Store
 from ..errors import StudyMateError

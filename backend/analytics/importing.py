@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..checks import check_id
-from ..courses.course import Course, Topic, topic_size
+from ..courses.course import Course
+from ..courses.topics import Topic, topic_size
 from ..courses.uncharted import AnyCourse
 from ..db.store import Store
 from ..errors import StudyMateError

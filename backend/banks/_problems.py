@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ..courses.course import Image, Problem, by_letter
+from ..courses.topics import Image, Problem, by_letter
 from ..courses.validation import IMAGE_URL, InvalidCourse, check_problem
 from ..languages.language import load_language, texts
 from ..marking.checking import Outcome, check, is_maths

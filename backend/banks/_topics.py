@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from dataclasses import replace
 
-from ..courses.course import Problem, Topic
+from ..courses.topics import Problem, Topic
 from ..unicode import normalize
 from ._markup import without_controls
 from ._questions import Origin

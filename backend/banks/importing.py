@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
 
-from ..courses.course import Course, Problem
+from ..courses.course import Course
+from ..courses.topics import Problem
 from ..courses.validation import LANGUAGE_CODE
 from ..courses.writing import fits_in_a_file
 from ..errors import StudyMateError

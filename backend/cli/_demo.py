@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from ..agents.tutor import Tutor
-from ..courses.course import Course, Problem
+from ..courses.course import Course
+from ..courses.topics import Problem
 from ..db.store import Store
 from ..recall.chat import ChatMessage
 from ..shared.memory import LearnerMemory, SessionMemory

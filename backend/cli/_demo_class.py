@@ -9,8 +9,9 @@ from datetime import UTC, datetime, timedelta
 
 from ..agents.courses import save_course
 from ..agents.tutor import Tutor
-from ..courses.course import Course, Problem, Topic
+from ..courses.course import Course
 from ..courses.editing import with_key
+from ..courses.topics import Problem, Topic
 from ..db.store import Store
 from ..reports import set_roster
 from ..shared.memory import AsyncLearnerMemory

@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .course import Course, Problem, Topic, pose
+from .course import Course
 from .lineage import Moves
+from .topics import Problem, Topic, pose
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,105 +9,20 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import TopologicalSorter
 from pathlib import Path
-from string import ascii_lowercase
 from typing import Any
 
 from ..errors import StudyMateError
+from ._json_schema import course_schema
 from .mastery import Mastery
-from .validation import check_course
-
-
-@dataclass(frozen=True, kw_only=True)
-class Image:
-    """A picture that is shown with a problem."""
-
-    url: str
-    # What it shows, for a learner who cannot see it.
-    alt: str
-
-
-@dataclass(frozen=True)
-class Problem:
-    """One question, with whatever can mark it."""
-
-    id: str
-    prompt: str
-    # The answer key: each accepted answer.
-    answers: tuple[str, ...] = ()
-    # A good answer in words, for a model to grade against.
-    reference: str = ""
-    choices: tuple[str, ...] = ()
-    hints: tuple[str, ...] = ()
-    # Each likely wrong answer, and the misconception that it shows.
-    mistakes: Mapping[str, str] = field(default_factory=dict)
-    # Kept back for a learner who finds the topic easy.
-    challenge: bool = False
-    # Stored bookmarks hold a digest of a problem's repr, so the fields from here on stay out of it.
-    # How far a number may be from the key: "0.05" or "2%".
-    tolerance: str = field(default="", repr=False)
-    # "exact" or "any". Otherwise capital letters matter only in a symbol.
-    case: str = field(default="", repr=False)
-    # "all" if every answer must be chosen. Otherwise any one of them will do.
-    select: str = field(default="", repr=False)
-    image: Image | None = field(default=None, repr=False)
-
-
-def problem_from_mapping(data: Mapping[str, Any]) -> Problem:
-    """One problem as a course file has it, with or without an id. Raises `StudyMateError` if it is not valid."""
-    from ._course_file import read_problem
-
-    return read_problem(data)
-
-
-def by_letter(choices: tuple[str, ...]) -> dict[str, str]:
-    """Each choice under its label, in lower case."""
-    return dict(zip(ascii_lowercase, choices, strict=False))
-
-
-def pose(problem: Problem) -> str:
-    """The problem as a learner sees it."""
-    choices = [f"{letter.upper()}) {choice}" for letter, choice in by_letter(problem.choices).items()]
-    return "\n".join([problem.prompt, *choices])
-
-
-@dataclass(frozen=True)
-class Topic:
-    """One thing to master. `requires` are the ids of the topics to pass first."""
-
-    id: str
-    title: str
-    requires: tuple[str, ...] = ()
-    explanation: str = ""
-    simpler: str = ""
-    problems: tuple[Problem, ...] = ()
-    # In place of the course's.
-    mastery: Mastery | None = field(default=None, repr=False)
-    # The ids of former topics, whose progress `save_course` carries over to this one.
-    replaces: tuple[str, ...] = field(default=(), repr=False)
-
-
-def everyday_problems(problems: tuple[Problem, ...]) -> tuple[Problem, ...]:
-    """Challenges are kept back, unless there is nothing else."""
-    return tuple(problem for problem in problems if not problem.challenge) or problems
-
-
-def topic_size(topic: Topic) -> int | None:
-    """How many different questions a learner can be expected to answer; None is no limit."""
-    return len(everyday_problems(topic.problems)) or None
-
-
-def named_mistakes(topic: Topic) -> list[str]:
-    """The misconceptions that the course's author put into words."""
-    return [wording for problem in topic.problems for wording in problem.mistakes.values()]
+from .reading import read_course, read_dict
+from .topics import Topic
+from .validation import check_heading, check_topics
+from .writing import mastery_as_dict, topic_as_dict, without_blanks
 
 
 def no_such_topic(course_id: str, name: str, topic_ids: list[str]) -> StudyMateError:
     known = ", ".join(topic_ids[:8]) + (", …" if len(topic_ids) > 8 else "")
     return StudyMateError(f"Course {course_id!r} has no topic {name!r}. It has: {known}", "NOT_FOUND")
-
-
-def find_problem(topic: Topic, problem_id: str | None) -> Problem | None:
-    return next((problem for problem in topic.problems if problem.id == problem_id), None)
 
 
 @dataclass(frozen=True)
@@ -136,14 +51,13 @@ class Course:
     version: int | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        check_course(self)
+        check_heading(self.id, self.title, self.credit, self.language)
+        check_topics(self.topics)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Course":
         """Read a YAML or JSON course file. Raises `StudyMateError`, naming the place of whatever is wrong in it."""
-        from ._course_file import read_course
-
-        return read_course(Path(path))
+        return read_course(Path(path), cls)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Course":
@@ -153,21 +67,22 @@ class Course:
             StudyMateError: If it is not valid. The message starts with the path of the fault, such as
                 `topics[2].problems[0].answer`, which is also `details["path"]`.
         """
-        from ._course_file import read_dict
-
-        return read_dict(data)
+        return read_dict(data, cls)
 
     def to_dict(self) -> dict[str, Any]:
         """The course as a file would hold it, answer keys included. Whatever is at its default is left out."""
-        from .writing import course_as_dict
-
-        return course_as_dict(self)
+        return without_blanks(
+            id=self.id,
+            title=self.title,
+            credit=self.credit,
+            language="" if self.language == "en" else self.language,
+            mastery=mastery_as_dict(self.mastery),
+            topics=[topic_as_dict(topic) for topic in self.topics],
+        )
 
     @staticmethod
     def json_schema() -> dict[str, Any]:
         """A JSON Schema of what `from_dict` takes, for a model's structured output. It suits OpenAI's strict mode."""
-        from ._json_schema import course_schema
-
         return course_schema()
 
     @cached_property

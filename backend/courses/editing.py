@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from ..errors import StudyMateError
 from ..maths.text import comparable
-from .course import Course, Topic
+from .course import Course
+from .topics import Topic
 
 
 def with_key(course: Course, problem_id: str, answers: Sequence[str]) -> Course:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from ..errors import StudyMateError
-from .course import Course, Topic, no_such_topic
+from .course import Course, no_such_topic
 from .mastery import Mastery
+from .topics import Topic
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,13 @@
 """What makes a course valid, however it was made."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from string import ascii_lowercase
-from typing import TYPE_CHECKING
 
 from ..checks import MAX_ID_CHARS
 from ..errors import StudyMateError
-
-if TYPE_CHECKING:
-    from .course import Course, Problem, Topic
+from .topics import Problem, Topic
 
 MAX_TEXT_CHARS = 50_000
 MOST_CHOICES = len(ascii_lowercase)
@@ -36,24 +33,27 @@ def spelt(location: Location) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
 
 
-def check_course(course: "Course") -> None:
-    _check_id(course.id, ())
-    _check_lengths((), title=[course.title], credit=[course.credit])
-    if not LANGUAGE_CODE.fullmatch(course.language):
+def check_heading(course_id: str, title: str, credit: str, language: str) -> None:
+    _check_id(course_id, ())
+    _check_lengths((), title=[title], credit=[credit])
+    if not LANGUAGE_CODE.fullmatch(language):
         raise InvalidCourse((), "language", "language must be a code such as en, es or pt-BR")
-    topics: list[tuple[Location, Topic]] = [(("topics", number), topic) for number, topic in enumerate(course.topics)]
+
+
+def check_topics(in_order: Sequence[Topic]) -> None:
+    topics: list[tuple[Location, Topic]] = [(("topics", number), topic) for number, topic in enumerate(in_order)]
     for location, topic in topics:
         _check_id(topic.id, location)
         _check_lengths(location, title=[topic.title], explanation=[topic.explanation], simpler=[topic.simpler])
-    for location, problem in _problems(course):
+    for location, problem in _problems(in_order):
         check_problem(problem, location)
     _check_ids_differ(topics)
-    _check_ids_differ(_problems(course))
-    _check_prerequisites(course)
+    _check_ids_differ(_problems(in_order))
+    _check_prerequisites(in_order)
     _check_replacements(topics)
 
 
-def check_problem(problem: "Problem", location: Location = ()) -> None:
+def check_problem(problem: Problem, location: Location = ()) -> None:
     _check_id(problem.id, location)
     if not problem.prompt.strip():
         raise InvalidCourse(location, "prompt", "prompt is required")
@@ -77,7 +77,7 @@ def check_problem(problem: "Problem", location: Location = ()) -> None:
     _check_image(problem, location)
 
 
-def _check_image(problem: "Problem", location: Location) -> None:
+def _check_image(problem: Problem, location: Location) -> None:
     if problem.image is None:
         return
     if not IMAGE_URL.fullmatch(problem.image.url):
@@ -89,7 +89,7 @@ def _check_image(problem: "Problem", location: Location) -> None:
     _check_lengths(location, image=[problem.image.alt])
 
 
-def _check_marking(problem: "Problem", location: Location) -> None:
+def _check_marking(problem: Problem, location: Location) -> None:
     if problem.tolerance and not TOLERANCE.fullmatch(problem.tolerance):
         raise InvalidCourse(location, "tolerance", "tolerance must be a number such as 0.05, or a share such as 2%")
     if problem.case not in ("", "exact", "any"):
@@ -102,8 +102,8 @@ def _check_marking(problem: "Problem", location: Location) -> None:
         raise InvalidCourse(location, "answer", "with select: all, each answer must be one of the choices")
 
 
-def _problems(course: "Course") -> Iterator[tuple[Location, "Problem"]]:
-    for topic_number, topic in enumerate(course.topics):
+def _problems(topics: Sequence[Topic]) -> Iterator[tuple[Location, Problem]]:
+    for topic_number, topic in enumerate(topics):
         for number, problem in enumerate(topic.problems):
             yield ("topics", topic_number, "problems", number), problem
 
@@ -119,7 +119,7 @@ def _check_lengths(location: Location, **texts_by_key: Iterable[str]) -> None:
             raise InvalidCourse(location, key, f"{key} is longer than the limit of {MAX_TEXT_CHARS:,} characters")
 
 
-def _check_ids_differ(parts: Iterable[tuple[Location, "Topic | Problem"]]) -> None:
+def _check_ids_differ(parts: Iterable[tuple[Location, Topic | Problem]]) -> None:
     first_uses: dict[str, Location] = {}
     for location, part in parts:
         first_use = first_uses.setdefault(part.id, location)
@@ -127,7 +127,7 @@ def _check_ids_differ(parts: Iterable[tuple[Location, "Topic | Problem"]]) -> No
             raise InvalidCourse(location, "id", f"duplicate id {part.id!r}, first used by {spelt(first_use)}")
 
 
-def _check_replacements(topics: "list[tuple[Location, Topic]]") -> None:
+def _check_replacements(topics: list[tuple[Location, Topic]]) -> None:
     current = {topic.id for _, topic in topics}
     heirs: dict[str, str] = {}
     for location, topic in topics:
@@ -138,14 +138,14 @@ def _check_replacements(topics: "list[tuple[Location, Topic]]") -> None:
                 raise InvalidCourse(location, "replaces", f"{old_id!r} is replaced by {heirs[old_id]!r} already")
 
 
-def _check_prerequisites(course: "Course") -> None:
-    locations = {topic.id: ("topics", number) for number, topic in enumerate(course.topics)}
-    for topic in course.topics:
+def _check_prerequisites(topics: Sequence[Topic]) -> None:
+    locations = {topic.id: ("topics", number) for number, topic in enumerate(topics)}
+    for topic in topics:
         for name in topic.requires:
             if name not in locations:
                 raise InvalidCourse(locations[topic.id], "requires", f"unknown prerequisite {name!r}")
     try:
-        TopologicalSorter({topic.id: topic.requires for topic in course.topics}).prepare()
+        TopologicalSorter({topic.id: topic.requires for topic in topics}).prepare()
     except CycleError as error:
         cycle = error.args[1][::-1]
         problem = f"prerequisites form a cycle: {' requires '.join(cycle)}"

@@ -1,4 +1,4 @@
-"""A course as a dict, and such a dict as a file."""
+"""A course's parts as dicts, and a course's dict as a file."""
 
 import json
 from collections.abc import Mapping
@@ -9,20 +9,9 @@ from typing import Any
 import yaml
 
 from ..files.writing import write_file
-from ._course_file import MAX_COURSE_BYTES, is_json
-from .course import Course, Problem, Topic
 from .mastery import Mastery
-
-
-def course_as_dict(course: Course) -> dict[str, Any]:
-    return _without_blanks(
-        id=course.id,
-        title=course.title,
-        credit=course.credit,
-        language="" if course.language == "en" else course.language,
-        mastery=_mastery(course.mastery),
-        topics=[_topic(topic) for topic in course.topics],
-    )
+from .reading import MAX_COURSE_BYTES, is_json
+from .topics import Problem, Topic
 
 
 def course_text(data: Mapping[str, Any], *, as_json: bool = False) -> str:
@@ -45,21 +34,21 @@ def write_course_file(data: Mapping[str, Any], path: Path, *, overwrite: bool = 
     write_file(path, text.encode(), overwrite=overwrite, mode=0o666)
 
 
-def _topic(topic: Topic) -> dict[str, Any]:
-    return _without_blanks(
+def topic_as_dict(topic: Topic) -> dict[str, Any]:
+    return without_blanks(
         id=topic.id,
         title=topic.title,
         requires=list(topic.requires),
         replaces=list(topic.replaces),
         explanation=topic.explanation,
         simpler=topic.simpler,
-        mastery=_mastery(topic.mastery),
+        mastery=mastery_as_dict(topic.mastery),
         problems=[_problem(problem) for problem in topic.problems],
     )
 
 
 def _problem(problem: Problem) -> dict[str, Any]:
-    return _without_blanks(
+    return without_blanks(
         id=problem.id,
         prompt=problem.prompt,
         image=problem.image and asdict(problem.image),
@@ -75,9 +64,9 @@ def _problem(problem: Problem) -> dict[str, Any]:
     )
 
 
-def _mastery(setting: Mastery | None) -> dict[str, Any] | None:
-    return _without_blanks(**asdict(setting)) if setting else None
+def mastery_as_dict(setting: Mastery | None) -> dict[str, Any] | None:
+    return without_blanks(**asdict(setting)) if setting else None
 
 
-def _without_blanks(**fields: Any) -> dict[str, Any]:
+def without_blanks(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value}

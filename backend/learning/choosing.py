@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from ..courses.course import Problem
+from ..courses.topics import Problem
 from .likeness import likeness
 from .misconceptions import same_misconception
 from .state import TopicState

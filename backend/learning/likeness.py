@@ -4,7 +4,7 @@ import math
 import re
 from itertools import pairwise
 
-from ..courses.course import Problem
+from ..courses.topics import Problem
 from ..maths.text import as_typed
 
 _LOOKED_AT_CHARS = 4000

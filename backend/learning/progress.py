@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..courses.course import Course, Problem, Topic, everyday_problems
+from ..courses.course import Course
 from ..courses.mastery import Mastery
+from ..courses.topics import Problem, Topic, everyday_problems
 from .choosing import TARGET_CHANCE, choose_problem
 from .learner import Learner
 from .misdated import CLOCK_TOLERANCE

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..courses.course import Topic
+from ..courses.topics import Topic
 from ..languages.language import Language, fold
 from .meaning import REQUESTS, Kind, Meaning
 from .talk import plain_words

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..courses.course import Problem, pose
+from ..courses.topics import Problem, pose
 from ..languages.language import Language
 from ..maths.text import comparable
 from .talk import plain_words

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..courses.course import Problem, Topic
+from ..courses.topics import Problem, Topic
 from ..languages.language import Language, known_codes, load_language
 from ._requests import find_request
 from .meaning import PLEAS, Kind, Meaning

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from ..courses.course import Problem, by_letter
+from ..courses.topics import Problem, by_letter
 from ..languages.language import Language, fold
 from ..maths.text import comparable
 

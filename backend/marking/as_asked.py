@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..courses.course import Problem, pose
+from ..courses.topics import Problem, pose
 from ..maths.text import comparable
 
 _MOST_CHARS_SHOWN = 500

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ..courses.course import Problem, by_letter
+from ..courses.topics import Problem, by_letter
 from ..languages.language import Language, load_language
 from ..listening.talk import kind_of_talk
 from ..maths.findings import Finding, best, same_if

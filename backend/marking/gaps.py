@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..courses.course import Course, Problem, Topic, topic_size
+from ..courses.course import Course
+from ..courses.topics import Problem, Topic, topic_size
 from .checking import Outcome, check
 
 

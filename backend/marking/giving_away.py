@@ -2,7 +2,7 @@
 
 import re
 
-from ..courses.course import Problem, by_letter, pose
+from ..courses.topics import Problem, by_letter, pose
 from ..languages.language import LETTER, Language, fold, known_codes, load_language
 from ..maths.text import as_typed
 from ._figures import in_figures

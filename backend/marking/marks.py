@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..checks import check_text, invalid
-from ..courses.course import Problem, problem_from_mapping
+from ..courses.reading import problem_from_mapping
+from ..courses.topics import Problem
 from ..courses.validation import LANGUAGE_CODE, check_problem
 from .checking import Outcome, check
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..courses.course import Topic
+from ..courses.topics import Topic
 from ..courses.uncharted import AnyCourse
 from ..learning.learner import Learner, in_order
 from ..learning.policy import Action, decide, status, understanding

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..checks import check_id
-from ..courses.course import Topic, find_problem
+from ..courses.topics import Topic, find_problem
 from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
 from ..learning.corrections import corrections, with_correction

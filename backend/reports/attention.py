@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal, get_args
 
-from ..courses.course import find_problem
+from ..courses.topics import find_problem
 from ..languages.english import plural
 from ..learning.policy import status
 from ..learning.state import Answer

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from typing import Any
 
-from ..courses.course import Topic, find_problem
+from ..courses.topics import Topic, find_problem
 from ..courses.uncharted import AnyCourse
 from ..learning.misconceptions import merged, was_pruned
 from ..learning.policy import status, understanding

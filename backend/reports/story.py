@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from ..courses.course import Topic, find_problem
+from ..courses.topics import Topic, find_problem
 from ..courses.uncharted import AnyCourse
 from ..db.store import Store, arun
 from ..learning.corrections import corrections, with_correction

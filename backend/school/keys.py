@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..checks import check_count, check_id, check_text
-from ..courses.course import Course, Problem, Topic, find_problem
+from ..courses.course import Course
 from ..courses.editing import with_key
+from ..courses.topics import Problem, Topic, find_problem
 from ..db.store import Store
 from ..errors import StudyMateError
 from ..storage.rosters import load_members

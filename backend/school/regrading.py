@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..checks import check_flag
-from ..courses.course import Course, find_problem, named_mistakes
+from ..courses.course import Course
+from ..courses.topics import find_problem, named_mistakes
 from ..db.connect import StoreLike, as_store
 from ..db.store import Store
 from ..learning.corrections import corrections, with_correction

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from ..agents.tutor import TopicProgress, Turn, Tutor
-from ..courses.course import Course, Problem
+from ..courses.course import Course
+from ..courses.topics import Problem
 from ..courses.uncharted import AnyCourse
 from ..db.store import Store
 from ..errors import StudyMateError

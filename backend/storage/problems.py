@@ -2,7 +2,9 @@
 
 import json
 
-from ..courses.course import Course, Problem, Topic, problem_from_mapping
+from ..courses.course import Course
+from ..courses.reading import problem_from_mapping
+from ..courses.topics import Problem, Topic
 from ..db.store import Call, Store, arun
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..courses.course import Image
+from ..courses.topics import Image
 from ..db.store import Call
 from ..kinds import ActionName, ConcernKind, ParagraphKind
 from ..learning.lesson import Lesson

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TypeVar
 
-from ..courses.course import Problem, Topic, named_mistakes, pose
+from ..courses.topics import Problem, Topic, named_mistakes, pose
 from ..languages.language import load_language
 from ..learning.misconceptions import merged
 from ..learning.progress import Progress

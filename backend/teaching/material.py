@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ..courses.course import Problem, Topic
+from ..courses.topics import Problem, Topic
 from ..marking.checking import is_maths
 from ..storage.materials import Material, WrittenProblem
 

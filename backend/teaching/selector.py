@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Literal, NotRequired, TypedDict, get_args
 
 from ..checks import storable
-from ..courses.course import Problem
+from ..courses.topics import Problem
 from ..kinds import ActionName, ConcernKind
 from ..listening.rules import read_meaning, sets_a_task
 from ..llm.models import Model, ModelFailed, Shape, excerpt

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar, cast
 
 from ..checks import MAX_ID_CHARS
-from ..courses.course import Problem, Topic, pose
+from ..courses.topics import Problem, Topic, pose
 from ..courses.uncharted import AnyCourse
 from ..languages.wording import Phrase, in_words, paragraphs
 from ..learning.misconceptions import was_pruned

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from backend import Course, Tutor, decide_next_lesson, record_answer
-from backend.courses.course import Problem, Topic
+from backend.courses.topics import Problem, Topic
 from backend.reports import report, why
 from tests.support.helpers import refused, unique
 

@@ -14,7 +14,8 @@ from backend import (
     decide_next_lesson,
     record_answer,
 )
-from backend.courses.course import Course, Problem, Topic
+from backend.courses.course import Course
+from backend.courses.topics import Problem, Topic
 from backend.reports import erase_learner, export_learner, override, set_roster, set_teacher
 from backend.storage.encryption import new_key
 from tests.support.gates import gate, until_held_at_the_gate, until_waiting

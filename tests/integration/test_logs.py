@@ -15,7 +15,8 @@ from backend.analytics import importing
 from backend.analytics.evaluation import PREDICTOR, Evaluation
 from backend.analytics.fit import fit_course
 from backend.analytics.log_file import read_log
-from backend.courses.course import Course, Problem, Topic
+from backend.courses.course import Course
+from backend.courses.topics import Problem, Topic
 from tests.support.helpers import refused, studymate, unique
 from tests.support.servers import sql
 

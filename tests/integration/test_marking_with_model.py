@@ -5,7 +5,7 @@ import json
 import pytest
 
 from backend import Course, SessionMemory, Tutor, decide_next_lesson
-from backend.courses.course import Problem, Topic
+from backend.courses.topics import Problem, Topic
 from backend.marking.giving_away import gives_away
 from backend.reports import why
 from tests.support.helpers import unique

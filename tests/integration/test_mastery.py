@@ -7,8 +7,8 @@ from functools import partial
 import pytest
 
 from backend import Course, Tutor, decide_next_lesson, record_answer
-from backend.courses.course import Problem, Topic
 from backend.courses.mastery import Mastery
+from backend.courses.topics import Problem, Topic
 from backend.db.connect import as_store
 from backend.learning.predictor import DEFAULT_WEIGHTS, Predictor
 from backend.reports import override, report, why

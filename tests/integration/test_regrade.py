@@ -5,7 +5,7 @@ import json
 import pytest
 
 from backend import Course, Tutor, connect
-from backend.courses.course import Problem, Topic
+from backend.courses.topics import Problem, Topic
 from backend.reports import override, prune, regrade, report, why
 from tests.support.helpers import refused, studymate, unique
 from tests.support.learners import Student

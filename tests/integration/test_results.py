@@ -9,7 +9,8 @@ from backend import decide_next_lesson
 from backend.analytics.fit import fit_course
 from backend.analytics.importing import import_answers, plan_import
 from backend.analytics.log_file import ReadOptions, read_log
-from backend.courses.course import Course, Topic
+from backend.courses.course import Course
+from backend.courses.topics import Topic
 from backend.courses.uncharted import UnchartedCourse
 from backend.learning.fitting import fit_predictor, samples
 from backend.learning.learner import rebuild

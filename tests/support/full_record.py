@@ -3,7 +3,8 @@
 import json
 
 from backend import AsyncLearnerMemory, SessionMemory, Tutor, decide_next_lesson
-from backend.courses.course import Course, Topic
+from backend.courses.course import Course
+from backend.courses.topics import Topic
 from backend.db.steps import arun_steps
 from backend.db.store import Call, arun
 from backend.integrations.openai_agents import StudyMateSession

@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from backend import Tutor
-from backend.courses.course import pose
+from backend.courses.topics import pose
 
 
 class Clock:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend.courses.course import Problem
+from backend.courses.topics import Problem
 from backend.marking.checking import Outcome, check
 from backend.maths.text import readable
 

@@ -3,8 +3,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend.courses.course import Course, Topic
+from backend.courses.course import Course
 from backend.courses.lineage import moves_for
+from backend.courses.topics import Topic
 
 
 @st.composite

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backend import Course, StudyMateError, check_answer
-from backend.courses.course import Problem, Topic
+from backend.courses.topics import Problem, Topic
 from backend.languages.language import known_codes
 from backend.marking.checking import has_exact_key
 from tests.support.helpers import DATA

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backend.courses.course import Problem, Topic
+from backend.courses.topics import Problem, Topic
 from backend.languages.language import known_codes, texts
 from backend.languages.wording import Phrase
 from backend.listening.meaning import REQUESTS, Kind

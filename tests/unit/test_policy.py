@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend.courses.course import Problem
+from backend.courses.topics import Problem
 from backend.learning.choosing import choose_problem
 from backend.learning.learner import Learner, rebuild
 from backend.learning.misconceptions import merged, same_misconception

@@ -14,7 +14,8 @@ from backend import StudyMateError
 from backend.analytics.evaluation import PREDICTOR, Evaluation
 from backend.analytics.log_file import ReadOptions, read_log
 from backend.analytics.preview import preview
-from backend.courses.course import Course, Problem, Topic
+from backend.courses.course import Course
+from backend.courses.topics import Problem, Topic
 from backend.learning.replay import score
 from backend.times import iso
 from tests.support.helpers import DATA, real_data, refused

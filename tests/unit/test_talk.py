@@ -2,7 +2,7 @@
 
 import pytest
 
-from backend.courses.course import Problem, Topic
+from backend.courses.topics import Problem, Topic
 from backend.languages.language import load_language
 from backend.listening.meaning import Kind
 from backend.listening.talk import kind_of_talk

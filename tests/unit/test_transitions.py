@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from backend.courses.course import Course, Topic
+from backend.courses.course import Course
+from backend.courses.topics import Topic
 from backend.languages.wording import Phrase, in_words, paragraphs
 from backend.learning.progress import Progress
 from backend.learning.state import Answer

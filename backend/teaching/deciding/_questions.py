@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...checks import MAX_ID_CHARS
-from ...courses.course import Problem, Topic, pose
+from ...courses.topics import Problem, Topic, pose
 from ...languages.language import load_language
 from ...listening.meaning import PLEAS
 from ...listening.talk import kind_of_talk

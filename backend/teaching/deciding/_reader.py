@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from ...courses.course import Course, Problem, Topic, topic_size
+from ...courses.course import Course
+from ...courses.topics import Problem, Topic, topic_size
 from ...courses.uncharted import AnyCourse
 from ...learning.twins import ChatAnswer
 from ...listening.questions import is_question_pasted

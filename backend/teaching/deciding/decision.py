@@ -4,7 +4,8 @@ import hashlib
 import json
 from dataclasses import replace
 
-from ...courses.course import Course, Topic
+from ...courses.course import Course
+from ...courses.topics import Topic
 from ...kinds import ConcernKind
 from ...languages.english import plural
 from ...learning.lesson import Lesson, make_lesson

@@ -1,6 +1,6 @@
 """The transition that follows a graded answer: ADVANCE, REINFORCE or SIMPLIFY, as the tutor carries them out."""
 
-from ...courses.course import Problem, Topic
+from ...courses.topics import Problem, Topic
 from ...languages.wording import Joined, Part, Phrase
 from ...learning.choosing import EASY_CHANCE, is_aimed
 from ...learning.policy import STUCK_AFTER, Action, decide

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...courses.course import Topic
+from ...courses.topics import Topic
 from ...languages.wording import Phrase, in_words, paragraphs
 from ...listening.meaning import Kind, Meaning
 from ...storage.turns import WaitingMessage

@@ -1,6 +1,7 @@
 """What a model is told of the lesson and the learner before it speaks to them."""
 
-from ...courses.course import Course, Problem, Topic, pose
+from ...courses.course import Course
+from ...courses.topics import Problem, Topic, pose
 from ...db.store import arun
 from ...llm.models import excerpt
 from ...recall.about import remembered

@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from ...courses.course import Course, Problem, Topic, find_problem
+from ...courses.course import Course
+from ...courses.topics import Problem, Topic, find_problem
 from ...learning.progress import Progress
 from ...storage.bookmark import Bookmark
 from ...storage.materials import Material

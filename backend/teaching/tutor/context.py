@@ -1,6 +1,7 @@
 """A learner in a few lines, and their history, for an agent that writes its own replies."""
 
-from ...courses.course import Course, Problem, Topic, pose
+from ...courses.course import Course
+from ...courses.topics import Problem, Topic, pose
 from ...db.steps import arun_steps
 from ...db.store import arun
 from ...llm.models import excerpt

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from ...courses.course import Problem, Topic, topic_size
+from ...courses.topics import Problem, Topic, topic_size
 from ...kinds import ConcernKind
 from ...languages.wording import Part, paragraph_kinds, paragraphs
 from ...learning.lesson import Lesson, make_lesson

@@ -1,6 +1,6 @@
 """Which answers count as helped: the next after a hint or a miss, and any that could be copied from the tutor."""
 
-from ...courses.course import Problem, Topic
+from ...courses.topics import Problem, Topic
 from ...storage.bookmark import Bookmark
 from .state import TutorState
 

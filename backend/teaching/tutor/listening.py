@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from ...courses.course import Course, Problem, Topic
+from ...courses.course import Course
+from ...courses.topics import Problem, Topic
 from ...languages.language import words_in
 from ...listening.meaning import REQUESTS, Kind, Meaning
 from ...llm.models import Model, excerpt

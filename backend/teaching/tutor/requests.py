@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...courses.course import Topic
+from ...courses.topics import Topic
 from ...languages.wording import Joined, Part, Phrase
 from ...listening.meaning import Kind, Meaning
 from .classroom import Classroom

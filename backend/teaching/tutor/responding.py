@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...courses.course import Problem, Topic
+from ...courses.topics import Problem, Topic
 from ...listening.meaning import REQUESTS, Kind, Meaning
 from ...listening.rules import read_meaning
 from ...marking.checking import Outcome

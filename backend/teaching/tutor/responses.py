@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...courses.course import Problem, Topic, everyday_problems
+from ...courses.topics import Problem, Topic, everyday_problems
 from ...languages.wording import Joined, Phrase
 from ...learning.choosing import EASY_CHANCE, choose_problem
 from ...learning.policy import STUCK_AFTER

@@ -1,6 +1,6 @@
 """Transitions between topics: where the tutor starts, where it goes next, and what it asks there."""
 
-from ...courses.course import Topic, find_problem, pose
+from ...courses.topics import Topic, find_problem, pose
 from ...languages.wording import Joined, Part, Phrase
 from .classroom import Classroom
 from .state import TutorState, digest

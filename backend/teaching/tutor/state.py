@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from ...courses.course import Problem, Topic, pose
+from ...courses.topics import Problem, Topic, pose
 from ...kinds import ActionName
 from ...languages.wording import Part
 from ...learning.state import MarkKind

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from ...checks import storable
-from ...courses.course import Course, Problem, Topic
+from ...courses.course import Course
+from ...courses.topics import Problem, Topic
 from ...llm.models import Model, ModelFailed, Shape
 from ...marking.giving_away import gives_away
 from ...safety.responding import CONCERN, ModelConcern, stop_if_concerned

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ...courses.course import Problem, pose
+from ...courses.topics import Problem, pose
 from ...languages.language import load_language
 from ...languages.wording import Phrase, in_words
 from ...listening.talk import kind_of_talk

@@ -7,7 +7,8 @@ from typing import Any
 
 from pydantic import AnyHttpUrl
 
-from ....courses.course import Course, Problem, by_letter, pose
+from ....courses.course import Course
+from ....courses.topics import Problem, by_letter, pose
 from ....languages.language import known_or_english, texts
 from ....service.studying import LINES_SHOWN, LessonState
 from ....storage.transcripts import Line

@@ -1,17 +1,20 @@
 """Reading a course from a file or a dict, and naming the place of whatever is wrong in it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, TypeVar
 
 from ..errors import StudyMateError
 from ..files.reading import MIB, FileOrPath, load_text, name_of
 from ..maths.text import comparable
 from ._latex import with_backslashes_restored
 from ._tree import Malformed, Node, from_python, parse
-from .course import Course, Image, Problem, Topic, by_letter
 from .mastery import Mastery
+from .topics import Image, Problem, Topic, by_letter
 from .validation import InvalidCourse, Location, check_problem, spelt
+
+# What is built from the fields. The caller passes `Course`, which stands above this module.
+C = TypeVar("C")
 
 MAX_COURSE_BYTES = 5 * MIB
 _SETTINGS = ("challenge", "tolerance", "case", "select")
@@ -26,31 +29,32 @@ _NOTHING = ("", "null", "~")
 _FLAGS = {"": False, "false": False, "no": False, "true": True, "yes": True}
 
 
-def read_course(source: FileOrPath) -> Course:
-    return parse_course(load_text(source, MAX_COURSE_BYTES), name_of(source))
+def read_course(source: FileOrPath, build: Callable[..., C]) -> C:
+    return parse_course(load_text(source, MAX_COURSE_BYTES), name_of(source), build)
 
 
 def is_json(file_name: str) -> bool:
     return file_name.lower().endswith(".json")
 
 
-def parse_course(text: str, file_name: str) -> Course:
+def parse_course(text: str, file_name: str, build: Callable[..., C]) -> C:
     try:
-        return _course(_Section(parse(text, is_json=is_json(file_name)), "course"))
+        return _course(_Section(parse(text, is_json=is_json(file_name)), "course"), build)
     except Malformed as error:
         place = f"{file_name}, line {error.line}" if error.line else file_name
         raise StudyMateError(f"{place}: {error}", details={"line": error.line, "path": error.path}) from None
 
 
-def read_dict(data: Mapping[str, Any]) -> Course:
+def read_dict(data: Mapping[str, Any], build: Callable[..., C]) -> C:
     try:
-        return _course(_Section(from_python(data), "course"))
+        return _course(_Section(from_python(data), "course"), build)
     except Malformed as error:
         message = f"{error.path}: {error.problem}" if error.path else error.problem
         raise StudyMateError(message, details={"path": error.path}) from None
 
 
-def read_problem(data: Mapping[str, Any]) -> Problem:
+def problem_from_mapping(data: Mapping[str, Any]) -> Problem:
+    """One problem as a course file has it, with or without an id. Raises `StudyMateError` if it is not valid."""
     try:
         problem = _problem(_Section(from_python({"id": "problem", **data}), "problem"))
     except Malformed as error:
@@ -162,12 +166,12 @@ class _Section:
         return with_backslashes_restored(node.value).strip()
 
 
-def _course(course: _Section) -> Course:
+def _course(course: _Section, build: Callable[..., C]) -> C:
     topics = tuple(_topic(section) for section in course.sections("topics", "topic"))
     if not topics:
         raise course.fault("topics", "topics must list at least one topic")
     try:
-        return Course(
+        return build(
             course.id,
             course.text("title") or course.id,
             course.text("credit"),

@@ -1,0 +1,88 @@
+"""The parts of a course: topics, and their problems."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from string import ascii_lowercase
+
+from .mastery import Mastery
+
+
+@dataclass(frozen=True, kw_only=True)
+class Image:
+    """A picture that is shown with a problem."""
+
+    url: str
+    # What it shows, for a learner who cannot see it.
+    alt: str
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One question, with whatever can mark it."""
+
+    id: str
+    prompt: str
+    # The answer key: each accepted answer.
+    answers: tuple[str, ...] = ()
+    # A good answer in words, for a model to grade against.
+    reference: str = ""
+    choices: tuple[str, ...] = ()
+    hints: tuple[str, ...] = ()
+    # Each likely wrong answer, and the misconception that it shows.
+    mistakes: Mapping[str, str] = field(default_factory=dict)
+    # Kept back for a learner who finds the topic easy.
+    challenge: bool = False
+    # Stored bookmarks hold a digest of a problem's repr, so the fields from here on stay out of it.
+    # How far a number may be from the key: "0.05" or "2%".
+    tolerance: str = field(default="", repr=False)
+    # "exact" or "any". Otherwise capital letters matter only in a symbol.
+    case: str = field(default="", repr=False)
+    # "all" if every answer must be chosen. Otherwise any one of them will do.
+    select: str = field(default="", repr=False)
+    image: Image | None = field(default=None, repr=False)
+
+
+def by_letter(choices: tuple[str, ...]) -> dict[str, str]:
+    """Each choice under its label, in lower case."""
+    return dict(zip(ascii_lowercase, choices, strict=False))
+
+
+def pose(problem: Problem) -> str:
+    """The problem as a learner sees it."""
+    choices = [f"{letter.upper()}) {choice}" for letter, choice in by_letter(problem.choices).items()]
+    return "\n".join([problem.prompt, *choices])
+
+
+@dataclass(frozen=True)
+class Topic:
+    """One thing to master. `requires` are the ids of the topics to pass first."""
+
+    id: str
+    title: str
+    requires: tuple[str, ...] = ()
+    explanation: str = ""
+    simpler: str = ""
+    problems: tuple[Problem, ...] = ()
+    # In place of the course's.
+    mastery: Mastery | None = field(default=None, repr=False)
+    # The ids of former topics, whose progress `save_course` carries over to this one.
+    replaces: tuple[str, ...] = field(default=(), repr=False)
+
+
+def everyday_problems(problems: tuple[Problem, ...]) -> tuple[Problem, ...]:
+    """Challenges are kept back, unless there is nothing else."""
+    return tuple(problem for problem in problems if not problem.challenge) or problems
+
+
+def topic_size(topic: Topic) -> int | None:
+    """How many different questions a learner can be expected to answer; None is no limit."""
+    return len(everyday_problems(topic.problems)) or None
+
+
+def named_mistakes(topic: Topic) -> list[str]:
+    """The misconceptions that the course's author put into words."""
+    return [wording for problem in topic.problems for wording in problem.mistakes.values()]
+
+
+def find_problem(topic: Topic, problem_id: str | None) -> Problem | None:
+    return next((problem for problem in topic.problems if problem.id == problem_id), None)
