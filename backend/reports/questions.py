@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
-from ..courses.course import Course, Problem, Topic, find_problem
+from ..courses.course import Course
+from ..courses.topics import Problem, Topic, find_problem
 from ..courses.uncharted import AnyCourse
 from ..marking.checking import as_given, chosen_text
 from ..maths.text import comparable

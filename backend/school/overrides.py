@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from ..checks import check_count, check_flag, check_id, check_text, invalid
-from ..courses.course import Course, Topic
+from ..courses.course import Course
+from ..courses.topics import Topic
 from ..db.connect import StoreLike, as_store
 from ..errors import Remedy, StudyMateError
 from ..learning.misconceptions import same_misconception
