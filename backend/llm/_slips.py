@@ -1,4 +1,8 @@
-"""Slips of notation in a model's JSON that have only one reading."""
+"""Slips of notation in a model's JSON that have only one reading.
+
+`json_repair` accepts comments and curly quotes too, but it guesses: it closes a list that was cut off, and can cut
+short or alter a sound string beside a slip. So it mends only the selector's reply, whose one word can be checked.
+"""
 
 import json
 import re

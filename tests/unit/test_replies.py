@@ -118,6 +118,13 @@ def test_slips_of_notation_are_read_in_any_shape(reply):
     assert read_object(reply, Text).text == "Say “hi”, then"
 
 
+@pytest.mark.parametrize("text", [r"[1] , x : \sqrt{x} }", r"$ , { \sqrt{x}", "x “that” $ 1"])
+def test_a_slip_in_one_place_changes_no_text_in_another(text):
+    inside = json.dumps(text, ensure_ascii=False)[1:-1]
+    for written in (f'"{inside}"', f"“{inside}”"):
+        assert read_object(f'{{"text": {written}, // a comment\n "other": "\\sqrt"}}', Text).text == text
+
+
 def test_keys_that_differ_only_in_case_must_agree():
     with pytest.raises(UnusableReply):
         action('{"Action": "teach_concept", "action": "question_user"}')
