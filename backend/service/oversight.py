@@ -12,6 +12,7 @@ from ..reports.questions import QuestionDetail, QuestionResult
 from ..reports.story import Story, has_taken_part, story
 from ..school import keys
 from ..storage.concerns import Concern
+from ..storage.conversations import list_conversations
 from ..storage.notes import Notebook
 from ..storage.rosters import places_of
 from ..storage.teachers import posts_held
@@ -123,12 +124,25 @@ class TeacherService:
         learner = await access.learner(user_id)
         if not access.may_erase(access.course.id, learner.class_name):
             raise unauthorized()
-        places = [place for place in await places_of(self._store, learner.id) if place.course_id != NO_COURSE.id]
+        everywhere = await places_of(self._store, learner.id)
+        places = [place for place in everywhere if place.course_id != NO_COURSE.id]
         if not all(access.may_erase(place.course_id, place.class_name) for place in places):
             raise StudyMateError("This learner is also in a course where you lack that right. Ask the operator.")
-        if not self._caller.is_trusted and await posts_held(self._store, learner.id):
+        if self._caller.is_trusted:
+            return learner.id
+        if await posts_held(self._store, learner.id):
             raise StudyMateError("This person is also a teacher. Ask the operator.")
+        # A teacher can put any id on a roster, or import results for it. That must not open what else is held.
+        has_more = places != everywhere or await self._has_conversations_or_notes(learner.id)
+        if has_more and not await has_taken_part(self._store, access.course, learner.id):
+            raise StudyMateError(
+                "This learner has not taken part in this course, and has other data. Ask the operator."
+            )
         return learner.id
+
+    async def _has_conversations_or_notes(self, user_id: str) -> bool:
+        conversations = await arun(self._store, list_conversations(user_id, 1, None))
+        return bool(conversations or await arun(self._store, Notebook(user_id).notes()))
 
     async def _override(self, course_id: str, user_id: str, why: str, **change: Any) -> None:
         access = await self._access(course_id)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from backend import LearnerMemory, load_course, record_answer, save_course
+from backend import LearnerMemory, SessionMemory, load_course, record_answer, save_course
 from backend.courses.editing import with_key
 from backend.reports import set_teacher
 from backend.service.caller import Caller
@@ -218,6 +218,22 @@ async def test_exporting_and_erasing_take_a_right_that_covers_all_of_the_learner
         await tess.erase(school.course.id, colleague)
     assert (await tess.export(*place))["learner"] == school.ana
     assert (await tess.erase(*place))["studymate_answers"] == 2
+
+
+async def test_a_place_on_a_roster_opens_nothing_else_that_is_held_about_a_learner(school):
+    store, head = school.store, service(school, school.head)
+    await set_teacher(school.head, may_erase=True, course=school.course, store=store)
+    talker, noted, quizzed, unknown = [await school.enrol(name) for name in ("Tal", "Noa", "Qui", "Una")]
+    SessionMemory(store, unique("chat"), user_id=talker.name).store_message("user", "My diary")
+    LearnerMemory(store, noted.name).remember("Likes owls")
+    await record_answer(quizzed.name, "owls", "quiz-1", True, store=store)
+    for stranger in (talker, noted, quizzed):
+        for act in (head.export, head.erase):
+            with refused(match="has not taken part"):
+                await act(school.course.id, stranger.name)
+    assert sum((await head.erase(school.course.id, unknown.name)).values()) == 1
+    await talker.answer("R")
+    assert "My diary" in str(await head.export(school.course.id, talker.name))
 
 
 def acts_on_7a(school, caller):
