@@ -1,13 +1,13 @@
 """A model reads a learner's new messages for notes. It proposes; the checks here and in the store decide."""
 
 import logging
-import re
 from typing import Literal
 
 from ..checks import storable
 from ..db.steps import arun_steps
 from ..db.store import Store, arun
 from ..errors import StudyMateError
+from ..languages.language import known_codes, load_language, without_dots
 from ..llm.choice import LLM
 from ..llm.models import ModelFailed, Shape, excerpt, resolve_model
 from ..storage.notes import Note, Notebook, NoteDraft, Unreflected
@@ -39,13 +39,6 @@ For each note:
 money, the law, or how to find or contact someone.
 - learning_need: true only if the learner gave it as something that their teaching should allow for. Then note the \
 need, and no more of the matter than that."""
-
-# A second check on the model's own word, for the commonest cases in English.
-_SENSITIVE = re.compile(
-    r"\b(?:diagnos\w+|medication|therapist|depress\w+|adhd|autis\w+|dyslexi\w+|diabet\w+|epilep\w+|asthma|pregnan\w+"
-    r"|divorc\w+|custody|foster|parents?|mother|father|mum|mom|dad|brother|sister|gay|lesbian|transgender|prison)\b",
-    re.IGNORECASE,
-)
 
 
 class _Proposal(Shape):
@@ -124,10 +117,15 @@ def _checked(proposals: list[_Proposal], batch: Unreflected) -> list[NoteDraft]:
             continue
         if not proposal.sources or not citable.keys() >= set(proposal.sources):
             continue
-        is_sensitive = proposal.sensitive or _SENSITIVE.search(text)
+        is_sensitive = proposal.sensitive or _has_sensitive_word(text)
         if is_sensitive and not proposal.learning_need:
             continue
         old = notes.get(proposal.replaces)
         sources = [citable[number] for number in sorted(set(proposal.sources))]
         drafts.append(NoteDraft(kind=proposal.kind, text=text, sources=sources, replaces=old.id if old else None))
     return drafts[:_MOST_NOTES_FROM_A_BATCH]
+
+
+def _has_sensitive_word(text: str) -> bool:
+    """Check the model's own flag against the commonest cases. A note may be in any language."""
+    return any(load_language(code).has("sensitive", without_dots(text)) for code in known_codes())

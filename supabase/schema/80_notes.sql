@@ -19,8 +19,10 @@ comment on column public.studymate_notes.sources is 'The messages that a model d
 -- How far a model has read a conversation for notes.
 create table public.studymate_reflections (
   session_id text primary key references public.chat_sessions on delete cascade,
-  position bigint not null
+  position bigint not null,
+  reworded bigint[]
 );
+comment on column public.studymate_reflections.reworded is 'Positions that were read and then edited.';
 
 -- A role that policies would blind must get an error, and not an empty past.
 create function studymate_private.check_not_blind() returns void
@@ -88,7 +90,7 @@ begin
   return json_build_object('forgotten', found);
 end $$;
 
--- The learner's notes, and the oldest of their own messages that no model has read for notes.
+-- The learner's notes, and the oldest of their own messages that no model has read for notes as they now stand.
 create function public.studymate_unreflected(p_user_id text, p_limit bigint) returns json
 language plpgsql stable set search_path = '' set jit = off set enable_seqscan = off set enable_bitmapscan = off as $$
 declare
@@ -96,10 +98,14 @@ declare
 begin
   return json_build_object('notes', public.studymate_list_notes(p_user_id), 'messages', array(
     with behind as (
-      select s.id, coalesce(r.position, 0) as read_up_to
+      select s.id, coalesce(r.position, 0) as read_up_to, r.reworded
       from public.chat_sessions s left join public.studymate_reflections r on r.session_id = s.id, lateral (
-        select created_at from public.chat_history
-        where session_id = s.id and position > coalesce(r.position, 0) and role = 'user' order by position limit 1
+        select position, created_at from public.chat_history
+        where session_id = s.id and position = any (r.reworded) and role = 'user'
+        union all
+        (select position, created_at from public.chat_history
+         where session_id = s.id and position > coalesce(r.position, 0) and role = 'user' order by position limit 1)
+        order by position limit 1
       ) oldest
       where s.user_id = p_user_id order by oldest.created_at limit p_limit
     ), unread as (
@@ -110,7 +116,11 @@ begin
       from behind, lateral (
         select id, session_id, position, content, created_at, studymate_private.stamp(id, xmin) as stamp
         from public.chat_history
-        where session_id = behind.id and position > read_up_to and role = 'user' order by position limit p_limit
+        where session_id = behind.id and position = any (behind.reworded) and role = 'user'
+        union all
+        (select id, session_id, position, content, created_at, studymate_private.stamp(id, xmin)
+         from public.chat_history
+         where session_id = behind.id and position > read_up_to and role = 'user' order by position limit p_limit)
       ) h
     ), batch as (
       select *, sum(octet_length(content) + coalesce(octet_length(prompt), 0)) over (
@@ -138,14 +148,20 @@ begin
   perform studymate_private.take_guards(array(select jsonb_array_elements(p_read) ->> 'session_id'));
   perform studymate_private.lock_notes(p_user_id);
   if not studymate_private.is_unchanged(p_user_id, p_read) or exists (
-    select from jsonb_to_recordset(p_read) as r (session_id text, read_up_to bigint)
-    join public.studymate_reflections done using (session_id) where done.position <> r.read_up_to
+    select from jsonb_to_recordset(p_read) as r (session_id text, last bigint, read_up_to bigint)
+    join public.studymate_reflections done using (session_id)
+    where done.position <> r.read_up_to or r.last <= done.position and array_position(done.reworded, r.last) is null
   ) then
     raise sqlstate 'PT412';
   end if;
-  insert into public.studymate_reflections
+  insert into public.studymate_reflections as done (session_id, position)
   select session_id, max(last) from jsonb_to_recordset(p_read) as r (session_id text, last bigint) group by 1
-  on conflict (session_id) do update set position = excluded.position;
+  on conflict (session_id) do update
+  set position = greatest(done.position, excluded.position),
+      reworded = array(
+        select unnest(done.reworded)
+        except select last from jsonb_to_recordset(p_read) as r (session_id text, last bigint)
+        where r.session_id = done.session_id);
 
   for given in
     select * from jsonb_to_recordset(p_notes) as n (kind text, text text, digest text, sources uuid[], replaces uuid)

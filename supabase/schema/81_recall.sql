@@ -208,6 +208,12 @@ begin
       select id, session_id, position, role, content, metadata -> 'name' from was
       except select id, session_id, position, role, content, metadata -> 'name' from now_is
     ) edited group by 1) spans;
+  -- Their notes have gone, so the new words are to be read. The guards are held, so no reflection is being saved.
+  update public.studymate_reflections r set reworded = array(
+    select unnest(r.reworded) union select place from unnest(edited.places) as place where place <= r.position)
+  from (
+    select session_id, array_agg(position) as places from now_is where role = 'user' and id = any (reworded_ids) group by 1
+  ) edited where r.session_id = edited.session_id;
   return null;
 end $$;
 create trigger studymate_forget_edited after update on public.chat_history

@@ -106,6 +106,44 @@ def test_each_of_the_learners_messages_is_read_once_and_nothing_else_is(taker):
     assert len(taker.model.seen) == 2
 
 
+def test_an_edited_message_is_read_again_and_its_neighbours_are_not(taker):
+    taker.hears("I want to be a vat", proposal("Wants to be a vat", 1))
+    mistyped = taker.last
+    taker.hears("I like chess", proposal("Likes chess", 1))
+    taker.chat.update_message(taker.last.id, metadata={"rating": "up"})
+    taker.chat.update_message(mistyped.id, "I want to be a vet")
+    [note] = taker.reflect(noting(proposal("Wants to be a vet", 1)))
+    assert (note.sources, taker.texts) == ([mistyped.id], ["Likes chess", "Wants to be a vet"])
+
+    unread = taker.chat.store_message("user", "And owl")
+    taker.chat.update_message(unread.id, "And owls")
+    taker.chat.update_message(mistyped.id, "I want to be a pilot")
+    for _ in range(2):
+        taker.reflect(noting())
+    assert taker.shown[2:] == ["I want to be a vet", "I want to be a pilot", "And owls"]
+
+
+def test_a_message_that_is_edited_while_a_later_one_is_being_read_is_read_again(taker):
+    taker.hears("I want to be a vat")
+    mistyped = taker.last
+    taker.chat.store_message("user", "I like chess")
+
+    def edit_meanwhile(request):
+        if taker.shown[-1] == "I like chess":
+            taker.chat.update_message(mistyped.id, "I want to be a vet")
+        return noting()
+
+    taker.reflect(edit_meanwhile)
+    assert taker.shown[1:] == ["I like chess", "I want to be a vet"]
+
+
+def test_a_sensitive_note_that_the_model_does_not_flag_is_dropped_in_any_language(taker):
+    sensitive = ["Sus padres se divorcian", "Sa mère est malade", "Toma remédio para a depressão", "उसके पिता जेल में हैं"]
+    ordinary = ["Finds mere facts dull", "Confond les parenthèses", "Estuda os países da Europa", "भिन्न कठिन लगते हैं"]
+    taker.hears("hello", *(proposal(text, 1) for text in sensitive + ordinary))
+    assert taker.texts == ordinary
+
+
 def test_only_sound_proposals_are_kept(taker):
     taker.hears(
         "hello",
