@@ -16,8 +16,6 @@ KIB = 1024
 MAX_BODY_BYTES = 64 * KIB
 # For messages, or a roster as JSON.
 MAX_MESSAGES_BYTES = MIB
-# For a course as JSON, which may be as large as a course file.
-MAX_COURSE_BYTES = 5 * MIB
 MAX_UPLOAD_BYTES = 10 * MIB
 # For a form that carries such a file. It leaves room for base64 and the other fields, and no user is told it.
 MAX_UPLOAD_BODY_BYTES = 2 * MAX_UPLOAD_BYTES

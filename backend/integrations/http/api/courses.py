@@ -7,11 +7,11 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from ....checks import invalid
+from ....courses.reading import MAX_COURSE_BYTES
 from ....files.reading import InputFile
 from ....service.access import CourseAccess
 from ....service.studying import OfferedCourse, offered_courses
 from .._dependencies import ThisCaller, ThisSite
-from .._limits import MAX_COURSE_BYTES
 from .._rights import changes_need, course_author
 from .._services import TheirLesson, TheirUploads
 from ._fields import Body, ConfirmVersion
