@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import StudyMateError
 from ._options import AsJson, store
-from ._output import print_json, say, table, text
+from ._output import print_json, say, text
 
 if TYPE_CHECKING:
     from ..db.local import LocalServer
@@ -86,7 +85,7 @@ def keygen(as_json: AsJson = False) -> None:
 
 @db.command()
 def encrypt(as_json: AsJson = False) -> None:
-    """Bring every stored row to the first key of STUDYMATE_ENCRYPTION_KEY, and refuse plain writes from then on."""
+    """Bring every stored row to the first key of STUDYMATE_ENCRYPTION_KEY, and retire the others."""
     from ..storage.encryption import encrypt_store
 
     def show_table(name: str, rows: int) -> None:
@@ -110,32 +109,6 @@ def encrypt(as_json: AsJson = False) -> None:
     if not outcome.done:
         say("Not finished. Keep every key, and run this again.")
     raise typer.Exit(not outcome.done)
-
-
-@db.command()
-def reserve(
-    prefix: Annotated[str | None, typer.Argument(help="The start of the ids. Without it, lists them.")] = None,
-    every_id: Annotated[bool, typer.Option("--all", help="Every id, whatever it starts with.")] = False,
-    release: Annotated[bool, typer.Option("--release", help="Take the reservation back.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Let only trusted callers begin conversations whose ids start with a prefix."""
-    from ..checks import check_optional_id
-    from ..db.store import run
-    from ..storage.reserved_ids import EVERY_ID, reservations, set_reserved
-
-    if every_id and prefix is not None:
-        raise StudyMateError("Give a prefix or --all, but not both")
-    chosen = EVERY_ID if every_id else check_optional_id(prefix, "prefix")
-    if chosen is None and release:
-        raise StudyMateError("Give the prefix to release, or --all")
-    standing = run(store(), reservations() if chosen is None else set_reserved(chosen, is_reserved=not release))
-    if as_json:
-        return print_json(standing)
-    if not standing:
-        return say("No id is reserved: a signed-in learner may begin a conversation with any free one.")
-    say("Only trusted callers may begin these conversations. Those that exist keep their owners.")
-    table(("Ids that start with", "With an owner"), [(each.prefix or "(anything)", each.owned) for each in standing])
 
 
 @db.command()

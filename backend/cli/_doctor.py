@@ -129,7 +129,7 @@ def _encryption() -> _Result:
     if needed.id is None and not held:
         return "off", None
     if needed.id is None:
-        return f"on for this process, with the key {held[0]}", "Run `studymate db encrypt`, to refuse plain writes."
+        return f"on for this process, with the key {held[0]}", "Run `studymate db encrypt`, to encrypt older rows."
     if needed.id not in held:
         raise StudyMateError(f"The store is encrypted with the key {needed.id}, which STUDYMATE_ENCRYPTION_KEY lacks.")
     is_settled = needed.covers_all and needed.id == held[0]

@@ -23,12 +23,10 @@ _MAY_CREATE = """
            rolsuper or rolcreaterole and rolbypassrls and current_setting('server_version_num')::int >= 160000
     from pg_roles where rolname = current_user
 """
-# The triggers that refuse plain text are meant to be off until the store has a key.
 _SWITCHED_OFF = """
-    select format('alter table %%s enable trigger %%I', tgrelid::regclass, tgname)
+    select format('alter table %s enable trigger %I', tgrelid::regclass, tgname)
     from pg_trigger join pg_proc on pg_proc.oid = tgfoid
-    where tgenabled = 'D' and pronamespace = to_regnamespace('studymate_private')
-      and (proname <> 'demand_key' or %s) order by 1
+    where tgenabled = 'D' and pronamespace = to_regnamespace('studymate_private') order by 1
 """
 _LOST_OWNERS = """
     select count(*) from public.studymate_enrolments e join public.chat_sessions s on s.id = e.session_id
@@ -95,7 +93,7 @@ def _audit(connection: Connection) -> Audit | None:
         *new_roles.values(),
         *_grant_repairs(expected, found, {"public", *roles, *new_roles}),
         *_policy_repairs(expected, found),
-        *(statement for (statement,) in connection.execute(_SWITCHED_OFF, [_has_a_key(connection, found)])),
+        *(statement for (statement,) in connection.execute(_SWITCHED_OFF)),
     ]
     on_our_tables = [name for name in found.policies if name.rpartition(" on ")[2] in expected.secured]
     return Audit(
@@ -103,13 +101,6 @@ def _audit(connection: Connection) -> Audit | None:
         missing_objects=[name for name in expected.grants if name not in found.grants],
         other_policies=[name for name in on_our_tables if name not in expected.policies],
     )
-
-
-def _has_a_key(connection: Connection, found: Access) -> bool:
-    if "table public.studymate_keys" not in found.grants:
-        return False
-    [(may_read,)] = connection.execute("select has_table_privilege('public.studymate_keys', 'select')")
-    return bool(may_read and connection.execute("select from public.studymate_keys").rowcount)
 
 
 def _roles_to_create(connection: Connection, existing: set[str]) -> dict[str, str]:

@@ -12,6 +12,7 @@ __all__ = ["Plan", "migrate", "migration_files", "missing_migrations", "plan"]
 
 # Sorting a large table in the default 4 MB goes through the disk.
 _ALLOW_MEMORY = "set local work_mem = '64MB'; set local maintenance_work_mem = '128MB'"
+_ENVELOPES_MIGRATION = "20261226001200_studymate_envelopes"
 _SECONDS_A_MIGRATION = 0.05
 _SAMPLE_ROWS = 20_000
 # The same kind of work as the upgrade's, on a copy of some rows with the table's own indexes.
@@ -40,9 +41,12 @@ class Plan:
 def migrate(url: str, *, wait: float = DEFAULT_WAIT, progress: Progress = silently) -> list[str]:
     """Apply what is missing, all or nothing, and return the names applied. `wait` is for tables that are in use."""
     with connected(url, "Migrating") as connection:
-        if not _ledger.missing(connection):
-            return []
-        return patiently(connection, lambda: _apply_missing(connection, progress), our_tables(), wait, progress)
+        applied = []
+        if _ledger.missing(connection):
+            applied = patiently(connection, lambda: _apply_missing(connection, progress), our_tables(), wait, progress)
+        if _has_old_text_to_escape(connection):
+            patiently(connection, lambda: _escape_old_text(connection, applied), our_tables(), wait, progress)
+        return applied
 
 
 def missing_migrations(url: str) -> list[str]:
@@ -74,6 +78,20 @@ def _apply_missing(connection: Connection, progress: Progress) -> list[str]:
             progress(f"Applying {file.stem} ({number} of {len(files)})")
             _ledger.apply(connection, file)
     return [file.stem for file in files]
+
+
+def _has_old_text_to_escape(connection: Connection) -> bool:
+    """A migration leaves this procedure behind, since the work is too long to do with the tables locked."""
+    query = """
+        select from pg_proc where proname = 'escape_old_text' and pg_has_role(proowner, 'usage')
+          and pronamespace = to_regnamespace('studymate_private')"""
+    return connection.execute(query).rowcount > 0
+
+
+def _escape_old_text(connection: Connection, applied: list[str]) -> None:
+    if _has_old_text_to_escape(connection):  # Another migrator may have come first.
+        connection.execute("call studymate_private.escape_old_text(%s)", [_ENVELOPES_MIGRATION in applied])
+        connection.execute("drop procedure studymate_private.escape_old_text")
 
 
 def _rows_to_rewrite(connection: Connection) -> int:

@@ -66,6 +66,8 @@ class RecordRow:
     materials: list[str]
     topics: list[TopicRow]
     unread: Unread | None
+    # The learner has written on the tutor's side of that conversation, so nothing in it is graded.
+    is_self_taught: bool
     has_untold_concerns: bool
     keyed: KeyedAnswer | None
     pending: WaitingMessage | None

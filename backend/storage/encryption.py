@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from ..db.steps import run_steps
 from ..db.store import Call, Store, run
@@ -35,11 +34,11 @@ class Outcome:
 
 @dataclass(frozen=True, kw_only=True)
 class StoreKey:
-    """The key that `db encrypt` last began to bring the store to."""
+    """The key that every writer must hold."""
 
-    # None if it has never been run.
+    # None in a plain store.
     id: str | None
-    # It finished.
+    # `db encrypt` has brought every row to it.
     covers_all: bool
 
 
@@ -59,8 +58,7 @@ def encrypt_store(store: Store, on_table: Callable[[str, int], None] = lambda na
     if keys is None:
         raise StudyMateError(f"{SETTING} is not set. Make a key with `studymate db keygen`, and keep a copy of it.")
     first, *others = keys.by_id
-    while not run(store, Call[dict[str, Any]]("adopt_key", {"ids": [first, *others]}, writes=True))["ready"]:
-        pass  # Each call closes one more table to plain text.
+    run(store, Call("adopt_key", {"ids": [first, *others]}, writes=True))
     rows, busy, unreadable = _one_pass(store, keys, on_table)
     if not unreadable:
         # From here on no process can write with an old key, so a pass that finds nothing is the last that is needed.

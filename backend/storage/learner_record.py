@@ -105,6 +105,7 @@ class LearnerRecord:
         # These four are there only where the load asked for them.
         self.submission: Submission | None = None
         self.unread = row.unread
+        self.is_self_taught = row.is_self_taught
         self.keyed_answer = row.keyed
         self.shown_content: dict[str, ShownContent] = {}
         self.materials: dict[str, Material] = {}

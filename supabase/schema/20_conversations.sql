@@ -15,11 +15,14 @@ create table public.chat_sessions (
   updated_at timestamptz not null default now(),
   number bigint,
   copied_until bigint,
-  is_encrypted boolean
+  is_encrypted boolean,
+  is_self_taught boolean
 ) with (fillfactor = 70);  -- Every append updates its row; spare room keeps that off the indexes.
 comment on column public.chat_sessions.course_id is 'Set on the conversation that the tutor keeps for one course.';
 comment on column public.chat_sessions.copied_until is 'In a fork, the messages up to this position are copies.';
 comment on column public.chat_sessions.is_encrypted is 'An encrypted message has been appended, so no plain one may be.';
+comment on column public.chat_sessions.is_self_taught is
+  'The learner has written on the tutor''s side, and so could have set their own questions. Nothing in it is graded.';
 create index studymate_sessions_by_user on public.chat_sessions (user_id);
 create index studymate_sessions_by_course on public.chat_sessions (course_id) where course_id is not null;
 create unique index studymate_sessions_by_number on public.chat_sessions (number) where number is not null;
@@ -95,6 +98,20 @@ end $$;
 create trigger studymate_cascade after delete on public.chat_sessions
   for each row execute function studymate_private.delete_contents();
 
+-- Whoever begins a conversation can read what the server writes there, so a signed-in user gets no id that the server
+-- may mean for someone else.
+create function studymate_private.check_may_begin(p_session_id text) returns void
+language plpgsql stable set search_path = '' as $$
+begin
+  if p_session_id <> 'course_' || studymate_private.signed_in_user()
+    and p_session_id !~ '^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$'
+  then
+    raise sqlstate 'PT403' using message =
+      'A signed-in user can begin only their own course_<id>, or a conversation whose id is a UUID. '
+      'For any other id, have the server begin it with their user_id.';
+  end if;
+end $$;
+
 -- Locks a conversation for a change, after checking that the caller may make one.
 create function studymate_private.lock_conversation(p_session_id text, p_user_id text, p_create boolean)
 returns public.chat_sessions language plpgsql set search_path = '' as $$
@@ -110,7 +127,7 @@ begin
     if learner is not null then
       perform studymate_private.check_id(learner, 'user_id');
     end if;
-    perform studymate_private.check_unreserved(p_session_id);
+    perform studymate_private.check_may_begin(p_session_id);
     perform studymate_private.wait_for_erasure(coalesce(studymate_private.course_learner(p_session_id), learner));
     insert into public.chat_sessions (id, user_id) values (p_session_id, learner) on conflict do nothing;
   end loop;
@@ -118,6 +135,15 @@ begin
     raise sqlstate 'PT403' using message = 'This conversation does not belong to that user';
   end if;
   return conversation;
+end $$;
+
+-- p_title is in its stored form.
+create function studymate_private.set_title(p_session_id text, p_title text) returns void
+language plpgsql set search_path = '' as $$
+begin
+  perform set_config('studymate.encoded', 'on', true);
+  update public.chat_sessions set title = p_title where id = p_session_id;
+  perform set_config('studymate.encoded', '', true);
 end $$;
 
 create function studymate_private.is_course(p_conversation public.chat_sessions) returns boolean
@@ -175,9 +201,6 @@ begin
     new.created_at := earlier.created_at;
     return new;
   end if;
-  if new.content ^@ chr(1) then
-    new.content := studymate_private.escaped(new.content);
-  end if;
   new.position := conversation.last_position + 1;
   new.serial := case when conversation.number is not null then nextval('public.studymate_message_serial') end;
   new.created_at := greatest(
@@ -185,6 +208,7 @@ begin
     conversation.last_message_at + interval '1 microsecond');
   update public.chat_sessions
   set last_position = new.position, updated_at = clock_timestamp(),
+      is_self_taught = case when signed_in and new.role <> 'user' then true else is_self_taught end,
       last_message_at = case when studymate_private.is_misdated(new.created_at) then last_message_at else new.created_at end
   where id = new.session_id;
   return new;
@@ -244,4 +268,5 @@ call studymate_private.set_access('execute', 'function',
 call studymate_private.set_access(null, 'function',
   'studymate_private.is_integer', 'studymate_private.complete_conversation', 'studymate_private.lock_conversation',
   'studymate_private.check_message', 'studymate_private.number_message', 'studymate_private.guard_edit',
-  'studymate_private.delete_contents', 'studymate_private.is_misdated');
+  'studymate_private.delete_contents', 'studymate_private.is_misdated', 'studymate_private.check_may_begin',
+  'studymate_private.set_title');

@@ -210,6 +210,10 @@ begin
   insert into public.chat_history (id, session_id, position, serial, role, content, metadata, item, created_at)
   select id, session_id, position, serial, role, content, metadata, item, created_at from unnest(batch);
   ignored := set_config('studymate.numbered', '', true);
+  if p_as_learner or signed_in is not null then
+    update public.chat_sessions set is_self_taught = true
+    where id = p_session_id and exists (select from unnest(batch) where role <> 'user');
+  end if;
   return result;
 end $$;
 
@@ -292,7 +296,8 @@ begin
     raise sqlstate 'PT409' using message =
       'This conversation is encrypted, so nothing was stored. Set STUDYMATE_ENCRYPTION_KEY.';
   end if;
-  update public.chat_sessions set title = p_title where id = p_session_id and title is null and p_title is not null;
+  perform studymate_private.set_title(id, p_title) from public.chat_sessions
+  where id = p_session_id and title is null and p_title is not null;
 end $$;
 
 create function public.studymate_create_conversation(

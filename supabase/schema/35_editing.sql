@@ -64,6 +64,11 @@ begin
     raise sqlstate 'PT404' using message = 'Message not found in this conversation';
   end if;
   if studymate_private.earlier_result(p_session_id, p_key, digest) is null then
+    if (p_as_learner or studymate_private.signed_in_user() is not null)
+      and (message.role <> 'user' or p_message ->> 'role' <> 'user')
+    then
+      update public.chat_sessions set is_self_taught = true where id = p_session_id;
+    end if;
     if p_metadata is not null then
       update public.chat_history
       set metadata = case coalesce(jsonb_typeof(metadata), 'null') when 'object' then metadata when 'null' then '{}'
@@ -79,9 +84,11 @@ begin
         end if;
         p_message := p_message || jsonb_build_object('content', studymate_private.escaped(p_message ->> 'content'));
       end if;
+      perform set_config('studymate.encoded', 'on', true);
       update public.chat_history
       set role = p_message ->> 'role', content = p_message ->> 'content', item = p_message ->> 'item'
       where id = p_message_id;
+      perform set_config('studymate.encoded', '', true);
       -- guard_edit has dropped the item, which it takes to hold the old words.
       update public.chat_history set item = p_message ->> 'item' where id = p_message_id returning * into message;
       perform studymate_private.check_message(message, conversation, false);
@@ -157,7 +164,7 @@ begin
     raise sqlstate 'PT409' using message =
       'This conversation is encrypted, so nothing was stored. Set STUDYMATE_ENCRYPTION_KEY.';
   elsif studymate_private.earlier_result(p_session_id, p_key, digest) is null then
-    update public.chat_sessions set title = studymate_private.check_title(p_title) where id = p_session_id;
+    perform studymate_private.set_title(p_session_id, studymate_private.check_title(p_title));
     insert into public.studymate_receipts (session_id, key, digest, result) values (p_session_id, p_key, digest, '{}');
   end if;
   return '{}';
@@ -244,8 +251,13 @@ begin
   set last_position = copied.position, copied_until = copied.position, updated_at = clock_timestamp(),
       last_message_at = least(copied.at, clock_timestamp()),
       is_encrypted = case when p_messages -> 0 ? 'sealed_for' then true else is_encrypted end,
-      title = coalesce(title, studymate_private.check_title(p_title))
+      -- The copies' words come from the caller, so a signed-in one may have changed them.
+      is_self_taught = source.is_self_taught or studymate_private.signed_in_user() is not null and exists (
+        select from public.chat_history copy join public.chat_history original using (position)
+        where copy.session_id = p_fork_id and original.session_id = p_session_id
+          and copy.role <> 'user' and copy.content <> original.content)
   where id = p_fork_id;
+  perform studymate_private.set_title(p_fork_id, coalesce(fork.title, studymate_private.check_title(p_title)));
   -- Notes are drawn from the originals.
   insert into public.studymate_reflections values (p_fork_id, copied.position);
   insert into public.studymate_receipts (session_id, key, digest, result) values (p_fork_id, own_key, digest, '{}');

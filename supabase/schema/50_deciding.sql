@@ -9,11 +9,13 @@ begin
 end $$;
 
 -- The learner's messages that are not evidence, a concern or dealt with by the tutor, after a position.
--- A fork's copies are never among them.
+-- A fork's copies are never among them, and a conversation that the learner has taught themselves has none.
 create function studymate_private.unread_positions(p_session_id text, p_after bigint) returns bigint[]
 language plpgsql stable set search_path = '' as $$
 begin
-  p_after := greatest(p_after, (select copied_until from public.chat_sessions where id = p_session_id));
+  p_after := greatest(p_after, (
+    select case when is_self_taught then last_position else copied_until end
+    from public.chat_sessions where id = p_session_id));
   return array(
     select h.position from public.chat_history h
     where h.session_id = p_session_id and h.position > p_after and h.role = 'user'
@@ -144,6 +146,7 @@ begin
     'outline', (select digest from public.studymate_outlines where course_id = p_course_id),
     'unread', case when p_session_id is not null
       then studymate_private.unread(p_user_id, p_course_id, p_topics ->> 0, p_session_id, p_read_by) end,
+    'is_self_taught', exists (select from public.chat_sessions where id = p_session_id and is_self_taught),
     'has_untold_concerns', p_session_id is null
       and cardinality(studymate_private.untold_concerns(p_user_id, p_course_id)) > 0,
     'keyed', (

@@ -1,6 +1,6 @@
 -- Keeping an encrypted store encrypted, and bringing its rows to one key. Trusted callers only.
 
--- It is empty until `studymate db encrypt` is first run.
+-- It is empty until the first encrypted write.
 create table public.studymate_keys (
   id text primary key,
   state text not null check (state in ('current', 'leaving', 'retired')),
@@ -8,6 +8,7 @@ create table public.studymate_keys (
 );
 comment on column public.studymate_keys.id is 'Names a key, and tells nothing of it.';
 comment on column public.studymate_keys.covers_all is '`db encrypt` has brought every row to this key.';
+create unique index studymate_one_current_key on public.studymate_keys (state) where state = 'current';
 alter table public.studymate_keys enable row level security;
 
 create function public.studymate_current_key() returns json
@@ -16,15 +17,68 @@ language sql stable set search_path = '' as $$
   from public.studymate_keys where state = 'current'
 $$;
 
--- Refuses plain text, and text from a process that lacks the store's key or seals with a retired one.
--- Its arguments are the path to the value. With none, it looks through the whole row, only for a retired key.
--- It lets everything pass in a store that has no key.
+-- Refuses a caller who lacks the key that the store is encrypted with.
+create function studymate_private.check_holds_key(p_ids text[]) returns void
+language plpgsql set search_path = '' as $$
+declare
+  needed text := public.studymate_current_key() ->> 'id';
+begin
+  -- Release 0.2.0 stored encrypted messages without recording their key, so those say which is the right one.
+  if needed is null then
+    select (studymate_private.key_ids(latest.content))[1] into needed
+    from (select id from public.chat_sessions where is_encrypted order by updated_at desc limit 100) s, lateral (
+      select content from public.chat_history where session_id = s.id order by position desc limit 1) latest
+    where studymate_private.is_sealed(latest.content)
+    order by (studymate_private.key_ids(latest.content))[1] = any (p_ids) desc limit 1;
+  end if;
+  if needed <> all (p_ids) then
+    raise sqlstate 'PT409' using message = format(
+      'This store is encrypted with the key %s, which STUDYMATE_ENCRYPTION_KEY does not hold. '
+      'To change keys, set both: the new one, a comma, and the old one.', needed);
+  end if;
+end $$;
+
+-- Lets a write go on if its writer has the store's key and does not seal with a retired one. p_ids are the writer's
+-- keys, or null for plain text. The first writer that has any gives the store its key.
+create function studymate_private.admit_writer(p_ids text[]) returns void
+language plpgsql set search_path = '' as $$
+declare
+  -- Held to the commit, so that a key is not retired while a write under it is still unseen.
+  ignored text := pg_advisory_xact_lock_shared(hashtextextended('studymate sealed writes', 0));
+  current_id text := (select id from public.studymate_keys where state = 'current');
+begin
+  if current_id is null then
+    if p_ids is null then
+      return;
+    end if;
+    -- SQL cannot tell an envelope from an imitation, with which a learner could lock everyone out.
+    if studymate_private.signed_in_user() is not null then
+      raise sqlstate 'PT409' using message =
+        'Only a trusted caller can turn encryption on, so nothing was stored. Run `studymate db encrypt` first.';
+    end if;
+    perform studymate_private.check_holds_key(p_ids);
+    insert into public.studymate_keys values (p_ids[1], 'current') on conflict do nothing;
+    current_id := (select id from public.studymate_keys where state = 'current');
+  end if;
+  if current_id = p_ids[1] then
+    return;
+  end if;
+  if (current_id = any (p_ids)) is not true
+    or exists (select from public.studymate_keys where state = 'retired' and id = p_ids[1])
+  then
+    raise sqlstate 'PT409' using message = format(
+      'This store is encrypted, so nothing was stored. Write through the library, where '
+      'STUDYMATE_ENCRYPTION_KEY must begin with the key %s.', current_id);
+  end if;
+end $$;
+
+-- Holds each write to admit_writer. Its arguments are the path to the value.
+-- With none, it looks through the whole row, only for a retired key.
 -- Its callers switch sequential scans off, which would make the planner compile its query of a few rows every time.
 create function studymate_private.demand_key() returns trigger
 language plpgsql security definer set search_path = '' set jit = off as $$
 declare
   stored text;
-  ids text[];
   ignored text;
 begin
   if tg_table_name = 'chat_history' and tg_op = 'INSERT' then
@@ -35,25 +89,48 @@ begin
       return new;
     end if;
   end if;
-  -- Held to the commit, so that a key is not retired while a write under it is still unseen.
-  ignored := pg_advisory_xact_lock_shared(hashtextextended('studymate sealed writes', 0));
-  if stored is null then
-    perform from public.studymate_keys where state = 'retired' and strpos(to_jsonb(new)::text, '\u0001sm1:' || id) > 0;
-  else
-    ids := case when stored ^@ (chr(1) || 'sm') then string_to_array(split_part(left(stored, 100), ':', 2), ',') end;
-    perform from public.studymate_keys
-    where state = 'current' and (id = any (ids)) is not true or state = 'retired' and id = ids[1];
+  if stored is not null then
+    ignored := studymate_private.admit_writer(case when studymate_private.is_sealed(stored) then
+      studymate_private.key_ids(stored) end);
+    return new;
   end if;
-  if found then
-    raise sqlstate 'PT409' using message = format(
-      'This store is encrypted, so nothing was stored. STUDYMATE_ENCRYPTION_KEY must begin with the key %s.',
-      public.studymate_current_key() ->> 'id');
+  ignored := pg_advisory_xact_lock_shared(hashtextextended('studymate sealed writes', 0));
+  perform studymate_private.admit_writer(array[id]) from public.studymate_keys
+  where state = 'retired' and strpos(to_jsonb(new)::text, '\u0001sm1:' || id) > 0;
+  if tg_table_name in ('studymate_answers', 'studymate_marks') then
+    if studymate_private.is_sealed(new.misconception) and not exists (select from public.studymate_keys) then
+      perform studymate_private.admit_writer(studymate_private.key_ids(new.misconception));
+    end if;
   end if;
   return new;
 end $$;
 
--- These are off until a key is adopted, so that a plain store pays nothing. A dump's rows pass as they are, and so do
--- direct inserts of messages, since a browser has no key.
+-- An app's own SQL writes text, never an envelope. Our functions, which write either, say so with a setting.
+create function studymate_private.escape_direct_write() returns trigger
+language plpgsql security definer set search_path = '' as $$
+begin
+  if 'on' in (current_setting('studymate.encoded', true), current_setting('studymate.numbered', true),
+              current_setting('studymate.renewing', true))
+  then
+    return new;
+  end if;
+  if tg_table_name = 'chat_history' then
+    if new.content is distinct from old.content then
+      new.content := studymate_private.escaped(new.content);
+    end if;
+  elsif new.title is distinct from old.title then
+    new.title := studymate_private.escaped(new.title);
+  end if;
+  return new;
+end $$;
+create trigger studymate_escape before insert or update of content on public.chat_history for each row
+  when (new.content ^@ chr(1) and current_setting('row_security') = 'on')
+  execute function studymate_private.escape_direct_write();
+create trigger studymate_escape before insert or update of title on public.chat_sessions for each row
+  when (new.title ^@ chr(1) and current_setting('row_security') = 'on')
+  execute function studymate_private.escape_direct_write();
+
+-- A dump's rows pass as they are.
 do $$
 declare
   t record;
@@ -63,7 +140,7 @@ declare
 begin
   for t in
     select * from (values
-      ('chat_history', 'added', 'insert', 'content', $when$current_setting('studymate.numbered', true) = 'on'$when$),
+      ('chat_history', 'added', 'insert', 'content', 'true'),
       ('chat_history', 'content', 'update of content', 'content', 'true'),
       ('chat_sessions', 'title', 'insert or update of title', 'title', 'new.title is not null'),
       ('studymate_answers', 'wording', 'insert', 'misconception', plain_wording),
@@ -83,51 +160,20 @@ begin
   loop
     execute format(
       'create trigger studymate_sealed_%2$s before %3$s on public.%1$I for each row
-       when ((%5$s) and current_setting(''row_security'') = ''on'') execute function studymate_private.demand_key(%4$s);
-       alter table public.%1$I disable trigger studymate_sealed_%2$s',
+       when ((%5$s) and current_setting(''row_security'') = ''on'') execute function studymate_private.demand_key(%4$s)',
       t.name, t.label, t.events, t.path, t.condition);
   end loop;
 end $$;
 
--- Switches on one of those triggers, and says whether there was one. One at a time, no lesson can deadlock with it.
-create function studymate_private.guard_one_more() returns boolean
-language plpgsql security definer set search_path = '' set lock_timeout = '200ms' as $$
-declare
-  t record;
-begin
-  select tgrelid::regclass as name, tgname into t from pg_trigger
-  where tgfoid = 'studymate_private.demand_key'::regproc and tgenabled = 'D' limit 1;
-  if not found then
-    return false;
-  end if;
-  execute format('alter table %s enable trigger %I', t.name, t.tgname);
-  return true;
-end $$;
-
--- Makes the first of p_ids the store's key. Call it until it is ready.
+-- Makes the first of p_ids the store's key.
 create function public.studymate_adopt_key(p_ids jsonb) returns json
 language plpgsql set search_path = '' as $$
-declare
-  needed text;
 begin
   perform studymate_private.check_not_blind(), pg_advisory_xact_lock(hashtextextended('studymate keys', 0));
-  needed := public.studymate_current_key() ->> 'id';
-  -- Until a key has been adopted, the messages that are encrypted already say which is the right one.
-  if needed is null then
-    select (studymate_private.key_ids(latest.content))[1] into needed
-    from (select id from public.chat_sessions where is_encrypted order by updated_at desc limit 100) s, lateral (
-      select content from public.chat_history where session_id = s.id order by position desc limit 1) latest
-    where studymate_private.is_sealed(latest.content)
-    order by p_ids ? (studymate_private.key_ids(latest.content))[1] desc limit 1;
-  end if;
-  if not p_ids ? needed then
-    raise sqlstate 'PT409' using message = format(
-      'This store is encrypted with the key %s, which STUDYMATE_ENCRYPTION_KEY does not hold. '
-      'To change keys, set both: the new one, a comma, and the old one.', needed);
-  end if;
+  perform studymate_private.check_holds_key(array(select jsonb_array_elements_text(p_ids)));
   update public.studymate_keys set state = 'leaving', covers_all = false where state = 'current' and id <> p_ids ->> 0;
   insert into public.studymate_keys values (p_ids ->> 0, 'current') on conflict (id) do update set state = 'current';
-  return json_build_object('ready', not studymate_private.guard_one_more());
+  return '{}'::json;
 end $$;
 
 -- After this, nothing more is written under any key but the first of p_ids. It waits only briefly for writes under way.
@@ -203,19 +249,13 @@ end $$;
 
 -- p_rows each have the columns p_key, the `xmin` that came with them, and new values for some of p_columns.
 -- A row that has changed since, or is locked, is left. `replaced` is null if a new value is not unique.
--- p_ids are the caller's keys. They are held to demand_key's rule here, since its triggers do not watch every column.
+-- p_ids are the caller's keys. They are checked here, since demand_key's triggers do not watch every column.
 create function public.studymate_replace_text(p_table text, p_key jsonb, p_columns jsonb, p_rows jsonb, p_ids jsonb)
 returns json language plpgsql set search_path = '' set jit = off set enable_seqscan = off as $$
 declare
   replaced bigint;
 begin
-  perform pg_advisory_xact_lock_shared(hashtextextended('studymate sealed writes', 0));
-  perform from public.studymate_keys where state = 'current' and not p_ids ? id or state = 'retired' and id = p_ids ->> 0;
-  if found then
-    raise sqlstate 'PT409' using message = format(
-      'This store is encrypted, so nothing was stored. STUDYMATE_ENCRYPTION_KEY must begin with the key %s.',
-      public.studymate_current_key() ->> 'id');
-  end if;
+  perform studymate_private.admit_writer(array(select jsonb_array_elements_text(p_ids)));
   -- The words stay the same, so the triggers that follow an edit must not fire.
   perform set_config('studymate.renewing', 'on', true);
   execute format(
@@ -248,5 +288,5 @@ call studymate_private.set_access(null, 'table', 'public.studymate_keys');
 call studymate_private.set_access(null, 'function',
   'public.studymate_current_key', 'public.studymate_adopt_key', 'public.studymate_retire_keys',
   'public.studymate_stored_text', 'public.studymate_replace_text', 'public.studymate_tutor_conversation',
-  'studymate_private.demand_key', 'studymate_private.guard_one_more', 'studymate_private.listed',
-  'studymate_private.own_table');
+  'studymate_private.demand_key', 'studymate_private.listed', 'studymate_private.own_table',
+  'studymate_private.check_holds_key', 'studymate_private.admit_writer', 'studymate_private.escape_direct_write');

@@ -18,14 +18,16 @@ from tests.support.release_fixture import EVES_KEY
 from tests.support.servers import sql
 
 RELEASES = sorted(file.stem for file in (DATA / "releases").glob("*.dump"))
+# Tables that hold nobody's data, and that a migration may therefore drop.
+SETTINGS = ["studymate_reserved_prefixes"]
 
 
 def rows_by_table(url, columns=None):
     listed = """
         select table_name, string_agg(quote_ident(column_name), ',' order by column_name)
         from information_schema.columns join pg_tables on (schemaname, tablename) = (table_schema, table_name)
-        where table_schema = 'public' group by 1"""
-    columns = columns or dict(sql(url, listed))
+        where table_schema = 'public' and table_name <> all (%s) group by 1"""
+    columns = columns or dict(sql(url, listed, [SETTINGS]))
     return columns, {
         table: sorted(sql(url, f"select row({names})::text from {table}")) for table, names in columns.items()
     }

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import contextmanager
+from uuid import uuid4
 
 import psycopg
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from backend import LearnerMemory, SessionMemory, Tutor, connect, record_answer
 from backend.db.migrate import migrate
 from backend.reports import override, set_roster, set_teacher
-from tests.support.helpers import refused, studymate, unique
+from tests.support.helpers import refused, unique
 from tests.support.learners import Student
 from tests.support.servers import sql
 
@@ -186,8 +187,9 @@ FIRST_COLUMN = "select attname from pg_attribute where attrelid = %s::regclass a
 
 def test_a_learner_has_the_run_of_their_other_conversations(school):
     with acting_as(school, "ana") as ana:
-        assert ana("insert into chat_history (session_id, role, content) values ('new', 'assistant', 'x')") == 1
-        assert ana("select user_id from chat_sessions where id = 'new'") == [("ana",)]
+        new = str(uuid4())
+        assert ana("insert into chat_history (session_id, role, content) values (%s, 'assistant', 'x')", new) == 1
+        assert ana("select user_id from chat_sessions where id = %s", new) == [("ana",)]
         assert ana("delete from chat_history where session_id = 'chat-ana'") == 2
 
 
@@ -275,28 +277,35 @@ def test_a_role_that_shows_its_trust_may_write_for_anyone(school, shown_by):
             assert server("select studymate_append('course_ben', %s, 'k') -> 0 -> 1", TAUGHT) == [(3,)]
 
 
-def test_only_a_trusted_caller_begins_a_conversation_whose_id_is_reserved(own_database):
-    def reserve(*arguments):
-        return json.loads(studymate("db", "reserve", *arguments, "--json", env={"DATABASE_URL": own_database}).stdout)
+A_UUID = "0b0e6f3c-5a52-4c7e-9d1b-7f6a2c8e4d10"
+WAYS_TO_BEGIN = {
+    "append": f"select studymate_append(%s, '{SAID}', 'k')",
+    "title": "select studymate_create_conversation(%s, null, 'A title')",
+    "insert": "insert into chat_history (session_id, role, content) values (%s, 'user', 'x')",
+    "fork": "select studymate_fork('chat-ana', %s, 0, '[]')",
+}
 
-    def beginning(session):
-        with acting_as(own_database, "ana") as ana:
-            attempts = [
-                ana("select studymate_append(%s, %s, 'k')", session, SAID),
-                ana("select studymate_create_conversation(%s)", session),
-                ana("insert into chat_history (session_id, role, content) values (%s, 'user', 'x')", session),
-            ]
-        return {each if isinstance(each, str) else "allowed" for each in attempts}
 
-    with connect(own_database) as store:
-        SessionMemory(store, "lesson_old", user_id="ana").store_message("user", "x")
-        assert reserve("lesson_") == [{"prefix": "lesson_", "owned": 1}]
-        assert beginning("lesson_bo") == {"PT403"}
-        assert beginning("lessons") == beginning("lesson_old") == {"allowed"}
-        reserve("--all")
-        assert beginning("lessons") == beginning("7") == {"PT403"}
-        SessionMemory(store, "lesson_ana", user_id="ana").store_message("assistant", "Hello")
-        assert beginning("lesson_ana") == {"allowed"}
-        SessionMemory(store, "lesson_ana").store_message("assistant", "A reply that names no learner")
-    assert [each["prefix"] for each in reserve("--all", "--release")] == ["lesson_"]
-    assert beginning("lessons") == {"allowed"}
+@pytest.mark.parametrize("way", WAYS_TO_BEGIN)
+def test_a_signed_in_user_begins_only_an_id_that_nobody_could_guess(school, way):
+    guessable = ["lesson_bo", "7", "course_", "course_cleo", "Course_ana", "course_ana2"]
+    nearly_uuids = [f"lesson_{A_UUID}", f"{A_UUID}-2", f"{A_UUID}\n", A_UUID.replace("-", ""), A_UUID.replace("b", "g")]
+    with acting_as(school, "ana") as ana:
+        for session in guessable + nearly_uuids:
+            assert ana(WAYS_TO_BEGIN[way], session) == "PT403", session
+        for session in (A_UUID, A_UUID.upper()):
+            ana(WAYS_TO_BEGIN[way], session)
+            assert ana("select user_id from chat_sessions where id = %s", session) == [("ana",)]
+
+
+def test_a_learner_begins_their_course_conversation_and_keeps_those_that_they_have(school):
+    with acting_as(school, "cleo") as cleo:
+        assert cleo(WAYS_TO_BEGIN["insert"], "course_cleo") == 1
+    with acting_as(school, "ana") as ana:
+        assert ana(WAYS_TO_BEGIN["insert"], "chat-ana") == 1
+
+
+def test_a_signed_in_user_cannot_begin_a_numbered_conversation(school):
+    with acting_as(school, "ana") as ana:
+        insert = "insert into studymate_numbered_messages (conversation_id, role, content) values (7, 'user', 'x')"
+        assert ana(insert) == "PT403"

@@ -118,7 +118,7 @@ def test_every_policy_and_trigger_is_put_back_and_the_apps_own_are_left(own_data
         ("mine",)
     ]
     switched_off = "select distinct tgfoid::regproc::text from pg_trigger where tgenabled = 'D'"
-    assert sql(own_database, switched_off) == [("studymate_private.demand_key",)]  # This store has no key.
+    assert sql(own_database, switched_off) == []
     for kept in (["anon", "mine"], ["pg_monitor", "chat_history"]):
         assert sql(own_database, "select has_table_privilege(%s::name, %s::text, 'select')", kept) == [(True,)]
     assert "staff on public.chat_history" in doctor_on_access(own_database)["advice"]

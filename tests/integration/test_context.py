@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from uuid import uuid4
 
 import pytest
 from hypothesis import given, settings
@@ -84,9 +85,10 @@ def test_without_a_learner_it_holds_only_the_conversation(store, learner, past):
 def test_on_a_signed_in_client_it_holds_only_the_conversation(supabase):
     client, user = supabase.sign_up()
     LearnerMemory(supabase.trusted(), user).remember("Likes diagrams")
-    chat(client, user, "old").store_message("user", "My dog is called Biscuit")
-    chat(client, user).store_message("user", "my dog")
-    assert chat(client, user).context() == [{"role": "user", "content": "my dog"}]
+    old, new = (SessionMemory(client, str(uuid4())) for _ in range(2))
+    old.store_message("user", "My dog is called Biscuit")
+    new.store_message("user", "my dog")
+    assert new.context() == [{"role": "user", "content": "my dog"}]
 
 
 def test_recalled_text_cannot_leave_its_quotation(postgres_store, learner):

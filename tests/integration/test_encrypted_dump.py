@@ -37,7 +37,6 @@ VISIBLE = {
     "studymate_difficulties": "difficulty",
     "studymate_class_members": "class_name display_name",
     "studymate_class_teachers": "class_name",
-    "studymate_reserved_prefixes": "prefix",
     "studymate_keys": "id state",
 }
 # Of courses, of imported grades, and of operations such as "rename".
@@ -92,7 +91,7 @@ async def test_every_feature_works_alike_and_the_dump_holds_no_word_or_digest(ne
     assert hashlib.sha256(f"{LEARNER} has a {MARKER}".encode()).hexdigest() in digests(plain_dump)
     assert tables_with_marker(plain_dump) == {table.name for table in TABLES} - only_digests
 
-    configure(STUDYMATE_ENCRYPTION_KEY=new_key())
+    configure(STUDYMATE_ENCRYPTION_KEY=f"{new_key()},{new_key()}")
     for transport in ("postgres", "supabase"):
         scene, url = new_scene(transport)
         await say_it_everywhere(scene)
@@ -140,14 +139,6 @@ async def test_old_rows_are_encrypted_then_rotated_then_moved_and_pruned(new_sce
     left = (await export_learner(LEARNER, store=scene.store))["tables"]
     until_erased = {"studymate_marks", "studymate_notes", "studymate_materials", "studymate_concerns"}
     assert {name for name, rows in left.items() if MARKER in str(rows)} <= until_erased
-
-
-async def test_every_feature_can_write_to_a_store_that_refuses_plain_text(new_scene, dump, configure):
-    configure(STUDYMATE_ENCRYPTION_KEY=f"{new_key()},{new_key()}")
-    scene, url = new_scene()
-    encrypt_store(scene.store)
-    await say_it_everywhere(scene)
-    assert tables_with_marker(dump(url)) == set()
 
 
 def test_each_column_that_can_hold_text_is_either_encrypted_or_known_to_be_visible(database_url):

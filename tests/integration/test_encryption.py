@@ -5,6 +5,7 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from uuid import uuid4
 
 import psycopg
 import pytest
@@ -25,15 +26,20 @@ from backend.storage.events import load_events
 from tests.support.helpers import refused, studymate, unique
 from tests.support.learners import Student
 from tests.support.model_server import sums_teacher
-from tests.support.servers import sql
+from tests.support.servers import sql, wait_until
 
 SETTING = "STUDYMATE_ENCRYPTION_KEY"
 OLD, NEW = new_key(), new_key()
 
 
 @pytest.fixture
-def use_keys(configure):
-    return lambda *keys: configure(STUDYMATE_ENCRYPTION_KEY=",".join(keys))
+def use_keys(configure, request):
+    """An encrypted write closes a store, so those that other tests share are opened again afterwards."""
+    shared = [request.getfixturevalue("database_url")]
+    shared += [request.getfixturevalue(name).database_url for name in {"backend", "supabase"} & {*request.fixturenames}]
+    yield lambda *keys: configure(STUDYMATE_ENCRYPTION_KEY=",".join(keys))
+    for url in shared:
+        forget_key(url)
 
 
 @pytest.fixture
@@ -51,6 +57,10 @@ def own_store(own_database):
 @pytest.fixture
 def memory(store, learner):
     return SessionMemory(store, unique("chat"), user_id=learner)
+
+
+def forget_key(url):
+    sql(url, "delete from studymate_keys; update chat_sessions set is_encrypted = null where is_encrypted")
 
 
 def stored(url, session_id):
@@ -129,7 +139,8 @@ async def test_an_encrypted_store_takes_no_words_from_a_process_without_its_key(
     SessionMemory(postgres_store, unique("chat"), user_id=learner).store_message("user", "zebra")
     exported = await export_learner(learner, store=postgres_store)
     use_keys(OLD)
-    encrypt_store(own_store)
+    SessionMemory(own_store, "first").store_message("user", "zebra")
+    SessionMemory(own_store, "first").clear()
     use_keys(*keys)
     for write in (
         lambda: SessionMemory(own_store, "new").store_message("user", "zebra"),
@@ -148,12 +159,73 @@ async def test_an_encrypted_store_takes_no_words_from_a_process_without_its_key(
     assert sql(own_database, "select id from chat_history union all select id from studymate_notes") == []
 
 
-def test_a_restored_store_refuses_plain_text_again_once_it_is_migrated(own_store, own_database):
-    """A data-only dump brings the key's id, but not the triggers' state."""
-    sql(own_database, "insert into studymate_keys values ('0123abcd', 'current', true)")
-    studymate("db", "migrate", env={"DATABASE_URL": own_database})
-    with refused("CONSTRAINT_VIOLATION", "0123abcd"):
+FIRST_WRITES = {
+    "message": lambda store: SessionMemory(store, "new").store_message("user", "zebra"),
+    "edit": lambda store: (old := SessionMemory(store, "old")).update_message(old.messages()[0].id, "zebra"),
+    "fork": lambda store: SessionMemory(store, "old").fork(),
+    "title": lambda store: run(store, Conversation("new").create("zebra")),
+    "new title": lambda store: SessionMemory(store, "old").rename("zebra"),
+    "note": lambda store: LearnerMemory(store, "ana").remember("zebra"),
+}
+DIRECT_WRITES = [
+    "insert into chat_history (session_id, role, content) values ('direct', 'user', %s)",
+    "insert into chat_history (id, session_id, role, content) select id, session_id, role, %s from chat_history "
+    "where session_id = 'old' on conflict (id) do update set content = excluded.content",
+    "update chat_history set content = %s || '!' where session_id = 'old'",
+    "update chat_sessions set title = %s where id = 'old'",
+]
+IMITATION = "\x01sm1:deadbeef:" + "A" * 60
+
+
+@pytest.mark.parametrize("first", FIRST_WRITES)
+def test_any_first_encrypted_write_closes_the_store(own_store, own_database, use_keys, first):
+    SessionMemory(own_store, "old").store_message("user", "from before")
+    use_keys(OLD)
+    [key_id] = key_ids()
+    FIRST_WRITES[first](own_store)
+    use_keys()
+    with refused("CONSTRAINT_VIOLATION", f"{SETTING} must begin with the key {key_id}"):
+        SessionMemory(own_store, "other").store_message("user", "plain")
+    for statement in DIRECT_WRITES:
+        for text in ("plain", IMITATION.replace("deadbeef", key_id)):
+            with pytest.raises(psycopg.Error, match="This store is encrypted"):
+                sql(own_database, statement, [text])
+
+
+def test_of_two_first_writers_with_different_keys_one_is_refused(own_database):
+    def append(connection, key_id):
+        message = {"role": "user", "content": IMITATION.replace("deadbeef", key_id), "sealed_for": key_id}
+        connection.execute("select studymate_append(%s, %s, 'k')", [key_id, json.dumps([message])])
+
+    with ThreadPoolExecutor(1) as thread, psycopg.connect(own_database) as one, psycopg.connect(own_database) as two:
+        append(one, "11111111")
+        second = thread.submit(append, two, "22222222")
+        wait_until(lambda: sql(own_database, "select 1 from pg_locks where not granted"))
+        one.commit()
+        with pytest.raises(psycopg.Error, match="the key 11111111"):
+            second.result()
+
+
+def test_an_imitation_in_an_apps_own_sql_stays_text_and_closes_nothing(own_store, own_database):
+    old = SessionMemory(own_store, "old", user_id="ana")
+    old.store_message("user", "from before")
+    for statement in DIRECT_WRITES:
+        sql(own_database, statement, [IMITATION])
+    old.store_message("user", "plain")
+    assert said(old) + said(SessionMemory(own_store, "direct")) == [IMITATION + "!", "plain", IMITATION]
+    assert [each.title for each in LearnerMemory(own_store, "ana").conversations()] == [IMITATION]
+
+
+def test_a_store_that_0_2_0_encrypted_in_part_takes_only_that_key(own_store, own_database, use_keys):
+    use_keys(OLD)
+    [key_id] = key_ids()
+    SessionMemory(own_store, "old").store_message("user", "zebra")
+    sql(own_database, "delete from studymate_keys")
+    use_keys(NEW)
+    with refused("CONSTRAINT_VIOLATION", key_id):
         SessionMemory(own_store, "new").store_message("user", "zebra")
+    use_keys(OLD)
+    assert SessionMemory(own_store, "new").store_message("user", "zebra").position == 1
 
 
 def test_a_value_that_is_moved_or_altered_does_not_open(postgres_store, database_url, use_keys):
@@ -163,7 +235,9 @@ def test_a_value_that_is_moved_or_altered_does_not_open(postgres_store, database
     his.store_message("user", "his")
     [envelope] = stored(database_url, hers.session_id)
     for memory, content in ((his, envelope), (hers, envelope[:-8] + "AAAAAAA=")):
-        sql(database_url, "update chat_history set content = %s where session_id = %s", [content, memory.session_id])
+        with psycopg.connect(database_url, options="-c row_security=off") as administrator:
+            change = "update chat_history set content = %s where session_id = %s"
+            administrator.execute(change, [content, memory.session_id])
         with refused("DATABASE_ERROR", "altered, or moved"):
             memory.retrieve_history()
 
@@ -174,6 +248,7 @@ def test_text_that_looks_like_an_envelope_stays_text(backend, memory, learner, u
     source = SessionMemory(backend.store, unique("chat"))
     source.store_message("user", "someone's secret")
     [envelope] = stored(backend.database_url, source.session_id)
+    forget_key(backend.database_url)
     use_keys(*keys)
     texts = [envelope, "\x01" + envelope, "\x01sm1:", "\x01"]
     for text in texts:
@@ -181,9 +256,7 @@ def test_text_that_looks_like_an_envelope_stays_text(backend, memory, learner, u
         assert memory.update_message(memory.messages()[-1].id, text + "!").content == text + "!"
         assert memory.update_message(memory.messages()[-1].id, text).content == text
         assert LearnerMemory(backend.store, learner).remember(text).text == text
-    direct = "insert into chat_history (session_id, role, content) values (%s, 'user', %s)"
-    sql(backend.database_url, direct, [memory.session_id, envelope])
-    assert said(memory) == said(memory.fork()) == [*texts, envelope]
+    assert said(memory) == said(memory.fork()) == texts
 
 
 def test_a_key_repeats_or_conflicts_whatever_it_was_first_stored_under(memory, use_keys):
@@ -228,7 +301,10 @@ def test_limits_are_on_the_text_and_not_on_its_envelope(memory, store, use_keys)
 def test_a_signed_in_learner_writes_and_reads_through_the_library(supabase, use_keys):
     use_keys(OLD)
     client, _ = supabase.sign_up()
-    memory = SessionMemory(client, unique("chat"))
+    memory = SessionMemory(client, str(uuid4()))
+    with refused("CONSTRAINT_VIOLATION", "db encrypt"):  # Or else any learner could close a plain store.
+        memory.store_message("user", "zebra")
+    SessionMemory(supabase.trusted(), unique("chat")).store_message("user", "first")
     assert memory.store_message("user", "zebra", key="k") == memory.store_message("user", "zebra", key="k")
     assert memory.context() == [{"role": "user", "content": "zebra"}]
     assert len(memory.search("ZEB")) == 1

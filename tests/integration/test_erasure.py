@@ -232,6 +232,7 @@ async def test_erase_and_export_name_a_near_match(own_database):
         assert len(SessionMemory(store, "chat").messages()) == 1
 
 
-async def test_a_first_visit_with_a_key_begins_no_conversation(postgres_store, database_url, learner, model, configure):
+async def test_a_first_visit_with_a_key_begins_no_conversation(own_database, learner, model, configure):
     configure(STUDYMATE_ENCRYPTION_KEY=new_key())
-    await test_a_first_visit_that_waits_for_a_model(postgres_store, database_url, learner, model)
+    with connect(own_database) as store:
+        await test_a_first_visit_that_waits_for_a_model(store, own_database, learner, model)

@@ -19,7 +19,7 @@ ABOUT_COURSES_ONLY = {
     "studymate_outlines",
     "studymate_courses",
 }
-SETTINGS = {"studymate_reserved_prefixes", "studymate_keys"}
+SETTINGS = {"studymate_keys"}
 DERIVED = {"studymate_blocks", "studymate_guards"}
 AGE_EVERY_MESSAGE = """
     set session_replication_role = replica;

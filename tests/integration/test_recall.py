@@ -4,6 +4,7 @@ import asyncio
 import base64
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from uuid import uuid4
 
 import psycopg
 import pytest
@@ -281,7 +282,7 @@ def test_a_month_without_a_year_is_the_latest_that_can_hold_a_message(postgres_s
 def test_a_signed_in_learner_cannot_date_a_message(supabase):
     client, _ = supabase.sign_up()
     with refused("CONSTRAINT_VIOLATION", "trusted"):
-        SessionMemory(client, unique("chat")).store_message("user", "x", at=datetime.now(UTC))
+        SessionMemory(client, str(uuid4())).store_message("user", "x", at=datetime.now(UTC))
 
 
 def test_search_finds_an_accent_however_it_was_typed(store, learner):

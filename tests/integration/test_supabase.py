@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+from uuid import uuid4
 
 import httpx
 import pytest
@@ -10,6 +11,8 @@ from supabase import AsyncClientOptions, ClientOptions, acreate_client, create_c
 
 from backend import AsyncSessionMemory, SessionMemory, connect, decide_next_lesson, record_answer
 from backend.integrations.openai_agents import StudyMateSession
+from backend.service.caller import Caller
+from backend.service.conversations import ConversationService
 from tests.support.helpers import refused, unique
 from tests.support.relay import Relay
 
@@ -39,7 +42,7 @@ def test_a_wrong_key_is_named_but_not_shown(supabase):
 
 def test_signed_in_users_are_kept_apart(supabase):
     (ana, ana_id), (ben, _) = supabase.sign_up(), supabase.sign_up()
-    session = unique("session")
+    session = str(uuid4())
     SessionMemory(ana, session).store_turn("q", "a")
     assert len(SessionMemory(supabase.trusted(), session, user_id=ana_id).messages()) == 2
     assert SessionMemory(ben, session).retrieve_history() == []
@@ -55,15 +58,40 @@ def test_signed_in_users_are_kept_apart(supabase):
 
 async def test_a_signed_in_user_can_begin_a_conversation_with_any_direct_insert(supabase):
     client, _ = supabase.sign_up()
-    row = {"session_id": unique("session"), "role": "user", "content": "x", "metadata": [1], "item": "not JSON"}
+    row = {"session_id": str(uuid4()), "role": "user", "content": "x", "metadata": [1], "item": "not JSON"}
     assert client.table("chat_history").insert(row).execute().data[0]["position"] == 1
     assert SessionMemory(client, row["session_id"]).messages()[0].metadata == {"value": [1]}
     assert await StudyMateSession(row["session_id"], store=client).get_items() == [{"role": "user", "content": "x"}]
 
 
+async def test_a_signed_in_user_cannot_begin_an_id_that_the_server_may_use(supabase):
+    client, user_id = supabase.sign_up()
+    own, lesson = SessionMemory(client, str(uuid4())), unique("lesson")
+    own.store_message("user", "x")
+    for begin in (lambda: SessionMemory(client, lesson).store_turn("q", "a"), lambda: own.fork(session_id=lesson)):
+        with refused("CONSTRAINT_VIOLATION", "UUID"):
+            begin()
+    with refused("CONSTRAINT_VIOLATION", "UUID"):
+        await StudyMateSession(lesson, store=client).add_items([{"role": "user", "content": "x"}])
+    SessionMemory(supabase.trusted(), lesson, user_id=user_id).store_message("assistant", "Hello")
+    assert SessionMemory(client, lesson).store_message("user", "Hi").position == 2
+
+
+@pytest.mark.parametrize("caller", [Caller.learner("ana"), Caller.teacher("ana")], ids=["learner", "teacher"])
+def test_the_servers_never_let_a_signed_in_caller_choose_a_new_id(store, caller):
+    conversations, lesson = ConversationService(caller, connect(store)), unique("lesson")
+    for begin in (
+        lambda: conversations.add_turn(lesson, "q", "a", None, None),
+        lambda: conversations.add(lesson, [{"role": "user", "content": "x"}], None),
+        lambda: conversations.rename(lesson, "A title"),
+    ):
+        with refused("NOT_FOUND"):
+            begin()
+
+
 def test_a_store_follows_its_clients_sign_out(supabase):
     client, _ = supabase.sign_up()
-    memory = SessionMemory(connect(client), unique("session"))
+    memory = SessionMemory(connect(client), str(uuid4()))
     memory.store_message("user", "x")
     client.auth.sign_out()
     with refused("CONSTRAINT_VIOLATION", "sign in"):

@@ -4,7 +4,6 @@ import asyncio
 import base64
 import os
 import re
-import shutil
 import subprocess
 from unittest import mock
 
@@ -12,13 +11,12 @@ from backend import Course, __version__, connect, save_course
 from backend.db.store import Call, arun
 from backend.learning.predictor import DEFAULT_WEIGHTS
 from backend.reports import export_learner
-from backend.storage.reserved_ids import set_reserved
 
 from .full_record import fill_record
 from .helpers import DATA
 from .model_server import ModelServer
 from .programs import ROOT
-from .servers import Postgres
+from .servers import Postgres, sql
 
 # It protects nothing: Eve is simulated.
 EVES_KEY = base64.urlsafe_b64encode(bytes(range(32))).decode()
@@ -27,18 +25,17 @@ EVES_KEY = base64.urlsafe_b64encode(bytes(range(32))).decode()
 async def write_fixtures(postgres, model):
     name, url = DATA / "releases" / __version__, postgres.url(postgres.create_database())
     name.parent.mkdir(exist_ok=True)
-    shutil.copy(DATA / "surface.txt", f"{name}.surface.txt")
     with connect(url) as store:
         await fill_record(store, "ana", 42, Course.load(DATA / "course.yaml"), model)
         with mock.patch.dict(os.environ, STUDYMATE_ENCRYPTION_KEY=EVES_KEY):
             await fill_record(store, "eve", 43, Course.load(DATA / "course.yaml"), model)
+        sql(url, "delete from studymate_keys")  # So that later releases can try Ana's plain lesson too.
         # Weights change which problem comes next, so both learners are taught before any are adopted.
         difficulties = {"addition": {"topic": 0.5, "questions": {"add-1": 1.0}}}
         fitted = {"course_id": "sums", "version": 1, "weights": DEFAULT_WEIGHTS, "difficulties": difficulties}
         await arun(store, Call("adopt_weights", fitted))
         await export_learner("ana", store=store, out=f"{name}.json")
         await save_course(Course.load(ROOT / "examples" / "fractions.yaml"), store=store)
-        await arun(store, set_reserved("reserved_", is_reserved=True))
     dump = subprocess.check_output([postgres.binaries / "pg_dump", "--no-owner", "--column-inserts", url], text=True)
     with open(f"{name}.dump", "w") as file:  # Without psql's own commands, any driver can restore it.
         file.write(re.sub(r"(?m)^(\\(un)?restrict |-- Dumped |SET transaction_timeout).*\n", "", dump))

@@ -166,6 +166,8 @@ class NextLesson:
         is_default_conversation = self._session_id == course_conversation_id(self._enrolment.user_id)
         if record.unread is None and not is_default_conversation:
             return " This learner owns no conversation with that session_id, so none was read."
+        if record.unread is not None and record.is_self_taught:
+            return " The learner has written on the tutor's side of this conversation, so it is not graded."
         if self._model is None and backlog.unreached:
             return f" The answer keys have yet to be tried on {plural(backlog.unreached, 'message')}{consequence}."
         if self._model is None:
