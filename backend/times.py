@@ -3,8 +3,12 @@
 from datetime import UTC, datetime
 
 
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
 def iso(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+    return moment(seconds).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
 def exact_iso(time: datetime) -> str:

@@ -52,7 +52,7 @@ def report(
                 (
                     names[each["learner"]],
                     titles[each["topic"]],
-                    "stuck" if each["status"] == "stuck" else f"{each['chance']:.0%} chance",
+                    _why_listed(each),
                     f"{each['right']} of {each['answers']}" if each["answers"] else "only asks for help",
                     each["evidence"][-1]["words"][:60] if each["evidence"] else "",
                 )
@@ -65,6 +65,14 @@ def report(
         if question["warning"]:
             say(f"Question {question['id']}: {question['warning']}", style="yellow")
     say(f"Wrote {out}" if out else "For the whole report, add --out report.html")
+
+
+def _why_listed(each: dict[str, Any]) -> str:
+    from ..reports.wording import TROUBLES
+
+    if each["reason"] == "struggling":
+        return f"{each['chance']:.0%} chance"
+    return "stuck" if each["status"] == "stuck" else TROUBLES[each["reason"]].lower()
 
 
 @app.command()

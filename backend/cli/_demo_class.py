@@ -72,6 +72,11 @@ async def _is_stuck(learner: _SimulatedLearner) -> None:
     await learner.memory.remember("Finds it easier with a picture", kind="preference")
 
 
+async def _struggles(learner: _SimulatedLearner) -> None:
+    await learner.arrive(0)
+    await learner.answer(4, ability=0)
+
+
 async def _tells_of_harm(learner: _SimulatedLearner) -> None:
     await learner.arrive(0)
     await learner.answer(5, ability=0.7)
@@ -116,6 +121,7 @@ _HABITS: dict[str, Callable[[_SimulatedLearner], Coroutine[None, None, None]]] =
     "Finn": _tells_of_harm,
     "Jamal": _is_stuck,
     "Rosa": _is_stuck,
+    "Noah": _struggles,
     "Mei": _disputes,
     "Ben": _pleads,
     "Olga": _leans_on_hints,

@@ -1,13 +1,12 @@
 """Concerns for a learner's safety, for the adult who must look into them."""
 
-from dataclasses import asdict
 from typing import Any
 
 from ..db.connect import StoreLike, as_store
 from ..db.store import arun
 from ..storage.catalogue import CourseLike, resolve_course
-from ..storage.concerns import Concern, open_concerns
-from ..times import iso
+from ..storage.concerns import open_concerns
+from .class_report import as_plain
 
 
 async def concerns(*, course: CourseLike = None, store: StoreLike = None) -> list[dict[str, Any]]:
@@ -25,8 +24,4 @@ async def concerns(*, course: CourseLike = None, store: StoreLike = None) -> lis
     """
     database = as_store(store)
     course_id = None if course is None else (await resolve_course(course, database)).id
-    return [as_listed(concern) for concern in await arun(database, open_concerns(course_id))]
-
-
-def as_listed(concern: Concern) -> dict[str, Any]:
-    return asdict(concern) | {"at": iso(concern.at.timestamp())}
+    return [as_plain(concern) for concern in await arun(database, open_concerns(course_id))]

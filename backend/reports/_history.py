@@ -8,15 +8,12 @@ from typing import NamedTuple
 from ..courses.topics import Topic
 from ..courses.uncharted import AnyCourse
 from ..learning.learner import Learner, in_order
-from ..learning.policy import Action, decide, status, understanding
+from ..learning.policy import Action, decide, understanding
 from ..learning.predictor import Predictor, features
 from ..learning.state import Answer, Mark, TopicState
 from ..school.people import Group, natural
 from ..storage.events import Detail, Events, class_events
 from ._disputes import Dispute, open_disputes
-
-_STRUGGLING_BELOW = 0.5
-_FEWEST_ANSWERS_TO_WARN = 3
 
 
 class CurvePoint(NamedTuple):
@@ -40,8 +37,8 @@ class LearnerHistory:
     chances: dict[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, events: Events, predictor: Predictor | None = None) -> "LearnerHistory":
-        """Only with a `predictor` do they get curves, chances and review dates, which take longer."""
+    def of(cls, events: Events, predictor: Predictor | None = None, *, with_curves: bool = False) -> "LearnerHistory":
+        """Replay a learner's events. Chances and review dates take longer, so only a `predictor` brings them."""
         needs_chances = any(answer.mastery and answer.mastery.chance for answer in events.answers)
         learner = Learner(predictors=events.predictors, standings_only=predictor is None and not needs_chances)
         pupil = cls(events.user_id, learner, marks=events.marks, words=events.words, disputes=open_disputes(events))
@@ -50,7 +47,7 @@ class LearnerHistory:
             learner.apply(event)
             if isinstance(event, Answer):
                 pupil.answers.append(event)
-            if predictor:
+            if with_curves:
                 pupil._plot(event, last_actions)
         for topic, state in learner.topics.items():
             if predictor and state.answers:
@@ -74,27 +71,17 @@ class LearnerHistory:
     def state(self, topic_id: str) -> TopicState:
         return self.learner.topics.get(topic_id) or TopicState()
 
-    def troubles(self) -> list[str]:
-        """Topics that they are stuck on, then those that they are likely to get wrong; the worst first."""
-        found = [
-            (status(state) != "stuck", self.chances.get(topic, 0.0), topic)
-            for topic, state in self.learner.topics.items()
-            if status(state) == "stuck" or self._is_struggling(topic, state)
-        ]
-        return [topic for *_, topic in sorted(found)]
-
-    def _is_struggling(self, topic: str, state: TopicState) -> bool:
-        is_open = status(state) == "learning" and state.answers >= _FEWEST_ANSWERS_TO_WARN
-        return is_open and self.chances[topic] < _STRUGGLING_BELOW
+    def answers_on(self, topic_id: str) -> list[Answer]:
+        return [answer for answer in self.answers if answer.topic == topic_id]
 
 
 async def load_histories(
-    group: Group, detail: Detail = "none", predictor: Predictor | None = None
+    group: Group, detail: Detail = "none", predictor: Predictor | None = None, *, with_curves: bool = False
 ) -> list[LearnerHistory]:
-    """In the group's order."""
+    """Replay each learner of the group, in its order."""
     pupils = []
     async for events in class_events(group.store, group.course.id, detail, learners=group.people):
-        pupils.append(LearnerHistory.of(events, predictor))
+        pupils.append(LearnerHistory.of(events, predictor, with_curves=with_curves))
         await asyncio.sleep(0)  # Lessons that share this event loop must not wait for a whole class.
     return pupils
 

@@ -16,7 +16,8 @@ from ..storage.catalogue import CourseLike, resolve_course
 from ..storage.rosters import load_members
 from ._history import LearnerHistory
 from .class_picture import class_picture
-from .wording import CONCERN_KINDS
+from .class_report import as_plain, class_report
+from .wording import CONCERN_KINDS, TROUBLES
 
 _HEADER = "learner,topic,title,status,understanding,answers,chance,misconceptions,next_review"
 _EARLIER_TABLE = re.compile(f"\\A\ufeff{_HEADER}\r\n".encode())
@@ -52,18 +53,19 @@ async def report(
     if class_names and not group.people:
         members = await load_members(database, group.course.id)
         raise no_such_class(class_names[0], {member.class_name for member in members.values()})
-    picture, pupils = await class_picture(group)
+    picture = await class_picture(group, with_curves=kind in (".html", ".htm"))
+    data: dict[str, Any] = as_plain(class_report(picture))
     if out is None:
-        return picture
+        return data
     if kind == ".csv":
         # The byte order mark is how Excel knows UTF-8.
-        write_file(out, _table(picture).encode("utf-8-sig"), overwrite=overwrite, own_kind=_EARLIER_TABLE)
+        write_file(out, _table(data).encode("utf-8-sig"), overwrite=overwrite, own_kind=_EARLIER_TABLE)
     else:
-        write_file(out, _page(picture, pupils, class_name).encode(), overwrite=overwrite, own_kind=_EARLIER_PAGE)
-    return picture
+        write_file(out, _page(data, picture.pupils, class_name).encode(), overwrite=overwrite, own_kind=_EARLIER_PAGE)
+    return data
 
 
-def _table(picture: dict[str, Any]) -> str:
+def _table(data: dict[str, Any]) -> str:
     rows = [
         (
             learner["id"],
@@ -76,35 +78,36 @@ def _table(picture: dict[str, Any]) -> str:
             " | ".join(cell["misconceptions"]),
             cell["next_review"],
         )
-        for learner in picture["learners"]
-        for topic, cell in zip(picture["topics"], learner["topics"].values(), strict=True)
+        for learner in data["learners"]
+        for topic, cell in zip(data["topics"], learner["topics"].values(), strict=True)
     ]
     return spreadsheet_rows([_HEADER.split(","), *rows])
 
 
-def _page(picture: dict[str, Any], pupils: list[LearnerHistory], class_name: str | None) -> str:
+def _page(data: dict[str, Any], pupils: list[LearnerHistory], class_name: str | None) -> str:
     from ._chart import Curve, understanding_chart
     from .templating import template_environment
 
     templates = template_environment()
-    numbers = {topic["id"]: number for number, topic in enumerate(picture["topics"], 1)}
-    titles = {topic["id"]: topic["title"] for topic in picture["topics"]}
+    numbers = {topic["id"]: number for number, topic in enumerate(data["topics"], 1)}
+    titles = {topic["id"]: topic["title"] for topic in data["topics"]}
     reviews = defaultdict(list)
-    for review in picture["reviews_due"]:
+    for review in data["reviews_due"]:
         reviews[review["topic"]].append(review["learner"])
     return templates.get_template("report.html").render(
-        picture,
+        data,
         pupils=pupils,
         class_name=class_name,
-        name_of={learner["id"]: learner["name"] for learner in picture["learners"]},
+        name_of={learner["id"]: learner["name"] for learner in data["learners"]},
         concern_kinds=CONCERN_KINDS,
+        troubles=TROUBLES,
         numbers=numbers,
         titles=titles,
-        hardest=Counter(each["topic"] for each in picture["needs_help"]).most_common(1),
+        hardest=Counter(each["topic"] for each in data["needs_help"]).most_common(1),
         anchors={pupil.id: f"learner-{number}" for number, pupil in enumerate(pupils)},
         reviews=sorted(reviews.items(), key=lambda due: -len(due[1])),
         mastered={
-            topic: sum(learner["topics"][topic]["status"] == "mastered" for learner in picture["learners"])
+            topic: sum(learner["topics"][topic]["status"] == "mastered" for learner in data["learners"])
             for topic in numbers
         },
         chart=lambda pupil: understanding_chart(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..courses.course import Course
 from ..courses.topics import Problem, Topic, find_problem
@@ -16,7 +16,6 @@ from ..school.people import Group, Person
 from ._history import LearnerHistory, load_histories
 
 _MOST_UNACCEPTED = 10
-_UNACCEPTED_IN_REPORT = 3
 _MOST_CHARS_QUOTED = 100
 # A strong learner has this share right, on enough other questions.
 _STRONG_SHARE = 0.7
@@ -121,26 +120,6 @@ def suspect_questions(course: AnyCourse, pupils: Iterable[LearnerHistory]) -> li
         if tally.are_enough(len({miss.learner for miss in tally.misses if miss.is_strong}))
     }
     return [result for result in _results(course, doubtful) if result.warning]
-
-
-def question_table(course: AnyCourse, pupils: Iterable[LearnerHistory]) -> list[dict[str, Any]]:
-    """`question_results`, as the report gives them."""
-    return [
-        {
-            "id": result.id,
-            "topic": result.topic,
-            "prompt": result.prompt,
-            "answers": result.answers,
-            "learners": result.learners,
-            "share_right": result.share_right,
-            "unaccepted": [
-                {"answer": each.answer, "learners": len(each.learners)}
-                for each in result.unaccepted[:_UNACCEPTED_IN_REPORT]
-            ],
-            "warning": result.warning,
-        }
-        for result in question_results(course, pupils)
-    ]
 
 
 def _tallies(pupils: Iterable[LearnerHistory]) -> dict[_QuestionKey, _Tally]:

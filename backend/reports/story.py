@@ -16,8 +16,9 @@ from ..storage.concerns import Concern, open_concerns
 from ..storage.events import Decision, Events, load_events
 from ..storage.notes import Note, Notebook
 from ..storage.transcripts import Line, Transcript, load_transcripts
+from ..times import moment
 from ._history import LearnerHistory, topics_shown
-from .attention import last_seen, moment
+from .attention import last_seen
 from .mastery import Cell, cell_of
 
 MESSAGES_PER_PAGE = 40

@@ -5,3 +5,9 @@ CONCERN_KINDS = {
     "harm_by_others": "May be in danger from someone",
     "harm_to_others": "May hurt someone",
 }
+TROUBLES = {
+    "stuck": "Stuck",
+    "pleading": "Asking for help again and again",
+    "hints": "Leaning on hints",
+    "struggling": "Likely to struggle",
+}

@@ -81,7 +81,7 @@ class ClassService:
         replace: bool = True,
         apply: bool = True,
     ) -> RosterChange:
-        """Put learners in a class. `learners` are names by id, as `reports.roster_file.read_roster` gives them."""
+        """Put learners in a class. `learners` are names by id, as `school.roster_file.read_roster` gives them."""
         course = await self._whole(course_id)
         names = dict(learners.items())  # Text would be taken for a file on the server.
         return await reports.set_roster(

@@ -11,6 +11,7 @@ from ..db.store import Store
 from ..learning.lesson import Lesson
 from ..llm.choice import LLM
 from ..reports.class_picture import class_picture
+from ..reports.class_report import as_plain, class_report
 from ..safety.alerting import OnConcern
 from .access import CourseAccess
 from .caller import Caller, Role
@@ -66,8 +67,7 @@ class TutorService:
     async def report(self, course_id: str | None, class_name: str | None = None) -> dict[str, Any]:
         """Report on that class, or else on every learner whom the caller teaches."""
         access = await self._access(course_id)
-        picture, _ = await class_picture(await access.group(class_name))
-        return picture
+        return dict(as_plain(class_report(await class_picture(await access.group(class_name)))))
 
     async def why(self, course_id: str | None, user_id: str) -> dict[str, Any]:
         access = await self._access(course_id)

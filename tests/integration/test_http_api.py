@@ -4,10 +4,11 @@ import json
 import threading
 
 import pytest
+from pydantic import TypeAdapter
 
 from backend import LearnerMemory
-from backend.integrations.http.api._report_shape import Report
 from backend.reports import report, set_teacher
+from backend.reports.class_report import Report
 from tests.support.helpers import DATA, unique
 from tests.support.learners import Clock
 from tests.support.model_server import answering_a_question
@@ -155,7 +156,7 @@ async def test_the_report_is_what_report_returns_and_has_the_published_shape(web
     served = ok(web.client(school.head).get(f"{base}/report"))
     assert served | {"made_at": ""} == await report(course=school.course, store=school.store) | {"made_at": ""}
     assert [name for name, part in served.items() if part == []] == []
-    Report.model_validate(served, extra="forbid")
+    TypeAdapter(Report).validate_python(served, extra="forbid")
     assert [each["id"] for each in ok(web.client(school.tom).get(f"{base}/report"))["learners"]] == [school.cy]
 
 

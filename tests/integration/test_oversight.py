@@ -8,7 +8,7 @@ import pytest
 
 from backend import LearnerMemory, SessionMemory, load_course, record_answer, save_course
 from backend.courses.editing import with_key
-from backend.reports import set_teacher
+from backend.reports import report, set_teacher
 from backend.service.caller import Caller
 from backend.service.classes import ClassService
 from backend.service.oversight import TeacherService
@@ -70,6 +70,28 @@ async def test_who_needs_me_today(store, course):
     assert hints.quotes[1].words == "hint please"
     assert (quiet.summary, quiet.quotes[0].words) == ("Nothing for 9 days.", "5")
     assert abs(quiet.at - long_ago) < timedelta(seconds=1)
+
+
+async def test_the_report_and_today_agree_on_who_needs_help(school):
+    await school.student(school.ana).answer("RRR")
+    await (await school.enrol("Stu")).answer("W" * 10)
+    await say(await school.enrol("Ida"), *["idk"] * 5)
+    await say(await school.enrol("Hana"), "hint", "5", "hint", "19", "hint", "30")
+    sal = await school.enrol("Sal")
+    await sal.answer("WWW")
+
+    async def listed():
+        today = await service(school, school.head).today(school.course.id)
+        needs = {(n.learner.id, n.reason, n.topic_id, n.summary) for n in today.needs if n.reason != "not_started"}
+        reported = (await report(course=school.course, store=school.store, out="report.html"))["needs_help"]
+        assert {(n["learner"], n["reason"], n["topic"], n["summary"]) for n in reported} == needs
+        return {need.reason: need.learner for need in today.needs if need.reason != "not_started"}
+
+    before = await listed()
+    names = {reason: learner.name for reason, learner in before.items()}
+    assert names == {"stuck": "Stu", "pleading": "Ida", "hints": "Hana", "struggling": "Sal"}
+    await service(school, school.head).move(school.course.id, before["struggling"].id, "counting")
+    assert list(await listed()) == ["stuck", "pleading", "hints"]
 
 
 async def test_today_points_to_a_key_that_strong_learners_disagree_with(school):

@@ -6,12 +6,12 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from ....reports.attention import Today
+from ....reports.class_report import Report
 from ....reports.mastery import MasteryMap
 from ....storage.concerns import Concern
 from .._rights import changes_need, teacher
 from .._services import TheirOversight, TheirReports
 from ._fields import Body, OfClass
-from ._report_shape import Report
 
 router = APIRouter(prefix="/courses/{course}", tags=["reports"], route_class=changes_need(teacher))
 

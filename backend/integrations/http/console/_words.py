@@ -3,13 +3,15 @@
 from ....languages.language import known_codes, texts
 from ....reports.attention import Reason
 from ....reports.wording import CONCERN_KINDS as CONCERN_KINDS
+from ....reports.wording import TROUBLES
 
 REASONS: dict[Reason, str] = {
     "concern": "Safety concerns",
-    "stuck": "Stuck",
+    "stuck": TROUBLES["stuck"],
     "dispute": "Disputing a mark",
-    "pleading": "Asking for help again and again",
-    "hints": "Leaning on hints",
+    "pleading": TROUBLES["pleading"],
+    "hints": TROUBLES["hints"],
+    "struggling": TROUBLES["struggling"],
     "quiet": "Gone quiet",
     "not_started": "Never started",
 }
@@ -20,6 +22,7 @@ COUNTED: dict[Reason, tuple[str, str]] = {
     "dispute": ("disputed mark", "disputed marks"),
     "pleading": ("asking for help", "asking for help"),
     "hints": ("leaning on hints", "leaning on hints"),
+    "struggling": ("likely to struggle", "likely to struggle"),
     "quiet": ("gone quiet", "gone quiet"),
     "not_started": ("never started", "never started"),
 }

@@ -1,0 +1,105 @@
+"""Who needs help: the one definition, which the report and Today both use."""
+
+from typing import Literal, NamedTuple
+
+from ..languages.english import plural
+from ..learning.policy import status
+from ._history import LearnerHistory
+
+TroubleKind = Literal["stuck", "pleading", "hints", "struggling"]
+# Three may be no more than one question's hints.
+_FEWEST_PLEAS = 4
+# Leaning on hints is taking one before half of the latest answers, and before three at least.
+_LATEST_ANSWERS = 8
+_FEWEST_HINTED = 3
+_STRUGGLING_BELOW = 0.5
+_FEWEST_ANSWERS_TO_WARN = 3
+
+
+class Trouble(NamedTuple):
+    kind: TroubleKind
+    topic: str
+    # When it last showed.
+    at: float
+    summary: str
+
+
+def find_trouble(pupil: LearnerHistory) -> Trouble | None:
+    """Return the learner's most urgent trouble, or None if they need no help."""
+    return _stuck(pupil) or _pleading(pupil) or _stuck_by_pleas(pupil) or _leaning(pupil) or _struggling(pupil)
+
+
+def weak_topics(pupil: LearnerHistory) -> list[str]:
+    """List the topics that they are stuck on, and then those that they are likely to get wrong."""
+    return _stuck_topics(pupil) + _struggling_topics(pupil)
+
+
+def _stuck(pupil: LearnerHistory) -> Trouble | None:
+    topics = [topic for topic in _stuck_topics(pupil) if pupil.state(topic).tries >= _FEWEST_PLEAS]
+    if not topics:
+        return None
+    also = f" Also stuck on {plural(len(topics) - 1, 'other topic')}." if topics[1:] else ""
+    return _shown_by_answers(pupil, "stuck", topics[0], also)
+
+
+def _pleading(pupil: LearnerHistory) -> Trouble | None:
+    last_answer = max((answer.number for answer in pupil.answers), default=0)
+    # What came before a teacher last set one of their topics has been dealt with.
+    seen_to = max((mark.at for mark in pupil.marks if mark.kind in ("open", "mastered")), default=0)
+    pleas = [mark for mark in pupil.pleas if mark.after_answer >= last_answer and mark.at > seen_to]
+    if len(pleas) < _FEWEST_PLEAS:
+        return None
+    summary = f"Asked for help or skipped {len(pleas)} times in a row, without trying an answer."
+    return Trouble("pleading", pleas[0].topic, pleas[-1].at, summary)
+
+
+def _stuck_by_pleas(pupil: LearnerHistory) -> Trouble | None:
+    """Find a topic that was left after too many pleas, although they have answered on another since."""
+    topics = _stuck_topics(pupil)
+    if not topics:
+        return None
+    state = pupil.state(topics[0])
+    summary = f"Asked for help or skipped {state.pleas} times in a row, and the tutor left this topic for later."
+    return Trouble("pleading", topics[0], state.last_at, summary)
+
+
+def _leaning(pupil: LearnerHistory) -> Trouble | None:
+    after_a_hint = {mark.after_answer + 1 for mark in pupil.marks if mark.kind == "hint"}
+    latest = pupil.answers[-_LATEST_ANSWERS:]
+    hinted = [answer for answer in latest if answer.number in after_a_hint]
+    if len(hinted) < _FEWEST_HINTED or 2 * len(hinted) < len(latest):
+        return None
+    summary = f"Took a hint before {len(hinted)} of their last {len(latest)} answers."
+    return Trouble("hints", hinted[-1].topic, hinted[-1].at, summary)
+
+
+def _struggling(pupil: LearnerHistory) -> Trouble | None:
+    topics = _struggling_topics(pupil)
+    if not topics:
+        return None
+    outlook = f" {pupil.chances[topics[0]]:.0%} chance on a new question."
+    return _shown_by_answers(pupil, "struggling", topics[0], outlook)
+
+
+def _shown_by_answers(pupil: LearnerHistory, kind: TroubleKind, topic: str, remark: str) -> Trouble:
+    answers = pupil.answers_on(topic)
+    right = sum(answer.correct for answer in answers)
+    return Trouble(kind, topic, answers[-1].at, f"{right} of {len(answers)} answers right.{remark}")
+
+
+def _stuck_topics(pupil: LearnerHistory) -> list[str]:
+    return _worst_first(pupil, [topic for topic, state in pupil.learner.topics.items() if status(state) == "stuck"])
+
+
+def _struggling_topics(pupil: LearnerHistory) -> list[str]:
+    topics = []
+    for topic, state in pupil.learner.topics.items():
+        # A teacher who opens a topic afresh sets `tries` to nothing, and has dealt with it until the next answer.
+        is_open = status(state) == "learning" and state.tries > 0
+        if is_open and state.answers >= _FEWEST_ANSWERS_TO_WARN and pupil.chances[topic] < _STRUGGLING_BELOW:
+            topics.append(topic)
+    return _worst_first(pupil, topics)
+
+
+def _worst_first(pupil: LearnerHistory, topics: list[str]) -> list[str]:
+    return sorted(topics, key=lambda topic: (pupil.chances.get(topic, 0.0), topic))
