@@ -33,6 +33,11 @@ async def may_add_courses(caller: Caller, store: Store) -> bool:
     return caller.is_trusted or any(post.class_name is None for post in await posts_of(caller, store))
 
 
+async def require_author(caller: Caller, store: Store) -> None:
+    if not await may_add_courses(caller, store):
+        raise unauthorized()
+
+
 def _covers(post: Post, course_id: str, class_name: str | None) -> bool:
     return post.course_id == course_id and post.class_name in (None, class_name)
 
@@ -114,3 +119,13 @@ class CourseAccess:
         return {member.class_name for member in members.values()} | {
             each.class_name for each in posts if each.class_name
         }
+
+
+class CourseService:
+    """The base of the services whose calls name a course: one that the server was started with, or a saved one."""
+
+    def __init__(self, caller: Caller, store: Store, courses: Sequence[AnyCourse]) -> None:
+        self._caller, self._store, self._courses = caller, store, courses
+
+    async def _access(self, course_id: str | None) -> CourseAccess:
+        return await CourseAccess.of(self._caller, self._store, self._courses, course_id)

@@ -1,17 +1,16 @@
 """What a teacher teaches, and who may arrange a course's classes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .. import reports
 from ..courses.course import Course
 from ..courses.uncharted import AnyCourse
-from ..db.store import Store
 from ..school.classes import RosterChange, SchoolClass, check_class_name
 from ..school.people import natural
 from ..storage.saved_courses import saved_versions
-from .access import CourseAccess, may_add_courses, posts_of
-from .caller import Caller, unauthorized
+from .access import CourseService, may_add_courses, posts_of
+from .caller import unauthorized
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,11 +37,8 @@ class CourseOverview:
     signature: str
 
 
-class ClassService:
+class ClassService(CourseService):
     """Lists and changes classes. A roster decides whom its teachers see, so changes take a whole course's teacher."""
-
-    def __init__(self, caller: Caller, store: Store, courses: Sequence[AnyCourse]) -> None:
-        self._caller, self._store, self._courses = caller, store, courses
 
     async def courses(self) -> list[TaughtCourse]:
         """List the courses that the caller teaches: all, for a trusted caller. Refuse anyone who teaches none."""
@@ -100,6 +96,3 @@ class ClassService:
         access = await self._access(course_id)
         access.require_whole_course()
         return access.course
-
-    async def _access(self, course_id: str) -> CourseAccess:
-        return await CourseAccess.of(self._caller, self._store, self._courses, course_id)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from .. import reports
-from ..courses.uncharted import NO_COURSE, AnyCourse
-from ..db.store import Store, arun
+from ..courses.uncharted import NO_COURSE
+from ..db.store import arun
 from ..errors import StudyMateError
 from ..reports import attention, mastery, questions
 from ..reports.questions import QuestionDetail, QuestionResult
@@ -16,8 +16,8 @@ from ..storage.conversations import list_conversations
 from ..storage.notes import Notebook
 from ..storage.rosters import places_of
 from ..storage.teachers import posts_held
-from .access import CourseAccess
-from .caller import Caller, unauthorized
+from .access import CourseAccess, CourseService
+from .caller import unauthorized
 
 _NO_REASON = "No reason was given."
 
@@ -31,14 +31,11 @@ async def open_concern(access: CourseAccess, concern_id: str) -> Concern:
     raise StudyMateError("None of your learners has that concern open. It may be resolved already.", "NOT_FOUND")
 
 
-class TeacherService:
+class TeacherService(CourseService):
     """Reports and corrections, for a trusted caller or a teacher of a course or of some of its classes.
 
     Where `class_name` is None, it means every learner whom the caller teaches. A change is recorded as the caller's.
     """
-
-    def __init__(self, caller: Caller, store: Store, courses: Sequence[AnyCourse]) -> None:
-        self._caller, self._store, self._courses = caller, store, courses
 
     async def today(self, course_id: str, class_name: str | None = None) -> attention.Today:
         access = await self._access(course_id)
@@ -150,6 +147,3 @@ class TeacherService:
         await reports.override(
             learner.id, by=access.signature, why=reason, course=access.course, store=self._store, **change
         )
-
-    async def _access(self, course_id: str) -> CourseAccess:
-        return await CourseAccess.of(self._caller, self._store, self._courses, course_id)

@@ -13,16 +13,13 @@ from ..llm.choice import LLM
 from ..reports.class_picture import class_picture
 from ..reports.class_report import as_plain, class_report
 from ..safety.alerting import OnConcern
-from .access import CourseAccess
+from .access import CourseService
 from .caller import Caller, Role
 from .courses import named_course
 
 
-class TutorService:
-    """Runs the tutor, decisions and reports for one caller.
-
-    `courses` are those that the server was started with. A caller names one of them, or a saved course, by its id.
-    """
+class TutorService(CourseService):
+    """Runs the tutor, decisions and reports for one caller."""
 
     def __init__(
         self,
@@ -32,7 +29,7 @@ class TutorService:
         llm: LLM = None,
         on_concern: OnConcern | None = None,
     ) -> None:
-        self._caller, self._store, self._courses = caller, store, courses
+        super().__init__(caller, store, courses)
         self._llm, self._on_concern = llm, on_concern
 
     async def decide(self, course_id: str | None, user_id: str | None, topic: str) -> Lesson:
@@ -73,9 +70,6 @@ class TutorService:
         access = await self._access(course_id)
         learner = await access.learner(user_id)
         return await reports.why(learner.id, course=access.course, store=self._store)
-
-    async def _access(self, course_id: str | None) -> CourseAccess:
-        return await CourseAccess.of(self._caller, self._store, self._courses, course_id)
 
     def _tutor(self, course_id: str | None) -> Tutor:
         return Tutor(self._course(course_id), store=self._store, llm=self._llm, on_concern=self._on_concern)

@@ -1,7 +1,6 @@
 """A teacher's uploads: a course, a question bank or results. Each is previewed before anything is stored."""
 
 import asyncio
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..agents.courses import CoursePreview, preview_course
@@ -14,15 +13,12 @@ from ..courses.changes import replaced_prompts
 from ..courses.checking import check_file
 from ..courses.course import Course
 from ..courses.editing import with_topics
-from ..courses.uncharted import AnyCourse
-from ..db.store import Store
 from ..errors import StudyMateError
 from ..files.reading import InputFile
 from ..storage.rosters import load_members
 from ..storage.saved_courses import look_up, save_edition
 from ..storage.teachers import posts_in, set_teaching
-from .access import CourseAccess, may_add_courses, posts_of
-from .caller import Caller, unauthorized
+from .access import CourseService, posts_of, require_author
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,15 +47,12 @@ class ResultsUpload:
     imported: Imported | None
 
 
-class UploadService:
+class UploadService(CourseService):
     """A teacher of a whole course may change it, and make new ones. One of a class may only upload its results."""
-
-    def __init__(self, caller: Caller, store: Store, courses: Sequence[AnyCourse]) -> None:
-        self._caller, self._store, self._courses = caller, store, courses
 
     async def course(self, file: InputFile, confirm_version: int | None = None) -> CourseUpload:
         """A course file. The id in it says whether it is a new course, or a new version of one."""
-        await self.require_author()
+        await require_author(self._caller, self._store)
         course, traps = await asyncio.to_thread(check_file, file)
         warnings = [f"Line {trap.line} ({trap.part}): {trap.warning}" for trap in traps]
         return await self._save(course, warnings, confirm_version)
@@ -74,10 +67,10 @@ class UploadService:
         confirm_version: int | None = None,
     ) -> CourseUpload:
         """Its questions join the course `course_id`; or else they make a new one, with this `title` and `language`."""
-        await self.require_author()
+        await require_author(self._caller, self._store)
         base = None
         if course_id is not None:
-            access = await CourseAccess.of(self._caller, self._store, self._courses, course_id)
+            access = await self._access(course_id)
             access.require_whole_course()
             base = access.course if isinstance(access.course, Course) else None
             language = access.course.language
@@ -97,7 +90,7 @@ class UploadService:
         self, course_id: str, file: InputFile, options: ReadOptions | None = None, *, apply: bool = False
     ) -> ResultsUpload:
         """Answers that are there already are not stored again."""
-        access = await CourseAccess.of(self._caller, self._store, self._courses, course_id)
+        access = await self._access(course_id)
         plan = await plan_import(file, access.course, self._store, options)
         members = await load_members(self._store, access.course.id)
         if access.class_names is not None:
@@ -134,10 +127,6 @@ class UploadService:
             replaced=replaced_prompts(former.edition.course, course) if former.edition else [],
             warnings=warnings,
         )
-
-    async def require_author(self) -> None:
-        if not await may_add_courses(self._caller, self._store):
-            raise unauthorized()
 
     async def _teaches_whole(self, course_id: str) -> bool:
         posts = await posts_of(self._caller, self._store)

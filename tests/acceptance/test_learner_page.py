@@ -7,7 +7,8 @@ import pytest
 from playwright.async_api import expect
 
 from backend import Course, Tutor, save_course
-from backend.integrations.http.pages._lesson_view import _words, image_origins
+from backend.integrations.http.pages._lesson_view import image_origins
+from backend.languages.language import known_codes, texts
 from tests.support.browsers import check_page
 from tests.support.helpers import unique
 from tests.support.model_server import answering_a_question
@@ -293,10 +294,10 @@ async def test_earlier_messages_can_be_read(publish, visit, postgres_store, lear
     await check_page(page, "earlier")
 
 
-@pytest.mark.parametrize("language", _words())
+@pytest.mark.parametrize("language", known_codes())
 async def test_the_tutor_understands_the_buttons_in_each_language(publish, postgres_store, learner, language):
-    words = _words()[language]
-    assert words.keys() == _words()["en"].keys()
+    words = texts("page", language)
+    assert words.keys() == texts("page", "en").keys()
     tutor = Tutor((await publish(language=language)).removeprefix("/learn/"), store=postgres_store)
     first = await tutor.resume(learner)
     assert "Count on." in (await tutor.submit(learner, words["hint"])).reply

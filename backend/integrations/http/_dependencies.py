@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from ...service.caller import Caller, unauthorized
+from ...service.caller import unauthorized
 from ._limits import MODEL_REQUESTS
 from ._link import PrintedLink
 from ._site import Site, site_of, visitor_of
@@ -24,14 +24,6 @@ async def _visitor(request: Request) -> Visitor:
 
 ThisSite = Annotated[Site, Depends(_site)]
 ThisVisitor = Annotated[Visitor, Depends(_visitor)]
-
-
-async def _caller(visitor: ThisVisitor) -> Caller:
-    return visitor.caller
-
-
-# For what teachers do. It is trusted for the printed link's holder; for anyone else the service checks the right.
-ThisCaller = Annotated[Caller, Depends(_caller)]
 
 
 async def _spend_model_request(site: ThisSite, visitor: ThisVisitor) -> None:

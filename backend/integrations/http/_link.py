@@ -13,8 +13,6 @@ GUEST = "guest"
 class PrintedLink:
     """Admits whoever has the printed key, or a token made with it. Both end with the process."""
 
-    takes_supabase_tokens = False
-
     def __init__(self) -> None:
         self.key = secrets.token_urlsafe(24)
         self._signing_key = secrets.token_bytes(32)

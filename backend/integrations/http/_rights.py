@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from fastapi import Request, Response
 from fastapi.routing import APIRoute
 
-from ...service.access import CourseAccess, may_add_courses
+from ...service.access import CourseAccess, require_author
 from ...service.caller import unauthorized
 from ...service.conversations import ConversationService
 from ...service.oversight import open_concern
@@ -66,5 +66,4 @@ async def whole_course_teacher(site: Site, visitor: Visitor, ids: dict[str, str]
 
 
 async def course_author(site: Site, visitor: Visitor, ids: dict[str, str]) -> None:
-    if not await may_add_courses(visitor.caller, site.store):
-        raise unauthorized()
+    await require_author(visitor.caller, site.store)

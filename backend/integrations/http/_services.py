@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends
 
+from ...service.access import CourseService
 from ...service.classes import ClassService
 from ...service.conversations import ConversationService
 from ...service.courses import named_course
@@ -12,7 +13,7 @@ from ...service.oversight import TeacherService
 from ...service.studying import LessonService
 from ...service.teaching import TutorService
 from ...service.uploads import UploadService
-from ._dependencies import ThisCaller, ThisSite, ThisVisitor
+from ._dependencies import ThisSite, ThisVisitor
 
 
 async def _conversations(site: ThisSite, visitor: ThisVisitor) -> ConversationService:
@@ -31,20 +32,11 @@ async def _lesson(course: str, site: ThisSite, visitor: ThisVisitor) -> LessonSe
     return LessonService(visitor.learner, site.store, named_course(site.courses, course), site.llm, site.on_concern)
 
 
-async def _reporting(site: ThisSite, caller: ThisCaller) -> TutorService:
-    return TutorService(caller, site.store, site.courses)
+def _as_teacher(service: type[CourseService]) -> object:
+    async def open_service(site: ThisSite, visitor: ThisVisitor) -> CourseService:
+        return service(visitor.caller, site.store, site.courses)
 
-
-async def _oversight(site: ThisSite, caller: ThisCaller) -> TeacherService:
-    return TeacherService(caller, site.store, site.courses)
-
-
-async def _classes(site: ThisSite, caller: ThisCaller) -> ClassService:
-    return ClassService(caller, site.store, site.courses)
-
-
-async def _uploads(site: ThisSite, caller: ThisCaller) -> UploadService:
-    return UploadService(caller, site.store, site.courses)
+    return Depends(open_service)
 
 
 # As a learner, whoever they are.
@@ -54,7 +46,7 @@ TheirTutor = Annotated[TutorService, Depends(_tutor)]
 TheirLesson = Annotated[LessonService, Depends(_lesson)]
 
 # As a teacher.
-TheirReports = Annotated[TutorService, Depends(_reporting)]
-TheirOversight = Annotated[TeacherService, Depends(_oversight)]
-TheirClasses = Annotated[ClassService, Depends(_classes)]
-TheirUploads = Annotated[UploadService, Depends(_uploads)]
+TheirReports = Annotated[TutorService, _as_teacher(TutorService)]
+TheirOversight = Annotated[TeacherService, _as_teacher(TeacherService)]
+TheirClasses = Annotated[ClassService, _as_teacher(ClassService)]
+TheirUploads = Annotated[UploadService, _as_teacher(UploadService)]

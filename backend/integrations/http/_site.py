@@ -31,7 +31,7 @@ class Site:
 
     @property
     def has_tokens(self) -> bool:
-        return self.entrance.takes_supabase_tokens
+        return isinstance(self.entrance, SupabaseAuth)
 
 
 def site_of(request: HTTPConnection) -> Site:

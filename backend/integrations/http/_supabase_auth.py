@@ -18,8 +18,6 @@ _TIMEOUT_SECONDS = 10
 class SupabaseAuth:
     """Calls Supabase Auth with plain requests. A `supabase` client would keep the last user's session."""
 
-    takes_supabase_tokens = True
-
     def __init__(self, settings: Settings) -> None:
         self._tokens = SupabaseTokens(settings)
         self._key = settings.supabase_key

@@ -11,7 +11,7 @@ from ....courses.reading import MAX_COURSE_BYTES
 from ....files.reading import InputFile
 from ....service.access import CourseAccess
 from ....service.studying import OfferedCourse, offered_courses
-from .._dependencies import ThisCaller, ThisSite
+from .._dependencies import ThisSite, ThisVisitor
 from .._rights import changes_need, course_author
 from .._services import TheirLesson, TheirUploads
 from ._fields import Body, ConfirmVersion
@@ -68,9 +68,9 @@ async def get_course(lesson: TheirLesson) -> CourseOutline:
 
 
 @router.get("/{course}/content")
-async def get_course_content(course: str, site: ThisSite, caller: ThisCaller) -> CourseContent:
+async def get_course_content(course: str, site: ThisSite, visitor: ThisVisitor) -> CourseContent:
     """For its teachers: all of it, answer keys included."""
-    access = await CourseAccess.of(caller, site.store, site.courses, course)
+    access = await CourseAccess.of(visitor.caller, site.store, site.courses, course)
     whole = access.course_with_questions()
     return CourseContent(version=whole.version, content=whole.to_dict())
 
