@@ -1,9 +1,8 @@
 """StudyMate memory: conversations on PostgreSQL, and the teaching decisions made from them."""
 
+from contextlib import suppress as _suppress
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
-
-from ._names import settle as _settle
 
 __version__ = "0.2.0"
 
@@ -51,15 +50,16 @@ _HOMES = {
     "tool_selector": ".agents.tool_selector",
 }
 __all__ = list(_HOMES)
-# This file is both `studymate` and `backend`. The modules load under one of those, and the other stands for it.
-_MODULES_LOADED_AS = _settle(__name__)
+
+with _suppress(ModuleNotFoundError):
+    _import_module("._checkout", __name__)
 
 if not _TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = value = getattr(_import_module(_HOMES[name], _MODULES_LOADED_AS), name)
+        globals()[name] = value = getattr(_import_module(_HOMES[name], __name__), name)
         return value
 
     def __dir__() -> list[str]:

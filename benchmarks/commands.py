@@ -44,7 +44,7 @@ def _write_log(path, learners, topics, answers_each):
 def _start_up():
     commands = {
         "sdks": ("-c", "import openai, supabase"),
-        "`import backend`": ("-c", "import backend"),
+        "`import studymate`": ("-c", "import studymate"),
         "`studymate --help`": ("-m", "backend.cli", "--help"),
     }
     rounds = [{name: measured_python(*command)[0] for name, command in commands.items()} for _ in range(9)]

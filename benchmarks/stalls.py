@@ -15,7 +15,7 @@ from backend.db.migrate import migrate, plan
 from tests.support.helpers import DATA
 from tests.support.learners import Student
 from tests.support.servers import sql
-from tests.support.upgrades import first_release, released_worker
+from tests.support.upgrades import first_release
 
 from .commands import measured_python
 from .measure import TEXT, Result, interleaved, timed
@@ -127,16 +127,22 @@ async def _sync_call_in_a_busy_loop(url):
     return [Result("The longest sync read in an event loop with 20 writers", 1e3 * max(waits), "ms", at_most=250)]
 
 
+def _timed_read(connection):
+    time.sleep(0.01)
+    started = time.monotonic()
+    connection.execute("select from chat_history limit 1")
+    return time.monotonic() - started
+
+
 def _from_the_first_release(url):
     first_release(url, _ROWS)
-    with tempfile.TemporaryDirectory() as folder, released_worker(url, folder) as outcome:
-        migrate(url)
-    return [
-        Result(
-            f"The longest turn while upgrading from 0.1.0 with {_ROWS:,} messages", outcome["longest"], "s", at_most=2
-        ),
-        Result("Turns of 0.1.0's workers that fail meanwhile", len(outcome["errors"]), "turns", at_most=0),
-    ]
+    waits = []
+    with ThreadPoolExecutor(1) as thread, psycopg.connect(url, autocommit=True) as live:
+        migrating = thread.submit(migrate, url)
+        while not migrating.done():
+            waits.append(_timed_read(live))
+        migrating.result()
+    return [Result(f"The longest read while upgrading from 0.1.0 with {_ROWS:,} messages", max(waits), "s", at_most=2)]
 
 
 def _from_an_apps_table(url):
@@ -146,10 +152,7 @@ def _from_an_apps_table(url):
         reader.execute("select from chat_history limit 1")
         migrating = thread.submit(migrate, url, progress=lambda line: lines.append((line, time.monotonic())))
         while len(lines) < 4 and not migrating.done():
-            started = time.monotonic()
-            live.execute("select from chat_history limit 1")
-            waits.append(time.monotonic() - started)
-            time.sleep(0.01)
+            waits.append(_timed_read(live))
         reader.rollback()
         migrating.result()
     pause = time.monotonic() - next(at for line, at in lines if line.startswith("Applying"))

@@ -57,14 +57,14 @@ async def known_learners(store: Store) -> list[str]:
 
 
 async def prune_messages(store: Store, older_than_days: float, *, apply: bool) -> Pruned:
-    arguments = {"days": older_than_days, "key": change_key()}
     if not apply:
-        count = Call("prune", arguments | {"apply": False}, lambda reply: read(Pruned, reply), bulk=True)
+        count = Call("count_prunable", {"days": older_than_days}, lambda reply: read(Pruned, reply), bulk=True)
         return await arun(store, count)
     started = time.monotonic()
     await arun_steps(store, prepare_to_prune(older_than_days))
     # A message that has come of age meanwhile was not compared with its title, so it waits for the next time.
-    arguments["days"] = older_than_days + (time.monotonic() - started) / _SECONDS_A_DAY
+    days = older_than_days + (time.monotonic() - started) / _SECONDS_A_DAY
+    arguments = {"days": days, "key": change_key()}
     place: dict[str, Any] | None = None
     while True:
         call = Call("prune_step", arguments | {"place": place}, lambda r: read(_PruneStep, r), writes=True, bulk=True)

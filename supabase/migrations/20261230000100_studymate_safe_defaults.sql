@@ -628,8 +628,26 @@ begin
 end $$;
 revoke all on procedure studymate_private.escape_old_text from public;
 
+-- 5. Only workers of 0.1.0 import or prune in one transaction.
+
+drop function public.studymate_publish_upload, public.studymate_prune;
+
+-- Counts what would go.
+create function public.studymate_count_prunable(p_days float8) returns json
+language plpgsql set search_path = '' set statement_timeout = '10min' set jit = off as $$
+declare
+  cutoff timestamptz := studymate_private.prune_cutoff(p_days);
+begin
+  return (
+    select json_build_object(
+      'before', cutoff, 'messages', count(*), 'conversations', count(distinct session_id), 'wordings', (
+        select count(*) from public.studymate_enrolments,
+                             jsonb_object_keys(studymate_private.old_wordings(user_id, course_id, cutoff))))
+    from studymate_private.prunable(cutoff, null));
+end $$;
+
 call studymate_private.set_access(null, 'function',
   'studymate_private.check_may_begin', 'studymate_private.check_holds_key', 'studymate_private.admit_writer',
-  'studymate_private.escape_direct_write', 'studymate_private.set_title');
+  'studymate_private.escape_direct_write', 'studymate_private.set_title', 'public.studymate_count_prunable');
 call studymate_private.suit_any_host();
 notify pgrst, 'reload schema';

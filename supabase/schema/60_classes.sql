@@ -200,26 +200,11 @@ begin
     'is_done', not exists (select from public.studymate_uploads where import_id = p_import_id)));
 end $$;
 
--- Every step in one transaction, as release 0.1.0 asks for it.
-create function public.studymate_publish_upload(
-  p_import_id text, p_course_id text, p_rows bigint, p_mastery jsonb default null
-) returns json language plpgsql set search_path = '' set statement_timeout = '10min' as $$
-declare
-  totals json;
-begin
-  loop
-    totals := public.studymate_publish_step(p_import_id, p_course_id, p_rows, p_mastery);
-    exit when (totals ->> 'is_done')::boolean;
-  end loop;
-  perform public.studymate_discard_upload(p_import_id);
-  return totals;
-end $$;
-
 call studymate_private.set_access('execute', 'function',
   'public.studymate_roster', 'public.studymate_events', 'public.studymate_predictor');
 call studymate_private.set_access(null, 'function',
   'public.studymate_adopt_weights', 'public.studymate_discard_upload',
-  'public.studymate_publish_upload', 'studymate_private.earlier_bulk_result', 'studymate_private.keep_bulk_result');
+  'studymate_private.earlier_bulk_result', 'studymate_private.keep_bulk_result');
 call studymate_private.set_access(null, 'function',
   'public.studymate_upload', 'public.studymate_publish_step', 'studymate_private.add_uploaded',
   'studymate_private.step_is_over');

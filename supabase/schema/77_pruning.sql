@@ -172,29 +172,22 @@ begin
       'session_id', last_session, 'position', last_position, 'counted', counted));
 end $$;
 
--- Counts what would go. With p_apply it takes every step in one transaction, as release 0.1.0 asks for it.
-create function public.studymate_prune(p_days float8, p_apply boolean, p_key text) returns json
+-- Counts what would go.
+create function public.studymate_count_prunable(p_days float8) returns json
 language plpgsql set search_path = '' set statement_timeout = '10min' set jit = off as $$
 declare
   cutoff timestamptz := studymate_private.prune_cutoff(p_days);
-  step jsonb;
 begin
-  if not p_apply then
-    return (
-      select json_build_object(
-        'before', cutoff, 'messages', count(*), 'conversations', count(distinct session_id), 'wordings', (
-          select count(*) from public.studymate_enrolments,
-                               jsonb_object_keys(studymate_private.old_wordings(user_id, course_id, cutoff))))
-      from studymate_private.prunable(cutoff, null));
-  end if;
-  loop
-    step := public.studymate_prune_step(p_days, p_key, step -> 'place');
-    exit when step ->> 'place' is null;
-  end loop;
-  return step -> 'totals';
+  return (
+    select json_build_object(
+      'before', cutoff, 'messages', count(*), 'conversations', count(distinct session_id), 'wordings', (
+        select count(*) from public.studymate_enrolments,
+                             jsonb_object_keys(studymate_private.old_wordings(user_id, course_id, cutoff))))
+    from studymate_private.prunable(cutoff, null));
 end $$;
 
 call studymate_private.set_access(null, 'function',
-  'public.studymate_prune', 'public.studymate_prune_step', 'studymate_private.prune_cutoff', 'studymate_private.prunable',
+  'public.studymate_count_prunable', 'public.studymate_prune_step', 'studymate_private.prune_cutoff',
+  'studymate_private.prunable',
   'studymate_private.prune_messages', 'studymate_private.old_wordings', 'studymate_private.remove_wordings',
   'studymate_private.quotes');

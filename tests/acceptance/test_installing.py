@@ -1,9 +1,7 @@
-"""The package beside an app's own code. test_packaging.py repeats the import names with a built wheel."""
+"""The package beside an app's own code. test_packaging.py does the same with a built wheel."""
 
 import shutil
-import sys
 from importlib.metadata import version
-from pathlib import Path
 
 import pytest
 
@@ -19,7 +17,7 @@ assert first.__all__ == second.__all__
 assert all(getattr(first, name) is getattr(second, name) for name in first.__all__)
 for file in pathlib.Path(sys.argv[3]).rglob("*.py"):
     path = ".".join(file.relative_to(sys.argv[3]).with_suffix("").parts).removesuffix(".__init__")
-    if not path.endswith(("__init__", "__main__", "_names")):
+    if not path.endswith(("__init__", "__main__", "_checkout")):
         module = importlib.import_module(f"{second.__name__}.{path}")
         assert module is importlib.import_module(f"{first.__name__}.{path}")
         assert module.__name__ == module.__spec__.name == f"{first.__name__}.{path}"
@@ -48,22 +46,16 @@ def test_both_names_give_the_same_objects(names):
     assert "shared.memory" in python("-c", EVERY_MODULE, *names, ROOT / "backend").stdout.split()
 
 
-@pytest.mark.parametrize("with_init", [True, False])
-def test_an_app_keeps_its_own_backend(tmp_path, with_init):
-    apps.make_app(tmp_path, with_init=with_init)
-    for program in apps.programs(with_init=with_init):
+def test_an_app_keeps_its_own_backend(tmp_path):
+    apps.make_app(tmp_path)
+    for program in apps.PROGRAMS:
         python("-c", program)
-    command = Path(sys.executable).with_name("studymate")
-    assert python(command, "--version", env={"PYTHONPATH": str(tmp_path)}).stdout.startswith("studymate ")
-    if not with_init:
-        assert studymate("--version").stdout.startswith("studymate ")
 
 
-def test_a_copy_inside_an_app_needs_no_studymate(tmp_path):
-    shutil.copytree(ROOT / "backend", tmp_path / "taken" / "backend")
-    apps.make_app(tmp_path, with_init=False)
-    script = "import backend.api, backend.config as c; print(c.Settings.__module__, backend.api.OWNER)"
-    assert python("-S", "-c", script, env={"PYTHONPATH": str(tmp_path / "taken")}).stdout == "backend.config app\n"
+def test_an_app_can_take_the_folder_in_under_a_name_of_its_own(tmp_path):
+    shutil.copytree(ROOT / "backend", tmp_path / "app" / "memory")
+    script = "import backend; from app.memory import StudyMateError as error; print(error.__module__)"
+    assert python("-c", script).stdout == "app.memory.errors\n"
 
 
 def test_a_module_that_neither_has_is_missing_under_the_name_asked_for():

@@ -23,9 +23,8 @@ print({client.get(path).status_code for path in ("/sign-in", "/static/report.css
 
 
 def run(*command, cwd=None, **settings):
-    done = subprocess.run(
-        command, cwd=cwd, env={**os.environ, **settings}, capture_output=True, text=True, stdin=subprocess.DEVNULL
-    )
+    settings = {**os.environ, "PYTHONPATH": "", **settings}
+    done = subprocess.run(command, cwd=cwd, env=settings, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     return done.stdout + done.stderr if done.returncode == 0 else pytest.fail(done.stdout + done.stderr)
 
 
@@ -37,7 +36,7 @@ def test_the_installed_command_runs_the_demo_and_writes_a_report(source, tmp_pat
     run(UV, "venv", "--python", sys.executable, "elsewhere")
     run(UV, "pip", "install", "--python", "elsewhere", "-c", ROOT / "requirements.txt", package)
     marking = (
-        "from backend import check_answer as c; print(c({'prompt': '?', 'answer': '2 m'}, '200 centímetros', 'es'))"
+        "from studymate import check_answer as c; print(c({'prompt': '?', 'answer': '2 m'}, '200 centímetros', 'es'))"
     )
     assert "correct=True" in run(tmp_path / "elsewhere" / "bin" / "python", "-c", marking)
     studymate = tmp_path / "elsewhere" / "bin" / "studymate"
@@ -49,29 +48,27 @@ def test_the_installed_command_runs_the_demo_and_writes_a_report(source, tmp_pat
     assert "6 of 6 questions carried" in run(studymate, "course", "import", "questions.csv")
     (tmp_path / "bank.xlsx").write_bytes(workbook(Bank=[["question", "answer"], ["2 + 2?", 4]]))
     assert "1 of 1 question carried" in run(studymate, "course", "import", "bank.xlsx")
-    listen = "from backend.safety.concerns import find_concern; print(find_concern('mi papá me pega'))"
+    listen = "from studymate.safety.concerns import find_concern; print(find_concern('mi papá me pega'))"
     assert run(studymate.with_name("python"), "-c", listen) == "harm_by_others\n"
     assert "studymate-memory[mcp]" in subprocess.run([studymate, "mcp"], capture_output=True, text=True).stderr
     assert "studymate-memory[web]" in subprocess.run([studymate, "serve"], capture_output=True, text=True).stderr
     if source == "wheel":
         run(UV, "pip", "install", "--python", "elsewhere", "-c", ROOT / "requirements.txt", f"{package}[web]")
         assert run(studymate.with_name("python"), "-c", ASK_FOR_PAGES, STUDYMATE_HOME=str(home)).startswith("{200}\n")
-    check_both_names(tmp_path / "elsewhere" / "bin", tmp_path, types=source == "wheel")
+    check_beside_an_app(tmp_path / "elsewhere" / "bin", tmp_path, types=source == "wheel")
 
 
-def check_both_names(programs, folder, *, types):
+def check_beside_an_app(programs, folder, *, types):
     python = programs / "python"
     mypy = (sys.executable, "-m", "mypy", "--strict", "--python-executable", python, "--cache-dir", folder / "cache")
-    migrations = "from {}.db.migrate import migration_files; print(len(migration_files()))"
-    for name in ("backend", "studymate"):
-        assert int(run(python, "-c", migrations.format(name))) == len(list(ROOT.glob("supabase/migrations/*.sql")))
+    installed = "from importlib.metadata import files; print(*{file.parts[0] for file in files('studymate-memory')})"
+    assert {name for name in run(python, "-c", installed).split() if name.isidentifier()} == {"studymate"}
+    migrations = "from studymate.db.migrate import migration_files; print(len(migration_files()))"
+    assert int(run(python, "-c", migrations)) == len(list(ROOT.glob("supabase/migrations/*.sql")))
     for with_init in (True, False):
         app = apps.make_app(folder / f"app-{with_init}", with_init=with_init)
-        for program in apps.programs(with_init=with_init):
+        for program in apps.PROGRAMS:
             run(python, "-c", program, cwd=app)
         run(programs / "studymate", "--version", PYTHONPATH=str(app))
         if types:
             assert re.findall(r'type is "(?:builtins.)?(.*)"', run(*mypy, "-c", apps.TYPED, cwd=app)) == ["int", "str"]
-    if types:
-        mixed = "import backend, studymate; memory: backend.SessionMemory = studymate.SessionMemory(None, 's')"
-        assert "studymate." in run(*mypy, "-c", f"{mixed}; reveal_type(memory)")

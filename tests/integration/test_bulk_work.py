@@ -126,12 +126,3 @@ async def test_the_totals_stay_right_when_a_steps_reply_is_lost(own_database, st
         cuts = relay.cut_next_reply_to("studymate_prune_step")
         assert (await prune(90, apply=True, store=far))["messages"] == 700
         assert cuts
-
-
-def test_the_first_releases_calls_still_do_the_whole_job(own_database, store):
-    SessionMemory(store, "chat").store_message("user", "recent")
-    sql(own_database, OLD_MESSAGES)
-    slow_down(own_database, "delete on chat_history")
-    assert sql(own_database, "select studymate_prune(90, true, 'k') -> 'messages'") == [(700,)]
-    sql(own_database, """select studymate_upload('i', 0, '{"ana": [["t", "q", true, null, "key", false, null]]}')""")
-    assert sql(own_database, "select studymate_publish_upload('i', 'c', 1) -> 'added'") == [(1,)]

@@ -80,7 +80,7 @@ MANY_LETTERS = "".join(map(chr, range(0x4E00, 0x4E00 + 3000)))
             ["20000-01-01"],
             "years",
         ),
-        ("select studymate_prune(%s, false, 'k')", [-1], "older_than_days"),
+        ("select studymate_count_prunable(%s)", [-1], "older_than_days"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
 )

@@ -13,7 +13,7 @@ from backend.db.migrate import migrate, migration_files
 from tests.integration.test_migrations import ALL, OLD_TABLE, ledger, supabase_cli  # noqa: F401
 from tests.support.helpers import refused, studymate
 from tests.support.servers import Postgres, sql
-from tests.support.upgrades import first_release, released_worker
+from tests.support.upgrades import first_release
 
 TOUCHING = """
     alter table chat_history add updated_at timestamptz default '2020-01-01';
@@ -93,15 +93,6 @@ def test_no_migration_since_the_first_release_reads_or_rewrites_the_messages(dat
         )
     assert read < 1000
     assert sql(empty_database, rows) == before
-
-
-def test_workers_of_the_first_release_carry_on_through_the_upgrade(database_url, empty_database, tmp_path):
-    first_release(empty_database, rows=100)
-    with released_worker(empty_database, tmp_path) as outcome:
-        assert migrate(empty_database)
-    assert outcome["errors"] == []
-    stored = sql(empty_database, "select count(*) from chat_history where starts_with(session_id, 'rolling')")
-    assert stored == [(2 * outcome["turns"],)]
 
 
 def test_the_cli_pushes_into_a_project_that_has_a_later_migration(empty_database, supabase_cli, tmp_path):  # noqa: F811

@@ -1,4 +1,4 @@
-"""Apps with a `backend` of their own, and programs that must work inside them."""
+"""An app with a `backend` of its own, and programs that must work inside it."""
 
 OWN_FILES = ("api.py", "config.py", "db/__init__.py", "agents/mine.py", "reports/mine.py")
 USES_STUDYMATE = """
@@ -14,11 +14,7 @@ from backend import config
 from backend.reports import mine
 assert {each.OWNER for each in (backend.agents.mine, backend.api, backend.db, config, mine)} == {"app"}
 """
-USES_THE_FIRST_NAME = """
-import backend.agents.tutor, backend.reports, studymate.reports
-assert backend.Tutor is backend.agents.tutor.Tutor is studymate.Tutor
-assert backend.reports.report is studymate.reports.report
-"""
+PROGRAMS = (USES_STUDYMATE + USES_ITS_OWN, USES_ITS_OWN + USES_STUDYMATE)
 TYPED = """
 import backend.api
 from studymate import SessionMemory
@@ -29,16 +25,10 @@ reveal_type(StudyMateSession("s").session_id)
 """
 
 
-def make_app(folder, *, with_init):
+def make_app(folder, *, with_init=True):
     """Some of its modules have the names of ours."""
     for name in (*OWN_FILES, *["__init__.py"] * with_init):
         file = folder / "backend" / name
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text('OWNER = "app"\n')
     return folder
-
-
-def programs(*, with_init):
-    """Each order of importing. With no `__init__.py` of the app's, `backend` has our names too."""
-    more = "" if with_init else USES_THE_FIRST_NAME
-    return [USES_STUDYMATE + USES_ITS_OWN + more, USES_ITS_OWN + USES_STUDYMATE + more]
