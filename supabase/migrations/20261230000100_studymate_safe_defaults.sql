@@ -121,8 +121,9 @@ begin
     end if;
   end if;
   if stored is not null then
-    ignored := studymate_private.admit_writer(case when studymate_private.is_sealed(stored) then
-      studymate_private.key_ids(stored) end);
+    -- This is is_sealed and key_ids, whose calls would add a fifth to an append's work.
+    ignored := studymate_private.admit_writer(
+      string_to_array(substring(left(stored, 100) from '^\x01sm\d:([0-9a-f]{8}[0-9a-f,]*):'), ','));
     return new;
   end if;
   ignored := pg_advisory_xact_lock_shared(hashtextextended('studymate sealed writes', 0));
