@@ -78,23 +78,23 @@ def open_bank(file: InputFile) -> OpenBank:
         raise _refusal(file, other)
     if file.content.startswith(ZIP_MARK):
         return _workbook(file)
-    text = _decoded(file)
+    text, suffix = _decoded(file), file.path.suffix.lower()
     if not text.strip():
         raise StudyMateError(f"{file.name} is empty")
     top = text[:_TOP_CHARS]
     root = _xml_root(top)
     if root in _XML_ROOTS:
         raise _refusal(file, _XML_ROOTS[root])
-    if root in ("quiz", "question") or top.lstrip().startswith("<?xml") or (root and file.suffix == ".xml"):
+    if root in ("quiz", "question") or top.lstrip().startswith("<?xml") or (root and suffix == ".xml"):
         return OpenBank("Moodle XML", read_moodle_xml(text, file.name))
-    is_named_gift = ".gift" in file.base_name.lower()
+    is_named_gift = ".gift" in file.path.name.lower()
     if not is_named_gift and (tables := read_tables(file, is_header)):
         return OpenBank("spreadsheet", _in_tables(tables), tuple(unread_columns(tables[0])))
     has_gift_signs = re.search(r"(?m)\{\s*([=~#}]|(T|F|TRUE|FALSE)\s*[#}])|^::|^\$CATEGORY:", top)
     for sign, name in _TEXT_SIGNS.items():
         if not has_gift_signs and re.search(sign, top):
             raise _refusal(file, name)
-    if file.suffix in _TABLE_SUFFIXES:
+    if suffix in _TABLE_SUFFIXES:
         raise _no_header(file)
     if not is_named_gift and not has_gift_signs and "{" not in text:
         raise _refusal(file, "not a question bank of a known kind")

@@ -88,8 +88,8 @@ def read_bank(
         changed += [_remark(entry, note) for note in notes]
     course = None
     if problems:
-        title = title or bank.stem
-        course_id = course_id or course_id_for(bank.stem)
+        title = title or bank.path.stem
+        course_id = course_id or course_id_for(bank.path.stem)
         course = Course(course_id, title, topics=as_topics(problems, title), language=language)
         if not fits_in_a_file(course.to_dict()):
             raise StudyMateError(f"{bank.name} makes a course that is larger than a course file may be. Split it.")

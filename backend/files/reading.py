@@ -5,7 +5,7 @@ import io
 import os
 import zlib
 from dataclasses import dataclass, field
-from pathlib import PureWindowsPath
+from pathlib import PurePath, PureWindowsPath
 from typing import TextIO, TypeAlias
 
 from ..errors import StudyMateError
@@ -26,17 +26,9 @@ class InputFile:
     content: bytes = field(repr=False)
 
     @property
-    def stem(self) -> str:
-        # This class splits at both kinds of slash, and a browser may send either.
-        return PureWindowsPath(self.name).stem
-
-    @property
-    def suffix(self) -> str:
-        return PureWindowsPath(self.name).suffix.lower()
-
-    @property
-    def base_name(self) -> str:
-        return PureWindowsPath(self.name).name
+    def path(self) -> PurePath:
+        """The name, for taking apart. It is split at both kinds of slash, since a browser may send either."""
+        return PureWindowsPath(self.name)
 
     def open_text(self) -> TextIO:
         """Decode UTF-8, UTF-16 or Windows-1252. Line endings are left alone."""

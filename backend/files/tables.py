@@ -87,6 +87,8 @@ def read_tables(file: InputFile, is_header: IsHeader) -> list[Table]:
     Raises:
         StudyMateError: If the file cannot be read, or is past a limit.
     """
+    if not file.content:
+        raise StudyMateError(f"{file.name} is empty")
     if file.content.startswith(ZIP_MARK):
         try:
             archive = ZipFile(io.BytesIO(file.content))

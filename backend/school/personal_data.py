@@ -91,6 +91,8 @@ async def import_learner(source: str | os.PathLike[str] | dict[str, Any], *, sto
 def _read(path: Path) -> object:
     try:
         return json.loads(load_text(path, _MAX_EXPORT_BYTES))
+    except json.JSONDecodeError as error:
+        raise StudyMateError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
     except (ValueError, RecursionError):
         raise StudyMateError(f"{path} is not valid JSON") from None
 

@@ -74,7 +74,7 @@ class UploadService(CourseService):
             access.require_whole_course()
             base = access.course if isinstance(access.course, Course) else None
             language = access.course.language
-        name = check_id(title or file.stem, "title").strip()
+        name = check_id(title or file.path.stem, "title").strip()
         new_id = course_id or course_id_for(name)
         bank = await asyncio.to_thread(read_bank, file, course_id=new_id, title=name, language=language)
         if bank.course is None:

@@ -247,7 +247,8 @@ async def test_uploading_results(school, console):
     rows = [f"{school.ana},q{n},{3 + n % 2}/5,{'x' * 30_000}" for n in range(40)]
     await choose(page, "File of results", "quiz.csv", "\n".join(["learner,question,score,comment", *rows]).encode())
     await click(page, "Preview the results")
-    await shows(page, "quiz.csv has no column for topic, or an empty one. Choose its topic", "[role=alert]")
+    await shows(page, "quiz.csv has no column for topic, or an empty one.", "[role=alert]")
+    await shows(page, "Choose its topic", "[role=alert]")
     await check_page(page, "results-refused")
     await page.get_by_label("Topic, where").select_option("Shapes")
     await click(page, "Preview again")

@@ -209,3 +209,8 @@ async def test_prune_drops_the_titles_that_quote_and_no_others(own_database):
         sql(own_database, "update chat_sessions set title = id")
         await prune(0, apply=True, store=store)
     assert sql(own_database, "select title from chat_sessions where title is not null") == [("Maths homework",)]
+
+
+async def test_an_export_that_was_edited_badly_is_refused_by_its_line(postgres_store, write):
+    with refused(match="ana.json, line 3: not valid JSON"):
+        await import_learner(write("ana.json", '{\n"version": 1,\n"learner" "ana"}'), store=postgres_store)

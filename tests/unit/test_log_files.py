@@ -108,7 +108,7 @@ def test_an_ambiguous_date_is_settled_by_its_column_or_an_option_and_never_guess
         ("learner,topic,mark\na,t,1", "no column for correct"),
         ("learner,topic,correct,Correct\na,t,1,0", "two columns"),
         (TIMED, "no answers"),
-        ("", "no column"),
+        ("", "is empty"),
         (b"PK\x03\x04 a workbook", "Save it as CSV"),
         (gzip.compress(PLAIN.encode())[:-9], "cannot be read"),
     ],
