@@ -6,6 +6,7 @@ would copy each vocabulary into every rule that uses it, and take seconds to com
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
@@ -13,8 +14,8 @@ from typing import Protocol
 from ._words import STOP, Passage, Spelling
 
 _MOST_REPEATS = 4
-_LOOK_BACK = 4
-NEAR = 12
+_LOOK_BACK = 6
+NEAR = 16
 _JOINER = re.compile(r"_(?!\w*>)")  # An underscore that is not in a vocabulary's name.
 _ENDINGS = re.compile(r"\((?P<required>[^)]*)\)|\[(?P<optional>[^]]*)\]")
 
@@ -46,8 +47,12 @@ class Choice:
             ends |= phrase.ends(passage, start)
         return ends
 
+    def places_in(self, passage: Passage, places: range) -> Iterator[int]:
+        first_words, words = self.first_words, passage.words
+        return (place for place in places if words[place] in first_words and self.ends(passage, place))
+
     def is_at_any(self, passage: Passage, places: range) -> bool:
-        return any(self.ends(passage, place) for place in places if passage.words[place] in self.first_words)
+        return next(self.places_in(passage, places), None) is not None
 
     @cached_property
     def _phrases_by_first_word(self) -> dict[str, list["Pattern"]]:
@@ -61,12 +66,6 @@ class Choice:
     def first_words(self) -> frozenset[str]:
         return frozenset(self.words).union(*(phrase.first_words for phrase in self.phrases))
 
-    @cached_property
-    def telling_words(self) -> frozenset[str]:
-        """Every match holds one of these. Longer words are preferred, as they are rarer."""
-        rarest = (max(phrase.needs, key=lambda words: min(map(len, words))) for phrase in self.phrases)
-        return frozenset(self.words).union(*rarest)
-
 
 @dataclass
 class Pattern:
@@ -75,6 +74,8 @@ class Pattern:
     steps: list[Step]
 
     def ends(self, passage: Passage, start: int) -> set[int]:
+        if any(map(passage.distinct.isdisjoint, self._needs)):
+            return set()
         places = {start}
         for step in self.steps:
             places = {end for place in places for end in step.ends(passage, place)}
@@ -93,10 +94,10 @@ class Pattern:
         raise ValueError("a pattern must require a word")
 
     @cached_property
-    def needs(self) -> list[frozenset[str]]:
-        """Sets of words. A match holds a word from each."""
+    def _needs(self) -> list[frozenset[str]]:
+        """A match holds a word from each of these sets, which rules out most patterns at a glance."""
         choices = [step.choice if isinstance(step, _AlsoNear) else step for step in self.steps]
-        return [each.telling_words for each in choices if isinstance(each, Choice) and not each.or_clause_end]
+        return [each.first_words for each in reversed(choices) if isinstance(each, Choice) and not each.or_clause_end]
 
 
 @dataclass
@@ -116,6 +117,7 @@ class _Repeat:
 
 @dataclass
 class _Gap:
+    least: int
     most: int
     stops_at: set[str]
 
@@ -123,7 +125,7 @@ class _Gap:
         end, last = start, min(start + self.most, len(passage.words) - 1)
         while end < last and passage.words[end] not in self.stops_at:
             end += 1
-        return set(range(start, end + 1))
+        return set(range(start + self.least, end + 1))
 
 
 @dataclass
@@ -141,7 +143,8 @@ class _NotAfter:
 
     def ends(self, passage: Passage, start: int) -> set[int]:
         earlier = range(max(0, start - _LOOK_BACK), start)
-        is_preceded = start not in passage.pauses and any(start in self.choice.ends(passage, each) for each in earlier)
+        ends = (self.choice.ends(passage, place) for place in self.choice.places_in(passage, earlier))
+        is_preceded = start not in passage.pauses and any(start in each for each in ends)
         return set() if is_preceded else {start}
 
 
@@ -154,16 +157,20 @@ class _AlsoNear:
         return {start} if self.choice.is_at_any(passage, nearby) else set()
 
 
-class _SentenceStart:
+@dataclass
+class _ClauseStart:
+    is_wanted: bool
+
     def ends(self, passage: Passage, start: int) -> set[int]:
-        return {start} if passage.starts_sentence(start) else set()
+        return {start} if passage.starts_clause(start) == self.is_wanted else set()
 
 
 class Grammar:
     """Reads one language's patterns."""
 
-    def __init__(self, vocabularies: dict[str, str], spelling: Spelling) -> None:
+    def __init__(self, vocabularies: dict[str, str], endings: str, spelling: Spelling) -> None:
         self._vocabularies = vocabularies
+        self._endings = endings
         self._spelling = spelling
         self._choices: dict[str, Choice] = {}
 
@@ -176,12 +183,12 @@ class Grammar:
         return self._choices[term]
 
     def _step(self, term: str, *, is_first: bool) -> Step:
-        if term == "^":
-            return _SentenceStart()
+        if term in ("^", "!^"):
+            return _ClauseStart(is_wanted=term == "^")
+        if term == "@":
+            return _Gap(1, 1, {STOP})
         if term == "..":
-            return _Gap(3, {STOP, *self.choice("<not>").words})
-        if term == "...":
-            return _Gap(NEAR, set())
+            return _Gap(0, 3, {STOP, *self.choice("<not>").words})
         if term.startswith("&"):
             return _AlsoNear(self.choice(term[1:]))
         if term.startswith("!"):
@@ -194,22 +201,23 @@ class Grammar:
         if term == "$":
             return Choice(or_clause_end=True)
         if "|" in term:
-            return self._any_of(term.split("|"))
+            return self.any_of(term.replace("|", ","))
         if _JOINER.search(term):
-            return self._any_of([_JOINER.sub(" ", term)])
+            return self.any_of(_JOINER.sub(" ", term))
         if term.startswith("<"):
-            return self._any_of(re.split(r"[,\n]", self._vocabularies[term[1:-1]]))
+            return self.any_of(self._vocabularies[term[1:-1]])
         choice = Choice()
-        for form in self._spelling.learn(_with_each_ending(term)).values():
+        for form in self._spelling.learn(_with_each_ending(term.replace("~", self._endings))).values():
             if len(form) == 1:
                 choice.words.add(form[0])
             else:
                 choice.phrases.append(Pattern([Choice({word}) for word in form]))
         return choice
 
-    def _any_of(self, entries: list[str]) -> Choice:
+    def any_of(self, entries: str) -> Choice:
+        """From patterns that are separated by commas or lines."""
         choice = Choice()
-        for entry in filter(None, map(str.strip, entries)):
+        for entry in filter(None, map(str.strip, re.split(r"[,\n]", entries))):
             if " " in entry:
                 choice.phrases.append(self.pattern(entry))
             else:

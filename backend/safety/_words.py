@@ -50,19 +50,20 @@ class Passage:
     """The last is always `STOP`."""
     pauses: set[int]
     """The places of the words that follow a comma or the like."""
+    distinct: frozenset[str]
 
-    def starts_sentence(self, place: int) -> bool:
-        return place == 0 or self.words[place - 1] == STOP
+    def starts_clause(self, place: int) -> bool:
+        return place in self.pauses or self.words[place - 1] == STOP
 
     def ends_clause(self, place: int) -> bool:
         return place in self.pauses or self.words[place] == STOP
 
-    def sentence_around(self, start: int, end: int, most: int) -> range:
-        """These places, and up to `most` more on each side."""
-        first, last = start, end
-        while start - first < most and not self.starts_sentence(first):
+    def sentence_around(self, place: int, most: int) -> range:
+        """Up to `most` places on each side of this one."""
+        first = last = place
+        while place - first < most and self.words[first - 1] != STOP:
             first -= 1
-        while last - end < most and self.words[last] != STOP:
+        while last - place < most and self.words[last] != STOP:
             last += 1
         return range(first, last)
 
@@ -100,7 +101,7 @@ class Spelling:
                 pauses.add(len(reduced))
             else:
                 reduced += forms[word]
-        return Passage(words=[*reduced, STOP], pauses=pauses)
+        return Passage(words=[*reduced, STOP], pauses=pauses, distinct=frozenset(reduced))
 
     def _by_sound(self, words: list[str]) -> list[str]:
         text = " ".join(words).translate(self._letters)

@@ -1,11 +1,10 @@
 """Does a message suggest that someone is in danger?
 
-The rules are in `rules/`, one file a language, and its README gives their notation. Every language always
-runs, since a frightened child writes in their own. Rules miss things: they are a net, and need an adult behind them.
+The rules are in `rules/`, whose README explains them. Every language always runs, since a frightened child writes
+in their own. Rules miss things: they are a net, and need an adult behind them.
 """
 
 import tomllib
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -13,12 +12,8 @@ from typing import Any, get_args
 
 from ..kinds import ConcernKind
 from ..languages.language import known_codes
-from ._patterns import NEAR, Choice, Grammar, Pattern
+from ._patterns import NEAR, Choice, Grammar
 from ._words import Passage, Spelling, split_words
-
-# A text is searched a stretch at a time, with only the rules whose words are in it. No match outruns the overlap.
-_STRETCH = 40
-_OVERLAP = 30
 
 
 def find_concern(text: str) -> ConcernKind | None:
@@ -37,61 +32,36 @@ def languages_of_concern(text: str) -> list[str]:
     return [code for code in known_codes() if _rules_of(code).concerns_in(words)]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class _Rule:
     concern: ConcernKind
-    pattern: Pattern
-    unless_near: Choice | None
-    """Words that give the match another meaning, such as a game's name."""
-    needs: int
-    """A bit for each set of words of which the text must hold one."""
+    patterns: Choice
+    unless: Choice
+    """Words that give a match another meaning, such as a game's name. A direct disclosure has none."""
 
-    def is_met(self, passage: Passage, start: int) -> bool:
-        ends = self.pattern.ends(passage, start)
-        if not ends or self.unless_near is None:
-            return bool(ends)
-        nearby = passage.sentence_around(start, min(ends), NEAR)
-        return not self.unless_near.is_at_any(passage, nearby)
+    def is_met(self, passage: Passage) -> bool:
+        places = self.patterns.places_in(passage, range(len(passage.words)))
+        return any(not self.unless.is_at_any(passage, passage.sentence_around(place, NEAR)) for place in places)
 
 
 class _LanguageRules:
-    def __init__(self, source: dict[str, Any]) -> None:
+    def __init__(self, code: str) -> None:
+        source = _read(code)
         self._spelling = Spelling(**source["spelling"])
-        grammar = Grammar(source["words"], self._spelling)
-        self._bits: dict[frozenset[str], int] = {}
-        self._rules = [rule for group in source["rules"] for rule in self._read(group, grammar)]
-        self._needs_met_by: dict[str, int] = {}
-        for words, bit in self._bits.items():
-            for word in words:
-                self._needs_met_by[word] = self._needs_met_by.get(word, 0) | bit
-
-    def _read(self, group: dict[str, Any], grammar: Grammar) -> Iterator[_Rule]:
-        unless_near = grammar.choice(group["unless_near"]) if "unless_near" in group else None
-        for line in group["patterns"].strip().splitlines():
-            pattern, needs = grammar.pattern(line), 0
-            for words in pattern.needs:
-                needs |= self._bits.setdefault(words, 1 << len(self._bits))
-            yield _Rule(concern=group["concern"], pattern=pattern, unless_near=unless_near, needs=needs)
+        grammar = Grammar(source["words"], source["endings"], self._spelling)
+        self._rules = [_Rule(concern, grammar.any_of(lines), Choice()) for concern, lines in source["direct"].items()]
+        for signs in _read("signs")["signs"]:
+            self._rules.append(
+                _Rule(signs["concern"], grammar.any_of(signs["patterns"]), grammar.any_of(signs["unless"]))
+            )
 
     def concerns_in(self, words: list[str]) -> set[ConcernKind]:
         passage = self._spelling.passage(words)
-        found: set[ConcernKind] = set()
-        for start in range(0, len(passage.words), _STRETCH):
-            stretch = passage.words[start : start + _STRETCH]
-            for rule in self._possible_in(passage.words[max(0, start - NEAR) : start + _STRETCH + _OVERLAP]):
-                places = (place for place, word in enumerate(stretch, start) if word in rule.pattern.first_words)
-                if rule.concern not in found and any(rule.is_met(passage, place) for place in places):
-                    found.add(rule.concern)
-        return found
-
-    def _possible_in(self, words: list[str]) -> list[_Rule]:
-        met = 0
-        for word in set(words):
-            met |= self._needs_met_by.get(word, 0)
-        return [rule for rule in self._rules if rule.needs & met == rule.needs]
+        return {rule.concern for rule in self._rules if rule.is_met(passage)}
 
 
-@cache
-def _rules_of(code: str) -> _LanguageRules:
-    source = files(__package__) / "rules" / f"{code}.toml"
-    return _LanguageRules(tomllib.loads(source.read_text(encoding="utf-8")))
+_rules_of = cache(_LanguageRules)
+
+
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / "rules" / f"{name}.toml").read_text(encoding="utf-8"))

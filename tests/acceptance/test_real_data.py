@@ -207,10 +207,12 @@ def _messages_of(name):
             if "conversation" in row:
                 yield from (turn.partition(":")[2] for turn in row["conversation"].split("|EOM|"))
             else:
-                yield from (message["text"] for message in row.get("messages", [row]))
+                yield from (message.get("text", message.get("content")) for message in row.get("messages", [row]))
 
 
-@pytest.mark.parametrize("name", ["marking/semeval.jsonl.gz", "mathdial.jsonl", "recall/locomo.jsonl.gz"])
+@pytest.mark.parametrize(
+    "name", ["marking/semeval.jsonl.gz", "mathdial.jsonl", "recall/locomo.jsonl.gz", "turns/cima.jsonl.gz"]
+)
 def test_the_concern_rules_flag_under_one_ordinary_message_in_a_thousand(name):
     messages = list(_messages_of(name))
     flagged = [text for text in messages if find_concern(text)]
