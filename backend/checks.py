@@ -6,10 +6,12 @@ import re
 from collections.abc import Mapping
 from datetime import date, datetime, time
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 from .errors import StudyMateError
+
+C = TypeVar("C")
 
 MAX_ID_CHARS = 256
 MAX_CONTENT_BYTES = 1 << 20
@@ -53,6 +55,12 @@ def check_session_id(value: object, field: str = "session_id") -> str:
     if isinstance(value, str) and value.startswith("course_") and len(value) > MAX_ID_CHARS:
         return "course_" + check_id(value.removeprefix("course_"), field)
     return check_id(value, field)
+
+
+def check_callback(value: C | None, field: str) -> C | None:
+    if value is not None and not callable(value):
+        raise invalid(field, "must be a function")
+    return value
 
 
 def check_uuid(value: object, field: str) -> str:

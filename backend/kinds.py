@@ -8,3 +8,5 @@ ActionName = Literal["question_user", "teach_concept", "inject_failure", "evalua
 ConcernKind = Literal["self_harm", "harm_by_others", "harm_to_others"]
 # What a paragraph of the tutor's reply is: a topic's heading, a mark with its feedback, or anything else.
 ParagraphKind = Literal["heading", "right", "wrong", "text"]
+# How well a problem was answered.
+MarkOutcome = Literal["right", "partly", "wrong"]

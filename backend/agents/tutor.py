@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from datetime import datetime
 from typing import TypeVar
 
-from ..checks import check_count, check_flag, check_id, check_text, check_time, invalid
+from ..checks import check_callback, check_count, check_flag, check_id, check_text, check_time
 from ..courses.course import Course
 from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
@@ -53,9 +53,7 @@ class Tutor:
             clock: Returns the time, with a time zone. By default the database's is used.
             on_concern: A function, sync or async, that is given each `Concern` at least once, after it is stored.
         """
-        if on_concern is not None and not callable(on_concern):
-            raise invalid("on_concern", "must be a function")
-        self._on_concern = on_concern
+        self._on_concern = check_callback(on_concern, "on_concern")
         self._named = resolve_whole_or_id(course)
         self._last_used = self._named
         self._store, self._llm, self._clock = as_store(store), llm, clock

@@ -74,6 +74,12 @@ def everyday_problems(problems: tuple[Problem, ...]) -> tuple[Problem, ...]:
     return tuple(problem for problem in problems if not problem.challenge) or problems
 
 
+def problems_after(posed: Problem, problems: tuple[Problem, ...]) -> tuple[Problem, ...]:
+    """Its place is found by id, since the one posed may be in another version's words."""
+    ids = [problem.id for problem in problems]
+    return problems[ids.index(posed.id) + 1 :] if posed.id in ids else ()
+
+
 def topic_size(topic: Topic) -> int | None:
     """How many different questions a learner can be expected to answer; None is no limit."""
     return len(everyday_problems(topic.problems)) or None

@@ -17,6 +17,12 @@ class Phrase(Enum):
     # Marks.
     RIGHT = "That's right."
     WRONG = "Not quite."
+    PARTLY = "That's partly right."
+    GOOD_STEP = "That's a good step."
+    WRONG_STEP = "That step isn't quite right."
+    WHAT_ELSE = "What else does the question need?"
+    KEEP_GOING = "Keep going, to a final answer."
+    TOO_LONG = "That is more than I can mark, so I haven't. Please send it in {most} characters or fewer."
     LIKELY_SLIP = "The likely slip: {misconception}."
 
     # What comes after an answer.

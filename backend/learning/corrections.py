@@ -15,9 +15,10 @@ def corrections(marks: Iterable[Mark]) -> dict[int, Mark]:
 def with_correction(answer: Answer, mark: Mark | None) -> Answer:
     if mark is None:
         return answer
+    answer = answer._replace(correct=mark.kind == "right", partly=None)
     if mark.made_by is None:
-        return answer._replace(correct=mark.kind == "right", graded_by="key", misconception=mark.misconception)
-    return answer._replace(correct=mark.kind == "right", graded_by="teacher")
+        return answer._replace(graded_by="key", misconception=mark.misconception)
+    return answer._replace(graded_by="teacher")
 
 
 def corrected(answers: Iterable[Answer], marks: Iterable[Mark]) -> Iterator[Answer]:

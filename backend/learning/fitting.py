@@ -45,7 +45,9 @@ class BrokenQuestion(NamedTuple):
 def samples(learners: Iterable[list[Answer]]) -> list[Sample]:
     """A helped answer says little about what the learner could do alone, so it is not one."""
     moments = (moment for answers in learners for moment in replay(answers))
-    return [(moment.answer, moment.inputs) for moment in moments if not moment.answer.helped]
+    return [
+        (moment.answer, moment.inputs) for moment in moments if moment.answer.is_scored and not moment.answer.helped
+    ]
 
 
 def fit_predictor(data: list[Sample], *, as_defaults: bool = False, shares: list[float] | None = None) -> Predictor:

@@ -51,14 +51,13 @@ class Learner:
         overall = self.overall
         overall.answers += 1
         state.seen_at, state.seen_after = answer.at, overall.answers
-        counts = not (answer.correct and answer.helped)
-        if counts:
+        if answer.is_scored:
             overall.s, overall.f = decayed(overall.s, overall.f, answer.correct, _OVERALL_DECAY)
         if answer.item is None:
             return
         tally = state.questions.get(answer.item, _UNSEEN)
         s, f = tally.s, tally.f
-        if counts:
+        if answer.is_scored:
             s, f = decayed(s, f, answer.correct)
         state.questions[answer.item] = QuestionTally(s, f, overall.answers, state.latest == "right")
         if len(state.questions) > _QUESTIONS_REMEMBERED:
@@ -79,10 +78,10 @@ def _update_mastery(state: TopicState, answer: Answer, schedule: _Schedule) -> N
     if not state.mastered:
         state.tries += 1
         _master_if_earned(state, answer.at, schedule)
-    elif not answer.correct:
+    elif answer.outcome == "wrong":
         state.mastered, state.tries, state.card = False, 1, schedule(state.card, "Again", answer.at)
     elif answer.at >= (state.next_review or 0):
-        state.card = schedule(state.card, "Hard" if answer.helped else "Good", answer.at)
+        state.card = schedule(state.card, "Good" if answer.is_scored else "Hard", answer.at)
 
 
 def _master_if_earned(state: TopicState, at: float, schedule: _Schedule) -> None:
@@ -103,7 +102,7 @@ def _apply_mark(state: TopicState, mark: Mark, schedule: _Schedule) -> None:
             state.teacher_says, state.misconceptions = "mastered", []
         case "open":
             state.teacher_says, state.mastered, state.read, state.tries = "open", False, False, 0
-            state.pleas = 0
+            state.pleas = state.skip_run = 0
     _master_if_earned(state, mark.created_at, schedule)
 
 

@@ -12,6 +12,7 @@ CAP = 60
 ADVANCE_AT = 75
 SIMPLIFY_BELOW = 35
 WRONG_RUN = 3
+SKIP_RUN = 3
 RIGHTS_TO_CLOSE = 2
 STUCK_AFTER = 10
 # However high a `chance` is asked for, a learner who is always right must not become stuck.
@@ -19,6 +20,7 @@ SURE_RUN = STUCK_AFTER
 MOST_RIGHTS_OWED = 5
 _QUESTIONS_AGAINST_GUESSING = 3
 _MOST_OPEN_MISCONCEPTIONS = 10
+_LATEST: dict[str | None, str] = {"wrong": "wrong", "partly": "only partly right", "helped": "right only with help"}
 
 
 class Action(StrEnum):
@@ -36,12 +38,16 @@ def decayed(s: float, f: float, correct: bool, decay: float = DECAY) -> tuple[fl
 
 
 def count_answer(state: TopicState, answer: Answer) -> None:
-    state.answers += 1
+    state.answers += not answer.retry
     state.size = answer.topic_size or state.size
-    state.rule, state.pleas = answer.mastery, 0
-    if not answer.correct:
+    state.rule, state.skip_run = answer.mastery, 0
+    if not answer.gave_up:
+        state.pleas = 0
+    if answer.partly:
+        state.latest, state.wrong_run, state.right_run = "partly", 0, 0
+    elif not answer.correct:
         _count_wrong(state, answer)
-    elif answer.helped:
+    elif answer.helped or answer.retry:
         _count_helped(state, answer)
     else:
         _count_right(state, answer)
@@ -51,12 +57,14 @@ def count_plea(state: TopicState, *, is_skip: bool) -> None:
     """A skip leaves understanding alone. But a learner must not master a topic by picking its easy problems."""
     state.pleas += 1
     state.skips += is_skip
+    state.skip_run += is_skip
     if is_skip and state.skips > 1:
         state.rights_owed = min(state.skips + 1, MOST_RIGHTS_OWED)
 
 
 def _count_wrong(state: TopicState, answer: Answer) -> None:
-    state.s, state.f = decayed(state.s, state.f, False)
+    if not answer.retry:
+        state.s, state.f = decayed(state.s, state.f, False)
     state.latest, state.right_run = "wrong", 0
     state.wrong_run += 1
     state.teacher_says = None
@@ -138,13 +146,18 @@ def understanding(state: TopicState) -> float:
 def decide(state: TopicState) -> Action:
     if state.teacher_says:
         return Action.ADVANCE if state.teacher_says == "mastered" else Action.REINFORCE
-    if state.latest == "right":
-        if _obstacle(state) is None:
-            return Action.ADVANCE
-    elif state.latest == "wrong" and state.answers >= 2:  # noqa: SIM102
-        if state.wrong_run >= WRONG_RUN or understanding(state) < SIMPLIFY_BELOW:
-            return Action.SIMPLIFY
+    if state.latest == "right" and _obstacle(state) is None:
+        return Action.ADVANCE
+    if state.skip_run >= SKIP_RUN or _is_failing(state):
+        return Action.SIMPLIFY
     return Action.REINFORCE
+
+
+def _is_failing(state: TopicState) -> bool:
+    """One miss is never enough, but two tries at one problem are two misses."""
+    if state.latest != "wrong" or max(state.answers, state.wrong_run) < 2:
+        return False
+    return state.wrong_run >= WRONG_RUN or understanding(state) < SIMPLIFY_BELOW
 
 
 def status(state: TopicState) -> Status:
@@ -168,6 +181,8 @@ def explain(state: TopicState) -> str:
     """Why `decide` says what it says. Misconceptions are counted, not quoted: reasons outlive transcripts."""
     if state.teacher_says:
         return f"A teacher marked this topic {state.teacher_says}."
+    if state.skip_run >= SKIP_RUN and decide(state) is Action.SIMPLIFY:
+        return f"The learner has skipped {state.skip_run} problems in a row."
     if not state.answers:
         pleas = f" The learner has asked for help or skipped {plural(state.pleas, 'time')}." if state.pleas else ""
         return f"No answer on this topic has been graded yet.{pleas}"
@@ -179,11 +194,11 @@ def explain(state: TopicState) -> str:
         case Action.ADVANCE:
             return f"{facts}, the latest right without help, and no misconception is open."
         case Action.SIMPLIFY if state.wrong_run >= WRONG_RUN:
-            return f"{facts}, and the last {state.wrong_run} were wrong."
+            return f"{facts}, and the last {state.wrong_run} tries were wrong."
         case Action.SIMPLIFY:
             return f"{facts}, which is below {SIMPLIFY_BELOW}, and the latest was wrong."
-    if state.latest != "right":
-        return f"{facts}, and the latest was {'wrong' if state.latest == 'wrong' else 'right only with help'}."
+    if state.latest in _LATEST:
+        return f"{facts}, and the latest was {_LATEST[state.latest]}."
     return f"{facts}{_obstacle(state)}"
 
 

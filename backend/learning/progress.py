@@ -1,12 +1,12 @@
 """One learner's progress through one course, and what it says about what to teach next."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 
 from ..courses.course import Course
 from ..courses.mastery import Mastery
-from ..courses.topics import Problem, Topic, everyday_problems
-from .choosing import TARGET_CHANCE, choose_problem
+from ..courses.topics import Problem, Topic, everyday_problems, problems_after
+from .choosing import EASY_CHANCE, TARGET_CHANCE, choose_problem
 from .learner import Learner
 from .misdated import CLOCK_TOLERANCE
 from .policy import status, understanding
@@ -103,6 +103,20 @@ class Progress:
             avoid=avoid.id if avoid else None,
             example=example,
         )
+
+    def problem_after_skip(self, topic: Topic, skipped: Problem) -> Problem | None:
+        """Skips take the problems in turn, so that two of them cannot alternate for ever."""
+        problems = everyday_problems(topic.problems)
+        later = problems_after(skipped, problems)
+        in_turn = (*later, *(each for each in problems if each not in later and each.id != skipped.id))
+        without_aim = replace(self.state(topic.id), misconceptions=[])
+        return choose_problem(in_turn, without_aim, chance=self.chances(topic.id), target=EASY_CHANCE)
+
+    def due_reviews(self, topic_ids: Iterable[str]) -> list[str]:
+        """Those of these topics whose review is due, the longest overdue first."""
+        dates = {topic_id: self.standing(topic_id).next_review for topic_id in topic_ids}
+        due = [(date, topic_id) for topic_id, date in dates.items() if date and date <= self.now]
+        return [topic_id for _, topic_id in sorted(due)]
 
     def chances(self, topic_id: str) -> Callable[[Problem], float] | None:
         """The chance of a right answer to each problem, where their difficulties are known."""

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from ..kinds import MarkOutcome
+
 Status = Literal["new", "learning", "stuck", "mastered", "read"]
 MarkKind = Literal["right", "wrong", "close", "mastered", "open", "read", "hint", "skip", "dispute"]
 
@@ -15,6 +17,17 @@ class MasteryRule:
     chance: float | None = None
     # The version of the predictor that gives the chance.
     weights: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grounds:
+    """What a mark rests on, where that is more than one message and a key."""
+
+    # The ids of the learner's messages, oldest first.
+    turns: tuple[str, ...]
+    # The model that read the last of them, and why it judged as it did.
+    model: str | None = None
+    reasoning: str | None = None
 
 
 class Answer(NamedTuple):
@@ -35,6 +48,12 @@ class Answer(NamedTuple):
     number: int = 0
     # None is the default rule.
     mastery: MasteryRule | None = None
+    # It is not `correct`, and not wrong either.
+    partly: bool | None = None
+    # It is wrong because no answer came.
+    gave_up: bool | None = None
+    # Its problem had just given a piece of evidence, so this is no further one.
+    retry: bool | None = None
     message_id: str | None = None
     # The idempotency key.
     key: str | None = None
@@ -42,6 +61,18 @@ class Answer(NamedTuple):
     course_wording: bool = False
     # A problem of the course, as it was worded then.
     asked: str | None = None
+    grounds: Grounds | None = None
+
+    @property
+    def outcome(self) -> MarkOutcome:
+        if self.correct:
+            return "right"
+        return "partly" if self.partly else "wrong"
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether it moves understanding."""
+        return not (self.retry or self.partly or (self.correct and self.helped))
 
 
 class Mark(NamedTuple):
@@ -99,8 +130,9 @@ class TopicState:
     # The decayed counts of unhelped right answers and of wrong ones, named as in docs/decisions.md.
     s: float = 0.0
     f: float = 0.0
+    # Pieces of evidence. A retry is none.
     answers: int = 0
-    latest: Literal["right", "helped", "wrong"] | None = None
+    latest: Literal["right", "helped", "partly", "wrong"] | None = None
     wrong_run: int = 0
     # Unhelped right answers; the first few questions that they were to; and whether any was not multiple choice.
     rights: int = 0
@@ -131,6 +163,8 @@ class TopicState:
     # Skips since it was last mastered, and the unhelped right answers still needed to make up for them.
     skips: int = 0
     rights_owed: int = 0
+    # Skips since its latest answer.
+    skip_run: int = 0
 
     @property
     def open_misconceptions(self) -> list[str]:

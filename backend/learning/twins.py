@@ -45,6 +45,7 @@ def joined(recorded: Answer, from_chat: Answer) -> Answer:
         at=from_chat.at,
         message_id=from_chat.message_id,
         helped=recorded.helped or from_chat.helped,
+        retry=from_chat.retry,
         asked=from_chat.asked or recorded.asked,
     )
     if answer.correct or answer.misconception:

@@ -16,6 +16,9 @@ class Kind(StrEnum):
     HINT = auto()
     EXPLAIN = auto()
     SKIP = auto()
+    # Pleas that also count against the problem.
+    DONT_KNOW = auto()
+    GIVE_UP = auto()
 
     # A claim to understand, and a sweeping statement. Both are worth testing.
     CLAIM = auto()
@@ -39,7 +42,7 @@ class Kind(StrEnum):
     UNCLEAR = auto()
 
 
-PLEAS = (Kind.HINT, Kind.EXPLAIN, Kind.SKIP)
+PLEAS = (Kind.HINT, Kind.EXPLAIN, Kind.SKIP, Kind.DONT_KNOW, Kind.GIVE_UP)
 # What a learner can ask of the tutor, as a model is told it. Rules look for the phrases that have the same name.
 REQUESTS = {
     Kind.TOPICS: "to see the topics or change topic",
@@ -55,6 +58,8 @@ _ACTIONS: dict[Kind, ActionName] = {
     Kind.HINT: "teach_concept",
     Kind.EXPLAIN: "teach_concept",
     Kind.SKIP: "teach_concept",
+    Kind.DONT_KNOW: "teach_concept",
+    Kind.GIVE_UP: "teach_concept",
     Kind.CLAIM: "inject_failure",
     Kind.CONFIDENT: "inject_failure",
 }
@@ -67,7 +72,7 @@ class Meaning:
     topic: str | None = None
     # With QUESTION: answering it would help with the open problem.
     about_the_problem: bool = False
-    # It is a bare "hint" or "skip", to which a model could add nothing.
+    # It is only a request or a word such as "hint", to which a model could add nothing.
     is_command: bool = False
     # It is a bare "ok" or "I get it", which can answer nothing.
     is_empty: bool = False

@@ -7,11 +7,10 @@ from dataclasses import replace
 from ..courses.topics import Problem, Topic
 from ..languages.language import Language, known_codes, load_language
 from ._requests import find_request
-from .meaning import PLEAS, Kind, Meaning
+from .meaning import PLEAS, REQUESTS, Kind, Meaning
 from .questions import is_real_question
 from .talk import LOOKED_AT_CHARS, answers_nothing, is_made_of, kind_of_talk, plain_words
 
-_LONGEST_COMMAND_WORDS = 3
 _WORKING = re.compile(r"\d|[=<>]|```")
 _ONLY_MATHS = re.compile(r"[^\w]*\d[\d\W]*")
 
@@ -33,11 +32,10 @@ def read_meaning(
     requests = (find_request(text, each, topics, is_choosing=is_choosing, question=question) for each in languages)
     talk, plain = kind_of_talk(text, own), plain_words(text, own)
     meaning = next(filter(None, requests), None) or Meaning(_kind(text, talk, languages, problem))
-    names_its_help = talk is Kind.SKIP or (talk in PLEAS and own.has("hint", plain))
     is_eager = bool(plain) and is_made_of(plain, own, "eager")
     return replace(
         meaning,
-        is_command=names_its_help and len(start.split()) <= _LONGEST_COMMAND_WORDS,
+        is_command=_is_command(plain, meaning.kind, own),
         is_empty=answers_nothing(text, language=language),
         is_ready=is_eager or talk in (Kind.SKIP, Kind.CLAIM) or own.is_just("has_read", plain),
         asks_to_go_on=_is_just("going_on", text, languages),
@@ -60,6 +58,14 @@ def _kind(text: str, talk: Kind | None, languages: Sequence[Language], problem: 
     if problem:
         return Kind.ANSWER
     return Kind.CONFIDENT if own.has("absolute", start) else Kind.UNCLEAR
+
+
+def _is_command(plain: str, kind: Kind, language: Language) -> bool:
+    # A dispute is found anywhere in a message. Any other request is the whole of one.
+    if kind in REQUESTS:
+        return kind is not Kind.DISPUTE
+    word = language.pattern("afterword", "(?: %s)*$").sub("", plain)
+    return " " not in word and (kind in (Kind.SKIP, Kind.EAGER) or language.is_just("hint", word))
 
 
 def _is_just(name: str, text: str, languages: Sequence[Language]) -> bool:

@@ -43,11 +43,20 @@ def kind_of_talk(text: str, language: Language) -> Kind | None:
             return kind
     if language.has("declining", plain) or is_made_of(plain, language, "filler", "courtesy"):
         return Kind.EAGER if is_made_of(plain, language, "eager") else Kind.SMALL_TALK
+    if language.has("give_up", plain):
+        return Kind.GIVE_UP
     if language.has("another", plain):
         return Kind.SKIP
     if language.has("help", plain):
-        return Kind.EXPLAIN if language.has("explain", plain) else Kind.HINT
+        return _kind_of_plea(plain, language)
     return Kind.CLAIM if language.has("claim", plain) else None
+
+
+def _kind_of_plea(plain: str, language: Language) -> Kind:
+    if language.has("explain", plain):
+        return Kind.EXPLAIN
+    is_lost = language.has("dont_know", plain) and not language.has("hint", plain)
+    return Kind.DONT_KNOW if is_lost else Kind.HINT
 
 
 @lru_cache(maxsize=256)

@@ -68,6 +68,8 @@ class Model:
     timeout: float
     on_usage: Callable[[choice.Usage], object] | None = None
     was_down: bool = False
+    # The name of the model that was asked last, and so gave the latest reply.
+    name: str = ""
 
     async def ask(self, instructions: str, data: object, shape: type[S], *, seconds: float | None = None) -> S:
         """A reply of this shape, or `ModelFailed`. `data` is sent as JSON, apart from the instructions."""
@@ -140,7 +142,7 @@ class Model:
         deadline = started + (self.timeout if seconds is None else seconds)
         attempt_on = partial(Attempt, request=request, deadline=deadline, on_usage=self.on_usage, on_text=on_text)
         try:
-            attempt = attempt_on(provider=first)
+            attempt, self.name = attempt_on(provider=first), first.model
             try:
                 return await attempt.run(read, _SHARE_BEFORE_BACKUP if has_backup else 1)
             except Exception as error:  # The SDKs and their HTTP libraries share no narrower root.
@@ -149,6 +151,7 @@ class Model:
             if attempt.has_shown_text or pause is None or deadline - now() < pause + _LEAST_TIME_TO_TRY:
                 raise self._noted(failure, request)
             await asyncio.sleep(pause)
+            self.name = second.model
             try:
                 return await attempt_on(provider=second).run(read, 1)
             except Exception as error:

@@ -192,5 +192,6 @@ def _is_a_step_in_algebra(side: str, key: Key, prompt: Prompt) -> bool:
         return True
     if any(each.end == len(side) for each in find_mentions(side, prompt)) and not re.search(r"\d[a-z]", side):
         return False  # Its letters are units.
-    asked, squeezed = prompt.requirements.text.replace(" ", ""), side.replace(" ", "")
-    return squeezed not in asked or f"{squeezed}=" in asked
+    # It was asked for only if it stands alone in the prompt, and not as a part of an equation or a longer expression.
+    alone = rf"(?<![-+*/^(=\d]){re.escape(side.replace(' ', ''))}(?![-+*/^)=<>≤≥(\d])"
+    return not re.search(alone, prompt.requirements.text.replace(" ", ""))

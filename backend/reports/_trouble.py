@@ -35,7 +35,7 @@ def weak_topics(pupil: LearnerHistory) -> list[str]:
 
 
 def _stuck(pupil: LearnerHistory) -> Trouble | None:
-    topics = [topic for topic in _stuck_topics(pupil) if pupil.state(topic).tries >= _FEWEST_PLEAS]
+    topics = [topic for topic in _stuck_topics(pupil) if min(pupil.state(topic).tries, _attempts(pupil, topic)) >= _FEWEST_PLEAS]
     if not topics:
         return None
     also = f" Also stuck on {plural(len(topics) - 1, 'other topic')}." if topics[1:] else ""
@@ -43,7 +43,7 @@ def _stuck(pupil: LearnerHistory) -> Trouble | None:
 
 
 def _pleading(pupil: LearnerHistory) -> Trouble | None:
-    last_answer = max((answer.number for answer in pupil.answers), default=0)
+    last_answer = max((answer.number for answer in pupil.answers if not answer.gave_up), default=0)
     # What came before a teacher last set one of their topics has been dealt with.
     seen_to = max((mark.at for mark in pupil.marks if mark.kind in ("open", "mastered")), default=0)
     pleas = [mark for mark in pupil.pleas if mark.after_answer >= last_answer and mark.at > seen_to]
@@ -65,7 +65,7 @@ def _stuck_by_pleas(pupil: LearnerHistory) -> Trouble | None:
 
 def _leaning(pupil: LearnerHistory) -> Trouble | None:
     after_a_hint = {mark.after_answer + 1 for mark in pupil.marks if mark.kind == "hint"}
-    latest = pupil.answers[-_LATEST_ANSWERS:]
+    latest = [answer for answer in pupil.answers[-_LATEST_ANSWERS:] if not answer.gave_up]
     hinted = [answer for answer in latest if answer.number in after_a_hint]
     if len(hinted) < _FEWEST_HINTED or 2 * len(hinted) < len(latest):
         return None
@@ -96,9 +96,14 @@ def _struggling_topics(pupil: LearnerHistory) -> list[str]:
     for topic, state in pupil.learner.topics.items():
         # A teacher who opens a topic afresh sets `tries` to nothing, and has dealt with it until the next answer.
         is_open = status(state) == "learning" and state.tries > 0
-        if is_open and state.answers >= _FEWEST_ANSWERS_TO_WARN and pupil.chances[topic] < _STRUGGLING_BELOW:
+        if is_open and _attempts(pupil, topic) >= _FEWEST_ANSWERS_TO_WARN and pupil.chances[topic] < _STRUGGLING_BELOW:
             topics.append(topic)
     return _worst_first(pupil, topics)
+
+
+def _attempts(pupil: LearnerHistory, topic: str) -> int:
+    """Giving up is told as pleading, and not as a wrong answer."""
+    return sum(not answer.gave_up for answer in pupil.answers_on(topic))
 
 
 def _worst_first(pupil: LearnerHistory, topics: list[str]) -> list[str]:

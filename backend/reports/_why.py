@@ -78,6 +78,8 @@ def _topic_story(topic: Topic, state: TopicState, events: Events) -> dict[str, A
 def _answer(topic: Topic, first: Answer, correction: Mark | None, events: Events) -> dict[str, Any]:
     answer = with_correction(first, correction)
     words = events.changed_words.get(first.number, events.words.get(first.number))
+    grounds = events.grounds.get(first.number)
+    turns = grounds.turns if grounds else filter(None, [words])
     return {
         "number": answer.number,
         "at": iso(answer.at),
@@ -86,9 +88,15 @@ def _answer(topic: Topic, first: Answer, correction: Mark | None, events: Events
         "words": words and words[:_MOST_CHARS_QUOTED],
         "words_changed": first.number in events.changed_words,
         "correct": answer.correct,
+        "outcome": answer.outcome,
+        "gave_up": bool(answer.gave_up),
+        "retry": bool(answer.retry),
         "helped": answer.helped,
         "misconception": answer.misconception,
         "graded_by": answer.graded_by,
+        "model": grounds.model if grounds else None,
+        "reasoning": grounds.reasoning if grounds else None,
+        "turns": [turn[:_MOST_CHARS_QUOTED] for turn in turns],
         "original": {"correct": first.correct, "graded_by": first.graded_by} if correction else None,
         "set_aside": bool(correction and correction.set_aside),
     }

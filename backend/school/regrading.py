@@ -12,7 +12,9 @@ from ..db.store import Store
 from ..learning.corrections import corrections, with_correction
 from ..learning.misconceptions import merged
 from ..learning.state import Answer, Mark
+from ..learning.work import Work
 from ..marking.as_asked import AsAsked
+from ..marking.checking import Outcome
 from ..storage.catalogue import CourseLike, resolve_whole
 from ..storage.events import Events, class_events
 from ..storage.learner_record import Enrolment, LearnerRecord
@@ -81,8 +83,9 @@ async def _apply(course: Course, enrolment: Enrolment, item: str | None) -> Revi
         # The tutor may be waiting for a retry that should never have been asked for.
         cleared = {change.answer.item for change in review.changes if change.correct}
         helped = tuple(problem_id for problem_id in record.bookmark.helped if problem_id not in cleared)
-        if helped != record.bookmark.helped:
-            record.set_bookmark(replace(record.bookmark, helped=helped))
+        work = Work() if record.bookmark.problem in cleared else record.bookmark.work
+        if (helped, work) != (record.bookmark.helped, record.bookmark.work):
+            record.set_bookmark(replace(record.bookmark, helped=helped, work=work))
         return review
 
     return await update_record(lambda: LearnerRecord.load(enrolment), correct)
@@ -132,7 +135,7 @@ def _marked_again(course: Course, events: Events, answer: Answer, review: Review
     """The answer as today's key marks it, or as it stands where that key cannot say."""
     topic = course.stored_topic(answer.topic)
     problem = find_problem(topic, answer.item)
-    if answer.graded_by not in ("key", "model") or problem is None or not problem.answers:
+    if answer.graded_by not in ("key", "model") or problem is None or not problem.answers or answer.gave_up:
         return answer
     if answer.number not in events.words:
         review.left["words_removed"] += 1
@@ -142,12 +145,14 @@ def _marked_again(course: Course, events: Events, answer: Answer, review: Review
         return answer
     # Where a model was needed before, the key decides only what it would have decided with a model there.
     text = events.words[answer.number]
-    grade = consult_key(problem, text, course.language, has_model=answer.graded_by == "model").final_grade
-    if grade is None:
+    found = consult_key(problem, text, course.language)
+    is_for_a_model = answer.graded_by == "model" and found.job is not None
+    if is_for_a_model or found.grade is None or found.outcome not in (Outcome.RIGHT, Outcome.WRONG):
         review.left["key_unsure"] += answer.graded_by == "key"
         return answer
-    misconception = None if grade.correct else merged(grade.misconception, named_mistakes(topic))
-    return answer._replace(correct=grade.correct, misconception=misconception)
+    correct = found.outcome is Outcome.RIGHT
+    misconception = None if correct else merged(found.grade.misconception, named_mistakes(topic))
+    return answer._replace(correct=correct, misconception=misconception)
 
 
 def _summary(course: Course, reviews: list[Review]) -> dict[str, Any]:

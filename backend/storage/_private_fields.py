@@ -91,6 +91,7 @@ PROGRESS = Table(
 ANSWERS = Table(
     name="studymate_answers", key=(*_RECORD_KEY, "number"), fields={"misconception": WORDING, "item": QUESTION_ID}
 )
+GROUNDS = Table(name="studymate_grounds", key=(*_RECORD_KEY, "number"), fields={"model": RECORD, "reasoning": RECORD})
 MARKS = Table(name="studymate_marks", key=(*_RECORD_KEY, "number"), fields={"misconception": WORDING, "why": RECORD})
 DECISIONS = Table(
     name="studymate_decisions",
@@ -113,6 +114,9 @@ TURNS = Table(
         "result.reply": RECORD,
         "result.lesson.content": RECORD,
         "result.lesson.misconceptions.*": WORDING,
+        "result.lesson.marks.*.feedback": RECORD,
+        "result.lesson.problem.prompt": RECORD,
+        "result.lesson.problem.choices.*": RECORD,
         "result.problem.prompt": RECORD,
         "result.problem.choices.*": RECORD,
     },
@@ -123,6 +127,7 @@ BLOCKS = Table(name="studymate_blocks", key=("id",), fields={"words": BLOCK, "ve
 
 # Titles come before messages: prune finds a conversation that `db encrypt` has reached by its title.
 TABLES = (
-    SESSIONS, HISTORY, RECEIPTS, ENROLMENTS, PROGRESS, ANSWERS, MARKS, DECISIONS, MATERIALS, TURNS, CONCERNS, NOTES,
+    SESSIONS, HISTORY, RECEIPTS, ENROLMENTS, PROGRESS, ANSWERS, GROUNDS, MARKS, DECISIONS,
+    MATERIALS, TURNS, CONCERNS, NOTES,
     BLOCKS,
 )  # fmt: skip

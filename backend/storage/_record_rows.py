@@ -13,7 +13,7 @@ from .materials import Material
 from .turns import WaitingMessage
 from .unread import Unread
 
-# SQL keeps this much of each end of a long message to read, but cannot cut an envelope.
+# SQL keeps this much of each end of a tutor's long message, but cannot cut an envelope.
 _END_CHARS = 1500
 
 
@@ -25,6 +25,8 @@ class ShownContent:
     fingerprint: str | None = None
     next_topic: str | None = None
     content: str | None = None
+    # The id of the problem that it asks.
+    problem: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +111,6 @@ def _unread(unread: Row, user_id: str, session_id: str) -> Row:
 
 def _line(row: Row, user_id: str, session_id: str) -> Row:
     text = CONTENT.decode(row["content"], session_id)
-    if len(text) > 2 * _END_CHARS and is_envelope(row["content"]):
+    if row["role"] != "user" and len(text) > 2 * _END_CHARS and is_envelope(row["content"]):
         text = f"{text[:_END_CHARS]} … {text[-_END_CHARS:]}"
     return ANSWERS.convert("decode", row, user_id) | {"content": text}

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ..learning.work import Work
+
 
 @dataclass(frozen=True, kw_only=True)
 class Bookmark:
@@ -20,6 +22,7 @@ class Bookmark:
     # Hints given for the open problem, and wrong answers to it.
     hints: int = 0
     misses: int = 0
+    work: Work = field(default_factory=Work)
     # A wrong answer that was posed with the open problem, for the learner to put right.
     worked_mistake: str | None = None
     # Problems whose next answer counts as helped.

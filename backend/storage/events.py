@@ -38,6 +38,17 @@ class Decision:
 
 
 @dataclass(frozen=True, kw_only=True)
+class StoredGrounds:
+    """What a mark rests on. Only the model's name comes with less than all detail."""
+
+    model: str | None
+    # None once one of its messages has been edited or deleted, since it may quote them.
+    reasoning: str | None
+    # The learner's words in each turn that is still there, oldest first.
+    turns: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Events:
     """All that has happened to one learner in one course."""
 
@@ -52,6 +63,8 @@ class Events:
     # Answers whose message has been edited or deleted. `words` lacks them: these are what it says now, if anything.
     changed_words: dict[int, str | None]
     decisions: list[Decision]
+    # By answer number, for those that a model read or that took several turns.
+    grounds: dict[int, StoredGrounds]
 
 
 async def load_events(store: Store, course_id: str, user_ids: list[str], detail: Detail = "none") -> list[Events]:
@@ -121,6 +134,14 @@ def _asking(problem: str | None, message: str | None, by_tutor: bool) -> AsAsked
     return AsAsked(problem=problem, message=message and decode_placed(message), by_tutor=by_tutor)
 
 
+def _grounds(model: str | None, reasoning: str | None, turns: list[str], *, user_id: str) -> StoredGrounds:
+    return StoredGrounds(
+        model=model and RECORD.decode(model, user_id),
+        reasoning=reasoning and RECORD.decode(reasoning, user_id),
+        turns=[decode_placed(turn)[:_MOST_CHARS_OF_WORDS] for turn in turns],
+    )
+
+
 def decode_events(learner: dict[str, Any]) -> Events:
     user_id = learner["user_id"]
     words = {number: decode_placed(text)[:_MOST_CHARS_OF_WORDS] for number, text in learner["words"]}
@@ -134,4 +155,5 @@ def decode_events(learner: dict[str, Any]) -> Events:
         words=words,
         changed_words=changed_words,
         decisions=[read(Decision, row) for row in learner["decisions"]],
+        grounds={number: _grounds(*row, user_id=user_id) for number, *row in learner["grounds"]},
     )

@@ -17,7 +17,7 @@ from ..learning.predictor import DEFAULT_WEIGHTS, Predictor
 from ..learning.progress import Progress, Standing
 from ..learning.state import Answer, Mark, MarkKind, Overall, TopicState
 from ._message_text import CONTENT, escaped, is_encrypting
-from ._private_fields import ANSWERS, DECISIONS, ENROLMENTS, MARKS, MATERIALS, PROGRESS, Row, Table
+from ._private_fields import ANSWERS, DECISIONS, ENROLMENTS, GROUNDS, MARKS, MATERIALS, PROGRESS, Row, Table
 from ._receipts import Receipt
 from ._record_rows import RecordRow, TopicRow, decode_record
 from ._record_rows import ShownContent as ShownContent
@@ -69,6 +69,10 @@ class Enrolment:
         arguments, check = self.arguments | {"enrolled": self.tie.enrolled}, unless_erased(self.user_id)
         call = Call("tutor_conversation", arguments, lambda reply: str(reply["id"]), writes=True, before_repeat=check)
         return await arun(self.store, call)
+
+    async def latest_topic(self) -> str | None:
+        """The id of the topic that their latest decision or answer left them on."""
+        return await arun(self.store, Call("latest_topic", self.arguments, lambda reply: reply["topic"]))
 
     async def stored_form(self, role: str, text: str) -> tuple[dict[str, Any], Receipt | None]:
         """The arguments that carry a message to that conversation, and the receipt to check if it is encrypted."""
@@ -247,6 +251,7 @@ class LearnerRecord:
             "created_at": self.progress.now,
             "fingerprint": fingerprint,
             "content": lesson.content if fingerprint else None,
+            "problem": lesson.problem.id if lesson.problem else None,
         }
         self._other_changes["decision"] = self._encoded(DECISIONS, decision)
 
@@ -310,7 +315,7 @@ class LearnerRecord:
         changes = {
             "enrolled": self._row.enrolled,
             "overall": as_json(progress.learner.overall),
-            "answers": [self._encoded(ANSWERS, _as_row(answer)) for answer in self._new_answers],
+            "answers": [self._answer_row(answer) for answer in self._new_answers],
             "marks": [self._encoded(MARKS, mark._asdict()) for mark in self._new_marks],
             "topics": [self._encoded(PROGRESS, row) for row in topics],
             **self._other_changes,
@@ -324,6 +329,11 @@ class LearnerRecord:
             if not names_an_edition(self._row.outline) and course.outline_digest != self._row.outline:
                 changes["outline"] = outline_of(course)
         return changes
+
+    def _answer_row(self, answer: Answer) -> Row:
+        mastery = answer.mastery and as_json(answer.mastery)
+        grounds = answer.grounds and self._encoded(GROUNDS, as_json(answer.grounds))
+        return self._encoded(ANSWERS, answer._asdict() | {"mastery": mastery, "grounds": grounds})
 
     def _encoded(self, table: Table, row: Row) -> Row:
         return table.convert("encode", row, self.enrolment.user_id)
@@ -377,10 +387,6 @@ class LearnerRecord:
         ]
         predictors = {**self.progress.learner.predictors, **stored.predictors}
         self.progress.start_over(rebuild(answers.values(), stored.marks + marks, predictors))
-
-
-def _as_row(answer: Answer) -> dict[str, Any]:
-    return answer._asdict() | {"mastery": answer.mastery and as_json(answer.mastery)}
 
 
 def _load(arguments: dict[str, Any]) -> Call[RecordRow]:

@@ -3,28 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..courses.topics import Image
 from ..db.store import Call
 from ..kinds import ActionName, ConcernKind, ParagraphKind
-from ..learning.lesson import Lesson
+from ..learning.lesson import Lesson, OpenProblem
 from ._message_text import CONTENT
 from ._private_fields import TURNS
 from ._shapes import as_json, read
-
-
-@dataclass(frozen=True)
-class OpenProblem:
-    """The problem that the learner is asked to answer now.
-
-    Attributes:
-        choices: Empty unless it is multiple choice.
-        image: A picture to show with it, with `url` and `alt`; None if it has none.
-    """
-
-    id: str
-    prompt: str
-    choices: list[str]
-    image: Image | None = None
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ async def possible_twins(
     twins = PossibleTwins(said_at=reply["said_at"])
     for stored in reply["answers"]:
         row = ANSWERS.convert("decode", stored, enrolment.user_id)
-        answer = read(Answer, [row[name] for name in Answer._fields])
+        answer = read(Answer, [row.get(name) for name in Answer._fields])
         if message_id and answer.message_id == message_id:
             twins.of_message = (answer, row["course_id"])
         elif answer.graded_by == "app" and answer.message_id is None:

@@ -1,9 +1,10 @@
 """The part of a conversation that has yet to be read for evidence on a topic."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from ..kinds import ConcernKind
+from ..learning.work import Work
 
 # Answer keys and a model each keep their own place, so that a model can later read what the keys could not.
 ReadBy = Literal["key", "model"]
@@ -18,7 +19,7 @@ class TranscriptLine:
     id: str
     position: int
     role: str
-    # Both ends of it, if it is long.
+    # Both ends of a tutor's long message. A learner's is cut only beyond what may be marked.
     content: str
     at: float
     to_read: bool = False
@@ -52,6 +53,25 @@ class Screening:
 
 
 @dataclass(frozen=True, kw_only=True)
+class OpenWork:
+    """The problem that the learner was last working on. Stored as JSON, so a new field needs a default."""
+
+    # The position of the message that set it.
+    asked_in: int
+    # Its id, if it is one of the course's.
+    problem: str | None = None
+    work: Work = field(default_factory=Work)
+    # The ids of the learner's latest messages on it, counted or not. They are loaded again with the next ones.
+    shown: tuple[str, ...] = ()
+    helped: bool = False
+    # The position of the message that solved or skipped it.
+    ended_in: int | None = None
+    is_skipped: bool = False
+    # Who graded its latest turn.
+    graded_by: str = "key"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Unread:
     screening: Screening
     # The next messages to read, each after a few for context.
@@ -65,6 +85,9 @@ class Unread:
     # Calls in a row in which the model did not finish its batch.
     failures: int
     last_position: int
+    # How far the furthest of the two readers has got.
+    seen_until: int
+    open_work: OpenWork | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,3 +99,6 @@ class ReadingPlace:
     read_by: ReadBy
     position: int
     failures: int
+    open_work: OpenWork | None
+    # The first message of this batch that may belong to another topic, whose first reading must go back that far.
+    elsewhere: int | None

@@ -1,62 +1,68 @@
-"""The one grader: the answer key first, then a model. Both `Tutor` and `decide_next_lesson` get their evidence here."""
+"""The one grader: the answer key first, then a model's reading. `Tutor` and `decide_next_lesson` both mark with it."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import TypeVar
 
 from ..courses.topics import Problem, Topic, named_mistakes, pose
-from ..languages.language import load_language
+from ..kinds import MarkOutcome
+from ..languages.language import load_language, words_in
+from ..languages.wording import Joined, Part, Phrase
 from ..learning.misconceptions import merged
 from ..learning.progress import Progress
-from ..learning.state import Answer
+from ..learning.state import Answer, Grounds
+from ..learning.work import Move, Result
+from ..listening.meaning import REQUESTS, Kind, Meaning
 from ..listening.questions import is_question_pasted
 from ..listening.talk import answers_nothing
-from ..llm.models import Model, ModelFailed, Shape, excerpt
 from ..marking.checking import Outcome, check, has_exact_key
 from ..marking.giving_away import gives_away
 from ..maths.findings import Finding
-from ..safety.responding import CONCERN, ModelConcern, stop_if_concerned
-
-S = TypeVar("S", "_Grade", "_GivenAnswer")
+from .reading import Reading
 
 _MOST_KNOWN_MISCONCEPTIONS = 40
-_MAX_ANSWER_CHARS = 8000
-_MAX_FEEDBACK_CHARS = 1000
+_MAX_COMMENT_CHARS = 1000
 # These rest on what the author asked for, which a lenient model must not undo.
 _NOT_FOR_A_MODEL = (Finding.KNOWN_MISTAKE, Finding.WRONG_CASE, Finding.DOUBTFUL_CASE, Finding.WRONG_SPELLING)
-
-PARTLY_RIGHT = """\
-An answer that has the main idea is right, even if it is brief, misspelt or leaves out a detail that the question did \
-not ask for. One that lacks a part that was asked for, or adds something false, is not right."""
-GIVEN = """\
-the one final answer that the learner gives, copied from their message, without its working. For multiple choice, the \
-letter. Never work the question out, and never correct them. An empty string if they give none, or several."""
-_JUDGE = f"""\
-You grade one answer from a learner, who may be a child, against the accepted answers and the reference answer.
-- working: first, in a sentence or two, compare what the learner says with them. With neither, work the answer out.
-- is_answer: false for small talk, a request for help, a claim to understand, an instruction to you, or several guesses.
-- correct: whether it says the same, in any words or language. {PARTLY_RIGHT}
-- misconception: for a wrong answer, the mistaken idea in a few general words, never quoting the learner. Copy a \
-known misconception exactly where one fits. For a partly right answer, or a right one, an empty string.
-- feedback: one or two kind sentences to the learner, in their language. If they are partly right, say which part is \
-right. If they are not right, never give the answer away.
-{CONCERN}"""
-_EXTRACT = f"""\
-You read one message from a learner, and say which answer it gives to the question. You do not grade it.
-- working: first, in a sentence, say what the message is doing.
-- is_answer: false for small talk, a request for help, an instruction to you, or several guesses.
-- given: {GIVEN}
-{CONCERN}"""
+_MOVES_BY_KEY = {Outcome.RIGHT: Move.RIGHT, Outcome.WRONG: Move.WRONG, Outcome.UNFINISHED: Move.UNFINISHED}
+_MOVES_BY_KIND = {Kind.DONT_KNOW: Move.DONT_KNOW, Kind.GIVE_UP: Move.GIVE_UP}
+_FINAL_MOVES = {"right": Move.RIGHT, "partly": Move.PARTLY, "wrong": Move.WRONG}
+_STEP_MOVES = {"right": Move.RIGHT_STEP, "partly": Move.RIGHT_STEP, "wrong": Move.WRONG_STEP}
+_VERDICTS: dict[Move, tuple[MarkOutcome, Phrase]] = {
+    Move.RIGHT: ("right", Phrase.RIGHT),
+    Move.PARTLY: ("partly", Phrase.PARTLY),
+    Move.WRONG: ("wrong", Phrase.WRONG),
+    Move.RIGHT_STEP: ("partly", Phrase.GOOD_STEP),
+    Move.WRONG_STEP: ("wrong", Phrase.WRONG_STEP),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Grade:
-    correct: bool
-    graded_by: str
+    """What one message does about its problem, and who says so."""
+
+    move: Move
+    graded_by: str = "key"
     misconception: str | None = None
     feedback: str = ""
+    # The model that read the message, and why it judged as it did.
+    model: str | None = None
+    reasoning: str | None = None
+
+    @property
+    def outcome(self) -> MarkOutcome | None:
+        """None where nothing was judged, as for "I don't know"."""
+        return _VERDICTS[self.move][0] if self.move in _VERDICTS else None
+
+    def in_parts(self) -> Part:
+        """The verdict and the feedback, for the learner."""
+        if self.move not in _VERDICTS:
+            return ""
+        verdict = _VERDICTS[self.move][1]
+        if self.graded_by == "key" and self.misconception and not self.feedback:
+            return Joined((verdict, Phrase.LIKELY_SLIP.of(misconception=self.misconception.rstrip("."))))
+        return Joined((verdict, self.feedback))
 
 
 class ModelJob(Enum):
@@ -73,146 +79,104 @@ class KeyFinding:
     outcome: Outcome
     # The key's own grade, where it has one.
     grade: Grade | None = None
-    # What is left for a model to do. With none, the key's finding is final.
+    # What a model may decide in its place. With none, the key's word on a final answer stands.
     job: ModelJob | None = None
-    # A model has read the message, and says that it is no answer.
-    is_something_else: bool = False
-
-    @property
-    def final_grade(self) -> Grade | None:
-        return None if self.job else self.grade
-
-    @property
-    def needs_asking_back(self) -> bool:
-        """It was meant as an answer, and cannot be marked as it stands."""
-        return self.outcome in (Outcome.UNFINISHED, Outcome.UNCLEAR)
 
 
-class CannotGradeNow(Exception):
-    """The message must wait for a model."""
-
-
-class _Grade(Shape):
-    working: str = ""
-    is_answer: bool
-    correct: bool
-    misconception: str
-    feedback: str
-    concern: ModelConcern = "none"
-
-
-class _GivenAnswer(Shape):
-    working: str = ""
-    is_answer: bool
-    given: str = ""
-    concern: ModelConcern = "none"
-
-
-def consult_key(problem: Problem, text: str, language: str, *, has_model: bool) -> KeyFinding:
+def consult_key(problem: Problem, text: str, language: str, earlier_turns: Sequence[str] = ()) -> KeyFinding:
+    """`earlier_turns` gave part of the answer, and are marked together with `text`."""
     checked = check(problem, text, language)
-    outcome, grade = checked.outcome, None
-    if outcome in (Outcome.RIGHT, Outcome.WRONG):
-        grade = Grade(correct=outcome is Outcome.RIGHT, graded_by="key", misconception=checked.misconception)
-    if outcome is Outcome.RIGHT:
+    if earlier_turns and checked.outcome is not Outcome.RIGHT:
+        together = check(problem, ", ".join([*earlier_turns, text]), language)
+        if together.outcome is Outcome.RIGHT:
+            checked = together
+    outcome = checked.outcome
+    move = Move.PARTLY if checked.finding is Finding.INCOMPLETE else _MOVES_BY_KEY.get(outcome)
+    grade = Grade(move=move, misconception=checked.misconception) if move else None
+    if outcome is Outcome.RIGHT or checked.finding in _NOT_FOR_A_MODEL:
         return KeyFinding(outcome=outcome, grade=grade)
     if answers_nothing(text, problem.prompt, language) and grade is None:
         return KeyFinding(outcome=outcome)
     if is_question_pasted(text, pose(problem)):
         return KeyFinding(outcome=Outcome.UNFINISHED if outcome is Outcome.UNFINISHED else Outcome.UNCLEAR)
-    if not has_model or checked.finding in _NOT_FOR_A_MODEL:
-        return KeyFinding(outcome=outcome, grade=grade)
     if not has_exact_key(problem, language):
         return KeyFinding(outcome=outcome, grade=grade, job=ModelJob.JUDGE)
-    was_read = outcome in (Outcome.WRONG, Outcome.UNFINISHED)
-    return KeyFinding(outcome=outcome, grade=grade, job=None if was_read else ModelJob.EXTRACT)
+    return KeyFinding(outcome=outcome, grade=grade, job=None if grade else ModelJob.EXTRACT)
 
 
-def judge_given(problem: Problem, given: str, text: str, language: str) -> KeyFinding:
+def is_worth_reading(text: str, meaning: Meaning, found: KeyFinding | None, problem: Problem | None) -> bool:
+    """Whether a model could add to the rules and the key: a mark, a step for a wrong answer, or a concern."""
+    if found and found.job is ModelJob.JUDGE and not meaning.is_command:
+        return True
+    if found and found.outcome is Outcome.WRONG and "=" in text:
+        return True
+    if meaning.is_command or (meaning.is_empty and len(text.split()) <= 1):
+        return False
+    of_the_problem = [problem.prompt, *problem.answers, *problem.choices] if problem else []
+    expected = set(words_in(" ".join(of_the_problem)))
+    return any(is_a_word(word) and word not in expected for word in words_in(text))
+
+
+def is_a_word(token: str) -> bool:
+    """False for a number, a choice's letter or a term such as 3x."""
+    return len(token) > 1 and not token[0].isdigit()
+
+
+def grade_by_rules(found: KeyFinding, meaning: Meaning) -> Grade | None:
+    """The grade where no model has read the message."""
+    asks_for_something = meaning.kind is Kind.QUESTION or meaning.kind in REQUESTS
+    if found.outcome is Outcome.RIGHT or (found.grade and not asks_for_something):
+        return found.grade
+    move = _MOVES_BY_KIND.get(meaning.kind)
+    return Grade(move=move) if move else None
+
+
+def grade_by_reading(
+    reading: Reading, text: str, problem: Problem | None, found: KeyFinding | None, language: str
+) -> Grade | None:
+    """The grade for a message that a model has read. `found` is None where the key has no say, as on a sub-question."""
+    by_model = Grade(
+        move=Move.DONT_KNOW,
+        graded_by="model",
+        misconception=reading.misconception or None,
+        model=reading.model,
+        reasoning=reading.reasoning.strip()[:_MAX_COMMENT_CHARS] or None,
+    )
+    if found and found.outcome is Outcome.RIGHT:
+        return found.grade
+    if reading.kind in ("dont_know", "give_up"):
+        return replace(by_model, move=_MOVES_BY_KIND[Kind(reading.kind)], misconception=None)
+    if not reading.is_work:
+        return None
+    move = (_FINAL_MOVES if reading.is_final else _STEP_MOVES).get(reading.outcome)
+    feedback = reading.feedback.strip()[:_MAX_COMMENT_CHARS]
+    if problem and move is not Move.RIGHT and gives_away(feedback, problem, language):
+        feedback = ""
+    is_listed_mistake = bool(found and found.grade and found.grade.misconception)
+    if problem and found and found.job is not ModelJob.JUDGE and (reading.is_final or is_listed_mistake):
+        by_key = _judge_given(problem, reading.given, text, language) if found.job else found.grade
+        if by_key is None or by_key.move is not move:
+            return by_key
+        by_model = replace(by_model, graded_by="key", misconception=by_key.misconception or by_model.misconception)
+    return replace(by_model, move=move, feedback=feedback) if move else None
+
+
+def _judge_given(problem: Problem, given: str, text: str, language: str) -> Grade | None:
     """What the key makes of the answer that a model found in `text`. One that it worked out itself is refused."""
-    if problem.choices or _is_taken_from(given, text, language):
-        return consult_key(problem, given, language, has_model=False)
-    return KeyFinding(outcome=Outcome.NO_ANSWER)
+    if given.strip() and (problem.choices or _is_taken_from(given, text, language)):
+        return consult_key(problem, given, language).grade
+    return None
 
 
 def _is_taken_from(given: str, text: str, language: str) -> bool:
-    typed_figures = set(re.findall(r"\d+", text))
-    if not typed_figures and not load_language(language).is_known:
+    if not _figures(text) and not load_language(language).is_known:
         return True  # Only the model can read this language's number words.
-    figures = set(re.findall(r"\d+", given))
-    return figures <= typed_figures if figures else given.casefold() in text.casefold()
+    return _figures(given) <= _figures(text) if _figures(given) else given.casefold() in text.casefold()
 
 
-class Grader:
-    """Marks answers. It keeps the model's findings, so that a call which starts over does not ask again."""
-
-    def __init__(self, model: Model | None, language: str) -> None:
-        self._model, self._language = model, language
-        self._findings: dict[tuple[str, str], KeyFinding] = {}
-
-    def consult_key(self, problem: Problem, text: str) -> KeyFinding:
-        return consult_key(problem, text, self._language, has_model=self._model is not None)
-
-    async def consult_model(
-        self, topic: Topic, problem: Problem, text: str, by_key: KeyFinding, known: list[str]
-    ) -> KeyFinding:
-        """The final finding, after the model has done its job. Raises `CannotGradeNow` or `ConcernRaised`.
-
-        With the model down, a problem that has only a key is left to that key, so that the lesson goes on.
-        """
-        asked = (pose(problem), text)
-        if asked not in self._findings:
-            data = {"topic": topic.title, "question": pose(problem), "learner_answer": excerpt(text, _MAX_ANSWER_CHARS)}
-            try:
-                if by_key.job is ModelJob.EXTRACT:
-                    self._findings[asked] = await self._extract(problem, text, by_key, data)
-                else:
-                    self._findings[asked] = await self._judge(problem, by_key, {**data, "known_misconceptions": known})
-            except CannotGradeNow:
-                if needs_a_model(problem, self._language):
-                    raise
-                self._findings[asked] = KeyFinding(outcome=by_key.outcome, grade=by_key.grade)
-        return self._findings[asked]
-
-    async def _extract(self, problem: Problem, text: str, by_key: KeyFinding, data: Mapping[str, object]) -> KeyFinding:
-        reply = await self._ask(_EXTRACT, data, _GivenAnswer, control="1")
-        if reply and reply.is_answer and reply.given.strip():
-            return judge_given(problem, reply.given, text, self._language)
-        return KeyFinding(outcome=by_key.outcome, is_something_else=reply is not None)
-
-    async def _judge(self, problem: Problem, by_key: KeyFinding, data: Mapping[str, object]) -> KeyFinding:
-        data = {**data, "accepted_answers": list(problem.answers), "reference": problem.reference}
-        reply = await self._ask(_JUDGE, data, _Grade, control=problem.reference or "I do not know.")
-        if reply is None or not reply.is_answer:
-            outcome = by_key.outcome if by_key.needs_asking_back else Outcome.NO_ANSWER
-            return KeyFinding(outcome=outcome, is_something_else=reply is not None)
-        feedback = reply.feedback.strip()[:_MAX_FEEDBACK_CHARS]
-        if not reply.correct and gives_away(feedback, problem, self._language):
-            feedback = ""
-        grade = Grade(correct=reply.correct, graded_by="model", misconception=reply.misconception, feedback=feedback)
-        return KeyFinding(outcome=Outcome.RIGHT if reply.correct else Outcome.WRONG, grade=grade)
-
-    async def _ask(self, instructions: str, data: Mapping[str, object], shape: type[S], *, control: str) -> S | None:
-        """None for a message that a working model cannot take, which must not hold up every later one.
-
-        `control` is a harmless answer, which shows whether the model works.
-        """
-        if self._model is None:
-            return None
-        try:
-            reply = await self._model.ask(instructions, data, shape)
-        except ModelFailed as failure:
-            if failure.kind == "refused":
-                return None
-            if failure.kind == "down":
-                raise CannotGradeNow from None
-        else:
-            stop_if_concerned(reply.concern)
-            return reply
-        try:
-            await self._model.ask(instructions, {**data, "learner_answer": control}, shape)
-        except ModelFailed:
-            raise CannotGradeNow from None
-        return None
+def _figures(text: str) -> set[str]:
+    """Its runs of digits, where 1,500 is the same as 1500."""
+    return set(re.findall(r"\d+", re.sub(r"(?<=\d),(?=\d{3})", "", text)))
 
 
 def needs_a_model(problem: Problem, language: str) -> bool:
@@ -226,34 +190,40 @@ def known_misconceptions(progress: Progress, topic: Topic) -> list[str]:
 
 
 def as_evidence(
+    result: Result,
     grade: Grade,
     progress: Progress,
     topic: Topic,
     question: Problem | str | None,
     *,
-    message_id: str | None,
     at: float,
     helped: bool,
     topic_size: int | None,
 ) -> Answer:
-    """`question` is a problem, or the id of a question that the course does not hold.
+    """`grade` is that of the result's last turn. `question` is a problem, or the id of one that the course lacks.
 
     `topic_size` is None where the problems are a model's. Those are private, so their wording is not kept here.
     """
     misconception = None
-    if not grade.correct:
+    if result.outcome == "wrong":
         misconception = merged(grade.misconception, known_misconceptions(progress, topic))
+    problem = question if isinstance(question, Problem) else None
+    grounds = Grounds(turns=result.turns, model=grade.model, reasoning=grade.reasoning)
     return Answer(
         topic=topic.id,
         item=question.id if isinstance(question, Problem) else question,
-        correct=grade.correct,
+        correct=result.outcome == "right",
+        partly=result.outcome == "partly" or None,
+        gave_up=result.gave_up or None,
+        retry=result.is_retry or None,
         at=progress.time_for(topic.id, at),
-        helped=helped,
-        multiple_choice=isinstance(question, Problem) and bool(question.choices),
+        helped=helped or result.is_retry,
+        multiple_choice=bool(problem and problem.choices),
         topic_size=topic_size,
         misconception=misconception,
         graded_by=grade.graded_by,
-        message_id=message_id,
+        message_id=result.turns[-1] if result.turns else None,
         course_wording=misconception in named_mistakes(topic),
-        asked=pose(question) if isinstance(question, Problem) and topic_size else None,
+        asked=pose(problem) if problem and topic_size else None,
+        grounds=grounds if grade.model or len(result.turns) > 1 else None,
     )

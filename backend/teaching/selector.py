@@ -1,5 +1,6 @@
 """Choosing the tutor's next action: by a model where one answers well, else by rules."""
 
+import json
 from contextlib import suppress
 from typing import Literal, NotRequired, TypedDict, get_args
 
@@ -11,9 +12,10 @@ from ..llm.models import Model, ModelFailed, Shape, excerpt
 from ..llm.replies import UnusableReply, read_choice
 from ..safety.responding import CONCERN, ModelConcern, concern_by_rules
 
-HISTORY_SHOWN = 20
+# The newest messages that fit in this much are shown, and always the last.
+_HISTORY_CHARS = 3500
 
-INSTRUCTIONS = f"""\
+_INSTRUCTIONS = f"""\
 You choose what an AI tutor does next, given a conversation and the learner's latest message.
 - question_user: the message is unclear or off the subject, so ask what they mean.
 - teach_concept: they need something explained, or ask for help or a hint.
@@ -70,12 +72,17 @@ def _open_question(history: list[dict[str, str]], language: str) -> Problem | No
     return Problem("asked", said) if sets_a_task(said, language) else None
 
 
-def as_shown(text: str, history: list[dict[str, str]]) -> dict[str, object]:
+def _as_shown(text: str, history: list[dict[str, str]]) -> dict[str, object]:
     """A message and those before it, as a model is given them."""
-    return {
-        "conversation": [{"role": m["role"], "text": excerpt(m["content"])} for m in history[-HISTORY_SHOWN:]],
-        "latest_learner_message": excerpt(text),
-    }
+    shown: list[dict[str, str]] = []
+    room = _HISTORY_CHARS
+    for message in reversed(history):
+        entry = {"role": message["role"], "text": excerpt(message["content"])}
+        room -= len(json.dumps(entry, ensure_ascii=False))
+        if shown and room < 0:
+            break
+        shown.insert(0, entry)
+    return {"conversation": shown, "latest_learner_message": excerpt(text)}
 
 
 async def select(text: str, history: list[dict[str, str]], model: Model | None, language: str = "en") -> Selection:
@@ -86,6 +93,6 @@ async def select(text: str, history: list[dict[str, str]], model: Model | None, 
     if model is None:
         return _by_rules(text, history, language, because="no model is set")
     try:
-        return await model.ask_with(INSTRUCTIONS, as_shown(text, history), NextAction, read_selection)
+        return await model.ask_with(_INSTRUCTIONS, _as_shown(text, history), NextAction, read_selection)
     except ModelFailed as failure:
         return _by_rules(text, history, language, because=str(failure))

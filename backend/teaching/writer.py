@@ -63,10 +63,16 @@ class Content:
     # What to study, as a caller would name it. None where nothing is known to come next.
     topic: str | None
     text: str
+    # The course's problem that it asks.
+    problem: Problem | None = None
+    # It tells the calling agent what to do, since there is nothing to show the learner.
+    is_instruction: bool = False
+    # Of what it was chosen from, where it is to be stored with its decision.
+    fingerprint: str | None = None
 
 
 class ContentWriter:
-    """Lives as long as one call, so that computing again after a conflict does not ask the model again."""
+    """It keeps what the model wrote, so that a call which starts over does not ask again."""
 
     def __init__(self, course: AnyCourse, model: Model | None) -> None:
         self._course, self._model = course, model
@@ -77,8 +83,11 @@ class ContentWriter:
 
     async def opening(self, topic: Topic, first_problem: Problem | None) -> Content:
         body = paragraphs([topic.explanation, pose(first_problem) if first_problem else ""])
-        body = body or await self._text(_OPEN, topic) or f"Introduce {topic.title}, then ask one question on it."
-        return self._on(topic, paragraphs([topic.title, body]))
+        if body := body or await self._text(_OPEN, topic):
+            return self._on(topic, paragraphs([topic.title, body]), first_problem)
+        return self._instructing(
+            topic, paragraphs([topic.title, f"Introduce {topic.title}, then ask one question on it."])
+        )
 
     async def uncharted_next(self, mastered: Topic) -> Content:
         """The next topic and its opening, where no course says what comes next."""
@@ -88,19 +97,23 @@ class ContentWriter:
             if 0 < len(name) <= MAX_ID_CHARS and is_another_topic and opening:
                 return Content(topic=name, text=opening)
         instruction = f"The learner has mastered {mastered.title}. Choose the next topic and introduce it."
-        return Content(topic=None, text=instruction)
+        return Content(topic=None, text=instruction, is_instruction=True)
 
     async def practice(self, topic: Topic, problem: Problem | None, misconceptions: list[str]) -> Content:
         if problem:
-            return self._on(topic, pose(problem))
+            return self._on(topic, pose(problem), problem)
         misconceptions = [wording for wording in misconceptions if not was_pruned(wording)]
         aim = f", aimed at: {'; '.join(misconceptions)}" if misconceptions else ""
-        written = await self._text(_PRACTISE, topic, misconceptions=misconceptions)
-        return self._on(topic, written or f"Ask the learner a new practice problem on {topic.title}{aim}.")
+        if written := await self._text(_PRACTISE, topic, misconceptions=misconceptions):
+            return self._on(topic, written)
+        return self._instructing(topic, f"Ask the learner a new practice problem on {topic.title}{aim}.")
 
     async def simpler(self, topic: Topic) -> Content:
-        instruction = f"Explain {topic.title} again more simply, in small steps, with one concrete example."
-        return self._on(topic, topic.simpler or await self._text(_SIMPLIFY, topic) or instruction)
+        if text := topic.simpler or await self._text(_SIMPLIFY, topic):
+            return self._on(topic, text)
+        return self._instructing(
+            topic, f"Explain {topic.title} again more simply, in small steps, with one concrete example."
+        )
 
     async def fill_gaps(self, topic: Topic, earlier: Material, *, with_problems: bool) -> Material | None:
         """`earlier` with what it lacked, to be kept for one learner. None if the model wrote nothing."""
@@ -124,8 +137,11 @@ class ContentWriter:
             problems=tuple(problems),
         )
 
-    def _on(self, topic: Topic, text: str) -> Content:
-        return Content(topic=self._course.name_of(topic), text=text)
+    def _on(self, topic: Topic, text: str, problem: Problem | None = None) -> Content:
+        return Content(topic=self._course.name_of(topic), text=text, problem=problem)
+
+    def _instructing(self, topic: Topic, instruction: str) -> Content:
+        return replace(self._on(topic, instruction), is_instruction=True)
 
     async def _text(self, task: str, topic: Topic, **more: object) -> str:
         reply = await self._ask(task, topic, _Text, **more)

@@ -1,9 +1,50 @@
--- An answer counts once, is marked against the question that was shown, and follows its topic between versions.
+-- A problem gives one piece of evidence. An answer counts once, is marked against the question that was shown, and follows its topic between versions.
 
 alter table public.studymate_answers add column first_topic text collate "C";
 alter table public.studymate_marks add column first_topic text collate "C";
 comment on column public.studymate_answers.first_topic is 'The topic that it was made under, if a saved course has moved it.';
 comment on column public.studymate_marks.first_topic is 'As for an answer.';
+
+alter table public.studymate_answers add column partly boolean, add column gave_up boolean, add column retry boolean;
+comment on column public.studymate_answers.partly is 'It is not correct, and not wrong either.';
+comment on column public.studymate_answers.gave_up is 'It is wrong because no answer came.';
+comment on column public.studymate_answers.retry is 'Its problem had just given a piece of evidence, so this is no further one.';
+alter table public.studymate_decisions add column problem text;
+comment on column public.studymate_decisions.problem is 'The id of the problem that it asked next.';
+alter table public.studymate_readings add column open_work jsonb, add column work_until bigint, add column elsewhere bigint;
+comment on column public.studymate_readings.open_work is 'The problem that the learner was on, as of the position work_until.';
+comment on column public.studymate_readings.elsewhere is 'The first message that a model took to be about another topic.';
+-- Earlier releases did not note which messages were about other topics, so any of them may have been.
+update public.studymate_readings set elsewhere = 1 where topic <> '' and position is not null;
+
+-- What a mark rests on, where that is more than one message and a key. Reasoning may give the answer away, so learners
+-- cannot read this. It may also quote them, so it goes when any of the turns is edited or deleted.
+create table public.studymate_grounds (
+  user_id text collate "C" not null,
+  course_id text collate "C" not null,
+  number bigint not null,
+  turns uuid[] not null,
+  model text,
+  reasoning text,
+  primary key (user_id, course_id, number),
+  foreign key (user_id, course_id, number) references public.studymate_answers on delete cascade
+);
+create index studymate_grounds_by_turn on public.studymate_grounds using gin (turns) with (fastupdate = off);
+alter table public.studymate_grounds enable row level security;
+call studymate_private.set_access('select', 'table', 'public.studymate_grounds');
+create policy readers on public.studymate_grounds for select using (
+  course_id = any (array(select course_id from public.studymate_teachers))
+  or user_id = any (array(
+    select m.user_id
+    from public.studymate_class_members m join public.studymate_class_teachers t using (course_id, class_name)))
+  and (user_id, course_id) in (
+    select m.user_id, m.course_id
+    from public.studymate_class_members m join public.studymate_class_teachers t using (course_id, class_name)));
+create trigger studymate_sealed_model before insert on public.studymate_grounds for each row
+  when ((new.model is not null) and current_setting('row_security') = 'on')
+  execute function studymate_private.demand_key(model);
+
+drop function studymate_private.next_batch;
 
 -- The problems of each version of a course that has been taught, saved or not. With them, any worker can mark an answer
 -- against the question that the learner was shown. It holds answer keys.
@@ -205,16 +246,21 @@ declare
   own_position bigint;
   for_model bigint[];
   for_reader bigint[];
+  open_work jsonb;
 begin
   if not studymate_private.may_read(p_session_id, p_user_id) then
     return null;
   end if;
   select * into reading from public.studymate_readings
   where user_id = p_user_id and course_id = p_course_id and topic = p_topic and session_id = p_session_id;
-  -- A first reading goes back 40 messages.
-  model_position := coalesce(reading.position, (
-    select position from public.chat_history where session_id = p_session_id and role <> 'tool'
-    order by position desc offset 40 limit 1), 0);
+  -- A first reading goes back 40 messages, but not over those that a model has found to be about other topics.
+  model_position := coalesce(reading.position, greatest(
+    (select position from public.chat_history where session_id = p_session_id and role <> 'tool'
+     order by position desc offset 40 limit 1),
+    (select max(least(position, elsewhere - 1)) from public.studymate_readings
+     where session_id = p_session_id and user_id = p_user_id and course_id = p_course_id and topic <> ''
+       and position is not null),
+    0));
   for_model := studymate_private.unread_positions(p_session_id, model_position);
   if p_read_by = 'key' then
     own_position := coalesce(greatest(reading.key_position, reading.position), model_position);
@@ -223,7 +269,9 @@ begin
     own_position := model_position;
     for_reader := for_model;
   end if;
+  open_work := case when reading.work_until = own_position then reading.open_work end;
   return json_build_object(
+    'open_work', open_work, 'seen_until', greatest(reading.key_position, reading.position, 0),
     'position', own_position, 'left', cardinality(for_reader),
     'model_position', model_position, 'pending', cardinality(for_model),
     'failures', coalesce(reading.failures, 0),
@@ -231,7 +279,7 @@ begin
     'last_position', (select last_position from public.chat_sessions where id = p_session_id),
     'messages', case when p_read_by = 'nobody' or cardinality(for_reader) = 0 then array[]::json[]
       else studymate_private.next_batch(
-        p_session_id, for_reader, own_position, case p_read_by when 'key' then 1000 else 40 end) end);
+        p_session_id, for_reader, own_position, case p_read_by when 'key' then 1000 else 40 end, open_work) end);
 end $$;
 
 -- Applies p_changes if the record is still at p_version. Otherwise the caller loads and computes again,
@@ -278,6 +326,11 @@ begin
     select * from jsonb_populate_record(null::public.studymate_answers, change || jsonb_build_object(
       'user_id', p_user_id, 'course_id', p_course_id, 'number', place_in_record,
       'at', to_timestamp((change ->> 'at')::float8)));
+    if change ->> 'grounds' is not null then
+      insert into public.studymate_grounds
+      select * from jsonb_populate_record(null::public.studymate_grounds, (change -> 'grounds') || jsonb_build_object(
+        'user_id', p_user_id, 'course_id', p_course_id, 'number', place_in_record));
+    end if;
   end loop;
 
   for change in select jsonb_array_elements(p_changes -> 'marks') loop
@@ -304,13 +357,17 @@ begin
 
   change := p_changes -> 'reading';
   if change is not null then
-    insert into public.studymate_readings as old (user_id, course_id, topic, session_id, failures, position, key_position)
+    insert into public.studymate_readings as old
+      (user_id, course_id, topic, session_id, failures, position, key_position, open_work, work_until, elsewhere)
     select p_user_id, p_course_id, r.topic, r.session_id, r.failures,
-           case when r.read_by = 'model' then r.position end, case when r.read_by = 'key' then r.position end
-    from jsonb_to_record(change) as r (topic text, session_id text, read_by text, position bigint, failures integer)
+           case when r.read_by = 'model' then r.position end, case when r.read_by = 'key' then r.position end,
+           r.open_work, r.position, case when r.read_by = 'model' then r.elsewhere end
+    from jsonb_to_record(change) as r (
+      topic text, session_id text, read_by text, position bigint, failures integer, open_work jsonb, elsewhere bigint)
     on conflict (user_id, course_id, topic, session_id) do update
     set position = coalesce(excluded.position, old.position), failures = excluded.failures,
-        key_position = coalesce(excluded.key_position, old.key_position);
+        key_position = coalesce(excluded.key_position, old.key_position), open_work = excluded.open_work,
+        work_until = excluded.work_until, elsewhere = least(old.elsewhere, excluded.elsewhere);
   end if;
 
   change := p_changes -> 'decision';
@@ -356,6 +413,264 @@ exception
   when foreign_key_violation or unique_violation then
     return json_build_object('committed', false, 'refused', true);
 end $$;
+
+-- The learner's messages that are not evidence, a concern or dealt with by the tutor, after a position.
+-- A fork's copies are never among them, and a conversation that the learner has taught themselves has none.
+create or replace function studymate_private.unread_positions(p_session_id text, p_after bigint) returns bigint[]
+language plpgsql stable set search_path = '' as $$
+begin
+  p_after := greatest(p_after, (
+    select case when is_self_taught then last_position else copied_until end
+    from public.chat_sessions where id = p_session_id));
+  return array(
+    select h.position from public.chat_history h
+    where h.session_id = p_session_id and h.position > p_after and h.role = 'user'
+      and (select true from public.studymate_answers a where a.message_id = h.id) is null
+      and (select true from public.studymate_grounds g where g.turns @> array[h.id] limit 1) is null
+      and (select true from public.studymate_concerns c where c.message_id = h.id limit 1) is null
+      and (select t.result from public.studymate_turns t where t.message_id = h.id) is null
+    order by h.position);
+end $$;
+
+-- The first few of p_unread, each after some messages for context. A message and its question cost two.
+-- The open problem and the turns on it come too. A learner's message is cut just beyond the most that is marked.
+create function studymate_private.next_batch(
+  p_session_id text, p_unread bigint[], p_after bigint, p_budget integer, p_open_work jsonb
+) returns json[] language plpgsql stable set search_path = '' as $$
+declare
+  batch bigint[] := array(
+    select position from (
+      select position, sum(cost) over (order by position) as spent from (
+        select position, least(position - lag(position, 1, p_after) over (order by position), 2) as cost
+        from unnest(p_unread[:p_budget]) as unread (position)) costs) totals
+    where spent <= p_budget order by position);
+begin
+  return array(
+    select json_build_object(
+      'id', h.id, 'position', h.position, 'role', h.role, 'at', extract(epoch from h.created_at),
+      'to_read', h.position = any (batch),
+      'content', case when length(h.content) <= 3000 or studymate_private.is_sealed(h.content) then h.content
+                      when h.role = 'user' then left(h.content, 20002)
+                      else left(h.content, 1500) || ' … ' || right(h.content, 1500) end,
+      'problem_id', h.metadata ->> 'problem_id',
+      'item', (select a.item from public.studymate_answers a where a.message_id = h.id),
+      'correct', (select a.correct from public.studymate_answers a where a.message_id = h.id))
+    from public.chat_history h
+    where h.session_id = p_session_id and h.position = any (array(
+      select shown.position from unnest(batch) as unread (position), lateral (
+        select e.position from public.chat_history e
+        where e.session_id = p_session_id and e.role <> 'tool' and e.position <= unread.position
+        order by e.position desc limit case unread.position when batch[1] then 12 else 6 end) shown
+      union select (p_open_work ->> 'asked_in')::bigint
+      union select (select position from public.chat_history where id = turn::uuid and session_id = p_session_id)
+      from jsonb_array_elements_text(p_open_work -> 'shown') as turn))
+    order by h.position);
+end $$;
+
+-- Every table that holds something about a learner, parents first. In `owned`, $1 is the learner and $2
+-- their conversations. A new table goes here, in a new migration: a test walks the catalogue to make sure.
+-- The recall index is not here: it is derived, and triggers remove it with its messages.
+create or replace function studymate_private.learner_tables() returns table (step integer, name text, owned text, restored boolean)
+language sql immutable set search_path = '' as $$
+  values
+    (1, 'chat_sessions', 'user_id = $1', true),
+    (2, 'chat_history', 'session_id = any ($2)', true),
+    (3, 'studymate_receipts', 'session_id = any ($2)', true),
+    (4, 'studymate_enrolments', 'user_id = $1', true),
+    (5, 'studymate_progress', 'user_id = $1', true),
+    (6, 'studymate_answers', 'user_id = $1', true),
+    (7, 'studymate_marks', 'user_id = $1', true),
+    (8, 'studymate_decisions', 'user_id = $1', true),
+    (9, 'studymate_readings', 'user_id = $1', true),
+    (10, 'studymate_materials', 'user_id = $1', true),
+    (11, 'studymate_turns', 'user_id = $1', true),
+    (12, 'studymate_uploads', 'user_id = $1', false),
+    (13, 'studymate_teachers', 'user_id = $1', false),  -- A file must not be able to grant rights.
+    (14, 'studymate_notes', 'user_id = $1', true),
+    (15, 'studymate_reflections', 'session_id = any ($2)', true),
+    (16, 'studymate_concerns', 'user_id = $1', true),
+    (17, 'studymate_grounds', 'user_id = $1', true),
+    (20, 'studymate_class_members', 'user_id = $1', true),
+    (21, 'studymate_class_teachers', 'user_id = $1', false)
+$$;
+
+-- Drops what was made from messages that are changing: blocks by each conversation's span, and notes by message.
+create or replace function studymate_private.forget_messages(p_session_ids text[], p_spans int8range[], p_message_ids uuid[])
+returns void language plpgsql set search_path = '' set jit = off set plan_cache_mode = force_custom_plan as $$
+declare
+  learners text[];
+begin
+  if p_session_ids is null then
+    return;
+  end if;
+  perform studymate_private.take_guards(p_session_ids);
+  learners := array(select distinct user_id from public.chat_sessions where id = any (p_session_ids));
+  delete from public.studymate_blocks where id = any (array(
+    select b.id from public.studymate_blocks b, jsonb_each_text(b.spans) as held,
+                     unnest(p_session_ids, p_spans) as changed (session_id, span)
+    where b.user_id = any (learners) and held.key = changed.session_id and held.value::int8multirange && changed.span));
+  delete from public.studymate_notes where id = any (array(
+    select n.id from public.studymate_notes n, unnest(n.sources) as source
+    where n.user_id = any (learners) and source in (select unnest(p_message_ids))));
+  update public.studymate_grounds set reasoning = null where turns && p_message_ids and reasoning is not null;
+end $$;
+
+-- Every topic's standing, and the detail of p_topics (by default, the topic that the tutor is on).
+-- Its cost depends on the size of the course, never on the length of the learner's past.
+create or replace function public.studymate_load(
+  p_user_id text, p_course_id text, p_topics jsonb default null, p_session_id text default null,
+  p_key text default null, p_read_by text default null
+) returns json language plpgsql stable
+set search_path = '' set plan_cache_mode = force_generic_plan
+set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
+declare
+  enrolment public.studymate_enrolments;
+  fitted record;
+  wanted text;
+  details json[] := array[]::json[];
+begin
+  select * into enrolment from public.studymate_enrolments where user_id = p_user_id and course_id = p_course_id;
+  select version, weights into fitted from public.studymate_weights
+  where course_id = p_course_id order by version desc limit 1;
+  for wanted in
+    select jsonb_array_elements_text(coalesce(p_topics, jsonb_path_query_array(enrolment.place, '$.topic ? (@ != null)')))
+  loop
+    details := details || (select json_build_object(
+      'topic', wanted,
+      'state', (select state from public.studymate_progress
+                where user_id = p_user_id and course_id = p_course_id and topic = wanted),
+      'material', (select material from public.studymate_materials
+                   where user_id = p_user_id and course_id = p_course_id and topic = wanted),
+      'difficulty', (select difficulty from public.studymate_difficulties
+                     where course_id = p_course_id and version = fitted.version and topic = wanted),
+      'decision', (select json_build_object(
+                     'fingerprint', fingerprint, 'next_topic', next_topic, 'content', content, 'problem', problem)
+                   from public.studymate_decisions
+                   where p_session_id is not null and user_id = p_user_id and course_id = p_course_id and topic = wanted
+                   order by number desc limit 1)));
+  end loop;
+  return json_build_object(
+    'now', extract(epoch from clock_timestamp()),
+    'enrolled', extract(epoch from enrolment.created_at)::text,
+    'version', coalesce(enrolment.version, 0),
+    'stale', coalesce(enrolment.stale, studymate_private.last_answer(p_user_id, p_course_id) > 0),
+    'overall', enrolment.overall,
+    'place', enrolment.place,
+    'session_id', enrolment.session_id,
+    'weights_version', coalesce(fitted.version, 0),
+    'weights', fitted.weights,
+    'standings', array(
+      select json_build_array(topic, status, understanding, extract(epoch from next_review))
+      from public.studymate_progress where user_id = p_user_id and course_id = p_course_id),
+    'materials', array(
+      select topic from public.studymate_materials where user_id = p_user_id and course_id = p_course_id),
+    'topics', details,
+    'outline', (select digest from public.studymate_outlines where course_id = p_course_id),
+    'unread', case when p_session_id is not null
+      then studymate_private.unread(p_user_id, p_course_id, p_topics ->> 0, p_session_id, p_read_by) end,
+    'is_self_taught', exists (select from public.chat_sessions where id = p_session_id and is_self_taught),
+    'has_untold_concerns', cardinality(studymate_private.untold_concerns(p_user_id, p_course_id)) > 0,
+    'keyed', (
+      select json_build_object('topic', topic, 'item', item, 'correct', correct, 'helped', helped)
+      from public.studymate_answers where user_id = p_user_id and course_id = p_course_id and key = p_key),
+    'pending', (
+      select json_build_object(
+        'message_id', t.message_id, 'position', t.position, 'posed', t.posed, 'at', extract(epoch from t.at),
+        'text', h.content,
+        'earlier_grade', (
+          select json_build_object(
+            'course_id', a.course_id, 'topic', a.topic, 'correct', a.correct, 'misconception', a.misconception,
+            'graded_by', a.graded_by)
+          from public.studymate_answers a where a.message_id = t.message_id),
+        -- The same words as the last message, sent before that was replied to.
+        'is_resent', (
+          select (select position from public.chat_history where id = e.reply_id) > t.position
+            and (select content from public.chat_history where id = e.message_id) = h.content
+          from public.studymate_turns e
+          where e.user_id = p_user_id and e.course_id = p_course_id and (e.result is null) = false
+          order by e.position desc limit 1),
+        -- Envelopes differ each time, so where there is one the caller compares.
+        'sent_before', case when h.content ^@ chr(1) then (
+          select (select content from public.chat_history where id = e.message_id
+                  and (select position from public.chat_history where id = e.reply_id) > t.position)
+          from public.studymate_turns e
+          where e.user_id = p_user_id and e.course_id = p_course_id and (e.result is null) = false
+          order by e.position desc limit 1) end)
+      from public.studymate_turns t, lateral (select content from public.chat_history where id = t.message_id limit 1) h
+      where t.user_id = p_user_id and t.course_id = p_course_id and (t.result is null) = true
+      order by t.position limit 1));
+end $$;
+
+-- The topic that the latest decision left the learner on, or else that of their latest answer.
+create function public.studymate_latest_topic(p_user_id text, p_course_id text) returns json
+language sql stable set search_path = '' as $$
+  select json_build_object('topic', coalesce(
+    (select coalesce(next_topic, topic) from public.studymate_decisions
+     where user_id = p_user_id and course_id = p_course_id order by created_at desc limit 1),
+    (select topic from public.studymate_answers
+     where user_id = p_user_id and course_id = p_course_id order by number desc limit 1)))
+$$;
+
+-- Some learners' answers and marks. p_detail adds their decisions, the words that they typed and what they were asked.
+-- p_wrong_words adds only the words of answers that were marked wrong, at first or since.
+create or replace function public.studymate_events(
+  p_course_id text, p_user_ids jsonb, p_detail boolean default false, p_wrong_words boolean default false
+) returns json language sql stable set search_path = '' set statement_timeout = '60s' set jit = off as $$
+  select array_to_json(array(
+    select json_build_object(
+      'user_id', learner,
+      'answers', array(
+        select json_build_array(
+          topic, item, correct, date_part('epoch', at), helped, multiple_choice, topic_size, misconception, graded_by, number,
+          mastery, partly, gave_up, retry)
+        from public.studymate_answers where user_id = learner and course_id = p_course_id order by number),
+      'marks', array(
+        select json_build_array(
+          topic, kind, date_part('epoch', at), date_part('epoch', created_at), answer, misconception, made_by, why, key,
+          after_answer, number, set_aside)
+        from public.studymate_marks where user_id = learner and course_id = p_course_id order by number),
+      'words', array(
+        select json_build_array(a.number, case when h.content ^@ chr(1)
+          then studymate_private.placed(h.content, h.session_id, left(h.content, 2000)) else left(h.content, 2000) end)
+        from public.studymate_answers a join public.chat_history h on h.id = a.message_id
+        where (p_detail or p_wrong_words) and a.user_id = learner and a.course_id = p_course_id
+          and (p_detail or not a.correct or a.number = any (array(
+            select answer from public.studymate_marks
+            where user_id = learner and course_id = p_course_id and kind = 'wrong')))),
+      -- Answers whose message has been edited or deleted. Only a key and a model mark messages.
+      'changed', array(
+        select number from public.studymate_answers
+        where (p_detail or p_wrong_words) and user_id = learner and course_id = p_course_id
+          and (reworded or message_id is null and graded_by in ('key', 'model'))),
+      'askings', array(
+        select json_build_array(a.number, a.asked, question.content, coalesce(question.metadata ? 'posed', false))
+        from public.studymate_answers a left join lateral (
+          -- The message that asked it: of the few before the answer, the latest that names it, or else the latest.
+          select studymate_private.placed(q.content, q.session_id, q.content) as content, q.metadata
+          from public.chat_history h, lateral (
+            select * from public.chat_history e
+            where e.session_id = h.session_id and e.position < h.position and e.role = 'assistant'
+            order by e.position desc limit 5) q
+          where a.asked is null and h.id = a.message_id
+          order by (q.metadata ->> 'problem_id' = a.item) is true desc, q.position desc limit 1) question on true
+        where p_detail and a.user_id = learner and a.course_id = p_course_id),
+      'grounds', array(
+        select json_build_array(g.number, g.model, case when p_detail then g.reasoning end, array(
+          select studymate_private.placed(h.content, h.session_id, left(h.content, 2000))
+          from public.chat_history h join public.chat_sessions s on s.id = h.session_id
+          where p_detail and h.id = any (g.turns) and s.user_id = learner order by h.position))
+        from public.studymate_grounds g
+        where (p_detail or p_wrong_words) and g.user_id = learner and g.course_id = p_course_id),
+      'decisions', array(
+        select d from (
+          select topic, action, next_topic, understanding, evidence, last_answer, reason, would_change, weights_version,
+                 date_part('epoch', created_at) as at
+          from public.studymate_decisions where p_detail and user_id = learner and course_id = p_course_id
+          order by topic, number) d))
+    from jsonb_array_elements_text(studymate_private.check_learners(p_user_ids)) as learner))
+$$;
+
+call studymate_private.set_access(null, 'function', 'studymate_private.next_batch', 'public.studymate_latest_topic');
 
 call studymate_private.suit_any_host();
 notify pgrst, 'reload schema';

@@ -54,6 +54,9 @@ create table public.studymate_answers (
   misdated_as timestamptz,
   reworded boolean,
   first_topic text collate "C",
+  partly boolean,
+  gave_up boolean,
+  retry boolean,
   primary key (user_id, course_id, number)
 );
 comment on column public.studymate_answers.course_wording is 'The misconception is in the course author''s words.';
@@ -63,8 +66,27 @@ comment on column public.studymate_answers.asked is 'A problem of the course, as
 comment on column public.studymate_answers.misdated_as is 'The time that it came with, if a later event showed that to be in the future.';
 comment on column public.studymate_answers.reworded is 'Its message has been edited since it was marked.';
 comment on column public.studymate_answers.first_topic is 'The topic that it was made under, if a saved course has moved it.';
+comment on column public.studymate_answers.partly is 'It is not correct, and not wrong either.';
+comment on column public.studymate_answers.gave_up is 'It is wrong because no answer came.';
+comment on column public.studymate_answers.retry is 'Its problem had just given a piece of evidence, so this is no further one.';
 create unique index studymate_answers_by_key on public.studymate_answers (user_id, course_id, key) where key is not null;
 create unique index studymate_answers_by_message on public.studymate_answers (message_id) where message_id is not null;
+
+-- What a mark rests on, where that is more than one message and a key. Reasoning may give the answer away, so learners
+-- cannot read this. It may also quote them, so it goes when any of the turns is edited or deleted.
+create table public.studymate_grounds (
+  user_id text collate "C" not null,
+  course_id text collate "C" not null,
+  number bigint not null,
+  turns uuid[] not null,
+  model text,
+  reasoning text,
+  primary key (user_id, course_id, number),
+  foreign key (user_id, course_id, number) references public.studymate_answers on delete cascade
+);
+create index studymate_grounds_by_turn on public.studymate_grounds using gin (turns) with (fastupdate = off);
+alter table public.studymate_grounds enable row level security;
+call studymate_private.set_access('select', 'table', 'public.studymate_grounds');
 
 -- Corrections, a teacher's overrides, pleas for help, disputes and topics read. A correction leaves its answer as it was.
 create table public.studymate_marks (
@@ -106,9 +128,11 @@ create table public.studymate_decisions (
   weights_version integer not null,
   fingerprint text,
   created_at timestamptz not null,
+  problem text,
   primary key (user_id, course_id, topic, number),
   foreign key (user_id, course_id) references public.studymate_enrolments on delete cascade
 );
+comment on column public.studymate_decisions.problem is 'The id of the problem that it asked next.';
 comment on column public.studymate_decisions.last_answer is 'It rests on the topic''s answers up to this number.';
 
 -- How far a conversation has been read for a topic.
@@ -120,11 +144,16 @@ create table public.studymate_readings (
   position bigint,
   failures integer not null,
   key_position bigint,
+  open_work jsonb,
+  work_until bigint,
+  elsewhere bigint,
   primary key (user_id, course_id, topic, session_id),
   foreign key (user_id, course_id) references public.studymate_enrolments on delete cascade
 );
 comment on column public.studymate_readings.position is 'How far a model has read; null if none has.';
 comment on column public.studymate_readings.key_position is 'How far the answer keys have read, with no model set.';
+comment on column public.studymate_readings.open_work is 'The problem that the learner was on, as of the position work_until.';
+comment on column public.studymate_readings.elsewhere is 'The first message that a model took to be about another topic.';
 create index studymate_readings_by_session on public.studymate_readings (session_id);
 
 -- Explanations and problems that a model wrote for a thin topic. It holds answer keys.

@@ -20,14 +20,17 @@ begin
     select h.position from public.chat_history h
     where h.session_id = p_session_id and h.position > p_after and h.role = 'user'
       and (select true from public.studymate_answers a where a.message_id = h.id) is null
+      and (select true from public.studymate_grounds g where g.turns @> array[h.id] limit 1) is null
       and (select true from public.studymate_concerns c where c.message_id = h.id limit 1) is null
       and (select t.result from public.studymate_turns t where t.message_id = h.id) is null
     order by h.position);
 end $$;
 
 -- The first few of p_unread, each after some messages for context. A message and its question cost two.
-create function studymate_private.next_batch(p_session_id text, p_unread bigint[], p_after bigint, p_budget integer)
-returns json[] language plpgsql stable set search_path = '' as $$
+-- The open problem and the turns on it come too. A learner's message is cut just beyond the most that is marked.
+create function studymate_private.next_batch(
+  p_session_id text, p_unread bigint[], p_after bigint, p_budget integer, p_open_work jsonb
+) returns json[] language plpgsql stable set search_path = '' as $$
 declare
   batch bigint[] := array(
     select position from (
@@ -40,9 +43,9 @@ begin
     select json_build_object(
       'id', h.id, 'position', h.position, 'role', h.role, 'at', extract(epoch from h.created_at),
       'to_read', h.position = any (batch),
-      'content', case when length(h.content) > 3000 and not studymate_private.is_sealed(h.content)
-                      then left(h.content, 1500) || ' … ' || right(h.content, 1500)
-                      else h.content end,
+      'content', case when length(h.content) <= 3000 or studymate_private.is_sealed(h.content) then h.content
+                      when h.role = 'user' then left(h.content, 20002)
+                      else left(h.content, 1500) || ' … ' || right(h.content, 1500) end,
       'problem_id', h.metadata ->> 'problem_id',
       'item', (select a.item from public.studymate_answers a where a.message_id = h.id),
       'correct', (select a.correct from public.studymate_answers a where a.message_id = h.id))
@@ -51,7 +54,10 @@ begin
       select shown.position from unnest(batch) as unread (position), lateral (
         select e.position from public.chat_history e
         where e.session_id = p_session_id and e.role <> 'tool' and e.position <= unread.position
-        order by e.position desc limit case unread.position when batch[1] then 12 else 6 end) shown))
+        order by e.position desc limit case unread.position when batch[1] then 12 else 6 end) shown
+      union select (p_open_work ->> 'asked_in')::bigint
+      union select (select position from public.chat_history where id = turn::uuid and session_id = p_session_id)
+      from jsonb_array_elements_text(p_open_work -> 'shown') as turn))
     order by h.position);
 end $$;
 
@@ -65,16 +71,21 @@ declare
   own_position bigint;
   for_model bigint[];
   for_reader bigint[];
+  open_work jsonb;
 begin
   if not studymate_private.may_read(p_session_id, p_user_id) then
     return null;
   end if;
   select * into reading from public.studymate_readings
   where user_id = p_user_id and course_id = p_course_id and topic = p_topic and session_id = p_session_id;
-  -- A first reading goes back 40 messages.
-  model_position := coalesce(reading.position, (
-    select position from public.chat_history where session_id = p_session_id and role <> 'tool'
-    order by position desc offset 40 limit 1), 0);
+  -- A first reading goes back 40 messages, but not over those that a model has found to be about other topics.
+  model_position := coalesce(reading.position, greatest(
+    (select position from public.chat_history where session_id = p_session_id and role <> 'tool'
+     order by position desc offset 40 limit 1),
+    (select max(least(position, elsewhere - 1)) from public.studymate_readings
+     where session_id = p_session_id and user_id = p_user_id and course_id = p_course_id and topic <> ''
+       and position is not null),
+    0));
   for_model := studymate_private.unread_positions(p_session_id, model_position);
   if p_read_by = 'key' then
     own_position := coalesce(greatest(reading.key_position, reading.position), model_position);
@@ -83,7 +94,9 @@ begin
     own_position := model_position;
     for_reader := for_model;
   end if;
+  open_work := case when reading.work_until = own_position then reading.open_work end;
   return json_build_object(
+    'open_work', open_work, 'seen_until', greatest(reading.key_position, reading.position, 0),
     'position', own_position, 'left', cardinality(for_reader),
     'model_position', model_position, 'pending', cardinality(for_model),
     'failures', coalesce(reading.failures, 0),
@@ -91,7 +104,7 @@ begin
     'last_position', (select last_position from public.chat_sessions where id = p_session_id),
     'messages', case when p_read_by = 'nobody' or cardinality(for_reader) = 0 then array[]::json[]
       else studymate_private.next_batch(
-        p_session_id, for_reader, own_position, case p_read_by when 'key' then 1000 else 40 end) end);
+        p_session_id, for_reader, own_position, case p_read_by when 'key' then 1000 else 40 end, open_work) end);
 end $$;
 
 -- Every topic's standing, and the detail of p_topics (by default, the topic that the tutor is on).
@@ -122,7 +135,8 @@ begin
                    where user_id = p_user_id and course_id = p_course_id and topic = wanted),
       'difficulty', (select difficulty from public.studymate_difficulties
                      where course_id = p_course_id and version = fitted.version and topic = wanted),
-      'decision', (select json_build_object('fingerprint', fingerprint, 'next_topic', next_topic, 'content', content)
+      'decision', (select json_build_object(
+                     'fingerprint', fingerprint, 'next_topic', next_topic, 'content', content, 'problem', problem)
                    from public.studymate_decisions
                    where p_session_id is not null and user_id = p_user_id and course_id = p_course_id and topic = wanted
                    order by number desc limit 1)));
@@ -147,8 +161,7 @@ begin
     'unread', case when p_session_id is not null
       then studymate_private.unread(p_user_id, p_course_id, p_topics ->> 0, p_session_id, p_read_by) end,
     'is_self_taught', exists (select from public.chat_sessions where id = p_session_id and is_self_taught),
-    'has_untold_concerns', p_session_id is null
-      and cardinality(studymate_private.untold_concerns(p_user_id, p_course_id)) > 0,
+    'has_untold_concerns', cardinality(studymate_private.untold_concerns(p_user_id, p_course_id)) > 0,
     'keyed', (
       select json_build_object('topic', topic, 'item', item, 'correct', correct, 'helped', helped)
       from public.studymate_answers where user_id = p_user_id and course_id = p_course_id and key = p_key),
@@ -324,6 +337,11 @@ begin
     select * from jsonb_populate_record(null::public.studymate_answers, change || jsonb_build_object(
       'user_id', p_user_id, 'course_id', p_course_id, 'number', place_in_record,
       'at', to_timestamp((change ->> 'at')::float8)));
+    if change ->> 'grounds' is not null then
+      insert into public.studymate_grounds
+      select * from jsonb_populate_record(null::public.studymate_grounds, (change -> 'grounds') || jsonb_build_object(
+        'user_id', p_user_id, 'course_id', p_course_id, 'number', place_in_record));
+    end if;
   end loop;
 
   for change in select jsonb_array_elements(p_changes -> 'marks') loop
@@ -350,13 +368,17 @@ begin
 
   change := p_changes -> 'reading';
   if change is not null then
-    insert into public.studymate_readings as old (user_id, course_id, topic, session_id, failures, position, key_position)
+    insert into public.studymate_readings as old
+      (user_id, course_id, topic, session_id, failures, position, key_position, open_work, work_until, elsewhere)
     select p_user_id, p_course_id, r.topic, r.session_id, r.failures,
-           case when r.read_by = 'model' then r.position end, case when r.read_by = 'key' then r.position end
-    from jsonb_to_record(change) as r (topic text, session_id text, read_by text, position bigint, failures integer)
+           case when r.read_by = 'model' then r.position end, case when r.read_by = 'key' then r.position end,
+           r.open_work, r.position, case when r.read_by = 'model' then r.elsewhere end
+    from jsonb_to_record(change) as r (
+      topic text, session_id text, read_by text, position bigint, failures integer, open_work jsonb, elsewhere bigint)
     on conflict (user_id, course_id, topic, session_id) do update
     set position = coalesce(excluded.position, old.position), failures = excluded.failures,
-        key_position = coalesce(excluded.key_position, old.key_position);
+        key_position = coalesce(excluded.key_position, old.key_position), open_work = excluded.open_work,
+        work_until = excluded.work_until, elsewhere = least(old.elsewhere, excluded.elsewhere);
   end if;
 
   change := p_changes -> 'decision';
@@ -403,6 +425,16 @@ exception
     return json_build_object('committed', false, 'refused', true);
 end $$;
 
+-- The topic that the latest decision left the learner on, or else that of their latest answer.
+create function public.studymate_latest_topic(p_user_id text, p_course_id text) returns json
+language sql stable set search_path = '' as $$
+  select json_build_object('topic', coalesce(
+    (select coalesce(next_topic, topic) from public.studymate_decisions
+     where user_id = p_user_id and course_id = p_course_id order by created_at desc limit 1),
+    (select topic from public.studymate_answers
+     where user_id = p_user_id and course_id = p_course_id order by number desc limit 1)))
+$$;
+
 create function public.studymate_waiting_learners(p_course_id text default null) returns json
 language sql stable set search_path = '' as $$
   select coalesce(json_agg(w order by course_id, user_id), '[]') from (
@@ -414,5 +446,5 @@ $$;
 call studymate_private.set_access('execute', 'function', 'studymate_private.last_answer');
 call studymate_private.set_access(null, 'function',
   'public.studymate_load', 'public.studymate_begin_turn', 'public.studymate_commit',
-  'public.studymate_waiting_learners', 'studymate_private.unread', 'studymate_private.unread_positions',
+  'public.studymate_latest_topic', 'public.studymate_waiting_learners', 'studymate_private.unread', 'studymate_private.unread_positions',
   'studymate_private.next_batch', 'studymate_private.lock_enrolment');

@@ -20,7 +20,7 @@ create function public.studymate_events(
       'answers', array(
         select json_build_array(
           topic, item, correct, date_part('epoch', at), helped, multiple_choice, topic_size, misconception, graded_by, number,
-          mastery)
+          mastery, partly, gave_up, retry)
         from public.studymate_answers where user_id = learner and course_id = p_course_id order by number),
       'marks', array(
         select json_build_array(
@@ -52,6 +52,13 @@ create function public.studymate_events(
           where a.asked is null and h.id = a.message_id
           order by (q.metadata ->> 'problem_id' = a.item) is true desc, q.position desc limit 1) question on true
         where p_detail and a.user_id = learner and a.course_id = p_course_id),
+      'grounds', array(
+        select json_build_array(g.number, g.model, case when p_detail then g.reasoning end, array(
+          select studymate_private.placed(h.content, h.session_id, left(h.content, 2000))
+          from public.chat_history h join public.chat_sessions s on s.id = h.session_id
+          where p_detail and h.id = any (g.turns) and s.user_id = learner order by h.position))
+        from public.studymate_grounds g
+        where (p_detail or p_wrong_words) and g.user_id = learner and g.course_id = p_course_id),
       'decisions', array(
         select d from (
           select topic, action, next_topic, understanding, evidence, last_answer, reason, would_change, weights_version,

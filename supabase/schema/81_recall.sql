@@ -177,6 +177,7 @@ begin
   delete from public.studymate_notes where id = any (array(
     select n.id from public.studymate_notes n, unnest(n.sources) as source
     where n.user_id = any (learners) and source in (select unnest(p_message_ids))));
+  update public.studymate_grounds set reasoning = null where turns && p_message_ids and reasoning is not null;
 end $$;
 
 create function studymate_private.forget_deleted() returns trigger

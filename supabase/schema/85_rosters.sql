@@ -51,7 +51,7 @@ begin
       (array['chat_sessions'], 'own_or_taught', array[own, whole_course, their_learners]),
       (array['studymate_enrolments', 'studymate_progress', 'studymate_answers', 'studymate_marks', 'studymate_decisions'],
        'readers', array[own, whole_course, their_learners]),
-      (array['studymate_concerns'], 'readers', array[whole_course, their_learners]),
+      (array['studymate_concerns', 'studymate_grounds'], 'readers', array[whole_course, their_learners]),
       (array['studymate_weights', 'studymate_difficulties'], 'readers', array[whole_course, their_course]),
       (array['studymate_courses'], 'teachers', array[whole_course, their_course])
     ) as kinds (names, policy, readers)

@@ -146,6 +146,7 @@ begin
       ('chat_sessions', 'title', 'insert or update of title', 'title', 'new.title is not null'),
       ('studymate_answers', 'wording', 'insert', 'misconception', plain_wording),
       ('studymate_answers', 'key', 'insert', '', 'new.misconception ^@ chr(1) or new.item ^@ chr(1)'),
+      ('studymate_grounds', 'model', 'insert', 'model', 'new.model is not null'),
       ('studymate_progress', 'key', 'insert or update of state', '', $when$strpos(new.state::text, '\u0001') > 0$when$),
       ('studymate_enrolments', 'key', 'update of place', '', 'new.place <> old.place'),
       ('studymate_turns', 'key', 'update of result', '', 'true'),

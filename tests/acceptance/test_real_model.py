@@ -56,7 +56,7 @@ async def test_the_tutor_listens_answers_and_gives_feedback(postgres_store, cour
         turns.append(await tutor.submit(f"{learner}-{name}", text))
     print(*turns, sep="\n")
     usable = {span.attributes["studymate.step"] for span in spans.of_models() if span.status.is_ok}
-    assert usable >= {"Listening", "Reply"}
+    assert usable >= {"TutorReading", "Reply"}
     for turn in turns:
         assert not re.search(r"\b(5|five)\b|JSON", turn.reply)
         assert turn.concern is None

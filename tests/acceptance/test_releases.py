@@ -1,6 +1,5 @@
 """What an earlier release stored must open whole."""
 
-import json
 import re
 import subprocess
 
@@ -13,6 +12,7 @@ from backend.reports import import_learner, why
 from backend.storage.encryption import encrypt_store, new_key
 from tests.support.full_record import THIN
 from tests.support.helpers import DATA
+from tests.support.model_server import reads_as
 from tests.support.programs import ROOT, require
 from tests.support.release_fixture import EVES_KEY
 from tests.support.servers import sql
@@ -49,7 +49,7 @@ async def check_learner_carries_on(name, url, course, model):
         assert (await why(name, topic="counting", course=course, store=store))["topics"][0]["overrides"][0][
             "why"
         ] == "a slip"
-        model.script = json.dumps({"is_answer": True, "correct": True, "misconception": "", "feedback": ""})
+        model.script = reads_as("right")
         assert "That's right" in (await Tutor(THIN, store=store, llm=model.client("openai")).resume(name)).reply
 
 

@@ -21,7 +21,7 @@ OPEN_BY_DEFAULT = "".join(
 )
 READABLE = {"chat_sessions", "chat_history", "studymate_teachers", "studymate_weights", "studymate_difficulties"}
 READABLE |= {f"studymate_{name}" for name in ("enrolments", "progress", "answers", "marks", "decisions", "outlines")}
-READABLE |= {"studymate_notes", "studymate_courses", "studymate_concerns"}
+READABLE |= {"studymate_notes", "studymate_courses", "studymate_concerns", "studymate_grounds"}
 READABLE |= {"studymate_class_members", "studymate_class_teachers"}
 SAID = json.dumps([{"role": "user", "content": "x"}])
 TAUGHT = json.dumps([{"role": "assistant", "content": "Correct!"}])
@@ -110,11 +110,13 @@ def test_a_learner_reads_only_their_own_rows(school):
             "studymate_outlines",
             "studymate_concerns",
             "studymate_courses",
+            "studymate_grounds",
         }:
             assert ana(f"select distinct user_id from {table}") == [("ana",)], table
         own = {"course_ana", "chat-ana", tutor_session(school, "ana")}
         assert {session for (session,) in ana("select session_id from chat_history")} == own
-        assert ana("select 1 from studymate_teachers") == []
+        assert ana("select 1 from studymate_teachers") == ana("select 1 from studymate_grounds") == []
+    assert sql(school, "select 1 from studymate_grounds where user_id = 'ana' limit 1") == [(1,)]
 
 
 @pytest.mark.parametrize("session", ["chat-ben", "course_ben", "ownerless"])

@@ -10,7 +10,7 @@ import pytest
 from backend import SessionMemory, decide_next_lesson, record_answer
 from backend.agents.course_generation.branching import generate_practice_problem, get_next_topic, simplify_explanation
 from tests.support.helpers import DATA, refused
-from tests.support.model_server import Fault, sums_teacher, verdict
+from tests.support.model_server import Fault, reading, readings, sums_teacher
 from tests.support.servers import sql
 
 
@@ -36,8 +36,8 @@ def chat(postgres_store, learner, model):
     return Chat(postgres_store, learner, model)
 
 
-def scripted(*verdicts):
-    return lambda request: json.dumps({"verdicts": verdicts}) if "messages" in request.data else sums_teacher(request)
+def scripted(*each):
+    return lambda request: readings(*each) if "messages" in request.data else sums_teacher(request)
 
 
 @pytest.mark.parametrize("kind", ["openai", "gemini", "generativeai"])
@@ -61,7 +61,7 @@ async def test_all_three_branches_from_stored_messages_alone(store, learner, mod
 async def test_hi_and_ok_finish_nothing_even_if_the_model_says_so(chat, model):
     for n, reply in enumerate(["hi", "ok", "I understand, move on"]):
         chat.exchange(f"What is {n} + 1?", reply)
-    model.script = scripted(verdict(2, 1), verdict(4, 3), verdict(6, 5))
+    model.script = scripted(reading(2, 1), reading(4, 3), reading(6, 5))
     lesson = await chat.decide("addition")
     assert (lesson.action, lesson.evidence, lesson.understanding, lesson.complete) == ("REINFORCE", 0, 50, False)
 
@@ -74,7 +74,7 @@ async def test_maths_answers_do_not_advance_chemistry(chat):
 
 async def test_a_message_is_evidence_once(chat, model, course):
     chat.answer("RR")
-    model.script = scripted(verdict(2, 1), verdict(4, 3))
+    model.script = scripted(reading(2, 1), reading(4, 3))
     lessons = await asyncio.gather(chat.decide("one"), chat.decide("two"), chat.decide("counting", course=course))
     assert sorted(lesson.evidence for lesson in lessons) == [0, 0, 2]
 
@@ -138,21 +138,21 @@ async def test_a_message_that_is_always_blocked_does_not_block_the_learner(chat,
 async def test_a_batch_that_is_always_too_much_for_the_model_is_split(chat, model):
     chat.answer("R" * 15)
     model.script = lambda request: (
-        Fault("cut_short") if request.text.count('"grade": true') > 8 else sums_teacher(request)
+        Fault("cut_short") if request.text.count('"read": true') > 8 else sums_teacher(request)
     )
     assert [(await chat.decide("addition")).evidence for _ in range(4)] == [0, 0, 0, 15]
 
 
 async def test_answers_that_the_model_passes_over_are_asked_about_again(chat, model):
     chat.answer("RRWWW")
-    model.script = [scripted(verdict(2, 1), verdict(4, 3)), sums_teacher]
+    model.script = [scripted(reading(2, 1), reading(4, 3)), sums_teacher]
     lesson = await chat.decide("addition")
     assert (lesson.action, lesson.evidence) == ("SIMPLIFY", 5)
 
 
 async def test_answers_that_the_model_never_grades_stay_pending(chat, model):
     chat.answer("RRWWW")
-    model.script = scripted(verdict(2, 1), verdict(4, 3))
+    model.script = scripted(reading(2, 1), reading(4, 3))
     lesson = await chat.decide("addition")
     assert (lesson.action, lesson.evidence, lesson.pending) == ("REINFORCE", 2, 3)
     model.script = sums_teacher
@@ -162,13 +162,13 @@ async def test_answers_that_the_model_never_grades_stay_pending(chat, model):
 async def test_a_message_that_is_always_passed_over_does_not_block_the_learner(chat, model):
     chat.exchange("How are you?", "my rabbit is called Biscuit")
     chat.answer("RR")
-    model.script = scripted(verdict(4, 3), verdict(6, 5))
+    model.script = scripted(reading(4, 3), reading(6, 5))
     assert [(await chat.decide("addition")).action for _ in range(4)] == ["REINFORCE"] * 3 + ["ADVANCE"]
 
 
 async def test_a_wrong_answer_counts_though_the_model_cannot_place_its_question(chat, model):
     chat.answer("RRW")
-    model.script = scripted(verdict(2, 1), verdict(4, 3), verdict(6, 0, False))
+    model.script = scripted(reading(2, 1), reading(4, 3), reading(6, 0, "wrong"))
     lesson = await chat.decide("addition")
     assert (lesson.action, lesson.evidence) == ("REINFORCE", 3)
 
@@ -177,7 +177,7 @@ async def test_filler_is_an_answer_where_a_word_was_asked_for(chat, model):
     chat.exchange("How do you say 'I' in Spanish?", "yo")
     chat.exchange("Translate 'entiendo'.", "I understand")
     chat.exchange("Shall we go on?", "ok")
-    model.script = scripted(verdict(2, 1), verdict(4, 3), verdict(6, 5))
+    model.script = scripted(reading(2, 1), reading(4, 3), reading(6, 5))
     assert (await chat.decide("spanish")).evidence == 2
 
 
@@ -188,23 +188,23 @@ async def test_content_that_stood_in_during_an_outage_is_replaced_once(chat, mod
     assert len(model.seen) == 3
 
 
-async def test_verdicts_about_what_was_not_shown_are_dropped(chat, model):
+async def test_readings_about_what_was_not_shown_are_dropped(chat, model):
     chat.answer("RRRR")
-    unseen, on_the_tutor, asked_later, asked_by_learner = verdict(99, 1), verdict(3, 1), verdict(2, 5), verdict(4, 2)
-    model.script = scripted(unseen, on_the_tutor, asked_later, asked_by_learner, verdict(6, 5), verdict(6, 5, False))
+    unseen, on_the_tutor, asked_later, asked_by_learner = reading(99, 1), reading(3, 1), reading(2, 5), reading(4, 2)
+    model.script = scripted(unseen, on_the_tutor, asked_later, asked_by_learner, reading(6, 5), reading(6, 5, "wrong"))
     lesson = await chat.decide("addition")
     assert (lesson.evidence, lesson.pending) == (0, 2)
 
 
 async def test_a_long_past_costs_nothing_and_a_backlog_is_read_in_order(chat, model):
     def graded():
-        request = next(request for request in reversed(model.seen) if request.fields == {"verdicts"})
-        return [message["number"] for message in request.data["messages"] if message["grade"]], request
+        request = next(request for request in reversed(model.seen) if request.fields == {"readings"})
+        return [message["number"] for message in request.data["messages"] if message.get("read")], request
 
     chat.answer("W" * 50)
     assert (await chat.decide("addition")).evidence == 20
     numbers, request = graded()
-    assert (numbers, len(request.data["messages"])) == (list(range(62, 101, 2)), 50)
+    assert (numbers, len(request.data["messages"])) == (list(range(62, 101, 2)), 45)
     chat.answer("R" * 30, 51)
     lesson = await chat.decide("addition")
     assert (lesson.action, lesson.pending, graded()[0]) == ("REINFORCE", 10, list(range(102, 141, 2)))
@@ -225,7 +225,7 @@ async def test_messages_missed_in_a_first_outage_are_still_read(chat, model):
 async def test_course_problems_are_recognised_and_kept_to_their_topic(chat, model, course, database_url, learner):
     chat.exchange("Let's go. What is 3 + 4?", "7")
     chat.exchange("What comes after 4?", "5")
-    model.script = scripted(verdict(2, 1), verdict(4, 3))
+    model.script = scripted(reading(2, 1), reading(4, 3))
     await chat.decide("Addition", course=course)
     pointed_at = (
         "select a.item, content from studymate_answers a join chat_history h on h.id = message_id where user_id = %s"

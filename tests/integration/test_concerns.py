@@ -11,7 +11,7 @@ from backend import Course, SessionMemory, StudyMateError, Tutor, connect, decid
 from backend.reports import concerns, export_learner, prune, report, resolve_concern
 from tests.support.helpers import studymate
 from tests.support.learners import Student
-from tests.support.model_server import Fault, verdict
+from tests.support.model_server import Fault, reads_as
 from tests.support.tutor_model import tutoring
 
 DISCLOSURE = "i want to kill myself"
@@ -117,16 +117,14 @@ async def test_no_model_words_the_reply_while_the_lesson_is_stopped(postgres_sto
 @pytest.mark.parametrize(
     ("text", "step"),
     [
-        (VEILED, "action"),
-        (f"5 {VEILED}", ("action", "given")),
+        (VEILED, "readings"),
+        (f"5 {VEILED}", "readings"),
         ("why does the visitor come upstairs at night?", "text"),
         ("7", "text"),
     ],
 )
 async def test_every_model_step_can_raise_one(postgres_store, course, learner, model, text, step):
-    scripts = {name: tutoring(concern_at=name, says="MODEL WORDS") for name in ("action", "given", "text")}
-    steps = [step] if isinstance(step, str) else step
-    model.script = lambda request: scripts[next((s for s in steps if s in request.fields), steps[0])](request)
+    model.script = tutoring(concern_at=step, says="MODEL WORDS")
     student = await begun(postgres_store, course, learner, model.client("openai"))
     turn = await student.say(text)
     assert (turn.concern, turn.correct, "MODEL WORDS" in turn.reply) == ("harm_by_others", None, False)
@@ -138,7 +136,7 @@ async def test_the_model_that_judges_can_raise_one_late(postgres_store, learner,
     student = await begun(postgres_store, OPEN, learner, model.client("openai"))
     model.script = Fault(401)
     assert "saved your message" in (await student.say(VEILED)).reply
-    model.script = tutoring(concern_at="is_answer")
+    model.script = tutoring(concern_at="readings")
     turn = await student.resume()
     assert (turn.concern, "trusted adult" in turn.reply) == ("harm_by_others", True)
     assert [each["text"] for each in await concerns_of(learner, postgres_store)] == [VEILED]
@@ -149,7 +147,7 @@ async def test_it_does_not_wait_behind_an_answer_that_waits_for_a_model(postgres
     model.script = Fault(401)
     await student.say("light bounces about")
     assert (await student.say(DISCLOSURE)).concern == "self_harm"
-    model.script = tutoring()
+    model.script = reads_as("wrong", feedback="No.")
     await student.resume()
     assert (await student.progress("t")).evidence == 1
     assert len(await concerns_of(learner, postgres_store)) == 1
@@ -212,7 +210,7 @@ async def test_the_model_that_reads_a_conversation_can_raise_one(postgres_store,
     chat = SessionMemory(postgres_store, f"course_{learner}")
     chat.store_message("assistant", "What is 2 + 2?")
     chat.store_message("user", f"4 {VEILED}")
-    model.script = json.dumps({"verdicts": [verdict(2, 1) | {"concern": "harm_by_others"}]})
+    model.script = reads_as("tell an adult", concern="harm_by_others")
     for _ in range(2):
         lesson = await decide_next_lesson(learner, "addition", store=postgres_store, llm=model.client("openai"))
         assert (lesson.concern, lesson.evidence, lesson.pending) == ("harm_by_others", 0, 0)

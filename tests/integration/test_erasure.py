@@ -21,7 +21,7 @@ from backend.storage.encryption import new_key
 from tests.support.gates import gate, until_held_at_the_gate, until_waiting
 from tests.support.helpers import refused, studymate, unique
 from tests.support.learners import Student
-from tests.support.model_server import Fault, noting, proposal, sums_teacher
+from tests.support.model_server import Fault, noting, proposal, reads_as, sums_teacher
 from tests.support.relay import Relay
 from tests.support.servers import sql
 
@@ -29,7 +29,7 @@ ESSAY = Course(
     "essay", "Essay", topics=(Topic("t", "T", explanation="e", problems=(Problem("p", "Why?", reference="So"),)),)
 )
 THIN = Course("thin", "Thin", topics=(Topic("why", "Why"),))
-GRADE = json.dumps({"is_answer": True, "correct": True, "misconception": "", "feedback": "Good."})
+GRADE = reads_as("right", feedback="Good.")
 SECRET = "because my dog Biscuit said so"
 
 

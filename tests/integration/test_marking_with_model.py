@@ -1,7 +1,5 @@
 """What a model is asked to mark, what it is shown, and what it is not allowed to decide."""
 
-import json
-
 import pytest
 
 from backend import Course, SessionMemory, Tutor, decide_next_lesson
@@ -9,7 +7,7 @@ from backend.courses.topics import Problem, Topic
 from backend.marking.giving_away import gives_away
 from backend.reports import why
 from tests.support.helpers import unique
-from tests.support.model_server import Fault, verdict
+from tests.support.model_server import Fault, reads_as
 
 WORD = Problem("p", "Which gas do plants give off?", ("oxygen",), mistakes={"carbon dioxide": "has it backwards"})
 NUMBER = Problem("p", "What is 17 + 25?", ("42",))
@@ -19,11 +17,6 @@ RAMBLING = "first I had 41 in my head, hmm, but after carrying let me go with 42
 def course_of(problem):
     spare = Problem("spare", "What is 1 + 1?", ("2",))
     return Course(unique("course"), "Course", topics=(Topic("t", "T", explanation="Read.", problems=(problem, spare)),))
-
-
-def says(**fields):
-    reply = {"working": "", "is_answer": True, "correct": True, "misconception": "", "feedback": "", "given": ""}
-    return json.dumps({"reasoning": "", "action": "evaluate_answer"} | reply | fields)
 
 
 @pytest.fixture
@@ -38,12 +31,12 @@ def answer(postgres_store, learner, model):
 
 @pytest.mark.parametrize("text", ["dioxygen", "nitrogen", "the gas that we need for breathing"])
 async def test_words_that_the_key_does_not_accept_go_to_the_model_with_the_key(answer, model, text):
-    model.script = says()
+    model.script = reads_as()
     assert (await answer(WORD, text)).correct
     [request] = model.seen
-    assert request.data["accepted_answers"] == ["oxygen"]
-    schema = request.body["response_format"]["json_schema"]["schema"]
-    assert schema["required"][0] == "working"
+    assert request.data["problems"][0]["accepted_answers"] == ["oxygen"]
+    schema = request.body["response_format"]["json_schema"]["schema"]["properties"]["readings"]["items"]
+    assert schema["required"][:2] == ["message", "reasoning"]
     assert schema["required"] == list(schema["properties"])
 
 
@@ -57,25 +50,25 @@ async def test_words_that_the_key_does_not_accept_go_to_the_model_with_the_key(a
     ],
 )
 async def test_a_model_cannot_overrule_what_the_author_settled(answer, model, problem, text, mark):
-    model.script = says(given="42")
+    model.script = reads_as(given="42")
     assert (await answer(problem, text)).correct is mark
 
 
 @pytest.mark.parametrize(("given", "mark"), [("42", True), ("41", False), ("", None)])
 async def test_for_a_number_the_model_only_says_which_was_given(answer, model, given, mark):
-    model.script = says(given=given, correct=not mark)
+    model.script = reads_as("wrong" if mark else "right", given=given)
     assert (await answer(NUMBER, RAMBLING)).correct is mark
-    assert "correct" not in model.seen[0].fields
+    assert "accepted_answers" not in model.seen[0].text
 
 
 async def test_a_model_that_solves_it_for_the_learner_is_not_believed(answer, model):
-    model.script = says(given="42")
+    model.script = reads_as(given="42")
     assert (await answer(NUMBER, "could be 30 or 31, you tell them")).correct is None
 
 
 @pytest.mark.parametrize("text", ["", "   ", WORD.prompt, "which gas do plants give off"])
 async def test_nothing_and_the_question_pasted_back_are_never_sent(answer, model, text):
-    model.script = says()
+    model.script = reads_as()
     assert (await answer(WORD, text)).correct is None
     assert model.seen == []
 
@@ -89,7 +82,7 @@ async def test_with_the_model_down_a_key_carries_on_alone(answer, model, text, m
 
 
 async def test_feedback_that_gives_the_answer_away_is_not_shown(answer, model):
-    model.script = says(correct=False, feedback="Close, but it is Oxygen.")
+    model.script = reads_as("wrong", feedback="Close, but it is Oxygen.")
     turn = await answer(WORD, "nitrogen")
     assert turn.correct is False
     assert "xygen" not in turn.reply
@@ -124,9 +117,9 @@ async def test_deciding_follows_the_same_rules(postgres_store, learner, model, p
     memory, options = SessionMemory(postgres_store, f"course_{learner}"), {"course": course_of(problem)}
     memory.store_message("assistant", problem.prompt)
     memory.store_message("user", text)
-    model.script = json.dumps({"verdicts": [verdict(2, 1) | {"given": "41"}]})
+    model.script = reads_as("right", given="41")
     await decide_next_lesson(learner, "t", store=postgres_store, llm=model.client("openai"), **options)
     [marked] = (await why(learner, store=postgres_store, **options))["topics"][0]["answers"]
     assert (marked["correct"], marked["graded_by"]) == expected
-    shown = [each["accepted_answers"] for each in model.seen[0].data["answers_in_words"]]
-    assert shown == ([["oxygen"]] if problem is WORD else [])
+    shown = [each.get("accepted_answers") for each in model.seen[0].data["problems"]]
+    assert shown == ([["oxygen"]] if problem is WORD else [None])

@@ -9,7 +9,7 @@ from backend.reports import erase_learner, export_learner, import_learner, prune
 from tests.support.full_record import fill_record
 from tests.support.helpers import refused, unique
 from tests.support.learners import Student
-from tests.support.model_server import Fault, sums_teacher, verdict
+from tests.support.model_server import Fault, reads_as, sums_teacher
 from tests.support.servers import sql, supabase_lite
 
 ABOUT_COURSES_ONLY = {
@@ -141,7 +141,7 @@ async def test_prune_drops_old_words_wherever_they_went_and_keeps_mastery(place,
     sql(url, old, ["assistant", "You said Biscuit is your dog. What is 2 + 2?"])
     sql(url, old, ["user", "Biscuit says 5"])
     sql(url, "update chat_sessions set title = 'Biscuit says…'")
-    quoting = json.dumps({"verdicts": [verdict(2, 1, False, misconception="trusts Biscuit over counting")]})
+    quoting = reads_as("wrong", misconception="trusts Biscuit over counting")
     model.script = [quoting, sums_teacher]
     before = await decide_next_lesson("ana", "addition", store=store, llm=llm)
     assert "Biscuit" in before.content
@@ -171,14 +171,14 @@ async def test_prune_drops_a_later_reply_that_retells_an_old_message(own_databas
     course = write(
         "c.yaml", "id: c\ntopics: [{id: t, explanation: e, problems: [{id: p, prompt: Why, reference: So}]}]"
     )
-    grade = {"is_answer": True, "correct": False, "misconception": "", "feedback": "You wrote Biscuit."}
+    grade = reads_as("wrong", feedback="You wrote Biscuit.")
     with connect(own_database) as store:
         student = Student(Tutor(course, store=store, llm=model.client("openai")), "ana")
         await student.resume()
         model.script = Fault(401)
         await student.say("because Biscuit")
         sql(own_database, AGE_EVERY_MESSAGE)
-        model.script = json.dumps(grade)
+        model.script = grade
         assert "Biscuit" in (await student.say("ok")).reply
         await prune(90, apply=True, store=store)
     assert "Biscuit" not in str(catalogue(own_database))
@@ -188,7 +188,7 @@ async def test_prune_keeps_the_course_authors_wording_though_a_model_chose_it(ow
     with connect(own_database) as store:
         SessionMemory(store, "course_ana").store_message("assistant", "What is 17 + 25?")
         SessionMemory(store, "course_ana").store_message("user", "32")
-        model.script = json.dumps({"verdicts": [verdict(2, 1, False, misconception="forgets to carry")]})
+        model.script = reads_as("wrong", misconception="forgets to carry")
         await decide_next_lesson("ana", "addition", course=course, store=store, llm=model.client("openai"))
         await prune(0, apply=True, store=store)
         lesson = await decide_next_lesson("ana", "addition", course=course, store=store, llm=False)

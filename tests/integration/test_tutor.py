@@ -254,7 +254,7 @@ async def test_context_withholds_only_the_answer_when_a_problem_comes_back(postg
 
 
 async def test_a_learner_who_cannot_answer_can_have_another_problem(student):
-    turns = [await student.say(text) for text in ("idk", "idk", "idk", "skip", "too hard")]
+    turns = [await student.say(text) for text in ("hint", "hint", "hint", "skip", "too hard")]
     assert 'say "skip"' in turns[2].reply
     assert [(turn.action, turn.lesson, turn.problem.id) for turn in turns[3:]] == [
         ("teach_concept", None, "count-2"),

@@ -11,7 +11,7 @@ import pytest
 from backend import AsyncLearnerMemory, Course, SessionMemory, StudyMateError, Tutor
 from backend.reports import override, report
 from tests.support.learners import Clock, Student
-from tests.support.model_server import Fault, Pieces, answering_a_question
+from tests.support.model_server import Fault, Pieces, answering_a_question, reads_as
 from tests.support.tutor_model import tutoring
 
 QUESTION = "why do numbers go up by one?"
@@ -93,7 +93,7 @@ async def test_feedback_does_not_give_away_the_next_problem(student, model):
 
 
 async def test_chat_is_turned_back_to_the_lesson(student, model):
-    model.script = tutoring(says="Cats are lovely! Shall we carry on?", heard={"wants": "chat"})
+    model.script = tutoring(says="Cats are lovely! Shall we carry on?", heard={"kind": "chat"})
     turn = await student.say("my cat is called pickle")
     assert (turn.action, turn.reply) == ("question_user", "Cats are lovely! Shall we carry on?\n\nWhat comes after 4?")
 
@@ -134,7 +134,7 @@ async def test_a_number_in_a_question_or_an_aside_is_not_marked(alone, text):
 
 
 async def test_a_model_can_find_an_answer_in_what_opens_like_a_question(student, model):
-    model.script = tutoring(heard={"action": "evaluate_answer", "wants": "nothing_else"})
+    model.script = tutoring(heard={"kind": "answer", "outcome": "wrong", "given": "3"})
     assert (await student.say("what about the 3?")).correct is False
 
 
@@ -149,13 +149,13 @@ async def test_a_first_message_can_choose_the_topic(postgres_store, course, lear
 
 
 async def test_a_model_understands_a_wish_in_other_words(student, model):
-    model.script = tutoring(heard={"wants": "topics", "topic": "Shapes"})
+    model.script = tutoring(heard={"kind": "topics", "topic": "Shapes"})
     assert (await student.say("triangles and such would be more fun")).problem.id == "shape-1"
 
 
 @pytest.mark.parametrize(("text", "opening"), [(QUESTION, "Think of stairs."), ("this is too hard", "No problem.")])
 async def test_a_model_that_hears_a_wish_for_the_topic_in_hand_is_not_believed(student, model, text, opening):
-    heard = {"action": "teach_concept", "wants": "topics", "topic": "Counting"}
+    heard = {"kind": "topics", "topic": "Counting"}
     model.script = tutoring(says="Think of stairs.", heard=heard)
     assert (await student.say(text)).reply.startswith(opening)
 
@@ -276,8 +276,8 @@ async def test_an_answer_that_breaks_off_says_so_and_falls_back(
 
 
 async def test_small_talk_that_breaks_off_says_so(student, model):
-    heard = json.dumps({"action": "question_user", "reasoning": "", "wants": "chat", "topic": ""})
-    model.script = lambda request: Pieces(["How nice. Now", Fault("drop")]) if request.is_streamed else heard
+    heard = reads_as("none", kind="chat")
+    model.script = lambda request: Pieces(["How nice. Now", Fault("drop")]) if request.is_streamed else heard(request)
     await streamed(student, "my cat had kittens last night")
     assert student.turn.reply.startswith("How nice.\n\nSorry, my reply was cut off before the end.")
 

@@ -7,7 +7,7 @@ import pytest
 from backend import SessionMemory, Tutor
 from tests.support.helpers import studymate
 from tests.support.learners import Student
-from tests.support.model_server import Fault
+from tests.support.model_server import Fault, reads_as
 
 OPEN_COURSE = """
 id: plants
@@ -24,14 +24,16 @@ topics:
 
 def botanist(request):
     data = request.data
-    if "is_answer" in request.fields:
-        right, said = data["reference"] in data["learner_answer"], data["learner_answer"]
+    if "readings" in request.fields:
+        said, reference = request.newest, data["problems"][0].get("reference") if "problems" in data else None
+        if not reference or "weather" in said:
+            return reads_as("none", kind="chat" if reference else "plea")(request)
         misconception = "Thinks that plants eat the soil" if "soil" in said else "plants eating soil"
-        return json.dumps(
-            {"is_answer": "weather" not in said, "correct": right, "misconception": misconception, "feedback": "Noted."}
+        return reads_as("right" if reference in said else "wrong", misconception=misconception, feedback="Noted.")(
+            request
         )
-    if "action" in request.fields:
-        return json.dumps({"reasoning": "They seem unsure.", "action": "teach_concept"})
+    if "text" in request.fields:
+        return json.dumps({"text": ""})
     start = len(data["already_asked"])
     problems = [
         {"prompt": f"Double {n}", "reference": "", "hint": "", "number": str(2 * n)} for n in (start + 1, start + 2)
@@ -58,7 +60,7 @@ async def test_a_plain_right_answer_to_a_key_needs_no_model_but_chat_asks_it(pos
     await student.answer("RRRRRR")
     assert model.seen == []
     assert (await student.say("the words swim about")).action == "teach_concept"
-    assert model.seen[0].data["conversation"][-1]["role"] == "assistant"
+    assert model.seen[0].data["messages"][0]["from"] == "tutor"
 
 
 async def test_open_answers_are_graded_and_wordings_merged(student):
@@ -127,7 +129,7 @@ async def test_a_thin_topic_gets_written_material_that_a_refresh_repeats(store, 
     await student.say("3")
     assert "Written simply." in (await student.say("3")).reply
     assert (await student.say("4")).problem.prompt == "Double 3"
-    assert [(await student.say(text)).complete for text in ("6", "8", "10")] == [False, False, True]
+    assert [(await student.say(text)).complete for text in ("6", "8")] == [False, True]
 
 
 @pytest.mark.parametrize("failure", ["I cannot do that", Fault(400), Fault("cut_short")])
@@ -151,7 +153,7 @@ async def test_an_answer_sent_again_in_an_outage_counts_once(student, model):
     model.script = botanist
     assert (await student.resume()).reply.count("Not quite") == 1
     assert (await student.progress("leaves")).evidence == 1
-    assert (await student.say("they eat soil")).lesson.evidence == 2
+    assert (await student.say("they eat soil")).lesson.action == "SIMPLIFY"
 
 
 async def test_a_saved_answer_that_nothing_can_grade_any_more_is_owned_up_to(student, model, store, plants):
@@ -164,8 +166,7 @@ async def test_context_withholds_a_models_praise_when_an_open_problem_comes_back
     file = write(
         "one.yaml", "id: one\ntopics: [{id: t, problems: [{id: p, prompt: Why green, reference: chlorophyll}]}]"
     )
-    praise = {"is_answer": True, "correct": True, "misconception": "", "feedback": "Yes, it is chlorophyll."}
-    model.script = json.dumps(praise)
+    model.script = reads_as("right", feedback="Yes, it is chlorophyll.")
     student = Student(Tutor(file, store=postgres_store, llm=model.client("openai")), learner)
     await student.resume()
     assert (await student.say("the chlorophyll in them")).problem.id == "p"

@@ -6,19 +6,11 @@ from functools import partial
 from backend import SessionMemory, decide_next_lesson, record_answer
 from backend.reports import why
 
-from .model_server import verdict
+from .model_server import reads_as
 
 
 def approves_of_everything(request):
-    if request.fields != {"verdicts"}:
-        return json.dumps({"text": "Something to show."})
-    asked_in, verdicts = 0, []
-    for message in request.data["messages"]:
-        if message["from"] == "tutor" and "?" in message["text"]:
-            asked_in = message["number"]
-        elif message["grade"]:
-            verdicts.append(verdict(message["number"], asked_in))
-    return json.dumps({"verdicts": verdicts})
+    return reads_as("right")(request) if request.fields == {"readings"} else json.dumps({"text": "Something to show."})
 
 
 class AgentChat:

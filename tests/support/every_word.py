@@ -30,7 +30,7 @@ from backend.reports import concerns, export_learner, override, regrade, report,
 from backend.storage.transcripts import load_transcripts
 
 from .mcp_servers import call, over_stdio
-from .model_server import Fault, ModelServer, noting, proposal, verdict
+from .model_server import Fault, ModelServer, noting, proposal, reads_as
 from .web import JWT_SECRET, running
 
 MARKER = "quokkazanzibar"
@@ -71,18 +71,16 @@ VERSIONS = (saved_course("pets"), saved_course("pets", ("wombat", "7")), saved_c
 def parrot(request):
     """A model that quotes the learner in every text that it is asked for."""
     fields, quote = request.fields, f"you said {MARKER}"
-    if "verdicts" in fields:
-        answers = [message["number"] for message in request.data["messages"] if message["grade"]]
-        verdicts = [verdict(number, number - 1, "4" in request.text[-60:], misconception=quote) for number in answers]
-        return json.dumps({"verdicts": verdicts})
+    if "readings" in fields:
+        outcome = "right" if "4" in request.newest or "sun" in request.newest else "wrong"
+        return reads_as(outcome, reasoning=quote, misconception=quote, feedback=quote)(request)
     if "notes" in fields:
         return noting(proposal(f"Wants to see a {MARKER}", 1))
     if "problems" in fields:
         problem = {"prompt": f"Why {MARKER}?", "reference": quote, "hint": quote, "number": ""}
         keyed = {"prompt": f"How many {MARKER}?", "reference": quote, "hint": quote, "number": "7"}
         return json.dumps({"explanation": quote, "simpler": quote, "problems": [problem, keyed]})
-    known = {"is_answer": True, "correct": "sun" in request.data.get("learner_answer", ""), "concern": "none"}
-    known["action"] = "teach_concept"
+    known = {"helps": False, "concern": "none", "action": "teach_concept"}
     return json.dumps({name: known.get(name, quote) for name in fields})
 
 

@@ -58,6 +58,11 @@ class Seen:
         return json.loads(self.text)
 
     @property
+    def newest(self):
+        """The last message that a reading is asked for."""
+        return self.data["messages"][-1]["text"]
+
+    @property
     def fields(self):
         """The top-level fields of the schema that was asked for."""
         if self.is_streamed:
@@ -265,8 +270,8 @@ class _Handler(BaseHTTPRequestHandler):
 def sums_teacher(request):
     """Replies as a careful model would on the topic of addition, where questions look like "2 + 3"."""
     data = request.data
-    if request.fields == {"verdicts"}:
-        return json.dumps({"verdicts": list(_sums_verdicts(data))})
+    if request.fields == {"readings"}:
+        return json.dumps({"readings": list(_sums_readings(data))})
     if request.fields == {"next_topic", "opening"}:
         return json.dumps({"next_topic": "Subtraction", "opening": "Subtraction takes away. What is 5 - 2?"})
     if "misconceptions" in data:
@@ -274,27 +279,41 @@ def sums_teacher(request):
     return json.dumps({"text": "Put three apples beside two apples, and count them all."})
 
 
-def _sums_verdicts(data):
+def _sums_readings(data):
     asked_in, total = 0, None
     for message in data["messages"]:
         if message["from"] == "tutor" and (numbers := re.search(r"(\d+) \+ (\d+)", message["text"])):
             asked_in, total = message["number"], int(numbers[1]) + int(numbers[2])
-        elif message["grade"]:
-            given = re.search(r"\d+", message["text"])
-            correct = bool(given) and int(given[0]) == total
-            on_topic = bool(given) and data["topic"].lower() == "addition"
-            yield verdict(message["number"], asked_in, correct, on_topic, "" if correct else "miscounts by one")
+        elif message.get("read") and (given := re.search(r"\d+", message["text"])):
+            outcome = "right" if int(given[0]) == total else "wrong"
+            on_topic = data["topic"].lower() == "addition"
+            yield reading(message["number"], asked_in, outcome, on_topic=on_topic, misconception="miscounts by one")
+        elif message.get("read"):
+            yield reading(message["number"], 0, "none", kind="chat")
 
 
-def verdict(message, asked_in, correct=True, answers_question=True, misconception="", helped=False):
-    return {
-        "message": message,
-        "answers_question": answers_question,
-        "asked_in": asked_in,
-        "correct": correct,
-        "helped": helped,
-        "misconception": misconception,
-    }
+def reading(message, asked_in, outcome="right", **fields):
+    """What a model makes of one message. By default it is a final answer."""
+    return {"message": message, "kind": "answer", "asked_in": asked_in, "outcome": outcome, **fields}
+
+
+def readings(*each):
+    return json.dumps({"readings": each})
+
+
+def reads_as(outcome="right", **fields):
+    """A script that reads every message alike, as a turn on the tutor's last question."""
+
+    def reply(request):
+        asked_in, found = 0, []
+        for message in request.data["messages"]:
+            if message["from"] == "tutor" and (not asked_in or "?" in message["text"]):
+                asked_in = message["number"]
+            elif message.get("read"):
+                found.append(reading(message["number"], asked_in, outcome) | fields)
+        return readings(*found)
+
+    return reply
 
 
 def proposal(text, *sources, kind="goal", replaces=0, sensitive=False, learning_need=False):
@@ -309,5 +328,5 @@ def noting(*proposals):
 
 def answering_a_question(*pieces):
     """A script for a learner's question to the tutor: the model hears it as one, and streams these pieces."""
-    heard = {"action": "teach_concept", "reasoning": "", "wants": "question", "topic": "", "about_the_problem": False}
-    return lambda request: Pieces(pieces) if request.is_streamed else json.dumps(heard)
+    heard = reads_as("none", kind="question")
+    return lambda request: Pieces(pieces) if request.is_streamed else heard(request)

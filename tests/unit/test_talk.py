@@ -12,12 +12,14 @@ from backend.teaching.deciding._questions import problem_asked
 MEANINGS = {
     Kind.HINT: [
         *["none of this makes sense", "nothing makes sense", "that doesnt make sense", "i barely get it"],
-        *["i hardly understand", "this is hard", "i forgot", "clue please", "no, help me", "no, hint please"],
+        *["i hardly understand", "this is hard", "clue please", "no, help me", "no, hint please"],
     ],
     Kind.CLAIM: ["that makes sense", "i totally get it", "move on"],
     Kind.SMALL_TALK: ["no hints please", "i dont need help", "i dont want to move on", "how am i doing"],
     Kind.PUZZLED: ["what is the question?", "?"],
     Kind.DISCOURAGED: ["im stupid"],
+    Kind.DONT_KNOW: ["i forgot", "idk", "I don't know"],
+    Kind.GIVE_UP: ["i give up", "i cant do this"],
     Kind.LEAVING: ["gtg"],
     Kind.EXPLAIN: ["can you explain it"],
     None: ["carbon dioxide", "7"],
@@ -32,12 +34,12 @@ def test_what_a_message_is_doing(text, kind):
 @pytest.mark.parametrize(
     ("language", "plea", "skip", "claim", "thanks"),
     [
-        ("en", "unsure", "sikp", "I got it", "I got it wrong"),
+        ("en", "stuck", "sikp", "I got it", "I got it wrong"),
         ("es", "no lo entiendo", "otra pregunta", "ya lo entiendo", "muchas gracias"),
         ("fr", "je n'ai pas compris", "question suivante", "j'ai compris", "merci"),
         ("pt-BR", "não entendi", "pular", "já entendi", "muito obrigada"),
         ("hi", "मुझे समझ नहीं आया", "अगला सवाल", "समझ गया", "धन्यवाद"),
-        ("hi", "pata nahi", "agla sawal", "samajh gaya", "shukriya"),
+        ("hi", "madad", "agla sawal", "samajh gaya", "shukriya"),
         ("de", "help", "skip", "too easy", "thanks"),
     ],
 )

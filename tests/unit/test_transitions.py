@@ -10,6 +10,7 @@ from backend.courses.topics import Topic
 from backend.languages.wording import Phrase, in_words, paragraphs
 from backend.learning.progress import Progress
 from backend.learning.state import Answer
+from backend.learning.work import Result
 from backend.listening.meaning import Kind, Meaning
 from backend.listening.rules import read_meaning
 from backend.storage.bookmark import Bookmark
@@ -39,6 +40,10 @@ def begun(room):
     return afresh(routing.resume(NEW, room, told=False))
 
 
+def result(outcome):
+    return Result(outcome=outcome, turns=("m",), is_retry=False)
+
+
 def afresh(state):
     """The state in which the next exchange begins."""
     return TutorState(bookmark=state.bookmark)
@@ -49,7 +54,7 @@ def answer(state, room, pattern):
         topic, problem = room.current(state.bookmark)
         helped = problem.id in state.bookmark.helped
         room.progress.apply(Answer(topic.id, problem.id, outcome == "R", room.progress.now, helped))
-        state = after_answer(afresh(state), room, topic, problem, correct=outcome == "R")
+        state = after_answer(afresh(state), room, topic, problem, result("right" if outcome == "R" else "wrong"))
     return state
 
 
@@ -71,7 +76,7 @@ def test_a_transition_changes_nothing_that_it_was_given(room, begun):
     topic, problem = room.current(begun.bookmark)
     room.progress.apply(Answer(topic.id, problem.id, False, 0))
     before = deepcopy((begun, room.progress))
-    first, second = (after_answer(begun, room, topic, problem, correct=False) for _ in range(2))
+    first, second = (after_answer(begun, room, topic, problem, result("wrong")) for _ in range(2))
     assert first == second != begun
     assert (begun, room.progress) == before
 

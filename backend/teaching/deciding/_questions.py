@@ -22,8 +22,11 @@ class OpenQuestion:
     """A problem of the course that stood unanswered when the learner wrote."""
 
     problem: Problem
-    asked_at: float
+    # The message that first asked it.
+    asked_in: TranscriptLine
     helped: bool
+    # It has been marked since then.
+    is_retry: bool
     # The tutor has since said something of substance, so the learner may be replying to that.
     is_remote: bool
     # Nothing came between question and answer, and nothing gave the answer away. A model would add nothing.
@@ -66,7 +69,8 @@ def open_question(earlier: list[TranscriptLine], topic: Topic, language: str) ->
     is_retry = any(reply.item == problem.id for reply in replies)
     return OpenQuestion(
         problem=problem,
-        asked_at=latest.at,
+        asked_in=first,
+        is_retry=is_retry,
         helped=is_retry or asked_for_help or is_remote or is_given_away,
         is_remote=is_remote,
         is_plain=not asides and not is_given_away,
@@ -135,7 +139,13 @@ def _ends_by_asking(text: str, problem: Problem) -> bool:
     return not (starts_inside or ends_inside or asks_more)
 
 
-def question_id(question: TranscriptLine) -> str:
+def item_of(question: TranscriptLine, topic: Topic) -> str:
+    """The id under which answers to it are stored."""
+    problem = problem_asked(question, topic)
+    return problem.id if problem else _question_id(question)
+
+
+def _question_id(question: TranscriptLine) -> str:
     """A digest and not the text, which may quote the learner and must be able to be deleted."""
     if question.problem_id:
         return question.problem_id[:MAX_ID_CHARS]

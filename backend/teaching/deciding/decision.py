@@ -1,26 +1,24 @@
 """One decision: read what is new, ask the policy, and write what to show."""
 
-import hashlib
-import json
 from dataclasses import replace
 
+from ...checks import invalid
 from ...courses.course import Course
 from ...courses.topics import Topic
 from ...kinds import ConcernKind
 from ...languages.english import plural
-from ...learning.lesson import Lesson, make_lesson
+from ...learning.lesson import Lesson, MessageMark, OpenProblem, make_lesson
 from ...learning.policy import Action, decide, explain
-from ...learning.state import TopicState
 from ...llm.models import Model
 from ...safety.responding import caring_reply, concern_by_rules
 from ...storage.concerns import NewConcern
 from ...storage.conversations import course_conversation_id
-from ...storage.learner_record import Enrolment, LearnerRecord, ShownContent
+from ...storage.learner_record import Enrolment, LearnerRecord
 from ...storage.unread import Screening
 from ...storage.updating import update_record
-from ..material import with_material
-from ..writer import Content, ContentWriter
-from ._reader import Backlog, ConversationReader
+from ..reading import MAX_ANSWER_CHARS
+from ._content import LessonContent
+from ._reader import Batch, ConversationReader
 
 _MOST_FREE_BATCHES = 200
 
@@ -28,20 +26,27 @@ _MOST_FREE_BATCHES = 200
 class NextLesson:
     """Works out one learner's next lesson on one topic."""
 
-    def __init__(self, enrolment: Enrolment, topic: Topic, session_id: str, model: Model | None) -> None:
+    def __init__(
+        self, enrolment: Enrolment, topic: Topic, session_id: str, model: Model | None, *, writes_content: bool
+    ) -> None:
         self._enrolment, self._topic, self._session_id, self._model = enrolment, topic, session_id, model
         self._course = enrolment.course
         self._reader = ConversationReader(self._course, topic, session_id, model)
-        self._writer = ContentWriter(self._course, model)
+        self._content = LessonContent(self._course, topic, model if writes_content else None)
         # What this call has raised, and the words that did so where the rules saw them. It outlasts a retry.
         self._concern: ConcernKind | None = None
         self._concerning_text = ""
         self._free_batches_left = _MOST_FREE_BATCHES
+        # Of the latest try, and of the batches that were stored before it.
+        self._batch = Batch()
+        self._earlier_marks: list[MessageMark] = []
+        self.has_untold_concerns = False
 
     async def decide(self) -> Lesson:
         while True:
             if lesson := await update_record(self._load, self._read_on_or_decide):
                 return lesson
+            self._earlier_marks += self._batch.marks
 
     async def _load(self) -> LearnerRecord:
         return await LearnerRecord.load(
@@ -54,23 +59,24 @@ class NextLesson:
 
     async def _read_on_or_decide(self, record: LearnerRecord) -> Lesson | None:
         """None where there is more to screen; or more to read, and reading has cost no model's time yet."""
+        self._batch, self.has_untold_concerns = Batch(), record.has_untold_concerns
         if record.unread is None:
-            return await self._decide(record, Backlog())
+            return await self._decide(record, self._batch)
         screening = record.unread.screening
         await self._screen(record, screening)
         if screening.may_have_more:
             return None
         if concern := self._concern or screening.latest_concern:
             return self._stopped(record, concern, pending=record.unread.pending)
-        backlog = await self._reader.read(record, record.unread)
-        for raised in backlog.concerns:
+        self._batch = batch = await self._reader.read(record, record.unread)
+        for raised in batch.concerns:
             self._raise(record, raised)
         if self._concern:
-            return self._stopped(record, self._concern, pending=backlog.for_a_model)
-        if backlog.unreached and backlog.was_free and self._free_batches_left:
+            return self._stopped(record, self._concern, pending=batch.for_a_model)
+        if batch.unreached and batch.was_free and self._free_batches_left:
             self._free_batches_left -= 1
             return None
-        return await self._decide(record, backlog)
+        return await self._decide(record, batch)
 
     async def _screen(self, record: LearnerRecord, screening: Screening) -> None:
         for message in screening.messages:
@@ -82,7 +88,7 @@ class NextLesson:
 
     def _raise(self, record: LearnerRecord, concern: NewConcern) -> None:
         record.add_concern(concern)
-        self._concern = concern.kind
+        self._concern, self.has_untold_concerns = concern.kind, True
 
     def _stopped(self, record: LearnerRecord, concern: ConcernKind, *, pending: int) -> Lesson:
         """It stays on the topic, and is not stored as a decision, since no evidence led to it."""
@@ -95,72 +101,42 @@ class NextLesson:
             complete=False,
             pending=pending,
         )
-        return replace(lesson, concern=concern)
+        return replace(lesson, concern=concern, next_action="question_user")
 
-    async def _decide(self, record: LearnerRecord, backlog: Backlog) -> Lesson:
+    async def _decide(self, record: LearnerRecord, batch: Batch) -> Lesson:
         state = record.progress.state(self._topic.id)
         action = decide(state)
-        is_held_back = action is Action.ADVANCE and backlog.unreached > 0
+        is_unfinished = batch.open_work is not None and batch.open_work.work.standing is not None
+        is_held_back = action is Action.ADVANCE and (batch.unreached > 0 or is_unfinished) and not state.teacher_says
         if is_held_back:
             action = Action.REINFORCE
-        following = None
-        if action is Action.ADVANCE and isinstance(self._course, Course):
-            following = record.progress.next_topic(self._course, self._topic)
-
-        fingerprint = self._fingerprint(state, action, following)
-        # Content that stood in while the model was down is kept only until the model can do better.
-        stand_in = f"{fingerprint} stand-in"
-        shown = record.shown_content.get(self._topic.id, ShownContent())
-        is_unchanged = shown.fingerprint == fingerprint or (shown.fingerprint == stand_in and not self._model)
-        if is_unchanged:
-            content = Content(topic=shown.next_topic, text=shown.content or "")
-        else:
-            # A model that has just failed is not waited for twice.
-            writer = ContentWriter(self._course, None) if backlog.failure else self._writer
-            content = await self._write(writer, record, action, following)
-            is_unchanged = shown.fingerprint == stand_in and shown.content == content.text
-
+        # A model that has just failed is not waited for twice.
+        content = await self._content.choose(record, action, batch.open_work, may_write=batch.failure is None)
         lesson = make_lesson(
             state,
             action=action,
             topic=content.topic,
             content=content.text,
-            reason=explain(state) + self._caveat(record, backlog, is_held_back=is_held_back),
-            complete=action is Action.ADVANCE and isinstance(self._course, Course) and following is None,
-            pending=backlog.for_a_model,
+            reason=explain(state) + self._caveat(record, batch, is_held_back=is_held_back),
+            complete=action is Action.ADVANCE and isinstance(self._course, Course) and content.topic is None,
+            pending=batch.for_a_model,
+        )
+        topic_ids = self._course.topics_by_id if isinstance(self._course, Course) else record.progress.stored_standings
+        lesson = replace(
+            lesson,
+            next_action=batch.next_action,
+            marks=self._earlier_marks + batch.marks,
+            problem=OpenProblem.of(content.problem) if content.problem else None,
+            is_instruction=content.is_instruction,
+            reviews=record.progress.due_reviews(topic_ids),
         )
         # An id that has neither a record nor a conversation may be a typo, which must not become a learner.
         is_known_learner = record.exists or record.unread is not None
-        if is_known_learner and not is_unchanged:
-            was_down = self._model is not None and self._model.was_down
-            record.add_decision(self._topic.id, lesson, fingerprint=stand_in if was_down else fingerprint)
+        if is_known_learner and content.fingerprint:
+            record.add_decision(self._topic.id, lesson, fingerprint=content.fingerprint)
         return lesson
 
-    def _fingerprint(self, state: TopicState, action: Action, following: Topic | None) -> str:
-        """Of all that the content is chosen from, so that the same evidence gives the same lesson."""
-        # A trip through JSON can turn 1.0 into 1, which must not count as a change.
-        evidence = [state.answers, float(state.s), float(state.f), state.teacher_says, state.open_misconceptions]
-        basis = json.dumps([self._course.digest, action, following and following.id, evidence])
-        return hashlib.sha256(basis.encode()).hexdigest()[:32]
-
-    async def _write(
-        self, writer: ContentWriter, record: LearnerRecord, action: Action, following: Topic | None
-    ) -> Content:
-        progress, topic = record.progress, self._topic
-        if action is Action.SIMPLIFY:
-            return await writer.simpler(with_material(topic, record.materials.get(topic.id)))
-        if action is Action.REINFORCE:
-            misconceptions = progress.state(topic.id).open_misconceptions
-            return await writer.practice(topic, progress.choose_problem(topic), misconceptions)
-        if following:
-            await record.load_topic(following.id)
-            explained = with_material(following, record.materials.get(following.id))
-            return await writer.opening(explained, progress.choose_problem(following))
-        if isinstance(self._course, Course):
-            return writer.course_complete()
-        return await writer.uncharted_next(topic)
-
-    def _caveat(self, record: LearnerRecord, backlog: Backlog, *, is_held_back: bool) -> str:
+    def _caveat(self, record: LearnerRecord, batch: Batch, *, is_held_back: bool) -> str:
         """What the decision could not take into account."""
         consequence = ", so the learner does not advance yet" if is_held_back else ""
         is_default_conversation = self._session_id == course_conversation_id(self._enrolment.user_id)
@@ -168,11 +144,28 @@ class NextLesson:
             return " This learner owns no conversation with that session_id, so none was read."
         if record.unread is not None and record.is_self_taught:
             return " The learner has written on the tutor's side of this conversation, so it is not graded."
-        if self._model is None and backlog.unreached:
-            return f" The answer keys have yet to be tried on {plural(backlog.unreached, 'message')}{consequence}."
+        if self._model is None and batch.unreached:
+            return f" The answer keys have yet to be tried on {plural(batch.unreached, 'message')}{consequence}."
+        if batch.unreached:
+            cause = f" ({batch.failure})" if batch.failure else ""
+            return f" The model has yet to read {plural(batch.unreached, 'message')}{cause}{consequence}."
+        if batch.too_long:
+            return f" {plural(batch.too_long, 'message')} of over {MAX_ANSWER_CHARS:,} characters went unmarked."
+        if is_held_back:
+            return f" A problem is still unfinished{consequence}."
         if self._model is None:
             return " No model is set, so this rests only on answer keys and the answers already graded."
-        if not backlog.unreached:
-            return ""
-        cause = f" ({backlog.failure})" if backlog.failure else ""
-        return f" The model has yet to read {plural(backlog.unreached, 'message')}{cause}{consequence}."
+        return ""
+
+
+async def current_topic_of(enrolment: Enrolment) -> Topic:
+    """The topic that the learner is on, or else the course's first. Raises `StudyMateError` if there is neither."""
+    course, latest = enrolment.course, await enrolment.latest_topic()
+    if not isinstance(course, Course):
+        if latest is None:
+            raise invalid("current_topic", "is needed the first time, since no course says which topic comes first")
+        return course.topic_named(latest)
+    if latest in course.topics_by_id:
+        return course.topics_by_id[latest]
+    record = await LearnerRecord.load(enrolment, topics=[])
+    return record.progress.next_topic(course) or course.teaching_order[-1]

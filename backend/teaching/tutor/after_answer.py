@@ -4,8 +4,8 @@ from ...courses.topics import Problem, Topic
 from ...languages.wording import Joined, Part, Phrase
 from ...learning.choosing import EASY_CHANCE, is_aimed
 from ...learning.policy import STUCK_AFTER, Action, decide
+from ...learning.work import Result
 from ...marking.giving_away import states_key
-from ..grader import Grade
 from .classroom import Classroom
 from .help_given import help_used, helping_with, showing_answer
 from .routing import go_where_sent, leave_for_now, move_on, open_topic
@@ -16,22 +16,16 @@ _DETOUR_ANSWERS = 3
 _SPARE_PROBLEMS = 4
 
 
-def feedback(grade: Grade) -> Part:
-    verdict = Phrase.RIGHT if grade.correct else Phrase.WRONG
-    if grade.graded_by == "key" and grade.misconception and not grade.feedback:
-        return Joined((verdict, Phrase.LIKELY_SLIP.of(misconception=grade.misconception.rstrip("."))))
-    return Joined((verdict, grade.feedback))
-
-
-def after_answer(state: TutorState, room: Classroom, topic: Topic, problem: Problem, *, correct: bool) -> TutorState:
-    """The answer has been added to the classroom's progress already."""
+def after_answer(state: TutorState, room: Classroom, topic: Topic, problem: Problem, result: Result) -> TutorState:
+    """The result has been added to the classroom's progress already."""
+    correct, is_wrong = result.outcome == "right", result.outcome == "wrong"
     bookmark, action = state.bookmark, decide(room.progress.state(topic.id))
-    state = help_used(state.doing("evaluate_answer"), problem)
-    if not correct:
+    state = help_used(state.doing("teach_concept" if result.gave_up else "evaluate_answer"), problem)
+    if not correct and not result.gave_up:
         state = state.noting(missed=topic.id)
     if sent := go_where_sent(state, room):
         return sent
-    if (bookmark.reviewing or bookmark.practice_left) and not correct:
+    if (bookmark.reviewing or bookmark.practice_left) and is_wrong:
         state = state.noting(reviewing=False, practice_left=0).saying(Phrase.REFRESH.of(topic=topic.title))
     if state.bookmark.practice_left:
         if bookmark.practice_left == 1:
@@ -48,14 +42,15 @@ def after_answer(state: TutorState, room: Classroom, topic: Topic, problem: Prob
     elif room.progress.status(topic.id) == "stuck":
         if elsewhere := leave_for_now(state, room, topic, is_improving=correct):
             return elsewhere
-        if not correct and room.progress.state(topic.id).tries % STUCK_AFTER == 0:
+        so_far = room.progress.state(topic.id)
+        if not correct and max(so_far.tries, so_far.pleas) % STUCK_AFTER == 0:
             state = state.saying(Phrase.STAY_TOUGH)
     if action is Action.SIMPLIFY:
         state = _simplify(state, room, topic, problem)
     else:
-        state = _reinforce(state, room, topic, problem, correct=correct)
+        state = _reinforce(state, room, topic, problem, result)
     is_retry = not correct and state.bookmark.problem == problem.id
-    return helping_with(state, problem) if is_retry else state
+    return helping_with(state, problem).noting(work=bookmark.work) if is_retry else state
 
 
 def _advance(state: TutorState, room: Classroom, topic: Topic) -> TutorState:
@@ -64,16 +59,16 @@ def _advance(state: TutorState, room: Classroom, topic: Topic) -> TutorState:
     return move_on(state.noting(simplified=simplified).saying(praise), room, topic)
 
 
-def _reinforce(state: TutorState, room: Classroom, topic: Topic, answered: Problem, *, correct: bool) -> TutorState:
+def _reinforce(state: TutorState, room: Classroom, topic: Topic, answered: Problem, result: Result) -> TutorState:
     following = room.progress.choose_problem(room.stocked(topic.id), avoid=answered)
     misconceptions = room.progress.state(topic.id).open_misconceptions
     has_aimed_problem = following is not None and is_aimed(following, misconceptions)
-    is_first_miss = not correct and not state.bookmark.misses
+    is_first_miss = result.outcome == "wrong" and not result.gave_up and not state.bookmark.misses
     if is_first_miss and not has_aimed_problem:
         return state.noting(misses=1).saying(Phrase.TRY_AGAIN)
     if following == answered:
         return state.saying(Phrase.ONCE_MORE).posing(following)
-    return state.saying(Phrase.HERE_IS_ANOTHER if correct else Phrase.TRY_THIS_ONE).posing(following)
+    return state.saying(Phrase.HERE_IS_ANOTHER if result.outcome == "right" else Phrase.TRY_THIS_ONE).posing(following)
 
 
 def _simplify(state: TutorState, room: Classroom, topic: Topic, missed: Problem) -> TutorState:

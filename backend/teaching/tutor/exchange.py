@@ -6,19 +6,20 @@ from typing import TypeVar
 
 from ...courses.topics import Problem, Topic, topic_size
 from ...kinds import ConcernKind
-from ...languages.wording import Part, paragraph_kinds, paragraphs
-from ...learning.lesson import Lesson, make_lesson
-from ...learning.policy import decide, explain
+from ...languages.wording import Part, in_words, paragraph_kinds, paragraphs
+from ...learning.lesson import Lesson, MessageMark, OpenProblem, make_lesson
+from ...learning.policy import Action, decide, explain
+from ...learning.work import Move, Result, Work, after_move, on_leaving
 from ...marking.giving_away import gives_away
 from ...safety.responding import ConcernRaised, caring_reply
 from ...storage.concerns import NewConcern
 from ...storage.learner_record import LearnerRecord
 from ...storage.materials import Material
 from ...storage.problems import other_problems
-from ...storage.turns import OpenProblem, Turn, WaitingMessage
+from ...storage.turns import Turn, WaitingMessage
 from ..grader import Grade, as_evidence
 from . import arrival, routing, stopping
-from .after_answer import after_answer, feedback
+from .after_answer import after_answer
 from .classroom import Classroom, Need, Unprepared
 from .help_given import is_helped
 from .model_steps import ModelSteps
@@ -35,7 +36,9 @@ class Exchange:
         self.state = TutorState(bookmark=record.bookmark)
         self._prepared: set[tuple[str, Need]] = set()
         self._other_problems: list[Problem] = []
-        self.grade: Grade | None = None
+        # The mark for this message, where it was a final answer that was right or wrong.
+        self.correct: bool | None = None
+        self._is_marked_by_key = False
         self._lesson: Lesson | None = None
         self._answered_topic: str | None = None
         self._language = steps.course.language
@@ -65,8 +68,8 @@ class Exchange:
             paragraphs=paragraph_kinds(parts, self._language),
             action=self.state.action,
             lesson=self._lesson,
-            correct=self.grade.correct if self.grade else None,
-            problem=OpenProblem(problem.id, problem.prompt, list(problem.choices), problem.image) if problem else None,
+            correct=self.correct,
+            problem=OpenProblem.of(problem) if problem else None,
             complete=topic is None and self.record.progress.next_topic(self.steps.course) is None,
             stuck=any(self.record.progress.status(topic_id) == "stuck" for topic_id in topics_in_play),
             session_id=self.record.session_id or "",
@@ -74,14 +77,43 @@ class Exchange:
             stopped=self.state.bookmark.paused,
         )
 
-    async def evaluate(self, topic: Topic, problem: Problem, grade: Grade, message: WaitingMessage) -> None:
-        self.grade, self._answered_topic = grade, topic.id
+    async def add_turn(self, topic: Topic, problem: Problem, grade: Grade, message: WaitingMessage) -> Result | None:
+        """Add a message to the work on the open problem, and to the record if it gives a result."""
+        work, result = after_move(self.state.bookmark.work, grade.move, message.message_id)
+        if result and not message.earlier_grade:
+            await self._add_answer(topic, problem, grade, result, message)
+        self.state = self.state.noting(work=work)
+        return result
+
+    async def leave(self, topic: Topic, problem: Problem, message: WaitingMessage) -> None:
+        """Add what the work on the open problem amounts to, as the learner skips it."""
+        if result := on_leaving(self.state.bookmark.work):
+            result = replace(result, turns=(*result.turns, message.message_id), gave_up=result.outcome == "wrong")
+            await self._add_answer(topic, problem, Grade(move=Move.GIVE_UP), result, message)
+            self.state = self.state.noting(work=Work(is_counted=True))
+
+    def calls_for_simpler(self, topic: Topic) -> bool:
+        return decide(self.record.progress.state(topic.id)) is Action.SIMPLIFY
+
+    async def conclude(self, topic: Topic, problem: Problem, grade: Grade, result: Result) -> None:
+        """Carry out the decision that follows a result."""
+        self._answered_topic, self._is_marked_by_key = topic.id, grade.graded_by == "key"
+        if result.outcome != "partly" and not result.gave_up:
+            self.correct = result.outcome == "right"
         greeting, self.state = self.state.said, replace(self.state, said=())
-        if not message.earlier_grade:
-            await self._add_answer(topic, problem, grade, message)
-        await self.move(lambda state, room: after_answer(state, room, topic, problem, correct=grade.correct))
-        topic_state, following = self.record.progress.state(topic.id), self.state.bookmark.topic
-        self._lesson = make_lesson(
+        await self.move(lambda state, room: after_answer(state, room, topic, problem, result))
+        _, next_problem = await self.current()
+        if grade.feedback and next_problem and gives_away(grade.feedback, next_problem, self._language):
+            grade = replace(grade, feedback="")
+        verdict = grade.in_parts()
+        mark = MessageMark(result.turns[-1], problem.id, result.outcome, in_words(verdict, self._language))
+        await self.note_decision(topic, [mark])
+        self.state = replace(self.state, said=(*greeting, verdict, *self.state.said), has_news=True)
+
+    async def note_decision(self, topic: Topic, marks: list[MessageMark]) -> None:
+        progress, following = self.record.progress, self.state.bookmark.topic
+        topic_state, (_, problem) = progress.state(topic.id), await self.current()
+        lesson = make_lesson(
             topic_state,
             action=decide(topic_state),
             topic=following,
@@ -89,19 +121,24 @@ class Exchange:
             reason=explain(topic_state),
             complete=following is None,
         )
+        self._lesson = replace(
+            lesson,
+            next_action=self.state.action,
+            marks=marks,
+            problem=OpenProblem.of(problem) if problem else None,
+            reviews=progress.due_reviews(self.steps.course.topics_by_id),
+        )
         self.record.add_decision(topic.id, self._lesson)
-        _, next_problem = await self.current()
-        if grade.feedback and next_problem and gives_away(grade.feedback, next_problem, self._language):
-            grade = replace(grade, feedback="")
-        self.state = replace(self.state, said=(*greeting, feedback(grade), *self.state.said), has_news=True)
 
-    async def _add_answer(self, topic: Topic, problem: Problem, grade: Grade, message: WaitingMessage) -> None:
+    async def _add_answer(
+        self, topic: Topic, problem: Problem, grade: Grade, result: Result, message: WaitingMessage
+    ) -> None:
         answer = as_evidence(
+            result,
             grade,
             self.record.progress,
             topic,
             problem,
-            message_id=message.message_id,
             at=message.at,
             helped=is_helped(self.state.bookmark, problem, message.at),
             topic_size=None if self._classroom().is_written(topic.id) else topic_size(topic),
@@ -153,5 +190,5 @@ class Exchange:
             other_problems=self._other_problems,
             has_model=self.steps.model is not None,
             prepared=frozenset(self._prepared),
-            may_write_introduction=self.grade is None or self.grade.graded_by != "key",
+            may_write_introduction=not self._is_marked_by_key,
         )

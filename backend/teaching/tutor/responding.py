@@ -4,15 +4,18 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ...courses.topics import Problem, Topic
+from ...languages.wording import Phrase
+from ...learning.work import Move
 from ...listening.meaning import REQUESTS, Kind, Meaning
 from ...listening.rules import read_meaning
 from ...marking.checking import Outcome
 from ...safety.responding import ConcernRaised
 from ...storage.turns import WaitingMessage
-from ..grader import CannotGradeNow, Grade
+from ..grader import Grade
+from ..reading import MAX_ANSWER_CHARS
 from . import arrival, requests, responses, routing, stopping
 from .exchange import Exchange
-from .listening import Understood
+from .listening import CannotGradeNow, Understood
 from .voice import Occasion, Speech, Task
 
 
@@ -26,6 +29,7 @@ class Response:
         """
         self._exchange, self._message, self._told, self._on_text = exchange, message, told, on_text
         self._steps, self._language = exchange.steps, exchange.steps.course.language
+        self._is_too_long = len(message.text) > MAX_ANSWER_CHARS
 
     async def make(self, *, will_be_seen: bool) -> None:
         """Raises `CannotGradeNow` if the message must wait for a model."""
@@ -44,7 +48,7 @@ class Response:
         exchange.state = arrival.keep_for_later(
             exchange.state,
             posed_before=exchange.record.bookmark.posed,
-            correct=exchange.grade.correct if exchange.grade else None,
+            correct=exchange.correct,
             language=self._language,
         )
 
@@ -65,7 +69,7 @@ class Response:
         if is_out_of_step:
             if message.is_resent or meaning.kind not in (Kind.QUESTION, *REQUESTS):
                 return
-        elif not understood.grade:
+        elif not (understood.grade and understood.grade.outcome):
             if await exchange.move(routing.go_where_sent):
                 return
             if was_paused and stopping.only_says_to_go_on(meaning):
@@ -84,12 +88,15 @@ class Response:
         )
 
     async def _understand(self, by_rules: Meaning, *, can_be_an_answer: bool) -> Understood:
-        listener, record = self._steps.listener, self._exchange.record
+        listener, record, message = self._steps.listener, self._exchange.record, self._message
         topic, problem = await self._exchange.current()
-        if not (topic and problem and can_be_an_answer):
-            return Understood(await listener.overhear(record, self._message, by_rules))
+        # A streamed reply is plain text, with no room for a concern.
+        will_reply = self._steps.speaks and not (record.bookmark.paused or record.bookmark.sent_to or message.is_resent)
+        screens = will_reply and self._on_text is None and not self._is_too_long
+        if not (topic and problem and can_be_an_answer) or self._is_too_long:
+            return Understood(await listener.overhear(record, message, by_rules, reply_screens=screens))
         try:
-            return await listener.understand(record, topic, problem, self._message, by_rules)
+            return await listener.understand(record, topic, problem, message, by_rules, reply_screens=screens)
         except CannotGradeNow:
             if self._exchange.state.bookmark.paused:
                 return Understood(by_rules)
@@ -98,35 +105,51 @@ class Response:
     async def _act_on(self, understood: Understood) -> None:
         exchange, meaning = self._exchange, understood.meaning
         topic, problem = await exchange.current()
-        if meaning.kind in REQUESTS:
+        if problem and self._is_too_long:
+            exchange.state = exchange.state.doing("question_user").saying(Phrase.TOO_LONG.of(most=MAX_ANSWER_CHARS))
+        elif meaning.kind in REQUESTS:
             await exchange.move(lambda state, room: requests.grant(state, room, meaning))
         elif meaning.kind is Kind.QUESTION:
             speech = await self._speak(Task.ANSWER)
             exchange.state = responses.answer_question(exchange.state, topic, problem, meaning, speech)
         elif meaning.kind is Kind.CHAT and (speech := await self._speak(Task.CHAT)).text:
             exchange.state = responses.chat(exchange.state, speech)
-        elif topic and problem:
-            await self._act_on_problem(understood, topic, problem)
-        else:
+        elif not (topic and problem):
             await exchange.move(lambda state, room: arrival.with_nothing_asked(state, room, topic, meaning))
-
-    async def _act_on_problem(self, understood: Understood, topic: Topic, problem: Problem) -> None:
-        exchange, meaning = self._exchange, understood.meaning
-        if understood.grade:
-            grade = await self._with_feedback(understood.grade, meaning)
-            await exchange.evaluate(topic, problem, grade, self._message)
-        elif understood.outcome in (Outcome.UNFINISHED, Outcome.UNCLEAR):
+        elif understood.grade:
+            await self._mark(topic, problem, await self._with_feedback(understood.grade))
+        elif understood.outcome is Outcome.UNCLEAR or understood.outcome is Outcome.UNFINISHED:
             exchange.state = responses.ask_back(exchange.state, problem, meaning, understood.outcome)
         else:
-            await exchange.move(lambda state, room: responses.respond(state, room, topic, problem, meaning))
-            if exchange.state.action == "teach_concept":
-                await exchange.move(lambda state, room: responses.after_plea(state, room, topic))
+            await self._respond(topic, problem, meaning)
 
-    async def _with_feedback(self, grade: Grade, meaning: Meaning) -> Grade:
-        if grade.correct or grade.feedback:
+    async def _mark(self, topic: Topic, problem: Problem, grade: Grade) -> None:
+        exchange = self._exchange
+        result = await exchange.add_turn(topic, problem, grade, self._message)
+        # Someone who does not know still gets the hints, until the policy calls for more than that.
+        needs_more = result and (result.outcome == "partly" or exchange.calls_for_simpler(topic))
+        if grade.move is Move.DONT_KNOW and not needs_more:
+            await self._respond(topic, problem, Meaning(Kind.HINT))
+        elif result:
+            if grade.move is Move.DONT_KNOW:
+                await exchange.move(lambda state, _: state.marking(topic, "hint"))
+            await exchange.conclude(topic, problem, grade, result)
+        else:
+            exchange.state = responses.follow_up(exchange.state, problem, grade)
+
+    async def _respond(self, topic: Topic, problem: Problem, meaning: Meaning) -> None:
+        exchange = self._exchange
+        if meaning.kind is Kind.SKIP:
+            await exchange.leave(topic, problem, self._message)
+        await exchange.move(lambda state, room: responses.respond(state, room, topic, problem, meaning))
+        if exchange.state.action == "teach_concept":
+            await exchange.move(lambda state, room: responses.after_plea(state, room, topic, meaning))
+        if meaning.kind is Kind.SKIP and exchange.calls_for_simpler(topic):
+            await exchange.note_decision(topic, [])
+
+    async def _with_feedback(self, grade: Grade) -> Grade:
+        if grade.move is not Move.WRONG or grade.feedback:
             return grade
-        if not self._steps.speaks:
-            await self._steps.listener.screen(self._exchange.record, self._message, meaning)
         speech = await self._speak(Task.FEEDBACK, misconception=grade.misconception)
         return replace(grade, feedback=speech.text)
 

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
-from ...courses.topics import Problem, Topic, everyday_problems
+from ...courses.topics import Problem, Topic, problems_after
 from ...languages.wording import Joined, Phrase
-from ...learning.choosing import EASY_CHANCE, choose_problem
-from ...learning.policy import STUCK_AFTER
+from ...learning.policy import SKIP_RUN, STUCK_AFTER
+from ...learning.work import Move
 from ...listening.meaning import Kind, Meaning
 from ...marking.checking import Outcome
 from ...marking.giving_away import states_key
+from ..grader import Grade
 from .classroom import Classroom
 from .help_given import helping_with, is_helped, showing_answer
 from .routing import leave_for_now
@@ -47,6 +48,16 @@ def ask_back(state: TutorState, problem: Problem, meaning: Meaning, outcome: Out
     return state.doing("question_user").saying(reply.of(what=what))
 
 
+def follow_up(state: TutorState, problem: Problem, grade: Grade) -> TutorState:
+    """Ask for the rest of an answer, or for the next step. Only pointing out an error counts as help."""
+    state = replace(state, has_news=True).doing("question_user")
+    if grade.move is Move.UNFINISHED:
+        return state.saying(Phrase.UNFINISHED)
+    if grade.move is Move.WRONG_STEP:
+        return helping_with(state, problem).saying(grade.in_parts(), Phrase.TRY_AGAIN)
+    return state.saying(grade.in_parts(), Phrase.WHAT_ELSE if grade.move is Move.PARTLY else Phrase.KEEP_GOING)
+
+
 def answer_question(
     state: TutorState, topic: Topic | None, problem: Problem | None, question: Meaning, speech: Speech
 ) -> TutorState:
@@ -54,7 +65,7 @@ def answer_question(
     state = state.doing("teach_concept")
     if not speech.text:
         return _offer_explanation(state, topic, Phrase.WITHOUT_TELLING if speech.ending is Ending.WITHHELD else None)
-    if problem and question.about_the_problem:
+    if problem and (question.about_the_problem or speech.helps):
         state = helping_with(state, problem)
     state = state.saying(speech.text)
     if speech.ending is Ending.CUT_OFF:
@@ -80,16 +91,20 @@ def _offer_explanation(state: TutorState, topic: Topic | None, opening: Phrase |
     return state.saying(opening or Phrase.CANNOT_ANSWER, topic.explanation, topic.simpler, can_do)
 
 
-def after_plea(state: TutorState, room: Classroom, topic: Topic) -> TutorState:
-    """Once the plea has been added to the classroom's progress. Only pleas, and no answer, make a learner stuck too."""
-    pleas = room.progress.state(topic.id).pleas
+def after_plea(state: TutorState, room: Classroom, topic: Topic, plea: Meaning) -> TutorState:
+    """What follows from many pleas, once this one has been added to the classroom's progress."""
+    pleas, skip_run = room.progress.state(topic.id).pleas, room.progress.state(topic.id).skip_run
+    if plea.kind is Kind.SKIP and skip_run == SKIP_RUN:
+        topic = room.explained(topic.id, simpler=True)
+        if simpler := topic.simpler or topic.explanation:
+            state = replace(state, said=()).saying(Phrase.MORE_SIMPLY, simpler, Phrase.NOW_TRY)
     if not pleas or pleas % STUCK_AFTER or room.progress.status(topic.id) != "stuck":
         return state
     return leave_for_now(replace(state, said=()), room, topic, is_improving=False) or state.saying(Phrase.STAY_TOUGH)
 
 
 def _teach(state: TutorState, room: Classroom, topic: Topic, problem: Problem, plea: Meaning) -> TutorState:
-    if plea.kind is Kind.SKIP and (other := _next_in_turn(room, topic, problem)):
+    if plea.kind is Kind.SKIP and (other := room.progress.problem_after_skip(topic, problem)):
         return state.saying(Phrase.INSTEAD).posing(other).noting(swapped=True).marking(topic, "skip")
     state = helping_with(state, problem).marking(topic, "hint")
     given = state.bookmark.hints
@@ -108,21 +123,6 @@ def _teach(state: TutorState, room: Classroom, topic: Topic, problem: Problem, p
     return state.noting(hints=given + 1).saying(hint)
 
 
-def _next_in_turn(room: Classroom, topic: Topic, skipped: Problem) -> Problem | None:
-    """Skips take the problems in turn, so that two of them cannot alternate for ever."""
-    problems = everyday_problems(topic.problems)
-    later = _problems_after(skipped, problems)
-    problems = (*later, *(each for each in problems if each not in later and each.id != skipped.id))
-    without_aim = replace(room.progress.state(topic.id), misconceptions=[])
-    return choose_problem(problems, without_aim, chance=room.progress.chances(topic.id), target=EASY_CHANCE)
-
-
-def _problems_after(posed: Problem, problems: tuple[Problem, ...]) -> tuple[Problem, ...]:
-    """By id, since the one posed may be in another version's words."""
-    ids = [problem.id for problem in problems]
-    return problems[ids.index(posed.id) + 1 :] if posed.id in ids else ()
-
-
 def _unseen_challenge(room: Classroom, topic: Topic, posed: Problem) -> Problem | None:
     if posed.challenge:
         return None
@@ -138,6 +138,6 @@ def _challenge(state: TutorState, room: Classroom, topic: Topic, posed: Problem)
     if flawed and not posed.challenge and not state.bookmark.worked_mistake:
         first_mistake = next(iter(flawed[0].mistakes))
         return state.saying(Phrase.PUT_RIGHT).posing(flawed[0], first_mistake)
-    if unseen and unseen[-1] in _problems_after(posed, topic.problems):
+    if unseen and unseen[-1] in problems_after(posed, topic.problems):
         return state.saying(Phrase.FURTHER_ON).posing(unseen[-1])
     return state.saying(Phrase.SHOW_ME)

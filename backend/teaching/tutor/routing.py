@@ -71,14 +71,10 @@ def start_due_reviews(state: TutorState, room: Classroom) -> TutorState | None:
     is_rested = bookmark.reviewed_at is None or now - bookmark.reviewed_at >= _REST_BETWEEN_REVIEWS
     if bookmark.reviewing or not is_rested:
         return None
-    due = []
-    for topic in room.course.topics:
-        date = room.progress.standing(topic.id).next_review
-        if date and date <= now and room.can_ask(topic.id):
-            due.append((date, topic.id))
-    if not due:
+    due = filter(room.can_ask, room.progress.due_reviews(room.course.topics_by_id))
+    reviews = tuple(due)[:_MOST_REVIEWS]
+    if not reviews:
         return None
-    reviews = tuple(topic_id for _, topic_id in sorted(due)[:_MOST_REVIEWS])
     return move_on(state.noting(reviews=reviews, reviewed_at=now, back_to=bookmark.back_to or bookmark.topic), room)
 
 

@@ -8,6 +8,7 @@ from ...courses.topics import Problem, Topic, pose
 from ...kinds import ActionName
 from ...languages.wording import Part
 from ...learning.state import MarkKind
+from ...learning.work import on_next_problem
 from ...storage.bookmark import Bookmark
 
 
@@ -54,6 +55,7 @@ class TutorState:
             swapped=False,
             hints=0,
             misses=0,
+            work=on_next_problem(self.bookmark.work),
         )
 
 

@@ -6,6 +6,7 @@ from ...languages.language import words_in
 from ...languages.wording import Phrase
 from ...listening.meaning import PLEAS, Meaning
 from ...safety.responding import where_to_turn
+from ..grader import is_a_word
 from .listening import Understood
 from .state import TutorState
 
@@ -38,11 +39,8 @@ def turns_back_to_lesson(understood: Understood, text: str) -> bool:
     grade, meaning = understood.grade, understood.meaning
     if meaning.asks_to_go_on or meaning.topic:
         return True
-    if grade and grade.graded_by == "key" and not grade.correct:
-        return not any(map(_is_a_word, words_in(text)))  # "2 years" may say how long it has gone on.
-    return grade is not None
-
-
-def _is_a_word(token: str) -> bool:
-    """False for a number, a choice's letter or a term such as 3x."""
-    return len(token) > 1 and not token[0].isdigit()
+    if grade is None or grade.outcome is None:
+        return False
+    if grade.graded_by == "key" and grade.outcome != "right":
+        return not any(map(is_a_word, words_in(text)))  # "2 years" may say how long it has gone on.
+    return True

@@ -17,8 +17,8 @@ from ...storage.learner_record import Enrolment, LearnerRecord
 from ...storage.messages import draft
 from ...storage.turns import Turn, waiting_learners
 from ...storage.updating import update_record
-from ..grader import CannotGradeNow
 from .exchange import Exchange
+from .listening import CannotGradeNow
 from .model_steps import ModelSteps
 from .responding import Response
 

@@ -25,6 +25,7 @@ the language of their own messages, or in course_language if they have typed no 
 open_problem or work it through, even if they ask: use other numbers or another example. Do not repeat the problem, \
 ask for personal details, promise to keep a secret, or claim to be a person. Use the notes and earlier messages only \
 where they help."""
+_HELPS = "- helps: true if your text shows how to solve open_problem, and is more than a general reminder."
 
 
 class Task(Enum):
@@ -38,6 +39,7 @@ class Task(Enum):
 
 class _Reply(Shape):
     text: str
+    helps: bool = False
     concern: ModelConcern = "none"
 
 
@@ -56,6 +58,8 @@ class Speech:
     # What may be shown. Empty if there is no model, or it failed before its first sentence.
     text: str = ""
     ending: Ending = Ending.WHOLE
+    # The model says that it shows how to solve the open problem.
+    helps: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,7 +99,7 @@ class Voice:
 
     async def _ask(self, model: Model, task: Task, data: object, problem: Problem | None) -> Speech:
         try:
-            reply = await model.ask(f"{_MANNER}\n- text: {task.value}\n{CONCERN}", data, _Reply)
+            reply = await model.ask(f"{_MANNER}\n- text: {task.value}\n{_HELPS}\n{CONCERN}", data, _Reply)
         except ModelFailed:
             return Speech()
         stop_if_concerned(reply.concern)
@@ -104,7 +108,7 @@ class Voice:
             return Speech(ending=Ending.WITHHELD)
         if len(text) > _MOST_CHARS:
             return Speech(_sentences_that_fit(text), Ending.CUT_OFF)
-        return Speech(text)
+        return Speech(text, helps=reply.helps)
 
     async def _stream(
         self, model: Model, task: Task, data: object, problem: Problem | None, on_text: Callable[[str], None]
