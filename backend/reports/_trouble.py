@@ -35,7 +35,11 @@ def weak_topics(pupil: LearnerHistory) -> list[str]:
 
 
 def _stuck(pupil: LearnerHistory) -> Trouble | None:
-    topics = [topic for topic in _stuck_topics(pupil) if min(pupil.state(topic).tries, _attempts(pupil, topic)) >= _FEWEST_PLEAS]
+    topics = [
+        topic
+        for topic in _stuck_topics(pupil)
+        if min(pupil.state(topic).tries, _attempts(pupil, topic)) >= _FEWEST_PLEAS
+    ]
     if not topics:
         return None
     also = f" Also stuck on {plural(len(topics) - 1, 'other topic')}." if topics[1:] else ""

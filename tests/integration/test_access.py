@@ -99,6 +99,8 @@ def test_anon_has_no_right_to_anything(school):
 
 
 def test_a_learner_reads_only_their_own_rows(school):
+    grounds = "insert into studymate_grounds select user_id, course_id, number, '{}' from studymate_answers returning 1"
+    assert sql(school, grounds)
     with acting_as(school, "ana") as ana:
         assert {table for table in tables(school) if ana(f"select 1 from {table}") != "42501"} == READABLE
         for table in READABLE - {
@@ -116,7 +118,6 @@ def test_a_learner_reads_only_their_own_rows(school):
         own = {"course_ana", "chat-ana", tutor_session(school, "ana")}
         assert {session for (session,) in ana("select session_id from chat_history")} == own
         assert ana("select 1 from studymate_teachers") == ana("select 1 from studymate_grounds") == []
-    assert sql(school, "select 1 from studymate_grounds where user_id = 'ana' limit 1") == [(1,)]
 
 
 @pytest.mark.parametrize("session", ["chat-ben", "course_ben", "ownerless"])

@@ -112,7 +112,9 @@ def test_a_correction_gives_what_the_right_grade_would_have(past, data):
     past = [answer._replace(number=n) for n, answer in enumerate(past, 1)]
     wrong = data.draw(st.sampled_from(past))
     correction = Mark("t", "wrong" if wrong.correct else "right", 0, 0, answer=wrong.number, made_by="teacher")
-    prompt = [answer._replace(correct=not answer.correct, partly=None) if answer is wrong else answer for answer in past]
+    prompt = [
+        answer._replace(correct=not answer.correct, partly=None) if answer is wrong else answer for answer in past
+    ]
     assert rebuild(past, [correction]) == rebuild(prompt)
 
 
