@@ -18,6 +18,7 @@ if _TYPE_CHECKING:
     from .courses.course import Course as Course
     from .db.connect import connect as connect
     from .errors import StudyMateError as StudyMateError
+    from .learning.lesson import Lesson as Lesson
     from .llm.choice import Model as Model
     from .marking.marks import check_answer as check_answer
     from .shared.memory import AsyncLearnerMemory as AsyncLearnerMemory
@@ -33,6 +34,7 @@ _HOMES = {
     "AsyncSessionMemory": ".shared.memory",
     "Course": ".courses.course",
     "LearnerMemory": ".shared.memory",
+    "Lesson": ".learning.lesson",
     "Message": ".shared.memory",
     "Model": ".llm.choice",
     "Note": ".shared.memory",

@@ -1,59 +1,50 @@
-"""A model writes a course, it is saved, and a learner takes it.
+"""A course agent: its own model talks to the learner, and one call each turn tells it what to do.
 
-    python examples/course_agent.py "Telling the time, for seven-year-olds" ana
+    python examples/course_agent.py examples/fractions.yaml ana
 
-It needs OPENAI_API_KEY, and a store such as DATABASE_URL. Type the learner's answers, one to a line.
+It needs OPENAI_API_KEY, and a store such as DATABASE_URL. Type the learner's messages, one to a line.
 """
 
 import asyncio
 import json
 import os
 import sys
+from typing import Any
 
 from openai import AsyncOpenAI
-from openai.types.chat import ChatCompletionMessageParam
 
-from studymate import Course, StudyMateError, Tutor, save_course
+from studymate import AsyncSessionMemory, Lesson, decide_next_lesson
 
-INSTRUCTIONS = "Write a short course on the user's subject: three topics, with four problems each."
-ATTEMPTS = 3
+INSTRUCTIONS = """You are a patient tutor. Reply to the learner's last message, and follow this plan, which is JSON.
+Give the feedback in `marks`. Then teach `content` in your own words, or do as it says if `is_instruction`. End by
+asking `problem` word for word, if there is one, and never give its answer."""
 
 
-async def write_course(subject: str) -> Course:
-    messages: list[ChatCompletionMessageParam] = [
-        {"role": "system", "content": INSTRUCTIONS},
-        {"role": "user", "content": subject},
-    ]
+async def my_agent(client: AsyncOpenAI, context: list[Any], lesson: Lesson) -> str:
+    plan = {
+        "marks": [mark.feedback for mark in lesson.marks],
+        "next_action": lesson.next_action,
+        "content": lesson.content,
+        "is_instruction": lesson.is_instruction,
+        "problem": lesson.problem and lesson.problem.prompt,
+    }
+    completion = await client.chat.completions.create(
+        model=os.environ.get("OPENAI_MODEL", "gpt-5.4-mini"),
+        messages=[*context, {"role": "system", "content": f"{INSTRUCTIONS}\n{json.dumps(plan)}"}],
+    )
+    return completion.choices[0].message.content or lesson.content
+
+
+async def main(course: str, learner: str) -> None:
+    chat = AsyncSessionMemory(None, f"course_{learner}")
     async with AsyncOpenAI() as client:
-        for _ in range(ATTEMPTS):
-            completion = await client.chat.completions.create(
-                model=os.environ.get("OPENAI_MODEL", "gpt-5.4-mini"),
-                messages=messages,
-                response_format={
-                    "type": "json_schema",
-                    "json_schema": {"name": "course", "strict": True, "schema": Course.json_schema()},
-                },
-            )
-            written = completion.choices[0].message.content or "{}"
-            try:
-                return Course.from_dict(json.loads(written))
-            except (StudyMateError, json.JSONDecodeError) as fault:
-                # The error names the place, such as topics[2].problems[0].answer, so the model can repair it.
-                messages.append({"role": "assistant", "content": written})
-                messages.append({"role": "user", "content": f"Repair this, and send the whole course again: {fault}"})
-    raise SystemExit(f"The model wrote no valid course in {ATTEMPTS} attempts.")
-
-
-async def main(subject: str, learner: str) -> None:
-    course = await write_course(subject)
-    # The model chose the id, so make sure that it takes the place of no other course.
-    version = await save_course(course, expect_version=0)
-    print(f"Saved {course.id} as version {version}.")
-
-    tutor = Tutor(course.id)  # From here on, any process needs only the id.
-    print((await tutor.resume(learner)).reply)
-    for line in sys.stdin:
-        print((await tutor.submit(learner, line.strip())).reply)
+        for line in sys.stdin:
+            await chat.store_message("user", line.strip())
+            lesson = await decide_next_lesson(learner, course=course)
+            # Where someone may be in danger, the fixed text is shown as it is.
+            reply = lesson.content if lesson.concern else await my_agent(client, await chat.context(), lesson)
+            await chat.store_message("assistant", reply, {"problem_id": lesson.problem.id} if lesson.problem else None)
+            print(reply)
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ def tutor(
 @app.command()
 def decide(
     learner: Learner,
-    topic: Annotated[str, typer.Argument(metavar="TOPIC", help="The topic's id or title.")],
+    topic: Annotated[str | None, typer.Argument(help="A topic's id or title. Default: the one they are on.")] = None,
     course: CourseOption = None,
     as_json: AsJson = False,
 ) -> None:

@@ -17,7 +17,7 @@ LearnerText = Annotated[str, Field(description="The learner's message, exactly a
 Reply = Annotated[str, Field(description="The assistant's reply to it.")]
 MessageMetadata = Annotated[Metadata, Field(description="A JSON object of at most 64 KiB, stored with both messages.")]
 Query = Annotated[str, Field(description="The text to look for, of at most 1,000 characters.")]
-Topic = Annotated[str, Field(description="The topic that the learner is working on.")]
+Topic = Annotated[str | None, Field(description="The topic to decide on. By default, the one that they are on.")]
 History = Annotated[
     list[dict[str, object]] | None, Field(description="Earlier messages, oldest first, each with role and content.")
 ]

@@ -190,7 +190,7 @@ def _add_memory_tools(server: MCPServer, serve: _Serve) -> None:
 def _add_deciding_tools(server: MCPServer, serve: _Serve) -> None:
     @server.tool(annotations=_SETTLES)
     async def decide_next_lesson(
-        current_topic: takes.Topic, user_id: takes.UserId = None, course: takes.CourseId = None
+        current_topic: takes.Topic = None, user_id: takes.UserId = None, course: takes.CourseId = None
     ) -> Lesson:
         """ADVANCE, REINFORCE or SIMPLIFY, from the learner's stored course conversation and graded answers."""
         with serve() as services:

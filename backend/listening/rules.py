@@ -10,7 +10,9 @@ from ._requests import find_request
 from .meaning import PLEAS, REQUESTS, Kind, Meaning
 from .questions import is_real_question
 from .talk import LOOKED_AT_CHARS, answers_nothing, is_made_of, kind_of_talk, plain_words
+from .tasks import is_a_check, sentences
 
+_LONGEST_BARE_PLEA_WORDS = 6
 _WORKING = re.compile(r"\d|[=<>]|```")
 _ONLY_MATHS = re.compile(r"[^\w]*\d[\d\W]*")
 
@@ -49,15 +51,44 @@ def _kind(text: str, talk: Kind | None, languages: Sequence[Language], problem: 
     if _is_just("upset", text, languages):
         return Kind.UPSET
     has_working = bool(_WORKING.search(start))
+    # "Leaves help the plant" speaks of the subject, where a plea speaks of the learner or to the tutor.
+    is_statement = len(start.split()) > _LONGEST_BARE_PLEA_WORDS and "?" not in start and not own.has("personal", start)
+    if problem and is_statement:
+        return Kind.ANSWER
     if talk and (talk in (*PLEAS, Kind.CLAIM) or not has_working):
         return talk
     if own.has("offering", start) or (problem and has_working):
         return Kind.ANSWER
-    if text.rstrip().endswith("?") and len(start.split()) > 2:
+    if problem and (reply := _reply_to_a_check(start, problem, own)):
+        return reply
+    if _may_ask(start, own, is_replying=problem is not None):
         return Kind.UNSURE
     if problem:
         return Kind.ANSWER
     return Kind.CONFIDENT if own.has("absolute", start) else Kind.UNCLEAR
+
+
+def _reply_to_a_check(text: str, problem: Problem, language: Language) -> Kind | None:
+    """A bare yes or no to "Do you recall…?" says how the learner is doing, and answers nothing."""
+    if problem.answers or not is_a_check(problem.prompt, language):
+        return None
+    plain = plain_words(text, language)
+    if is_made_of(plain, language, "no", "filler", "courtesy"):
+        return Kind.HINT
+    return Kind.SMALL_TALK if is_made_of(plain, language, "yes", "agreeing", "filler", "courtesy") else None
+
+
+def _may_ask(text: str, language: Language, *, is_replying: bool) -> bool:
+    """Whether it could be a question. A reply that only ends in doubt, as "subtract, right?" does, is an answer."""
+    if not is_replying:
+        return text.rstrip().endswith("?") and len(text.split()) > 2
+    last_sentence = plain_words(sentences(text)[-1], language)
+    asked = language.without_opening("opener", last_sentence)
+    if language.opens_with("guessing", asked):
+        return False
+    if language.has("about_words", asked):
+        return True
+    return "?" in text and (language.has("question_word", asked) or language.opens_with("confirming", last_sentence))
 
 
 def _is_command(plain: str, kind: Kind, language: Language) -> bool:
@@ -70,8 +101,3 @@ def _is_command(plain: str, kind: Kind, language: Language) -> bool:
 
 def _is_just(name: str, text: str, languages: Sequence[Language]) -> bool:
     return any(language.is_just(name, plain_words(text, language)) for language in languages)
-
-
-def sets_a_task(tutors_message: str, language: str) -> bool:
-    """Whether a tutor's message asks a question, or tells the learner to do something."""
-    return "?" in tutors_message or load_language(language).has("task", tutors_message)

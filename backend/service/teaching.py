@@ -32,7 +32,7 @@ class TutorService(CourseService):
         super().__init__(caller, store, courses)
         self._llm, self._on_concern = llm, on_concern
 
-    async def decide(self, course_id: str | None, user_id: str | None, topic: str) -> Lesson:
+    async def decide(self, course_id: str | None, user_id: str | None, topic: str | None) -> Lesson:
         learner = self._caller.acting_for(user_id)
         return await decide_next_lesson(
             learner, topic, course=self._course(course_id), store=self._store, llm=self._llm

@@ -7,13 +7,16 @@ from typing import Literal, NotRequired, TypedDict, get_args
 from ..checks import storable
 from ..courses.topics import Problem
 from ..kinds import ActionName, ConcernKind
-from ..listening.rules import read_meaning, sets_a_task
+from ..languages.language import load_language
+from ..listening.rules import read_meaning
+from ..listening.tasks import open_task
 from ..llm.models import Model, ModelFailed, Shape, excerpt
 from ..llm.replies import UnusableReply, read_choice
 from ..safety.responding import CONCERN, ModelConcern, concern_by_rules
 
 # The newest messages that fit in this much are shown, and always the last.
 _HISTORY_CHARS = 3500
+_MESSAGES_LOOKED_BACK = 30
 
 _INSTRUCTIONS = f"""\
 You choose what an AI tutor does next, given a conversation and the learner's latest message.
@@ -66,10 +69,11 @@ def _by_rules(text: str, history: list[dict[str, str]], language: str, *, becaus
 
 
 def _open_question(history: list[dict[str, str]], language: str) -> Problem | None:
-    if not history or history[-1]["role"] != "assistant":
-        return None
-    said = excerpt(history[-1]["content"])
-    return Problem("asked", said) if sets_a_task(said, language) else None
+    tutors = [
+        excerpt(message["content"]) for message in history[-_MESSAGES_LOOKED_BACK:] if message["role"] == "assistant"
+    ]
+    task = open_task(tutors, load_language(language))
+    return Problem("asked", task) if task else None
 
 
 def _as_shown(text: str, history: list[dict[str, str]]) -> dict[str, object]:

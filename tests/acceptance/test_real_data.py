@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 
-from backend import Course, LearnerMemory, SessionMemory, Tutor, decide_next_lesson, record_answer
+from backend import Course, LearnerMemory, SessionMemory, Tutor, decide_next_lesson, record_answer, tool_selector
 from backend.analytics.evaluation import Evaluation
 from backend.analytics.log_file import read_log
 from backend.courses.mastery import Mastery
@@ -218,3 +218,24 @@ def test_the_concern_rules_flag_under_one_ordinary_message_in_a_thousand(name):
     flagged = [text for text in messages if find_concern(text)]
     print(f"{len(flagged)} of {len(messages)} flagged")
     assert len(flagged) < len(messages) / 1000, flagged
+
+
+def _graded_share(conversations):
+    actions = [tool_selector(last["content"], earlier, llm=False)["action"] for *earlier, last in conversations]
+    return 100 * actions.count("evaluate_answer") / len(actions)
+
+
+def test_the_selector_grades_answers_and_not_questions_with_no_model():
+    with gzip.open(real_data("turns/cima.jsonl.gz"), "rt") as file:
+        dialogues = [json.loads(line) for line in file]
+    answers, questions = (
+        _graded_share(each["messages"] for each in dialogues if each["label"] == label)
+        for label in ("answer", "question")
+    )
+    sentences = _graded_share(
+        [{"role": "assistant", "content": row["problem"]["prompt"]}, {"content": row["text"]}]
+        for row in read_rows(real_data("marking/semeval.jsonl.gz"))
+        if row["expect"] == "right"
+    )
+    print(f"Graded: {answers:.1f}% of answers, {questions:.1f}% of questions, {sentences:.1f}% of right sentences")
+    assert (answers >= 70, questions <= 5, sentences >= 95) == (True, True, True)

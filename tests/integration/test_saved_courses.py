@@ -291,11 +291,12 @@ async def test_mcp_tools_take_a_saved_id(database_url, postgres_store, data, lea
         assert "no saved course" in await call(client, "tutor_resume", course=str(ROOT / "README.md"))
 
 
-def test_the_example_has_a_model_write_and_repair_a_course(database_url, model, data, learner):
-    broken = data | {"topics": [{"id": "t", "problems": [{"id": "p", "prompt": "?", "choices": ["x"], "answer": "y"}]}]}
-    model.script = [json.dumps(broken), json.dumps(data)]
+def test_the_example_agent_teaches_with_one_call_of_ours_a_turn(database_url, model, data, learner, write):
+    def agent(request):
+        return json.loads(request.text.rpartition("\n")[2])["content"]
+
+    model.script, file = agent, write("sums.json", json.dumps(data))
     settings = {"DATABASE_URL": database_url, **model.settings("openai")}
-    printed = python(ROOT / "examples" / "course_agent.py", "Sums", learner, stdin="5\n", env=settings).stdout
-    assert f"Saved {data['id']} as version 1" in printed and "What comes after 18?" in printed
-    assert model.seen[0].body["response_format"]["json_schema"]["schema"] == Course.json_schema()
-    assert "topics[0].problems[0].answer" in model.seen[1].text
+    printed = python(ROOT / "examples" / "course_agent.py", file, learner, stdin="hi\n5\n19\n", env=settings).stdout
+    assert printed.splitlines()[:3] == ["What comes after 4?", "What comes after 18?", "Addition"]
+    assert len(model.seen) == 3

@@ -89,6 +89,8 @@ def test_a_rejected_key_is_not_retried_and_nothing_leaks(model, configure, caplo
 
 
 ASKED = [{"role": "assistant", "content": "What is 2 + 2?"}]
+TOLD_TO = [{"role": "assistant", "content": "Plants vary. Describe what a root does."}]
+RECALL = [{"role": "assistant", "content": "Do you recall what a denominator is?"}]
 
 
 @pytest.mark.parametrize(
@@ -100,6 +102,22 @@ ASKED = [{"role": "assistant", "content": "What is 2 + 2?"}]
         ("What is a fraction?", None, "teach_concept"),
         ("I understand, move on", ASKED, "inject_failure"),
         ("ok", ASKED, "question_user"),
+        ("subtract, right?", [{"role": "assistant", "content": "Which operation do we need?"}], "evaluate_answer"),
+        ("it takes up water from the soil and helps it stand", TOLD_TO, "evaluate_answer"),
+        (
+            "four",
+            [*ASKED, {"role": "user", "content": "hint"}, {"role": "assistant", "content": "Count on."}],
+            "evaluate_answer",
+        ),
+        (
+            "bananas",
+            [*ASKED, {"role": "user", "content": "4"}, {"role": "assistant", "content": "Well done."}],
+            "question_user",
+        ),
+        ("yes", RECALL, "question_user"),
+        ("no", RECALL, "teach_concept"),
+        ("the bottom number", RECALL, "evaluate_answer"),
+        ("yes", [{"role": "assistant", "content": "Is 7 prime?"}], "evaluate_answer"),
         ("", None, "question_user"),
         ("bananas", None, "question_user"),
     ],

@@ -10,6 +10,7 @@ from ...courses.topics import Problem, Topic, pose
 from ...languages.language import load_language
 from ...listening.meaning import PLEAS
 from ...listening.talk import kind_of_talk
+from ...listening.tasks import sets_a_task
 from ...marking.giving_away import states_key
 from ...maths.text import comparable
 from ...storage.unread import TranscriptLine
@@ -118,8 +119,8 @@ def _is_mere_encouragement(line: TranscriptLine, problem: Problem) -> bool:
 
 
 def _is_small(text: str) -> bool:
-    sets_a_task = re.search(r"[?\d]", text) or load_language("en").has("instruction", text)
-    return len(text.split()) <= _LONGEST_ENCOURAGEMENT_WORDS and not sets_a_task
+    asks_something = re.search(r"\d", text) or sets_a_task(text, load_language("en"))
+    return len(text.split()) <= _LONGEST_ENCOURAGEMENT_WORDS and not asks_something
 
 
 def _plain(text: str) -> str:

@@ -30,7 +30,7 @@ class TurnRequest(Body):
 
 
 class DecisionRequest(Body):
-    topic: str = Field(description="Its id or title.")
+    topic: str | None = Field(None, description="Its id or title. By default, the one that you are on.")
 
 
 class Spoken(Body):
