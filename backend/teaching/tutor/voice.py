@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import pairwise
 
 from ...checks import storable
 from ...courses.course import Course
@@ -17,7 +18,11 @@ from ...storage.turns import WaitingMessage
 from .background import background
 
 _MOST_CHARS = 1200
-_SENTENCE_END = re.compile(r"(?<=[.!?।])(?=\s)|(?<=\S)(?=\n)")
+# A block that has not been closed yet runs to the end of the text.
+_CODE_BLOCK = (
+    r"^[ \t]*(?:[-*+] +|\d+[.)] +)?(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^[ \t]*(?P=fence)[`~]*(?= *\r?\n)|\Z)"
+)
+_CODE_OR_SENTENCE_END = re.compile(_CODE_BLOCK + r"|(?<=[.!?।])(?=\s)|(?<=\S)(?=\r?\n)", re.M | re.S)
 
 _MANNER = """\
 You are a kind tutor, and the learner may be a child. Write at most three short, plain sentences to them. Write in \
@@ -137,7 +142,7 @@ async def _sentences(model: Model, instructions: str, data: object) -> AsyncGene
     unfinished = ""
     async with aclosing(model.stream(instructions, data)) as pieces:
         async for piece in pieces:
-            *finished, unfinished = _SENTENCE_END.split(unfinished + storable(piece))
+            *finished, unfinished = _split_sentences(unfinished + storable(piece))
             for sentence in finished:
                 yield sentence
             if len(unfinished.strip()) > _MOST_CHARS:
@@ -146,4 +151,10 @@ async def _sentences(model: Model, instructions: str, data: object) -> AsyncGene
 
 
 def _sentences_that_fit(text: str) -> str:
-    return "".join(_SENTENCE_END.split(text[:_MOST_CHARS])[:-1]).strip()
+    return "".join(_split_sentences(text[:_MOST_CHARS])[:-1]).strip()
+
+
+def _split_sentences(text: str) -> list[str]:
+    """The last piece is unfinished. A code block is one piece, since half of one would swallow what is said next."""
+    ends = [found.end() for found in _CODE_OR_SENTENCE_END.finditer(text) if not found["fence"]]
+    return [text[start:end] for start, end in pairwise([0, *ends, len(text)])]
