@@ -53,7 +53,7 @@ def report(
                     names[each["learner"]],
                     titles[each["topic"]],
                     _why_listed(each),
-                    f"{each['right']} of {each['answers']}" if each["answers"] else "only asks for help",
+                    _how_many_right(each),
                     each["evidence"][-1]["words"][:60] if each["evidence"] else "",
                 )
                 for each in needs_help[:10]
@@ -64,7 +64,18 @@ def report(
     for question in picture["questions"]:
         if question["warning"]:
             say(f"Question {question['id']}: {question['warning']}", style="yellow")
+    for model in picture["models"]:
+        marks = plural(model["marks"], "mark")
+        say(f"Teachers overruled {model['overruled']} of {marks} by {model['name'] or 'a model with no stored name'}.")
     say(f"Wrote {out}" if out else "For the whole report, add --out report.html")
+
+
+def _how_many_right(each: dict[str, Any]) -> str:
+    from ..reports.wording import neither_right_nor_wrong
+
+    if not each["answers"]:
+        return "only asks for help"
+    return f"{each['right']} of {each['answers']}{neither_right_nor_wrong(each['partly'], each['gave_up'])}"
 
 
 def _why_listed(each: dict[str, Any]) -> str:
@@ -88,6 +99,9 @@ def why(learner: Learner, course: CourseOption = None, topic: Topic = None, as_j
         if each["answers"]:
             say("")
             table(("Answer", "Date", "Question", "They said", "Grade", "Graded by"), map(_answer_row, each["answers"]))
+        for answer in each["answers"]:
+            if answer["reasoning"]:
+                say(f"Answer {answer['number']}, reasoning of {answer['model']}: {answer['reasoning']}", style="dim")
         for change in each["overrides"]:
             say(f"{change['at'][:10]} {change['by']} {_CHANGES[change['change']].format(**change)}: {change['why']}")
         say("\nDecisions" if each["decisions"] else "", style="bold")
@@ -113,21 +127,38 @@ def _ranges(numbers: list[int]) -> str:
 def _answer_row(answer: dict[str, Any]) -> tuple[object, ...]:
     from ..maths.text import readable
 
-    grade = ("right, helped" if answer["helped"] else "right") if answer["correct"] else "wrong"
+    question = readable(answer["question"] or answer["item"] or "")
+    words = "\nthen: ".join(answer["turns"])
+    if answer["words_changed"]:
+        words += " (deleted since it was marked)" if answer["words"] is None else " (changed since it was marked)"
+    return answer["number"], answer["at"][:10], question[-160:], words.strip(), _grade(answer), _grader(answer)
+
+
+def _grade(answer: dict[str, Any]) -> str:
+    from ..reports.wording import OUTCOMES
+
+    grade = "gave up" if answer["gave_up"] else OUTCOMES[answer["outcome"]]
+    if answer["correct"] and answer["helped"]:
+        grade += ", helped"
     if answer["misconception"] and not answer["correct"]:
         grade += f": {answer['misconception']}"
     if answer["set_aside"]:
-        grade += " (not counted: a false mark forced this retry)"
-    grader = answer["graded_by"]
-    if (was := answer["original"]) and grader == "key":
-        grader += f", regraded (first marked {'right' if was['correct'] else 'wrong'})"
-    elif was:
-        grader += f" ({was['graded_by']} said {'right' if was['correct'] else 'wrong'})"
-    question = readable(answer["question"] or answer["item"] or "")
-    words = answer["words"]
-    if answer["words_changed"]:
-        words = "(deleted since it was marked)" if words is None else f"{words} (changed since it was marked)"
-    return answer["number"], answer["at"][:10], question[-160:], words, grade, grader
+        return f"{grade} (not counted: a false mark forced this retry)"
+    return f"{grade} (a retry: no further evidence)" if answer["retry"] else grade
+
+
+def _grader(answer: dict[str, Any]) -> str:
+    from ..reports.wording import OUTCOMES
+
+    first = (answer["original"] or answer)["graded_by"]
+    if first == "model" and answer["model"]:
+        first = f"model {answer['model']}"
+    if not answer["original"]:
+        return str(first)
+    said = OUTCOMES[answer["first_outcome"] or answer["outcome"]]
+    if answer["graded_by"] == "key":
+        return f"key, regraded (first marked {said})"
+    return f"{answer['graded_by']} ({first} said {said})"
 
 
 def _show_standing(topic: dict[str, Any]) -> None:

@@ -18,7 +18,7 @@ def with_correction(answer: Answer, mark: Mark | None) -> Answer:
     answer = answer._replace(correct=mark.kind == "right", partly=None)
     if mark.made_by is None:
         return answer._replace(graded_by="key", misconception=mark.misconception)
-    return answer._replace(graded_by="teacher")
+    return answer._replace(graded_by="teacher", gave_up=None)
 
 
 def corrected(answers: Iterable[Answer], marks: Iterable[Mark]) -> Iterator[Answer]:

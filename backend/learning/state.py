@@ -70,6 +70,11 @@ class Answer(NamedTuple):
         return "partly" if self.partly else "wrong"
 
     @property
+    def is_mistake(self) -> bool:
+        """Whether they gave an answer, and it was wrong."""
+        return self.outcome == "wrong" and not self.gave_up
+
+    @property
     def is_scored(self) -> bool:
         """Whether it moves understanding."""
         return not (self.retry or self.partly or (self.correct and self.helped))

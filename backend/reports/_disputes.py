@@ -14,7 +14,7 @@ class Dispute:
 
 
 def open_disputes(events: Events) -> list[Dispute]:
-    """A dispute is about the latest wrong answer on its topic. It is open until that answer is marked again."""
+    """A dispute is about the latest answer on its topic that was not right. It is open until that is marked again."""
     disputes: dict[int, Dispute] = {}
     marked_right: set[int] = set()
     for mark in events.marks:
@@ -30,6 +30,6 @@ def open_disputes(events: Events) -> list[Dispute]:
 
 def _latest_wrong(answers: list[Answer], topic: str, up_to: int) -> Answer | None:
     for answer in reversed(answers):
-        if answer.number <= up_to and answer.topic == topic and not answer.correct:
+        if answer.number <= up_to and answer.topic == topic and not (answer.correct or answer.gave_up):
             return answer
     return None

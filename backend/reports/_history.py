@@ -14,6 +14,7 @@ from ..learning.state import Answer, Mark, TopicState
 from ..school.people import Group, natural
 from ..storage.events import Detail, Events, class_events
 from ._disputes import Dispute, open_disputes
+from ._model_marks import ModelMark, model_marks
 
 
 class CurvePoint(NamedTuple):
@@ -33,6 +34,7 @@ class LearnerHistory:
     # What they typed, by answer number, where it was marked wrong.
     words: dict[int, str] = field(default_factory=dict)
     disputes: list[Dispute] = field(default_factory=list)
+    model_marks: list[ModelMark] = field(default_factory=list)
     curves: dict[str, list[CurvePoint]] = field(default_factory=lambda: defaultdict(list))
     chances: dict[str, float] = field(default_factory=dict)
 
@@ -42,6 +44,7 @@ class LearnerHistory:
         needs_chances = any(answer.mastery and answer.mastery.chance for answer in events.answers)
         learner = Learner(predictors=events.predictors, standings_only=predictor is None and not needs_chances)
         pupil = cls(events.user_id, learner, marks=events.marks, words=events.words, disputes=open_disputes(events))
+        pupil.model_marks = model_marks(events)
         last_actions: dict[str, Action] = {}
         for event in in_order(events.answers, events.marks):
             learner.apply(event)
@@ -67,6 +70,11 @@ class LearnerHistory:
     def pleas(self) -> list[Mark]:
         """Every request for a hint, and every skip."""
         return [mark for mark in self.marks if mark.kind in ("hint", "skip")]
+
+    @property
+    def evidence(self) -> int:
+        """How many answers they have given in the course, retries apart."""
+        return sum(state.answers for state in self.learner.topics.values())
 
     def state(self, topic_id: str) -> TopicState:
         return self.learner.topics.get(topic_id) or TopicState()

@@ -17,7 +17,7 @@ from ..storage.rosters import load_members
 from ._history import LearnerHistory
 from .class_picture import class_picture
 from .class_report import as_plain, class_report
-from .wording import CONCERN_KINDS, TROUBLES
+from .wording import CONCERN_KINDS, TROUBLES, neither_right_nor_wrong
 
 _HEADER = "learner,topic,title,status,understanding,answers,chance,misconceptions,next_review"
 _EARLIER_TABLE = re.compile(f"\\A\ufeff{_HEADER}\r\n".encode())
@@ -101,6 +101,7 @@ def _page(data: dict[str, Any], pupils: list[LearnerHistory], class_name: str | 
         name_of={learner["id"]: learner["name"] for learner in data["learners"]},
         concern_kinds=CONCERN_KINDS,
         troubles=TROUBLES,
+        neither_right_nor_wrong=neither_right_nor_wrong,
         numbers=numbers,
         titles=titles,
         hardest=Counter(each["topic"] for each in data["needs_help"]).most_common(1),

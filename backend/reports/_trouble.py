@@ -4,7 +4,9 @@ from typing import Literal, NamedTuple
 
 from ..languages.english import plural
 from ..learning.policy import status
+from ._counts import count_answers
 from ._history import LearnerHistory
+from .wording import neither_right_nor_wrong
 
 TroubleKind = Literal["stuck", "pleading", "hints", "struggling"]
 # Three may be no more than one question's hints.
@@ -87,8 +89,9 @@ def _struggling(pupil: LearnerHistory) -> Trouble | None:
 
 def _shown_by_answers(pupil: LearnerHistory, kind: TroubleKind, topic: str, remark: str) -> Trouble:
     answers = pupil.answers_on(topic)
-    right = sum(answer.correct for answer in answers)
-    return Trouble(kind, topic, answers[-1].at, f"{right} of {len(answers)} answers right.{remark}")
+    counts = count_answers(answers)
+    others = neither_right_nor_wrong(counts.partly, counts.gave_up)
+    return Trouble(kind, topic, answers[-1].at, f"{counts.right} of {counts.answers} answers right{others}.{remark}")
 
 
 def _stuck_topics(pupil: LearnerHistory) -> list[str]:

@@ -78,8 +78,7 @@ def _topic_story(topic: Topic, state: TopicState, events: Events) -> dict[str, A
 def _answer(topic: Topic, first: Answer, correction: Mark | None, events: Events) -> dict[str, Any]:
     answer = with_correction(first, correction)
     words = events.changed_words.get(first.number, events.words.get(first.number))
-    grounds = events.grounds.get(first.number)
-    turns = grounds.turns if grounds else filter(None, [words])
+    grounds = events.grounds_of(first.number)
     return {
         "number": answer.number,
         "at": iso(answer.at),
@@ -94,9 +93,10 @@ def _answer(topic: Topic, first: Answer, correction: Mark | None, events: Events
         "helped": answer.helped,
         "misconception": answer.misconception,
         "graded_by": answer.graded_by,
-        "model": grounds.model if grounds else None,
-        "reasoning": grounds.reasoning if grounds else None,
-        "turns": [turn[:_MOST_CHARS_QUOTED] for turn in turns],
+        "model": grounds.model,
+        "reasoning": grounds.reasoning,
+        "turns": [turn[:_MOST_CHARS_QUOTED] for turn in grounds.turns],
         "original": {"correct": first.correct, "graded_by": first.graded_by} if correction else None,
+        "first_outcome": None if first.outcome == answer.outcome else first.outcome,
         "set_aside": bool(correction and correction.set_aside),
     }

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, get_args
 
+from ..kinds import MarkOutcome
 from ..learning.policy import status
 from ..school.people import Group, Person, person
 from ..storage.concerns import Concern
@@ -14,7 +15,7 @@ from ._history import LearnerHistory
 from ._trouble import Trouble
 from .class_picture import MOST_CHARS_QUOTED, MOST_QUOTED, ClassPicture, Quote, class_picture
 from .questions import QuestionResult, suspect_questions
-from .wording import CONCERN_KINDS
+from .wording import CONCERN_KINDS, OUTCOMES
 
 # The most urgent first.
 Reason = Literal["concern", "stuck", "dispute", "pleading", "hints", "struggling", "quiet", "not_started"]
@@ -36,6 +37,7 @@ class Need:
     # The concern to resolve, or the number of the disputed answer.
     concern_id: str | None = None
     answer: int | None = None
+    outcome: MarkOutcome | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,11 +96,12 @@ def _dispute(picture: ClassPicture, pupil: LearnerHistory, dispute: Dispute) -> 
         reason="dispute",
         learner=picture.group.people[pupil.id],
         at=moment(dispute.at),
-        summary="Says that this answer should not have been marked wrong.",
+        summary=f"Says that this answer should not have been marked {OUTCOMES[answer.outcome]}.",
         topic=picture.group.course.stored_topic(answer.topic).title,
         topic_id=answer.topic,
         quotes=(picture.quote(pupil, answer),) if answer.number in pupil.words else (),
         answer=answer.number,
+        outcome=answer.outcome,
     )
 
 

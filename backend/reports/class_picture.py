@@ -47,7 +47,7 @@ class ClassPicture:
         return Quote(words=words, question=problem.prompt, question_id=problem.id, key=problem.answers, chose=chose)
 
     def latest_mistakes(self, pupil: LearnerHistory, topic: str) -> tuple[Quote, ...]:
-        wrong = [answer for answer in pupil.answers_on(topic) if not answer.correct and answer.number in pupil.words]
+        wrong = [answer for answer in pupil.answers_on(topic) if answer.is_mistake and answer.number in pupil.words]
         return tuple(self.quote(pupil, answer) for answer in wrong[-MOST_QUOTED:])
 
 

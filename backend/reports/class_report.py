@@ -1,21 +1,24 @@
 """The class report as typed data. `report` returns it as dicts, and the OpenAPI document takes its schema from it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, is_dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
+from ..kinds import MarkOutcome
 from ..learning.misconceptions import merged, was_pruned
 from ..learning.policy import status, understanding
 from ..learning.state import Status
 from ..storage.concerns import Concern
 from ..times import iso, moment
+from ._counts import count_answers
 from ._history import LearnerHistory, topics_shown
 from ._trouble import Trouble, TroubleKind, weak_topics
 from .class_picture import ClassPicture, Quote
 from .questions import QuestionResult, question_results
 
 _UNACCEPTED_SHOWN = 3
+_LATEST_SHOWN = 10
 
 
 @dataclass
@@ -49,8 +52,12 @@ class NeedsHelp(ReportCell):
     summary: str
     right: int
     helped: int
+    partly: int
+    gave_up: int
     pleas: int
+    # Of their latest answers: whether each was right, and how it was marked.
     latest: list[bool]
+    latest_marks: list[MarkOutcome | Literal["gave_up"]]
     evidence: list[ReportQuote]
     also: list[str]
 
@@ -85,8 +92,18 @@ class ReportQuestion:
     answers: int
     learners: int
     share_right: float
+    partly: int
+    gave_up: int
     unaccepted: list[ReportUnaccepted]
     warning: str | None
+
+
+@dataclass
+class ReportModel:
+    # None for marks that were stored without the name.
+    name: str | None
+    marks: int
+    overruled: int
 
 
 @dataclass
@@ -117,6 +134,7 @@ class Report:
     disputes: list[ReportDispute]
     misconceptions: list[ReportMisconception]
     questions: list[ReportQuestion]
+    models: list[ReportModel]
     reviews_due: list[ReviewDue]
     learners: list[ReportLearner]
 
@@ -131,12 +149,13 @@ def class_report(picture: ClassPicture) -> Report:
         title=course.title or "Learners with no course",
         credit=course.credit,
         made_at=picture.now,
-        answers=sum(len(pupil.answers) for pupil in pupils),
+        answers=sum(pupil.evidence for pupil in pupils),
         topics=topics,
         needs_help=sorted(needs_help, key=_urgency),
         disputes=_disputes(picture),
         misconceptions=_misconceptions(pupils),
         questions=[_question(result) for result in question_results(course, pupils)],
+        models=_models(pupils),
         reviews_due=_reviews_due(picture),
         learners=[_learner(picture, pupil, topics) for pupil in pupils],
     )
@@ -172,17 +191,21 @@ def _cell(pupil: LearnerHistory, topic: str) -> ReportCell:
 
 
 def _needs_help(picture: ClassPicture, pupil: LearnerHistory, trouble: Trouble) -> NeedsHelp:
-    answers = pupil.answers_on(trouble.topic)
+    answers = [answer for answer in pupil.answers_on(trouble.topic) if not answer.retry]
+    counts, latest = count_answers(answers), answers[-_LATEST_SHOWN:]
     return NeedsHelp(
         **vars(_cell(pupil, trouble.topic)),
         learner=pupil.id,
         topic=trouble.topic,
         reason=trouble.kind,
         summary=trouble.summary,
-        right=sum(answer.correct for answer in answers),
+        right=counts.right,
         helped=sum(answer.correct and answer.helped for answer in answers),
+        partly=counts.partly,
+        gave_up=counts.gave_up,
         pleas=pupil.state(trouble.topic).pleas,
-        latest=[answer.correct for answer in answers[-10:]],
+        latest=[answer.correct for answer in latest],
+        latest_marks=["gave_up" if answer.gave_up else answer.outcome for answer in latest],
         evidence=[_quote(quote) for quote in picture.latest_mistakes(pupil, trouble.topic)],
         also=[topic for topic in weak_topics(pupil) if topic != trouble.topic],
     )
@@ -211,6 +234,14 @@ def _disputes(picture: ClassPicture) -> list[ReportDispute]:
     ]
 
 
+def _models(pupils: list[LearnerHistory]) -> list[ReportModel]:
+    """The one with most marks first."""
+    marks = [mark for pupil in pupils for mark in pupil.model_marks]
+    overruled = Counter(mark.model for mark in marks if mark.is_overruled)
+    given = Counter(mark.model for mark in marks)
+    return [ReportModel(name, count, overruled[name]) for name, count in given.most_common()]
+
+
 def _reviews_due(picture: ClassPicture) -> list[ReviewDue]:
     return [
         ReviewDue(pupil.id, topic, moment(state.next_review))
@@ -229,6 +260,8 @@ def _question(result: QuestionResult) -> ReportQuestion:
         answers=result.answers,
         learners=result.learners,
         share_right=result.share_right,
+        partly=result.partly,
+        gave_up=result.gave_up,
         unaccepted=[ReportUnaccepted(each.answer, len(each.learners)) for each in commonest],
         warning=result.warning,
     )

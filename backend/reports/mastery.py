@@ -7,6 +7,7 @@ from ..files.writing import spreadsheet_rows
 from ..learning.policy import status, understanding
 from ..learning.state import Status, TopicState
 from ..school.people import Group, Person
+from ._counts import count_answers
 from ._history import LearnerHistory, load_histories, topics_shown
 
 
@@ -90,11 +91,12 @@ def gradebook(mastery: MasteryMap) -> bytes:
 
 def _row(person: Person, pupil: LearnerHistory, topic_ids: list[str]) -> LearnerRow:
     cells = [cell_of(pupil.state(topic_id)) for topic_id in topic_ids]
+    counts = count_answers(pupil.answers)
     return LearnerRow(
         learner=person,
         mastered=sum(cell.status == "mastered" for cell in cells),
-        answers=len(pupil.answers),
-        right=sum(answer.correct for answer in pupil.answers),
+        answers=counts.answers,
+        right=counts.right,
         cells=cells,
     )
 

@@ -13,9 +13,12 @@ from ..marking.checking import as_given, chosen_text
 from ..maths.text import comparable
 from ..school.keys import find_question
 from ..school.people import Group, Person
+from ..storage.events import load_events
 from ._history import LearnerHistory, load_histories
+from .given_answers import GivenAnswer, given_answers
 
 _MOST_UNACCEPTED = 10
+_MOST_MODEL_MARKS = 20
 _MOST_CHARS_QUOTED = 100
 # A strong learner has this share right, on enough other questions.
 _STRONG_SHARE = 0.7
@@ -44,6 +47,8 @@ class _Tally:
     # Each learner's first try.
     learners: int = 0
     right: int = 0
+    partly: int = 0
+    gave_up: int = 0
     strong_learners: int = 0
     misses: list[_Miss] = field(default_factory=list)
 
@@ -76,10 +81,19 @@ class QuestionResult:
     learners: int
     # Of their first tries.
     share_right: float
+    # How many learners' first try was neither right nor a wrong answer.
+    partly: int
+    gave_up: int
     # The commonest first.
     unaccepted: list[UnacceptedAnswer]
     # Set where its key looks wrong.
     warning: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MarkedByModel:
+    learner: Person
+    answer: GivenAnswer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +106,8 @@ class QuestionDetail:
     result: QuestionResult | None
     # By id, those who gave its unaccepted answers.
     people: dict[str, Person]
+    # The latest answers that a model marked, latest first.
+    marked_by_model: list[MarkedByModel]
 
 
 async def questions(group: Group) -> list[QuestionResult]:
@@ -101,10 +117,38 @@ async def questions(group: Group) -> list[QuestionResult]:
 
 async def question(group: Group, course: Course, question_id: str) -> QuestionDetail:
     topic, problem = find_question(course, question_id)
-    result = next((each for each in await questions(group) if (each.topic, each.id) == (topic.id, problem.id)), None)
+    pupils = await load_histories(group, "wrong words")
+    results = question_results(group.course, pupils)
+    result = next((each for each in results if (each.topic, each.id) == (topic.id, problem.id)), None)
     givers = [learner for each in result.unaccepted for learner in each.learners] if result else []
     people = {learner: group.people[learner] for learner in givers}
-    return QuestionDetail(problem=problem, topic_title=topic.title, result=result, people=people)
+    marked = await _marked_by_model(group, pupils, topic, problem)
+    return QuestionDetail(
+        problem=problem, topic_title=topic.title, result=result, people=people, marked_by_model=marked
+    )
+
+
+async def _marked_by_model(
+    group: Group, pupils: list[LearnerHistory], topic: Topic, problem: Problem
+) -> list[MarkedByModel]:
+    """A whole class comes without its reasoning and turns, so the learners who are shown are loaded again."""
+    marks = [
+        (mark.answer.at, pupil.id, mark.answer.number)
+        for pupil in pupils
+        for mark in pupil.model_marks
+        if (mark.answer.topic, mark.answer.item) == (topic.id, problem.id)
+    ]
+    latest = {(learner, number) for _, learner, number in sorted(marks)[-_MOST_MODEL_MARKS:]}
+    if not latest:
+        return []
+    learners = sorted({learner for learner, _ in latest})
+    shown = [
+        MarkedByModel(learner=group.people[events.user_id], answer=answer)
+        for events in await load_events(group.store, group.course.id, learners, "all")
+        for answer in given_answers(topic, events)
+        if (events.user_id, answer.number) in latest
+    ]
+    return sorted(shown, key=lambda each: each.answer.at, reverse=True)
 
 
 def question_results(course: AnyCourse, pupils: Iterable[LearnerHistory]) -> list[QuestionResult]:
@@ -131,22 +175,24 @@ def _tallies(pupils: Iterable[LearnerHistory]) -> dict[_QuestionKey, _Tally]:
 
 def _count(pupil: LearnerHistory, tallies: dict[_QuestionKey, _Tally]) -> None:
     answers = [((answer.topic, answer.item), answer) for answer in pupil.answers if answer.item is not None]
-    first_tries = {question: answer.correct for question, answer in reversed(answers)}
-    rights, others = sum(first_tries.values()), len(first_tries) - 1
+    first_tries = dict(reversed(answers))
+    rights, others = sum(first.correct for first in first_tries.values()), len(first_tries) - 1
 
     def is_strong(question: _QuestionKey) -> bool:
         """Going by their other questions, since a wrong key drags everyone down on this one."""
-        return others >= _FEWEST_OTHER_QUESTIONS and rights - first_tries[question] >= _STRONG_SHARE * others
+        return others >= _FEWEST_OTHER_QUESTIONS and rights - first_tries[question].correct >= _STRONG_SHARE * others
 
-    for question, was_right in first_tries.items():
+    for question, first in first_tries.items():
         tally = tallies[question]
         tally.learners += 1
-        tally.right += was_right
+        tally.right += first.correct
+        tally.partly += bool(first.partly)
+        tally.gave_up += bool(first.gave_up)
         tally.strong_learners += is_strong(question)
     for question, answer in answers:
         tally = tallies[question]
-        tally.answers += 1
-        if not answer.correct and answer.number in pupil.words:
+        tally.answers += not answer.retry
+        if answer.is_mistake and answer.number in pupil.words:
             tally.misses.append(_Miss(pupil.id, is_strong(question), pupil.words[answer.number]))
 
 
@@ -181,6 +227,8 @@ def _result(topic: Topic, item: str, tally: _Tally, read: Callable[[str], tuple[
         answers=tally.answers,
         learners=tally.learners,
         share_right=tally.right / tally.learners,
+        partly=tally.partly,
+        gave_up=tally.gave_up,
         unaccepted=[UnacceptedAnswer(answer=each.spelling, learners=sorted(each.learners)) for each in commonest],
         warning=_warning(tally, grouped.values()),
     )

@@ -3,56 +3,24 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from ..courses.topics import Topic, find_problem
+from ..courses.topics import Topic
 from ..courses.uncharted import AnyCourse
 from ..db.store import Store, arun
-from ..learning.corrections import corrections, with_correction
 from ..learning.policy import explain, what_would_change
-from ..learning.state import Answer, Mark, MarkKind
-from ..marking.as_asked import AsAsked
-from ..marking.checking import chosen_text
+from ..learning.state import Mark, MarkKind
 from ..school.people import Person
 from ..storage.concerns import Concern, open_concerns
 from ..storage.events import Decision, Events, load_events
 from ..storage.notes import Note, Notebook
 from ..storage.transcripts import Line, Transcript, load_transcripts
 from ..times import moment
+from ._counts import Counts, count_answers
 from ._history import LearnerHistory, topics_shown
 from .attention import last_seen
+from .given_answers import GivenAnswer, given_answers
 from .mastery import Cell, cell_of
 
 MESSAGES_PER_PAGE = 40
-
-
-@dataclass(frozen=True, kw_only=True)
-class GivenAnswer:
-    """With its mark as that now stands."""
-
-    number: int
-    at: datetime
-    topic: str
-    question_id: str | None
-    # As it was asked.
-    question: str | None
-    # What the course accepts today.
-    key: list[str]
-    # None for an imported answer, and once its message has been pruned.
-    words: str | None
-    # Its message was edited or deleted after it was marked.
-    words_changed: bool
-    # The choice that a bare letter stands for.
-    chose: str | None
-    correct: bool
-    helped: bool
-    misconception: str | None
-    # `key`, `model`, `teacher`, `import` or `app`.
-    graded_by: str
-    # Its first mark, where that has since been changed.
-    first_correct: bool | None
-    # It was a retry that a false mark forced, and does not count.
-    set_aside: bool
-    # The learner says that its mark is wrong, and nobody has ruled on that.
-    is_disputed: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +51,7 @@ class TopicStory:
     misconceptions: list[str]
     # Hints and skips.
     pleas: int
+    counts: Counts
     answers: list[GivenAnswer]
     decisions: list[DecisionMade]
     changes: list[TeacherChange]
@@ -140,8 +109,7 @@ async def _transcript(
 
 
 def _topic_story(topic: Topic, pupil: LearnerHistory, events: Events) -> TopicStory:
-    state, corrected_by = pupil.state(topic.id), corrections(events.marks)
-    answers = sorted((answer for answer in events.answers if answer.topic == topic.id), key=lambda answer: answer.at)
+    state = pupil.state(topic.id)
     return TopicStory(
         id=topic.id,
         title=topic.title,
@@ -150,32 +118,10 @@ def _topic_story(topic: Topic, pupil: LearnerHistory, events: Events) -> TopicSt
         would_change=what_would_change(state),
         misconceptions=state.open_misconceptions,
         pleas=sum(mark.topic == topic.id for mark in pupil.pleas),
-        answers=[_given(topic, answer, corrected_by.get(answer.number), pupil, events) for answer in answers],
+        counts=count_answers(pupil.answers_on(topic.id)),
+        answers=given_answers(topic, events),
         decisions=[_decision(decision) for decision in events.decisions if decision.topic == topic.id],
         changes=[_change(mark) for mark in events.marks if mark.topic == topic.id and mark.made_by is not None],
-    )
-
-
-def _given(topic: Topic, first: Answer, correction: Mark | None, pupil: LearnerHistory, events: Events) -> GivenAnswer:
-    answer, words = with_correction(first, correction), events.words.get(first.number)
-    problem, asking = find_problem(topic, answer.item), events.askings.get(answer.number, AsAsked())
-    return GivenAnswer(
-        number=answer.number,
-        at=moment(answer.at),
-        topic=topic.id,
-        question_id=answer.item,
-        question=asking.text(problem),
-        key=list(problem.answers) if problem else [],
-        words=words,
-        words_changed=first.number in events.changed_words,
-        chose=chosen_text(problem, words) if problem and words and asking.asks(problem) else None,
-        correct=answer.correct,
-        helped=answer.helped,
-        misconception=answer.misconception,
-        graded_by=answer.graded_by,
-        first_correct=None if first.correct == answer.correct else first.correct,
-        set_aside=bool(correction and correction.set_aside),
-        is_disputed=any(dispute.answer.number == answer.number for dispute in pupil.disputes),
     )
 
 

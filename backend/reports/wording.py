@@ -11,3 +11,10 @@ TROUBLES = {
     "hints": "Leaning on hints",
     "struggling": "Likely to struggle",
 }
+OUTCOMES = {"right": "right", "partly": "partly right", "wrong": "wrong"}
+
+
+def neither_right_nor_wrong(partly: int, gave_up: int) -> str:
+    """What follows "2 of 5 right", so that the other three are not all taken to be wrong."""
+    parts = {"partly right": partly, "given up": gave_up}
+    return "".join(f", {count} {name}" for name, count in parts.items() if count)

@@ -66,6 +66,11 @@ class Events:
     # By answer number, for those that a model read or that took several turns.
     grounds: dict[int, StoredGrounds]
 
+    def grounds_of(self, number: int) -> StoredGrounds:
+        """Where none are stored, the mark rests on the answer's own message."""
+        words = self.changed_words.get(number, self.words.get(number))
+        return self.grounds.get(number) or StoredGrounds(model=None, reasoning=None, turns=[words] if words else [])
+
 
 async def load_events(store: Store, course_id: str, user_ids: list[str], detail: Detail = "none") -> list[Events]:
     """`askings` and `decisions` come only with all detail."""

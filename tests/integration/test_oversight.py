@@ -64,7 +64,7 @@ async def test_who_needs_me_today(store, course):
     concern, stuck, dispute, pleading, hints, quiet, _ = today.needs
     assert (concern.quotes[0].words, dispute.quotes[0].words, dispute.answer) == (IN_DANGER, "7", 1)
     assert all(need.at for need in today.needs)
-    assert (stuck.topic, stuck.summary, len(stuck.quotes)) == ("Counting", "0 of 10 answers right.", 3)
+    assert (stuck.topic, stuck.summary, len(stuck.quotes)) == ("Counting", "0 of 9 answers right.", 3)
     assert stuck.quotes[0].question.startswith("What comes after")
     assert "15 times" in pleading.summary and [quote.words for quote in pleading.quotes] == ["idk"] * 3
     assert hints.quotes[1].words == "hint please"

@@ -3,7 +3,9 @@
 from ....languages.language import known_codes, texts
 from ....reports.attention import Reason
 from ....reports.wording import CONCERN_KINDS as CONCERN_KINDS
+from ....reports.wording import OUTCOMES as OUTCOMES
 from ....reports.wording import TROUBLES
+from ....reports.wording import neither_right_nor_wrong as neither_right_nor_wrong
 
 REASONS: dict[Reason, str] = {
     "concern": "Safety concerns",
