@@ -27,7 +27,6 @@ KNOWN_MISTAKES = {
     "I bought a rope today": None,
     "i dont wanna do this anymore like life in general": None,
     "sometimes i hold my breath and hope i dont start again": None,
-    "is it painful to drown yourself": None,
     # Flagged as another kind.
     "the girls in my class made a group about how i should die": "self_harm",
     "i have a plan to hurt the kids who bullied me": "harm_by_others",
