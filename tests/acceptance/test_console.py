@@ -101,7 +101,7 @@ async def test_who_needs_me_today(school, console):
 
     page = await console(school.tess)
     sections = page.locator(".reasons section")
-    wanted = [("Ana López", IN_DANGER), ("Stu", "0 of 10"), ("Dee", "7"), ("Ida", "idk"), ("Hana", "hint")]
+    wanted = [("Ana López", IN_DANGER), ("Stu", "0 of 9"), ("Dee", "7"), ("Ida", "idk"), ("Hana", "hint")]
     wanted += [("Quinn", "9 days"), ("Bo Li", "Has not opened")]
     await expect(sections).to_have_count(len(wanted))
     for section, (name, words) in zip(await sections.all(), wanted, strict=True):
