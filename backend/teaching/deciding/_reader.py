@@ -1,12 +1,14 @@
 """Turning a conversation's unread messages into evidence: by answer keys where they can tell, and else by a model."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from ...courses.course import Course
 from ...courses.topics import Topic, topic_size
 from ...courses.uncharted import AnyCourse
 from ...kinds import ActionName
 from ...learning.lesson import MessageMark
+from ...learning.progress import Progress
 from ...llm.models import Model, ModelFailed
 from ...storage.concerns import NewConcern
 from ...storage.learner_record import LearnerRecord
@@ -137,27 +139,10 @@ class ConversationReader:
             trial.add(turns[-1])
         wanted = [turn.line for turn in turns if turn.is_worth_reading]
         needed = {turn.line.id for turn in turns if turn.needs_reading}
-
-        def about(shown: list[TranscriptLine]) -> dict[str, object]:
-            known = known_misconceptions(record.progress, reader.topic)
-            return about_topic(self._course.title, reader.topic, known) | {
-                "open_problem": open_work and open_work.asked_in,
-                "problems": self._about_problems(shown, reader.topic),
-            }
-
+        about = partial(about_conversation, self._course, reader.topic, record.progress, open_work)
         split = unread.failures >= _FAILURES_BEFORE_SPLITTING
         await self._readings.ask(wanted, needed, unread.messages, open_work, about, split=split)
         return wanted
-
-    def _about_problems(self, shown: list[TranscriptLine], topic: Topic) -> list[dict[str, object]]:
-        """Each of the course's problems that is asked there, by the message that first does so."""
-        by_id: dict[str, dict[str, object]] = {}
-        for line in shown:
-            problem = problem_asked(line, topic) if line.role == "assistant" else None
-            if problem and problem.id not in by_id:
-                is_quoted = is_worded_as_in(line, topic)
-                by_id[problem.id] = about_problem(problem, line.position, self._course.language, is_quoted=is_quoted)
-        return list(by_id.values())
 
     def _concerns(self, lines: list[TranscriptLine]) -> tuple[NewConcern, ...]:
         readings = self._readings.by_message_id if self._readings else {}
@@ -196,6 +181,27 @@ class ConversationReader:
                 elsewhere=next((turn.line.position for turn in turns if turn.is_elsewhere), None),
             )
             record.set_reading_place(place)
+
+
+def about_conversation(
+    course: AnyCourse, topic: Topic, progress: Progress, open_work: OpenWork | None, shown: list[TranscriptLine]
+) -> dict[str, object]:
+    """What a model is told beside the messages that it is shown."""
+    return about_topic(course.title, topic, known_misconceptions(progress, topic)) | {
+        "open_problem": open_work and open_work.asked_in,
+        "problems": _about_problems(shown, topic, course.language),
+    }
+
+
+def _about_problems(shown: list[TranscriptLine], topic: Topic, language: str) -> list[dict[str, object]]:
+    """Each of the course's problems that is asked there, by the message that first does so."""
+    by_id: dict[str, dict[str, object]] = {}
+    for line in shown:
+        problem = problem_asked(line, topic) if line.role == "assistant" else None
+        if problem and problem.id not in by_id:
+            is_quoted = is_worded_as_in(line, topic)
+            by_id[problem.id] = about_problem(problem, line.position, language, is_quoted=is_quoted)
+    return list(by_id.values())
 
 
 def _to_read(unread: Unread) -> list[TranscriptLine]:
