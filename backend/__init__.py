@@ -9,6 +9,7 @@ __version__ = "0.2.0"
 if _TYPE_CHECKING:
     from .agents.course_generation.branching import decide_next_lesson as decide_next_lesson
     from .agents.course_generation.branching import record_answer as record_answer
+    from .agents.course_generation.generating import generate_course as generate_course
     from .agents.courses import load_course as load_course
     from .agents.courses import preview_course as preview_course
     from .agents.courses import save_course as save_course
@@ -45,6 +46,7 @@ _HOMES = {
     "check_answer": ".marking.marks",
     "connect": ".db.connect",
     "decide_next_lesson": ".agents.course_generation.branching",
+    "generate_course": ".agents.course_generation.generating",
     "load_course": ".agents.courses",
     "preview_course": ".agents.courses",
     "record_answer": ".agents.course_generation.branching",

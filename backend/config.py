@@ -7,9 +7,11 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import cast, get_args
 
 from .errors import StudyMateError
 from .files.reading import MIB, load_text, revision
+from .kinds import Audience
 
 __all__: list[str] = []
 
@@ -46,6 +48,7 @@ class Settings:
     course: str | None
     # Where a learner who is in danger is sent, besides a trusted adult.
     help_text: str | None
+    _audience: str | None
     _database_timeout: str | None
     _model_timeout: str | None
     _model_effort: str | None
@@ -91,6 +94,7 @@ class Settings:
             _home=first_set("STUDYMATE_HOME"),
             course=first_set("STUDYMATE_COURSE"),
             help_text=first_set("STUDYMATE_HELP_TEXT"),
+            _audience=first_set("STUDYMATE_AUDIENCE"),
             _database_timeout=first_set("STUDYMATE_DB_TIMEOUT"),
             _model_timeout=first_set("STUDYMATE_LLM_TIMEOUT"),
             _model_effort=first_set("STUDYMATE_LLM_EFFORT"),
@@ -117,6 +121,14 @@ class Settings:
     @property
     def home(self) -> Path | None:
         return Path(self._home).expanduser().resolve() if self._home else None
+
+    @property
+    def audience(self) -> Audience | None:
+        """For a course that does not say."""
+        given = self._audience and self._audience.lower()
+        if given not in (None, *get_args(Audience)):
+            raise StudyMateError("STUDYMATE_AUDIENCE must be child or adult")
+        return cast("Audience | None", given)
 
     @property
     def database_timeout(self) -> float:

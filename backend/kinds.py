@@ -10,3 +10,5 @@ ConcernKind = Literal["self_harm", "harm_by_others", "harm_to_others"]
 ParagraphKind = Literal["heading", "right", "wrong", "text"]
 # How well a problem was answered.
 MarkOutcome = Literal["right", "partly", "wrong"]
+# Who a course is for. Where that is not known, the learner may be a child.
+Audience = Literal["child", "adult"]

@@ -110,6 +110,8 @@ def _savable(course: CourseLike) -> Course:
 async def _preview(new: Course, store: Store) -> CoursePreview:
     latest = await load_edition(store, new.id)
     old = latest.course if latest else None
+    if old and old.owner:
+        raise invalid("course", f"has the id {new.id!r}, which is one learner's own. To share it, give it another.")
     use = await course_use(store, new.id)
     moves = await moves_on_saving(store, new)
     lost = changes.lost_topics(old, new, use, moves)

@@ -8,6 +8,7 @@ from ..checks import check_callback, check_count, check_flag, check_id, check_te
 from ..courses.course import Course
 from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
+from ..kinds import Audience
 from ..llm.choice import LLM
 from ..llm.models import Model, resolve_model
 from ..safety.alerting import OnConcern
@@ -57,7 +58,7 @@ class Tutor:
         self._named = resolve_whole_or_id(course)
         self._last_used = self._named
         self._store, self._llm, self._clock = as_store(store), llm, clock
-        self._model()  # A wrong `llm` should fail here, not in a learner's first turn.
+        self._model(None)  # A wrong `llm` should fail here, not in a learner's first turn.
 
     @property
     def course(self) -> Course:
@@ -106,7 +107,9 @@ class Tutor:
         """
         budget = check_count(max_tokens, "max_tokens")
         course, record = await self._with_enrolment(user_id, _whole_record)
-        return await tutor_context(course, Exchange(ModelSteps(course, self._model()), record), budget, self._now())
+        return await tutor_context(
+            course, Exchange(ModelSteps(course, self._model(course.audience)), record), budget, self._now()
+        )
 
     async def _submit(
         self,
@@ -133,10 +136,12 @@ class Tutor:
 
     def _visit(self, enrolment: Enrolment, *, replies: bool = True) -> Visit:
         course = require_whole(enrolment.course)
-        return Visit(course, enrolment, self._model(), self._now, on_concern=self._on_concern, replies=replies)
+        return Visit(
+            course, enrolment, self._model(course.audience), self._now, on_concern=self._on_concern, replies=replies
+        )
 
-    def _model(self) -> Model | None:
-        return resolve_model(self._llm, "openai")
+    def _model(self, audience: Audience | None) -> Model | None:
+        return resolve_model(self._llm, "openai", audience)
 
     def _now(self) -> float | None:
         return check_time(self._clock(), "clock") if self._clock else None

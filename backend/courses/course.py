@@ -4,19 +4,21 @@ import hashlib
 import heapq
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
 from ..errors import StudyMateError
+from ..kinds import Audience
 from ._json_schema import course_schema
 from .mastery import Mastery
+from .naming import name_key
 from .reading import read_course, read_dict
 from .topics import Topic
-from .validation import check_heading, check_topics
+from .validation import check_heading, check_manner, check_topics
 from .writing import mastery_as_dict, topic_as_dict, without_blanks
 
 
@@ -34,6 +36,12 @@ class Course:
         title: Its name, as learners see it.
         credit: Who wrote it, and under what terms.
         topics: In the file's order.
+        audience: `child` or `adult`; None leaves it to `STUDYMATE_AUDIENCE`.
+        voice: How a model should speak.
+        open: Whether topics may be added as a learner goes.
+        goal: What it sets out to teach.
+        source: The material that a model keeps to, when it writes for this course.
+        owner: The learner that it was generated for, who alone can take it; or None.
         version: Which saved version it was loaded from; None unless it came from `load_course`.
 
     Raises:
@@ -48,10 +56,17 @@ class Course:
     mastery: Mastery | None = field(default=None, repr=False)
     # Not in the repr, which `digest` is made from.
     language: str = field(default="en", repr=False)
+    audience: Audience | None = field(default=None, repr=False, kw_only=True)
+    voice: str = field(default="", repr=False, kw_only=True)
+    open: bool = field(default=False, repr=False, kw_only=True)
+    goal: str = field(default="", repr=False, kw_only=True)
+    source: str = field(default="", repr=False, kw_only=True)
+    owner: str | None = field(default=None, repr=False, compare=False, kw_only=True)
     version: int | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         check_heading(self.id, self.title, self.credit, self.language)
+        check_manner(self.audience, self.voice, self.goal, self.source)
         check_topics(self.topics)
 
     @classmethod
@@ -76,6 +91,11 @@ class Course:
             title=self.title,
             credit=self.credit,
             language="" if self.language == "en" else self.language,
+            audience=self.audience,
+            voice=self.voice,
+            open=self.open,
+            goal=self.goal,
+            source=self.source,
             mastery=mastery_as_dict(self.mastery),
             topics=[topic_as_dict(topic) for topic in self.topics],
         )
@@ -134,7 +154,7 @@ class Course:
         return order
 
     def topic_named(self, name: str) -> Topic:
-        """By its id, its exact title, or the id of a topic that it replaces."""
+        """By its id, its exact title, or the id of a topic that it replaces. An open course takes any name."""
         if name in self.topics_by_id:
             return self.topics_by_id[name]
         titled = [topic for topic in self.topics if topic.title == name]
@@ -142,9 +162,26 @@ class Course:
             raise StudyMateError(f"Several topics of course {self.id!r} are titled {name!r}. Use the id.")
         if not titled and name in self.heirs:
             return self.topics_by_id[self.heirs[name]]
+        if not titled and self.open:
+            return self._topic_like(name)
         if not titled:
             raise no_such_topic(self.id, name, list(self.topics_by_id))
         return titled[0]
+
+    def _topic_like(self, name: str) -> Topic:
+        """The topic that a name means, give or take its wording; or else a new one, which is not yet in the course."""
+        key = name_key(name, self.language)
+        for topic in self.topics:
+            if key in (name_key(topic.title, self.language), name_key(topic.id, self.language)):
+                return topic
+        # Ids are not encrypted, and what a learner has asked to learn is theirs.
+        private_id = "topic-" + hashlib.sha256(f"{self.goal}{key}".encode()).hexdigest()[:8]
+        return Topic(private_id if self.owner else key, " ".join(name.split()))
+
+    def with_added(self, topics: Iterable[Topic]) -> "Course":
+        """The course as it has grown for one learner."""
+        new = tuple(topic for topic in topics if topic.id not in self.topics_by_id and topic.id not in self.heirs)
+        return replace(self, topics=self.topics + new) if new else self
 
     def stored_topic(self, topic_id: str) -> Topic:
         """Records can outlive a topic that was taken out of its course."""

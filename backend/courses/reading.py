@@ -19,8 +19,8 @@ C = TypeVar("C")
 MAX_COURSE_BYTES = 5 * MIB
 _SETTINGS = ("challenge", "tolerance", "case", "select")
 _KEYS = {
-    "course": ("id", "title", "credit", "language", "mastery", "topics"),
-    "topic": ("id", "title", "requires", "replaces", "explanation", "simpler", "mastery", "problems"),
+    "course": ("id", "title", "credit", "language", "audience", "voice", "open", "goal", "source", "mastery", "topics"),
+    "topic": ("id", "title", "requires", "replaces", "aim", "explanation", "simpler", "mastery", "problems"),
     "problem": ("id", "prompt", "answer", "reference", "choices", "hints", "mistakes", "image", *_SETTINGS),
     "image": ("url", "alt"),
     "mistake": ("answer", "misconception"),
@@ -168,7 +168,7 @@ class _Section:
 
 def _course(course: _Section, build: Callable[..., C]) -> C:
     topics = tuple(_topic(section) for section in course.sections("topics", "topic"))
-    if not topics:
+    if not topics and not course.flag("open"):
         raise course.fault("topics", "topics must list at least one topic")
     try:
         return build(
@@ -178,6 +178,11 @@ def _course(course: _Section, build: Callable[..., C]) -> C:
             topics,
             mastery=course.mastery(),
             language=course.text("language") or "en",
+            audience=course.text("audience").lower() or None,
+            voice=course.text("voice"),
+            open=course.flag("open"),
+            goal=course.text("goal"),
+            source=course.text("source"),
         )
     except InvalidCourse as error:
         raise course.at(error.location).fault(error.key, error.problem) from None
@@ -193,6 +198,7 @@ def _topic(topic: _Section) -> Topic:
         problems=tuple(_problem(section) for section in topic.sections("problems", "problem")),
         mastery=topic.mastery(),
         replaces=topic.texts("replaces"),
+        aim=topic.text("aim"),
     )
 
 

@@ -67,6 +67,8 @@ class Topic:
     mastery: Mastery | None = field(default=None, repr=False)
     # The ids of former topics, whose progress `save_course` carries over to this one.
     replaces: tuple[str, ...] = field(default=(), repr=False)
+    # What it should cover, for a model that fills it in.
+    aim: str = field(default="", repr=False)
 
 
 def everyday_problems(problems: tuple[Problem, ...]) -> tuple[Problem, ...]:

@@ -21,6 +21,11 @@ class UnchartedCourse:
     mastery_by_topic: Mapping[str, Mastery] = field(default_factory=dict)
     credit: str = ""
     language: str = "en"
+    # As a `Course` has them.
+    audience = None
+    voice = goal = source = ""
+    open = False
+    owner = None
 
     @property
     def title(self) -> str:

@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from string import ascii_lowercase
+from typing import get_args
 
 from ..checks import MAX_ID_CHARS
 from ..errors import StudyMateError
+from ..kinds import Audience
 from .topics import Problem, Topic
 
 MAX_TEXT_CHARS = 50_000
+MAX_VOICE_CHARS = 500
+MAX_GOAL_CHARS = 2000
 MOST_CHOICES = len(ascii_lowercase)
 LANGUAGE_CODE = re.compile(r"[a-zA-Z]{2,3}([-_][a-zA-Z0-9]{2,8}){0,3}")
 TOLERANCE = re.compile(r"([0-9]{1,20}(\.[0-9]{1,20})?|\.[0-9]{1,20})([eE][-+]?[0-9]{1,2})?( ?%)?")
@@ -40,11 +44,22 @@ def check_heading(course_id: str, title: str, credit: str, language: str) -> Non
         raise InvalidCourse((), "language", "language must be a code such as en, es or pt-BR")
 
 
+def check_manner(audience: str | None, voice: str, goal: str, source: str) -> None:
+    if audience not in (None, *get_args(Audience)):
+        raise InvalidCourse((), "audience", "audience must be child or adult")
+    for key, text, most in (("voice", voice, MAX_VOICE_CHARS), ("goal", goal, MAX_GOAL_CHARS)):
+        if len(text) > most:
+            raise InvalidCourse((), key, f"{key} is longer than the limit of {most:,} characters")
+    _check_lengths((), source=[source])
+
+
 def check_topics(in_order: Sequence[Topic]) -> None:
     topics: list[tuple[Location, Topic]] = [(("topics", number), topic) for number, topic in enumerate(in_order)]
     for location, topic in topics:
         _check_id(topic.id, location)
-        _check_lengths(location, title=[topic.title], explanation=[topic.explanation], simpler=[topic.simpler])
+        _check_lengths(
+            location, title=[topic.title], explanation=[topic.explanation], simpler=[topic.simpler], aim=[topic.aim]
+        )
     for location, problem in _problems(in_order):
         check_problem(problem, location)
     _check_ids_differ(topics)

@@ -40,6 +40,7 @@ def topic_as_dict(topic: Topic) -> dict[str, Any]:
         title=topic.title,
         requires=list(topic.requires),
         replaces=list(topic.replaces),
+        aim=topic.aim,
         explanation=topic.explanation,
         simpler=topic.simpler,
         mastery=mastery_as_dict(topic.mastery),

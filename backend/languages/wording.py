@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, unique
 from typing import TypeAlias
 
-from ..kinds import ParagraphKind
+from ..kinds import Audience, ParagraphKind
 from .language import texts
 
 
@@ -139,6 +139,15 @@ class Phrase(Enum):
     DISPUTED = "Thank you for saying so. I can make mistakes, so I've put that mark in the report for your teacher."
     NOTHING_TO_DISPUTE = "I haven't marked any of your answers wrong lately."
 
+    # For an adult, in place of those that speak of a teacher or a trusted adult.
+    ADULT_LEAVE_TOUGH = "{topic} is a tough one. Let's try something else, and come back to it."
+    ADULT_STAY_TOUGH = "This topic is a tough one. We can keep practising."
+    ADULT_ASK_TEACHER = "I have no more to say on {topic}."
+    ADULT_WORTH_ASKING = "That's a fair question, but I can't answer it here."
+    ADULT_DISPUTED = "Thank you for saying so. I can make mistakes, so I've recorded that you dispute that mark."
+    ADULT_COMFORT = "I'm sorry to hear that. It can help to talk to someone you trust. There is no hurry with this."
+    ADULT_TRUSTED_ADULT = "Please talk to someone now: a person you trust, your doctor, or a crisis line."
+
     def of(self, **values: "Part | int") -> "Filled":
         return Filled(self, values)
 
@@ -174,6 +183,20 @@ def in_words(part: Part | int, language: str = "en") -> str:
         case Joined(parts, separator):
             return separator.join(filter(None, (in_words(each, language) for each in parts)))
     return str(part)
+
+
+def for_audience(part: Part, audience: Audience | None) -> Part:
+    """The part, with each phrase in its wording for adults if that is who will read it."""
+    if audience != "adult":
+        return part
+    match part:
+        case Phrase():
+            return Phrase.__members__.get(f"ADULT_{part.name}", part)
+        case Filled(phrase, values):
+            return Filled(Phrase.__members__.get(f"ADULT_{phrase.name}", phrase), values)
+        case Joined(parts, separator):
+            return Joined(tuple(for_audience(each, audience) for each in parts), separator)
+    return part
 
 
 def paragraphs(parts: Iterable[Part], language: str = "en") -> str:

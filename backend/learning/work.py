@@ -44,8 +44,8 @@ class Work:
 
     @property
     def is_under_way(self) -> bool:
-        """Whether they have begun to answer, and the problem has yet to count."""
-        return self.standing in ("partly", "wrong") and not self.is_counted
+        """Whether they are getting somewhere, or have begun on a problem that has yet to count."""
+        return self.standing == "partly" or (self.standing == "wrong" and not self.is_counted)
 
 
 @dataclass(frozen=True, kw_only=True)

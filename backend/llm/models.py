@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict
 
 from ..config import ProviderSettings, Settings
+from ..kinds import Audience
 from . import choice
 from ._attempt import Attempt
 from ._clients import Vendor as Vendor
@@ -181,13 +182,16 @@ def configured_model(settings: Settings, vendors: dict[Vendor, ProviderSettings]
     return Model(providers, settings.model_timeout)
 
 
-def resolve_model(llm: choice.LLM, first: Vendor) -> Model | None:
+def resolve_model(llm: choice.LLM, first: Vendor, audience: Audience | None = None) -> Model | None:
     """The model that an app's `llm` means, if any. With settings for both vendors, `first` is asked first."""
     if llm is False:
         return None
     settings = Settings.load()
     if llm is None:
         vendors = configured_vendors(settings, first)
+        # Gemini's terms forbid services for people under 18.
+        if (audience or settings.audience) == "child":
+            vendors.pop("gemini", None)
         return configured_model(settings, vendors) if vendors else None
     if not isinstance(llm, choice.Model):
         choice.kind_of(llm, "llm")  # The error should name the argument that the app wrote.

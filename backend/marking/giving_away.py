@@ -17,7 +17,9 @@ _LONGEST_QUOTABLE_REFERENCE = 200
 
 def states_key(text: str, problem: Problem) -> bool:
     """Anywhere but in the problem's own wording."""
-    rest = as_typed(text.replace(pose(problem), " ").replace(problem.prompt, " "))
+    if problem.prompt:
+        text = text.replace(pose(problem), " ").replace(problem.prompt, " ")
+    rest = as_typed(text)
     return any(_pattern(as_typed(answer)).search(rest) for answer in problem.answers)
 
 

@@ -1,15 +1,59 @@
 """What a learner has mastered and struggled with, in a few lines, from graded answers alone."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
+from ..db.steps import Steps
 from ..learning.policy import status, understanding
 from ..learning.state import TopicState
-from ..storage.profile import CourseStanding
+from ..storage.profile import CourseStanding, load_profile
 from .briefing import quoted
 
 _MOST_LISTED = 8
 _MOST_MISCONCEPTIONS = 5
 _MOST_COURSES = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class CourseSummary:
+    """Where a learner is in one course.
+
+    Attributes:
+        topic: The id of the topic that they are on; None before their first lesson.
+        mastered: How many topics they have mastered.
+        topics: How many the course has.
+        reviews: The ids of the topics that are due for review.
+    """
+
+    id: str
+    title: str
+    topic: str | None
+    mastered: int
+    topics: int
+    reviews: list[str]
+
+
+def course_summaries(user_id: str) -> Steps[list[CourseSummary]]:
+    """Latest activity first. Answers that were given with no course are in none."""
+    profile = yield from load_profile(user_id)
+    courses = sorted(profile.courses, key=lambda course: course.active_at, reverse=True)
+    return [_summary(course, profile.now) for course in courses if course.course_id]
+
+
+def _summary(course: CourseStanding, now: float) -> CourseSummary:
+    topic_ids = course.titles or course.states
+    states = {topic: state for topic, state in course.states.items() if topic in topic_ids}
+    due = [
+        (state.next_review, topic) for topic, state in states.items() if state.next_review and state.next_review <= now
+    ]
+    return CourseSummary(
+        id=course.course_id,
+        title=course.title,
+        topic=course.topic,
+        mastered=sum(state.mastered for state in states.values()),
+        topics=len(topic_ids),
+        reviews=[topic for _, topic in sorted(due)],
+    )
 
 
 def standing_lines(courses: list[CourseStanding]) -> list[str]:
@@ -19,7 +63,7 @@ def standing_lines(courses: list[CourseStanding]) -> list[str]:
     lines = []
     for course in active[:_MOST_COURSES]:
         topics = _Topics(course.states, course.titles)
-        name = f"Course {quoted(course.course_id)}" if course.course_id else "Graded answers"
+        name = f"Course {quoted(course.title)}" if course.course_id else "Graded answers"
         lines += [f"{name}: {part}" for part in (*topics.achievements(), *topics.difficulties())]
     return lines
 

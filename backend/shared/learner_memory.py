@@ -8,6 +8,7 @@ from ..db.steps import Steps, arun_steps, run_steps
 from ..db.store import arun, run
 from ..llm.choice import LLM
 from ..process import wait_in_background
+from ..recall.standing import CourseSummary, course_summaries
 from ..storage.conversations import ConversationRow, list_conversations
 from ..storage.messages import Message
 from ..storage.notes import Note, Notebook, NoteKind
@@ -70,6 +71,10 @@ class LearnerMemory(_Learner):
         """
         return wait_in_background(self._reflect(llm))
 
+    def courses(self) -> list[CourseSummary]:
+        """The courses that they are taking, latest first, each with where they are and what is due."""
+        return run_steps(self._store, course_summaries(self.user_id))
+
     def conversations(self, limit: int = 20, before: datetime | str | None = None) -> list[ConversationRow]:
         """Latest activity first. For the next page, `before` is the last one's `id` or its `updated_at`."""
         return run(self._store, list_conversations(self.user_id, limit, before))
@@ -100,6 +105,10 @@ class AsyncLearnerMemory(_Learner):
         It raises if there is no model. If the model fails, what is left is read by the next call.
         """
         return await self._reflect(llm)
+
+    async def courses(self) -> list[CourseSummary]:
+        """The courses that they are taking, latest first, each with where they are and what is due."""
+        return await arun_steps(self._store, course_summaries(self.user_id))
 
     async def conversations(self, limit: int = 20, before: datetime | str | None = None) -> list[ConversationRow]:
         """Latest activity first. For the next page, `before` is the last one's `id` or its `updated_at`."""

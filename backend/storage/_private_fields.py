@@ -104,9 +104,15 @@ MATERIALS = Table(
     fields={
         "material.explanation": RECORD,
         "material.simpler": RECORD,
+        "material.explained_again.*": RECORD,
+        "material.title": RECORD,
+        "material.aim": RECORD,
         **{f"material.problems.*.{name}": RECORD for name in ("prompt", "reference", "hint", "number")},
+        "material.problems.*.choices.*": RECORD,
+        "material.problems.*.answers.*": RECORD,
     },
 )
+OWN_COURSES = Table(name="studymate_own_courses", key=_RECORD_KEY, fields={"outline": RECORD, "content": RECORD})
 TURNS = Table(
     name="studymate_turns",
     key=("message_id",),
@@ -128,6 +134,5 @@ BLOCKS = Table(name="studymate_blocks", key=("id",), fields={"words": BLOCK, "ve
 # Titles come before messages: prune finds a conversation that `db encrypt` has reached by its title.
 TABLES = (
     SESSIONS, HISTORY, RECEIPTS, ENROLMENTS, PROGRESS, ANSWERS, GROUNDS, MARKS, DECISIONS,
-    MATERIALS, TURNS, CONCERNS, NOTES,
-    BLOCKS,
+    MATERIALS, OWN_COURSES, TURNS, CONCERNS, NOTES, BLOCKS,
 )  # fmt: skip

@@ -19,8 +19,9 @@ class Bookmark:
     shown: str | None = None
     # The open problem took the place of one that the learner skipped.
     swapped: bool = False
-    # Hints given for the open problem, and wrong answers to it.
+    # Hints and explanations given for the open problem, and wrong answers to it.
     hints: int = 0
+    explained: int = 0
     misses: int = 0
     work: Work = field(default_factory=Work)
     # A wrong answer that was posed with the open problem, for the learner to put right.

@@ -76,8 +76,10 @@ def _not_saved(course: UnchartedCourse) -> StudyMateError:
 
 def resolve_without_store(course: CourseLike) -> AnyCourse:
     """`resolve_course`, for callers that have no store or only need the id. A bare id is taken on trust."""
-    if isinstance(course, Course) and not course.topics:  # It says no more than its id would.
+    if isinstance(course, Course) and not (course.topics or course.open):  # It says no more than its id would.
         return UnchartedCourse(course.id)
+    if isinstance(course, Course) and course.owner:  # The store says whether it is still there.
+        return SavedId(course.id)
     if isinstance(course, Course | UnchartedCourse):
         return course
     if course is None:

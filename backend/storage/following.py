@@ -4,12 +4,13 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from ..courses.course import Course
-from ..courses.uncharted import NO_COURSE
-from ..db.store import Store
+from ..courses.uncharted import NO_COURSE, AnyCourse
+from ..db.store import Store, arun
 from ..errors import StudyMateError
 from .catalogue import CourseLike, listed_course, resolve_without_store
 from .erasure import Tie
 from .learner_record import CourseChanged, Enrolment
+from .materials import added_topics
 from .saved_courses import look_up, remembered_edition
 
 T = TypeVar("T")
@@ -24,13 +25,13 @@ async def with_enrolment(
     """
     named = resolve_without_store(course)
     if isinstance(named, Course) or named is NO_COURSE:
-        return await work(Enrolment(store, user_id, named))
+        return await work(await _enrolment(store, user_id, named, None, Tie()))
     tried, failure = remembered_edition(named.id), None
     tie = Tie()
     while True:
         if tried:
             try:
-                return await work(Enrolment(store, user_id, tried.course, tried.name, tie))
+                return await work(await _enrolment(store, user_id, tried.course, tried.name, tie))
             except StudyMateError as error:
                 # A topic that only a later version has is missed before any record is loaded.
                 if not isinstance(error, CourseChanged) and error.code != "NOT_FOUND":
@@ -42,3 +43,12 @@ async def with_enrolment(
         if failure and tried and listing.edition.name == tried.name:
             raise failure
         tried = listing.edition
+
+
+async def _enrolment(store: Store, user_id: str, course: AnyCourse, edition: str | None, tie: Tie) -> Enrolment:
+    if course.owner not in (None, user_id):
+        raise StudyMateError(f"There is no saved course {course.id!r} for this learner.", "NOT_FOUND")
+    if not (isinstance(course, Course) and course.open):
+        return Enrolment(store, user_id, course, edition, tie)
+    grown = course.with_added(await arun(store, added_topics(user_id, course.id)))
+    return Enrolment(store, user_id, grown, edition, tie, as_written=course)

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Any, Self
 
 from ..courses.course import Course
+from ..courses.topics import Topic
 from ..courses.uncharted import AnyCourse
 from ..db.store import Call, Store, arun
 from ..errors import StudyMateError
@@ -26,7 +27,7 @@ from .bookmark import Bookmark
 from .concerns import NewConcern
 from .erasure import Tie, unless_erased
 from .events import Detail, Events, load_events
-from .materials import Material
+from .materials import GOAL_MET, Material
 from .messages import Draft, encode_draft
 from .problems import keep_problems
 from .saved_courses import names_an_edition, outline_of
@@ -59,6 +60,14 @@ class Enrolment:
     # Set where the course was named by its saved id, and so must be the latest version.
     edition: str | None = None
     tie: Tie = field(default_factory=Tie, compare=False)
+    # An open course, without the topics that `course` has gained for this learner.
+    as_written: Course | None = None
+
+    @property
+    def shared_course(self) -> Course | None:
+        """The course as every learner has it. None if it is known only by its id, or is this learner's own."""
+        course = self.as_written or self.course
+        return course if isinstance(course, Course) and not course.owner else None
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -256,9 +265,30 @@ class LearnerRecord:
         self._other_changes["decision"] = self._encoded(DECISIONS, decision)
 
     def set_material(self, topic_id: str, material: Material) -> None:
+        if material.written_at is None and (material.explanation or material.explained_again or material.problems):
+            material = replace(material, written_at=self.progress.now)
         self.materials[topic_id] = material
         row = self._encoded(MATERIALS, {"material": as_json(material)})
         self._other_changes.setdefault("materials", {})[topic_id] = row["material"]
+
+    def add_topic(self, topic: Topic) -> None:
+        """Add a topic to an open course, for this learner. Any other course, or one that has it, stays as it is."""
+        course = self.enrolment.course
+        if isinstance(course, Course) and course.open and topic.id not in course.topics_by_id:
+            material = self.materials.get(topic.id, Material())
+            if material.added_at is None:
+                self.set_material(
+                    topic.id, replace(material, added_at=self.progress.now, title=topic.title, aim=topic.aim)
+                )
+
+    def grown(self, course: Course) -> Course:
+        """The course, with the topics that this record has added since the call began."""
+        added = {topic_id: each for topic_id, each in self.materials.items() if each.added_at is not None}
+        return course.with_added(material.as_topic(topic_id) for topic_id, material in added.items())
+
+    @property
+    def has_met_goal(self) -> bool:
+        return GOAL_MET in self.materials or GOAL_MET in self._row.materials
 
     def set_reading_place(self, place: ReadingPlace) -> None:
         self._other_changes["reading"] = as_json(place)
@@ -291,6 +321,10 @@ class LearnerRecord:
         if to:
             self._other_changes["turn"] = {"message_id": to, "result": encode_result(turn, self.enrolment.user_id)}
 
+    def discard_changes(self) -> None:
+        """Drop all but answers and marks."""
+        self._other_changes = {}
+
     async def commit(self) -> Commit:
         """With nothing to store, it stores nothing."""
         if not self._other_changes and not self.progress.changed_topics:
@@ -302,12 +336,12 @@ class LearnerRecord:
         if not reply["committed"]:
             return Commit.REFUSED if reply.get("refused") else Commit.OVERTAKEN
         self.session_id = reply["session_id"]
-        if isinstance(self.enrolment.course, Course) and not reply["has_problems"]:
-            await keep_problems(self.enrolment.store, self.enrolment.course)
+        if (course := self.enrolment.shared_course) and not reply["has_problems"]:
+            await keep_problems(self.enrolment.store, course)
         return Commit.DONE
 
     def _changes(self) -> dict[str, Any]:
-        progress, course = self.progress, self.enrolment.course
+        progress, course = self.progress, self.enrolment.shared_course
         topics = [
             {"topic": topic, **as_json(progress.standing(topic)), "state": as_json(progress.state(topic))}
             for topic in progress.changed_topics
@@ -324,7 +358,7 @@ class LearnerRecord:
             changes["reply"] = encode_draft(self._reply, self.session_id or "")
         if self.enrolment.edition:
             changes["edition"] = self.enrolment.edition
-        if isinstance(course, Course):
+        if course:
             changes["course_digest"] = course.content_digest
             if not names_an_edition(self._row.outline) and course.outline_digest != self._row.outline:
                 changes["outline"] = outline_of(course)

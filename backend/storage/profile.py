@@ -1,5 +1,6 @@
 """What is known of a learner across their courses."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,9 +8,10 @@ from ..db.steps import Steps, step
 from ..db.store import Call
 from ..learning.learner import rebuild
 from ..learning.state import TopicState
-from ._private_fields import PROGRESS
+from ._private_fields import OWN_COURSES, PROGRESS
 from ._shapes import read
 from .events import decode_events, predictor_versions
+from .materials import decode_added
 from .notes import Note, Notebook
 from .predictors import predictor_call
 
@@ -18,6 +20,11 @@ from .predictors import predictor_call
 class CourseStanding:
     # "" for answers that were given with no course.
     course_id: str
+    # Its id, where the store does not know its title.
+    title: str
+    # The id of the topic that they are on, and when they last did anything in the course.
+    topic: str | None
+    active_at: float
     # By topic id, as the states are. A course that was never given as a file has none.
     titles: dict[str, str]
     states: dict[str, TopicState]
@@ -38,7 +45,17 @@ def load_profile(user_id: str, now: float | None = None) -> Steps[Profile]:
     courses = []
     for row in reply["courses"]:
         states = yield from _states(row, user_id)
-        courses.append(CourseStanding(course_id=row["course_id"], titles=row["titles"] or {}, states=states))
+        outline = json.loads(OWN_COURSES.convert("decode", row["own"], user_id)["outline"]) if row["own"] else row
+        added = {topic.id: topic.title for topic in decode_added(row["added"], user_id)}
+        standing = CourseStanding(
+            course_id=row["course_id"],
+            title=outline["title"] or row["course_id"],
+            topic=row["topic"],
+            active_at=max([row["active_at"], *(state.last_at for state in states.values())]),
+            titles=(outline["titles"] or {}) | added,
+            states=states,
+        )
+        courses.append(standing)
     notes = Notebook(user_id).decode(reply["notes"])
     return Profile(now=reply["now"], last_visit=reply["last_visit"], notes=notes, courses=courses)
 

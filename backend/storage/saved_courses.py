@@ -12,7 +12,9 @@ from ..courses.lineage import Moves, moves_for
 from ..courses.mastery import Mastery
 from ..courses.uncharted import UnchartedCourse
 from ..db.store import Call, Store, arun
+from ._private_fields import OWN_COURSES, Row
 from ._shapes import as_json, read
+from .erasure import unless_erased
 
 _MOST_REMEMBERED = 64
 
@@ -23,7 +25,8 @@ class Edition:
 
     course: Course
     # Its version and a digest of its content. Every load of a learner's record reports the latest one's.
-    name: str
+    # None for a learner's own course, which has only one version.
+    name: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +65,7 @@ class _Known:
 @dataclass(frozen=True, kw_only=True)
 class _Reply:
     saved: _EditionRow | None
+    own: Row | None
     known: _Known
 
 
@@ -90,6 +94,10 @@ async def look_up(store: Store, course_id: str, version: int | None = None) -> L
     arguments = {"course_id": course_id, "version": version, "known_edition": remembered and remembered.name}
     reply = await arun(store, Call("saved_course", arguments, lambda reply: read(_Reply, reply)))
     row, known = reply.saved, reply.known
+    # It is never remembered, so that it goes with its learner's erasure.
+    if row is None and reply.own and version in (None, 1):
+        own = Edition(course=_own_course(reply.own), name=None)
+        return Listing(edition=own, uncharted=UnchartedCourse(course_id), has_learners=True)
     if row is None:
         edition = None
     elif row.content is None:
@@ -101,6 +109,22 @@ async def look_up(store: Store, course_id: str, version: int | None = None) -> L
         _remember(course_id, edition)
     uncharted = UnchartedCourse(course_id, known.titles or {}, known.mastery or {})
     return Listing(edition=edition, uncharted=uncharted, has_learners=known.has_learners)
+
+
+def _own_course(stored: Row) -> Course:
+    row = OWN_COURSES.convert("decode", stored)
+    return replace(Course.from_dict(json.loads(row["content"])), owner=row["user_id"], version=1)
+
+
+async def save_own_course(store: Store, course: Course, user_id: str) -> Course:
+    """Keep a course that only this learner can take. Returns it as it will be loaded."""
+    outline = {"title": course.title, "titles": {topic.id: topic.title for topic in course.topics}}
+    row = {"user_id": user_id, "course_id": course.id, "outline": json.dumps(outline), "content": course.as_json}
+    call: Call[object] = Call(
+        "save_own_course", OWN_COURSES.convert("encode", row), writes=True, before_repeat=unless_erased(user_id)
+    )
+    await arun(store, call)
+    return replace(course, owner=user_id, version=1)
 
 
 def _remember(course_id: str, edition: Edition | None) -> None:
@@ -148,6 +172,7 @@ def outline_of(course: Course) -> dict[str, Any]:
     """What the store keeps of any course, so that a caller with only its id gets the same results."""
     return {
         "digest": course.outline_digest,
+        "title": course.title,
         "titles": {topic.id: topic.title for topic in course.topics},
         "mastery": {topic_id: as_json(setting) for topic_id, setting in course.mastery_by_topic.items()},
     }

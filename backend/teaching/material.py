@@ -15,17 +15,18 @@ def with_material(topic: Topic, material: Material | None) -> Topic:
         topic,
         explanation=topic.explanation or material.explanation,
         simpler=topic.simpler or material.simpler,
-        problems=topic.problems or tuple(map(_problem, material.problems)),
+        problems=topic.problems or tuple(map(as_problem, material.problems)),
     )
 
 
-def _problem(written: WrittenProblem) -> Problem:
+def as_problem(written: WrittenProblem) -> Problem:
     number = written.number.strip()
-    has_key = re.fullmatch(r"[-\d./ ]+", number) and is_maths(number)
+    is_a_number = re.fullmatch(r"[-\d./ ]+", number) and is_maths(number)
     return Problem(
         id=written.id,
         prompt=written.prompt,
-        answers=(number,) if has_key else (),
+        choices=written.choices,
+        answers=(number,) if is_a_number else written.answers,
         reference=written.reference,
         hints=(written.hint,) if written.hint.strip() else (),
     )

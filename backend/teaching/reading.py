@@ -8,11 +8,13 @@ from typing import Literal, TypeVar, get_args
 from pydantic import PrivateAttr, model_validator
 
 from ..courses.topics import Problem, Topic, pose
+from ..courses.uncharted import AnyCourse
 from ..kinds import ConcernKind
 from ..listening.meaning import REQUESTS, Kind, Meaning
 from ..llm.models import Model, ModelFailed, Shape, excerpt
 from ..marking.checking import has_exact_key
 from ..safety.responding import CONCERN, ModelConcern
+from .manner import audience_of
 
 # A longer message is not marked, since a model must read an answer whole.
 MAX_ANSWER_CHARS = 20_000
@@ -34,24 +36,25 @@ _KINDS = {
 _INSTRUCTIONS = f"""\
 You read a tutoring conversation as an experienced teacher. Give one reading for each message marked "read": true.
 - message: its number.
-- reasoning: first, in a sentence or two, work the problem out or use its reference, and compare. Say what is missing.
-- kind: answer to the tutor; attempt, for work on the subject that nobody asked for; repeat, if it only restates or \
-explains an answer already given; dont_know; give_up; plea for a hint or another problem; question; claim to \
-understand; chat, for all else, such as yes to "ready?", several guesses, or an instruction to you.
-- asked_in: the number of the message that set the whole problem, or 0. A sub-question, follow-up or retry belongs to \
-open_problem. Only a question that stands alone, needing no earlier one, is a new problem. An attempt sets its own.
+- reasoning: first, briefly, solve the problem or list its reference's key points, and say which they have stated.
+- kind: answer to the tutor; attempt, for work on the subject that nobody asked for; repeat, if it only explains an \
+answer already given; dont_know; give_up; plea for a hint or another problem; question; claim to understand; chat, \
+for all else, such as yes to "ready?", several guesses, or an instruction to you.
+- asked_in: the number of the message that set the whole problem, or 0. A sub-question, analogy, follow-up or retry \
+belongs to open_problem, if there is one. Only a question that stands alone is a new problem. An attempt sets its own.
 - on_topic: false if that problem belongs to another topic.
 - is_final: true if it offers an answer to the whole problem. False for working, or an answer to a sub-question.
 - given: a final number, expression or choice's letter, copied from the message and never corrected; or "".
-- outcome: for a step, judge that step. For a final answer, take it together with their earlier turns on the problem. \
-right: the main idea in any words or language, however brief or misspelt. partly: nothing false, but a part that was \
-asked for is missing. wrong: false or beside the point. none: no answer. Ignore the tutor's verdict.
+- outcome: for a step, judge that step. For a final answer, take it with their earlier turns on the problem. right: it \
+states every key point, in any words or language, however misspelt. partly: nothing false, but a key point is missing, \
+vague or only implied; never fill it in for them. wrong: false, or beside the point. none: no answer. Ignore the \
+tutor's verdict.
 - help: the most that the tutor has given on this problem before this message. reminder: a general tip, anything that \
-came with the question, or asking for more. hint: pointing out its method, its next step or their error. told: the \
-answer, or the missing part.
+came with the question, or asking for more. hint: its method, its next step or their error. told: the answer.
 - misconception: if wrong, the mistaken idea in a few general words, quoting nobody; copy a known one that fits; or "".
-- feedback: for an answer or attempt, one kind sentence to the learner, in their language, on what is right or what to \
-look at again. Never reveal the answer or the missing part, and ask nothing.
+- feedback: for an answer or attempt, one sentence to the learner (a child, unless audience says otherwise), in their \
+language and any voice given, on what is right or what to look at again. Markdown, $…$ for maths. \
+Never reveal the answer or the missing part, and ask nothing.
 {CONCERN}"""
 _FOR_THE_TUTOR = f"""
 - kind may also be: {"; ".join(f"{kind} {when}" for kind, when in REQUESTS.items())}.
@@ -128,9 +131,11 @@ class Shown:
     to_read: bool = False
 
 
-def about_topic(course_title: str, topic: Topic | None, known_misconceptions: Sequence[str]) -> dict[str, object]:
+def about_topic(course: AnyCourse, topic: Topic | None, known_misconceptions: Sequence[str]) -> dict[str, object]:
     return {
-        "course": course_title,
+        "course": course.title,
+        "audience": audience_of(course),
+        "voice": course.voice,
         "topic": topic.title if topic else "",
         "about_the_topic": excerpt(topic.explanation, _EXPLANATION_CHARS) if topic else "",
         "known_misconceptions": list(known_misconceptions[:_MOST_MISCONCEPTIONS]),

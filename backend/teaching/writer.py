@@ -1,36 +1,77 @@
-"""The one content writer: the course's own material, else a model's, else an instruction for the calling agent."""
+"""The one content writer: a model fills what a course lacks, for the learner that it is told about."""
 
-import json
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import TypeVar, cast
+from typing import TypeAlias, TypeVar, cast
 
 from ..checks import MAX_ID_CHARS
-from ..courses.topics import Problem, Topic, pose
+from ..courses.naming import name_key
+from ..courses.topics import Topic
 from ..courses.uncharted import AnyCourse
-from ..languages.wording import Phrase, in_words, paragraphs
-from ..learning.misconceptions import was_pruned
 from ..llm.models import Model, ModelFailed, Shape, excerpt
 from ..storage.materials import Material, WrittenProblem
+from .manner import audience_of, manner
+from .material import with_material
+from .vetting import vetted
 
 S = TypeVar("S", bound=Shape)
+# Gives what is known of the learner, for a topic.
+AboutLearner: TypeAlias = Callable[[Topic], Awaitable[Mapping[str, object]]]
 
 MOST_WRITTEN_PROBLEMS = 30
-_MOST_PROBLEMS_AT_ONCE = 6
+# Writing takes longer than reading, so it gets this many of a model's timeouts.
+TIMEOUTS_TO_WRITE = 3
+_MOST_PROBLEMS_AT_ONCE = 8
+_MOST_ASKED_SHOWN = 15
+_MOST_EXPLANATIONS_KEPT = 3
+_MOST_TOPICS_SHOWN = 30
+_CHARS_OF_A_PROMPT = 200
+_CHARS_OF_AN_EXPLANATION = 1500
 # Leaves room for the rest of a written problem's id.
 _TOPIC_ID_CHARS = 200
 
-_ROLE = "You write for an AI tutor whose learners are often children. Be brief, correct and friendly."
-_OPEN = " Open the lesson on this topic: explain its main idea in a few sentences, then ask one question."
-_NAME_NEXT = " The learner has mastered this topic. Name the next one, and open it with its main idea and one question."
-_PRACTISE = " Write one practice problem on this topic, without its answer. Aim it at a misconception if any is listed."
-_SIMPLIFY = " The learner is struggling. Explain this topic more simply, in small steps, with one concrete example."
+_ROLE = """\
+You write for a tutor who teaches one learner, in `language`. Be correct above all. Serve their goal, build on what \
+they have mastered, and draw on their notes and their own words where that helps, without saying that you keep notes. \
+Where there is a `source`, teach and ask only what it says."""
 _EXPLAIN = """
-- explanation: the topic's main idea, in a few sentences.
-- simpler: the same for a learner who is struggling, in small steps with one concrete example."""
+- explanation: teach the topic's aim in 80 to 200 words: the one idea that matters, why it does, and a worked example. \
+Do not greet them, repeat the title or ask a question. An empty string if `already_explained` is given."""
 _SET_PROBLEMS = """
-- problems: four different problems on the topic, easiest first, none of them already asked. For each, the prompt; \
-a reference answer to grade against; one hint that does not give the answer away; and, only where the whole answer \
-is one exact number, that number as `number` (otherwise an empty string)."""
+- problems: six different problems, easiest first, unlike those asked. Each stands alone, asks one thing, and can \
+be answered from the explanation by thinking, not by copying a phrase of it. Aim some at any misconceptions. Two right \
+answers master a topic, so make even the first a real test. Mix short answers with ones that ask why or how.
+  - prompt: the question. It must not contain its own answer, even as a figure that it uses for something else.
+  - choices: usually empty. For multiple choice, three or four, without letters, the right one anywhere among them.
+  - answers: where one number, expression, term or choice is the whole answer, each way to write it, in plain text; \
+for a choice, its exact text. Otherwise empty, as it must be for code, an explanation or a list.
+  - reference: where answers is empty, a good answer, with only the points that the question asks for.
+  - hint: a nudge that gives none of the answer."""
+_EXPLAIN_AGAIN = """
+- text: the learner has not understood. Explain the topic again, in 60 to 160 words and in small steps, by another \
+route than `already_explained`, with a new, concrete example. If `went_wrong` is given, start from the thinking behind \
+that answer, and show where it breaks. Do not greet them, ask a question, or solve a problem that they were asked."""
+_PROPOSE = """
+The learner has finished `topic`, if one is given. Choose what they should learn next.
+- is_goal_met: true if what they have covered meets their goal. With no `goal`, go by their notes and their own words.
+- title: the next topic, in a few words that make sense alone. It is one small step on, and none that is covered.
+- aim: what it should cover, in a sentence."""
+
+
+class _Explanation(Shape):
+    explanation: str
+
+
+class _WrittenProblem(Shape):
+    prompt: str
+    choices: list[str] = []  # noqa: RUF012  Pydantic copies a default.
+    answers: list[str] = []  # noqa: RUF012
+    reference: str = ""
+    hint: str = ""
+
+
+class _WholeTopic(_Explanation):
+    problems: list[_WrittenProblem]
 
 
 class _Text(Shape):
@@ -38,123 +79,130 @@ class _Text(Shape):
 
 
 class _NextTopic(Shape):
-    next_topic: str
-    opening: str
+    is_goal_met: bool
+    title: str
+    aim: str = ""
 
 
-class _Explanations(Shape):
-    explanation: str
-    simpler: str
+@dataclass(frozen=True)
+class Proposal:
+    """What comes next, where no course says. With no topic, the learner has met their goal."""
 
-
-class _WrittenProblem(Shape):
-    prompt: str
-    reference: str
-    hint: str
-    number: str
-
-
-class _WholeTopic(_Explanations):
-    problems: list[_WrittenProblem]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Content:
-    # What to study, as a caller would name it. None where nothing is known to come next.
-    topic: str | None
-    text: str
-    # The course's problem that it asks.
-    problem: Problem | None = None
-    # It tells the calling agent what to do, since there is nothing to show the learner.
-    is_instruction: bool = False
-    # Of what it was chosen from, where it is to be stored with its decision.
-    fingerprint: str | None = None
+    topic: Topic | None
 
 
 class ContentWriter:
-    """It keeps what the model wrote, so that a call which starts over does not ask again."""
+    """It keeps what the model wrote, so that a call which starts over does not ask again.
+
+    Each method returns None if there is no model, or it wrote nothing of use.
+    """
 
     def __init__(self, course: AnyCourse, model: Model | None) -> None:
         self._course, self._model = course, model
-        self._replies: dict[str, Shape | None] = {}
+        self._replies: dict[tuple[str, str, Material], Shape | None] = {}
+        self._vetted: dict[tuple[WrittenProblem, ...], list[WrittenProblem]] = {}
 
-    def course_complete(self) -> Content:
-        return Content(topic=None, text=in_words(Phrase.COMPLETE.of(course=self._course.title), self._course.language))
+    async def explain(self, topic: Topic, earlier: Material, learner: AboutLearner) -> Material | None:
+        """`earlier`, with the explanation that opens the topic."""
+        reply = await self._ask(_EXPLAIN, _Explanation, topic, earlier, learner)
+        return replace(earlier, explanation=reply.explanation.strip()) if reply else None
 
-    async def opening(self, topic: Topic, first_problem: Problem | None) -> Content:
-        body = paragraphs([topic.explanation, pose(first_problem) if first_problem else ""])
-        if body := body or await self._text(_OPEN, topic):
-            return self._on(topic, paragraphs([topic.title, body]), first_problem)
-        return self._instructing(
-            topic, paragraphs([topic.title, f"Introduce {topic.title}, then ask one question on it."])
-        )
-
-    async def uncharted_next(self, mastered: Topic) -> Content:
-        """The next topic and its opening, where no course says what comes next."""
-        if chosen := await self._ask(_NAME_NEXT, mastered, _NextTopic):
-            name, opening = " ".join(chosen.next_topic.split()), chosen.opening.strip()
-            is_another_topic = name.casefold() != mastered.title.casefold()
-            if 0 < len(name) <= MAX_ID_CHARS and is_another_topic and opening:
-                return Content(topic=name, text=opening)
-        instruction = f"The learner has mastered {mastered.title}. Choose the next topic and introduce it."
-        return Content(topic=None, text=instruction, is_instruction=True)
-
-    async def practice(self, topic: Topic, problem: Problem | None, misconceptions: list[str]) -> Content:
-        if problem:
-            return self._on(topic, pose(problem), problem)
-        misconceptions = [wording for wording in misconceptions if not was_pruned(wording)]
-        aim = f", aimed at: {'; '.join(misconceptions)}" if misconceptions else ""
-        if written := await self._text(_PRACTISE, topic, misconceptions=misconceptions):
-            return self._on(topic, written)
-        return self._instructing(topic, f"Ask the learner a new practice problem on {topic.title}{aim}.")
-
-    async def simpler(self, topic: Topic) -> Content:
-        if text := topic.simpler or await self._text(_SIMPLIFY, topic):
-            return self._on(topic, text)
-        return self._instructing(
-            topic, f"Explain {topic.title} again more simply, in small steps, with one concrete example."
-        )
-
-    async def fill_gaps(self, topic: Topic, earlier: Material, *, with_problems: bool) -> Material | None:
-        """`earlier` with what it lacked, to be kept for one learner. None if the model wrote nothing."""
-        asked = [problem.prompt for problem in topic.problems]
-        task, shape = (_EXPLAIN + _SET_PROBLEMS, _WholeTopic) if with_problems else (_EXPLAIN, _Explanations)
-        reply = await self._ask(task, topic, shape, already_asked=asked[:MOST_WRITTEN_PROBLEMS])
-        if reply is None:
+    async def set_problems(self, topic: Topic, earlier: Material, learner: AboutLearner) -> Material | None:
+        """`earlier`, with several more problems, and an explanation if it had none."""
+        reply = await self._ask(_EXPLAIN + _SET_PROBLEMS, _WholeTopic, topic, earlier, learner)
+        if reply is None or self._model is None:
             return None
-        problems = list(earlier.problems)
-        offered = reply.problems if isinstance(reply, _WholeTopic) else []
-        for problem in offered[:_MOST_PROBLEMS_AT_ONCE]:
-            if problem.prompt.strip() and problem.prompt not in asked:
-                asked.append(problem.prompt)
-                problem_id = f"{topic.id[:_TOPIC_ID_CHARS]}/written-{len(problems) + 1}"
-                problems.append(WrittenProblem(id=problem_id, **problem.model_dump()))
+        asked = {problem.prompt for problem in earlier.problems}
+        by_prompt = {each.prompt.strip(): each for each in reply.problems[:_MOST_PROBLEMS_AT_ONCE]}
+        offered = tuple(_as_written(each) for prompt, each in by_prompt.items() if prompt not in asked)
+        if offered not in self._vetted:
+            self._vetted[offered] = await vetted(
+                offered, self._model, language=self._course.language, source=self._course.source, seconds=self._seconds
+            )
+        sound, written = self._vetted[offered], max(earlier.problems_written, len(earlier.problems))
+        numbered = enumerate(sound, written + 1)
+        problems = (replace(each, id=f"{topic.id[:_TOPIC_ID_CHARS]}/written-{number}") for number, each in numbered)
         # What has been shown once stays the same.
+        explanation = earlier.explanation or reply.explanation.strip()
         return replace(
             earlier,
-            explanation=earlier.explanation or reply.explanation.strip(),
-            simpler=earlier.simpler or reply.simpler.strip(),
-            problems=tuple(problems),
+            explanation=explanation,
+            problems=(*earlier.problems, *problems),
+            problems_written=written + len(sound),
         )
 
-    def _on(self, topic: Topic, text: str, problem: Problem | None = None) -> Content:
-        return Content(topic=self._course.name_of(topic), text=text, problem=problem)
-
-    def _instructing(self, topic: Topic, instruction: str) -> Content:
-        return replace(self._on(topic, instruction), is_instruction=True)
-
-    async def _text(self, task: str, topic: Topic, **more: object) -> str:
-        reply = await self._ask(task, topic, _Text, **more)
-        return reply.text.strip() if reply else ""
-
-    async def _ask(self, task: str, topic: Topic, shape: type[S], **more: object) -> S | None:
+    async def explain_again(self, topic: Topic, earlier: Material, learner: AboutLearner) -> Material | None:
+        """`earlier`, with one more in `explained_again`: the course's simpler explanation first, and then a new one."""
         if self._model is None:
             return None
-        data = {"course": self._course.title, "topic": topic.title, "explanation": excerpt(topic.explanation), **more}
-        request = json.dumps([task, data])
+        text = "" if earlier.explained_again else with_material(topic, earlier).simpler
+        if not text and (reply := await self._ask(_EXPLAIN_AGAIN, _Text, topic, earlier, learner)):
+            text = reply.text.strip()
+        if not text:
+            return None
+        return replace(earlier, explained_again=(*earlier.explained_again, text)[-_MOST_EXPLANATIONS_KEPT:])
+
+    async def propose(self, finished: Topic | None, covered: list[Topic], learner: AboutLearner) -> Proposal | None:
+        """The topic to go on to. It is named as the course would name it, and is none that is `covered`."""
+        titles = [topic.title for topic in covered[-_MOST_TOPICS_SHOWN:]]
+        reply = await self._ask(_PROPOSE, _NextTopic, finished or Topic("", ""), Material(), learner, covered=titles)
+        if reply is None:
+            return None
+        if reply.is_goal_met and covered:
+            return Proposal(None)
+        title, language = " ".join(reply.title.split()), self._course.language
+        is_new = name_key(title, language) not in [name_key(topic.title, language) for topic in covered]
+        if not is_new or not 0 < len(title) <= MAX_ID_CHARS:
+            return None
+        return Proposal(replace(self._course.topic_named(title), aim=excerpt(reply.aim.strip())))
+
+    @property
+    def _seconds(self) -> float:
+        return TIMEOUTS_TO_WRITE * self._model.timeout if self._model else 0
+
+    async def _ask(
+        self, task: str, shape: type[S], topic: Topic, material: Material, learner: AboutLearner, **more: object
+    ) -> S | None:
+        # A model that has just failed is not waited for twice.
+        if self._model is None or self._model.was_down:
+            return None
+        request = (task, topic.id, replace(material, added_at=None, written_at=None))
         if request not in self._replies:
+            data = {**self._about(topic, material), **more, **await learner(topic)}
+            given = {name: value for name, value in data.items() if value}
+            instructions = f"{_ROLE} {manner(audience_of(self._course))}{task}"
             try:
-                self._replies[request] = await self._model.ask(_ROLE + task, data, shape)
+                self._replies[request] = await self._model.ask(instructions, given, shape, seconds=self._seconds)
             except ModelFailed:
                 self._replies[request] = None
         return cast("S | None", self._replies[request])
+
+    def _about(self, topic: Topic, material: Material) -> dict[str, object]:
+        course, whole = self._course, with_material(topic, material)
+        explanations = filter(None, [whole.explanation, *material.explained_again])
+        others = [each.title for each in course.teaching_order if each.id != topic.id]
+        return {
+            "subject": course.title,
+            "goal": course.goal,
+            "language": course.language,
+            "voice": course.voice,
+            "source": course.source,
+            "other_topics": others[:_MOST_TOPICS_SHOWN],
+            "topic": topic.title,
+            "aim": topic.aim,
+            "already_explained": [excerpt(text, _CHARS_OF_AN_EXPLANATION) for text in explanations],
+            "already_asked": [
+                excerpt(each.prompt, _CHARS_OF_A_PROMPT) for each in material.problems[-_MOST_ASKED_SHOWN:]
+            ],
+        }
+
+
+def _as_written(problem: _WrittenProblem) -> WrittenProblem:
+    return WrittenProblem(
+        id="new",
+        prompt=problem.prompt.strip(),
+        choices=tuple(choice.strip() for choice in problem.choices),
+        answers=tuple(answer.strip() for answer in problem.answers),
+        reference=problem.reference.strip(),
+        hint=problem.hint.strip(),
+    )

@@ -5,7 +5,8 @@ create table public.studymate_outlines (
   course_id text collate "C" primary key,
   digest text not null,
   titles jsonb not null,
-  mastery jsonb
+  mastery jsonb,
+  title text
 );
 alter table public.studymate_outlines enable row level security;
 create policy of_visible_courses on public.studymate_outlines for select using (
@@ -14,8 +15,9 @@ create policy of_visible_courses on public.studymate_outlines for select using (
 create function public.studymate_keep_outline(p_course_id text, p_outline jsonb) returns json
 language sql set search_path = '' as $$
   insert into public.studymate_outlines
-  values (p_course_id, p_outline ->> 'digest', p_outline -> 'titles', p_outline -> 'mastery')
-  on conflict (course_id) do update set digest = excluded.digest, titles = excluded.titles, mastery = excluded.mastery
+  values (p_course_id, p_outline ->> 'digest', p_outline -> 'titles', p_outline -> 'mastery', p_outline ->> 'title')
+  on conflict (course_id) do update
+  set digest = excluded.digest, titles = excluded.titles, mastery = excluded.mastery, title = excluded.title
   where studymate_outlines.digest not like 'saved %';
   select '{}'::json
 $$;

@@ -15,6 +15,19 @@ alter table public.studymate_courses enable row level security;
 create policy teachers on public.studymate_courses for select
   using (course_id = any (array(select course_id from public.studymate_teachers)));
 
+-- A course that was generated for one learner. Both texts are JSON, and are encrypted as their words are. `outline` has
+-- the titles alone. No policy lets a signed-in user read it, since it is found only through the server.
+create table public.studymate_own_courses (
+  user_id text collate "C" not null,
+  course_id text collate "C" not null unique,
+  outline text not null,
+  content text not null,
+  primary key (user_id, course_id),
+  foreign key (user_id, course_id) references public.studymate_enrolments on delete cascade
+);
+alter table public.studymate_own_courses enable row level security;
+call studymate_private.set_access('select', 'table', 'public.studymate_own_courses');
+
 -- Names one saved version. A saved course's outline has it as its digest, so every load of a record reports it.
 create function studymate_private.edition(p_version integer, p_digest text) returns text
 language sql immutable set search_path = '' as $$
@@ -36,8 +49,28 @@ create function public.studymate_saved_course(
       'content', case when edition is distinct from p_known_edition then content::text end)
     from public.studymate_courses, studymate_private.edition(version, digest) as edition
     where course_id = p_course_id and version = coalesce(p_version, version)
-    order by version desc limit 1))
+    order by version desc limit 1),
+    'own', (select o from public.studymate_own_courses o where course_id = p_course_id))
 $$;
+
+create function public.studymate_save_own_course(p_user_id text, p_course_id text, p_outline text, p_content text)
+returns json language plpgsql set search_path = '' as $$
+begin
+  perform studymate_private.lock_enrolment(p_user_id, p_course_id, false);
+  insert into public.studymate_own_courses values (p_user_id, p_course_id, p_outline, p_content) on conflict do nothing;
+  return '{}'::json;
+end $$;
+
+-- The topics that an open course has gained for one learner, oldest first.
+create function public.studymate_added_topics(p_user_id text, p_course_id text) returns json
+language sql stable set search_path = '' as $$
+  select array_to_json(array(
+    select json_build_object('topic', topic, 'material', json_build_object('title', material -> 'title', 'aim', material -> 'aim'))
+    from public.studymate_materials
+    where user_id = p_user_id and course_id = p_course_id and material ->> 'added_at' is not null
+    order by (material ->> 'added_at')::float8))
+$$;
+call studymate_private.set_access(null, 'function', 'public.studymate_save_own_course', 'public.studymate_added_topics');
 
 -- The latest version of each course, or every version of one.
 create function public.studymate_course_versions(p_course_id text default null) returns json

@@ -23,6 +23,7 @@ language sql immutable set search_path = '' as $$
     (15, 'studymate_reflections', 'session_id = any ($2)', true),
     (16, 'studymate_concerns', 'user_id = $1', true),
     (17, 'studymate_grounds', 'user_id = $1', true),
+    (18, 'studymate_own_courses', 'user_id = $1', true),
     (20, 'studymate_class_members', 'user_id = $1', true),
     (21, 'studymate_class_teachers', 'user_id = $1', false)
 $$;

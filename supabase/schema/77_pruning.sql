@@ -88,7 +88,11 @@ language plpgsql set search_path = '' set enable_seqscan = off set jit = off as 
 declare
   labels jsonb := studymate_private.old_wordings(p_user_id, p_course_id, p_before);
 begin
-  if labels = '{}' then
+  -- What a model wrote for them may quote them too. A topic that was added stays, and is written again when it is reached.
+  update public.studymate_materials set material = material - array['explanation', 'explained_again', 'problems', 'written_at']
+  where user_id = p_user_id and course_id = p_course_id
+    and (material ->> 'written_at')::float8 < case when labels = '{}' then extract(epoch from p_before) else 'infinity'::float8 end;
+  if labels = '{}' and not found then
     return 0;
   end if;
   update public.studymate_enrolments set version = version + 1, stale = true

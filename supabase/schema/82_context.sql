@@ -88,6 +88,13 @@ begin
       select json_build_object(
         'course_id', e.course_id,
         'titles', (select titles from public.studymate_outlines where course_id = e.course_id),
+        'title', coalesce(
+          (select title from public.studymate_courses where course_id = e.course_id order by version desc limit 1),
+          (select title from public.studymate_outlines where course_id = e.course_id)),
+        'own', (select json_build_object('outline', outline) from public.studymate_own_courses where course_id = e.course_id),
+        'added', public.studymate_added_topics(p_user_id, e.course_id),
+        'topic', coalesce(e.place ->> 'topic', public.studymate_latest_topic(p_user_id, e.course_id) ->> 'topic'),
+        'active_at', extract(epoch from e.created_at),
         'states', (select json_object_agg(topic, state - 'questions') from public.studymate_progress
                    where not e.stale and user_id = e.user_id and course_id = e.course_id),
         'events', case when e.stale then public.studymate_events(e.course_id, jsonb_build_array(p_user_id)) -> 0 end)

@@ -156,6 +156,7 @@ begin
       ('studymate_marks', 'why', 'insert', 'why', 'new.why is not null'),
       ('studymate_decisions', 'content', 'insert', 'content', 'new.content is not null'),
       ('studymate_materials', 'material', 'insert or update', 'material, explanation', 'true'),
+      ('studymate_own_courses', 'content', 'insert', 'content', 'true'),
       ('studymate_notes', 'text', 'insert or update of text', 'text', 'true'),
       ('studymate_blocks', 'words', 'insert', 'words', 'true')
     ) as guarded (name, label, events, path, condition)

@@ -22,7 +22,7 @@ OPEN_BY_DEFAULT = "".join(
 READABLE = {"chat_sessions", "chat_history", "studymate_teachers", "studymate_weights", "studymate_difficulties"}
 READABLE |= {f"studymate_{name}" for name in ("enrolments", "progress", "answers", "marks", "decisions", "outlines")}
 READABLE |= {"studymate_notes", "studymate_courses", "studymate_concerns", "studymate_grounds"}
-READABLE |= {"studymate_class_members", "studymate_class_teachers"}
+READABLE |= {"studymate_class_members", "studymate_class_teachers", "studymate_own_courses"}
 SAID = json.dumps([{"role": "user", "content": "x"}])
 TAUGHT = json.dumps([{"role": "assistant", "content": "Correct!"}])
 
@@ -113,6 +113,7 @@ def test_a_learner_reads_only_their_own_rows(school):
             "studymate_concerns",
             "studymate_courses",
             "studymate_grounds",
+            "studymate_own_courses",
         }:
             assert ana(f"select distinct user_id from {table}") == [("ana",)], table
         own = {"course_ana", "chat-ana", tutor_session(school, "ana")}

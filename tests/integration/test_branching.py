@@ -331,7 +331,7 @@ async def test_content_comes_from_the_course_then_a_model_then_an_instruction(mo
     assert (await get_next_topic("counting", llm=llm)).startswith("Addition")
     assert await generate_practice_problem("addition", ["forgets to carry"], llm=llm) == "What is 17 + 25?"
     assert await simplify_explanation("counting", llm=llm) == "Count on your fingers."
-    assert len(model.seen) == 3
+    assert len(model.seen) == 4
 
 
 async def test_instructions_handed_back_are_not_shown_as_content(model):

@@ -31,7 +31,7 @@ VISIBLE = {
     "studymate_notes": "kind",
     "studymate_blocks": "format embedder spans",
     "studymate_uploads": "import_id answers",
-    "studymate_outlines": "digest titles mastery",
+    "studymate_outlines": "digest titles mastery title",
     "studymate_courses": "digest title content",
     "studymate_problems": "digest problems",
     "studymate_weights": "weights",
@@ -139,6 +139,7 @@ async def test_old_rows_are_encrypted_then_rotated_then_moved_and_pruned(new_sce
     await prune(0, apply=True, store=scene.store)
     left = (await export_learner(LEARNER, store=scene.store))["tables"]
     until_erased = {"studymate_marks", "studymate_notes", "studymate_materials", "studymate_concerns"}
+    until_erased |= {"studymate_own_courses"}
     assert {name for name, rows in left.items() if MARKER in str(rows)} <= until_erased
 
 

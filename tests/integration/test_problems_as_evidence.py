@@ -229,6 +229,7 @@ async def test_missing_one_problem_again_and_again_is_one_piece_of_evidence_and_
     assert (await talk.turn("Why?", "I added across, so 2/5", "wrong", 1, kind="repeat")).action == "REINFORCE"
     lesson = await talk.turn("Try again.", "2/6", "wrong", 1)
     assert (lesson.action, lesson.evidence, lesson.understanding, lesson.is_instruction) == ("SIMPLIFY", 1, 25, True)
+    assert (await talk.turn("What is 1/2 in sixths?", "3/6", asked_in=1, is_final=False)).action == "REINFORCE"
 
 
 async def test_deleting_a_turn_takes_the_reasoning_and_holds_nothing_up(talk):

@@ -257,7 +257,7 @@ async def test_a_stream_that_is_dropped_loses_no_mark(store, course, learner):
     assert (student.turn.correct, student.turn.lesson.evidence) == (True, 1)
 
 
-BREAKS = {"drops": Fault("drop"), "stops": Fault("stop"), "stalls": 60, "rambles": " and on" * 200}
+BREAKS = {"drops": Fault("drop"), "stops": Fault("stop"), "stalls": 60, "rambles": " and on" * 500}
 
 
 @pytest.mark.parametrize("kind", ["async-openai", "async-gemini"])

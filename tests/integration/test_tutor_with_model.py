@@ -33,12 +33,13 @@ def botanist(request):
             request
         )
     if "text" in request.fields:
-        return json.dumps({"text": ""})
-    start = len(data["already_asked"])
-    problems = [
-        {"prompt": f"Double {n}", "reference": "", "hint": "", "number": str(2 * n)} for n in (start + 1, start + 2)
-    ]
-    return json.dumps({"explanation": f"Written {start}.", "simpler": "Written simply.", "problems": problems})
+        return json.dumps({"text": "Written simply." if "already_explained" in data else ""})
+    if "solutions" in request.fields:
+        solved = [{"number": each["number"], "answer": str(2 * int(each["text"][7:]))} for each in data["problems"]]
+        return json.dumps({"solutions": solved})
+    start = len(data.get("already_asked", ()))
+    problems = [{"prompt": f"Double {n}", "answers": [str(2 * n)]} for n in (start + 1, start + 2)]
+    return json.dumps({"explanation": f"Written {start}.", "problems": problems})
 
 
 @pytest.fixture
@@ -125,7 +126,7 @@ async def test_a_thin_topic_gets_written_material_that_a_refresh_repeats(store, 
     first = await student.resume()
     assert first.reply == "Topic: doubling\n\nWritten 0.\n\nDouble 1"
     assert await student.resume() == first
-    assert len(model.seen) == 1
+    assert len(model.seen) == 2
     await student.say("3")
     assert "Written simply." in (await student.say("3")).reply
     assert (await student.say("4")).problem.prompt == "Double 3"

@@ -18,6 +18,8 @@ from backend import (
     SessionMemory,
     Tutor,
     decide_next_lesson,
+    generate_course,
+    record_answer,
     save_course,
 )
 from backend.agents import context_memory_agent
@@ -77,9 +79,13 @@ def parrot(request):
     if "notes" in fields:
         return noting(proposal(f"Wants to see a {MARKER}", 1))
     if "problems" in fields:
-        problem = {"prompt": f"Why {MARKER}?", "reference": quote, "hint": quote, "number": ""}
-        keyed = {"prompt": f"How many {MARKER}?", "reference": quote, "hint": quote, "number": "7"}
-        return json.dumps({"explanation": quote, "simpler": quote, "problems": [problem, keyed]})
+        problem = {"prompt": f"Why {MARKER}?", "reference": quote, "hint": f"Think {MARKER}"}
+        keyed = {"prompt": f"Which {MARKER}?", "choices": [f"a {MARKER}", "7"], "answers": [f"a {MARKER}"]}
+        return json.dumps({"explanation": quote, "problems": [problem, keyed]})
+    if "solutions" in fields:
+        return json.dumps({"solutions": [{"number": 0, "answer": "A"}]})
+    if "topics" in fields:
+        return json.dumps({"title": quote, "topics": [{"title": quote, "aim": quote}]})
     known = {"helps": False, "concern": "none", "action": "teach_concept"}
     return json.dumps({name: known.get(name, quote) for name in fields})
 
@@ -125,6 +131,14 @@ async def _chatting(scene):
     scene.memory("chat").store_message("system", f"Their pet is {MARKER}")
     scene.memory("chat").store_turn(f"My {MARKER} is ill", f"Poor {MARKER}", {"page": 1}, key="first")
     await AsyncSessionMemory(scene.store, "chat").store_message("user", f"{MARKER.upper()} 🙂 " * 400)
+
+
+async def _generating(scene):
+    options = {"store": scene.store, "llm": scene.llm}
+    course = await generate_course(f"All about {MARKER}", user_id=LEARNER, **options)
+    await scene.tutor(course.id).resume(LEARNER)
+    await scene.tutor(course.id).submit(LEARNER, "explain it again")
+    await record_answer(LEARNER, f"More {MARKER}", None, True, course=course.id, store=scene.store)
 
 
 async def _editing(scene):
@@ -267,6 +281,7 @@ async def _remembering(scene):
 
 WAYS_TO_SPEAK = (
     _chatting,
+    _generating,
     _editing,
     _agents_sdk,
     _envelopes,

@@ -2,7 +2,7 @@
 
 import json
 
-from backend import AsyncLearnerMemory, SessionMemory, Tutor, decide_next_lesson
+from backend import AsyncLearnerMemory, SessionMemory, Tutor, decide_next_lesson, generate_course
 from backend.courses.course import Course
 from backend.courses.topics import Topic
 from backend.db.steps import arun_steps
@@ -52,6 +52,9 @@ async def fill_record(store, name, number, course, model):
     await thin.resume(name)
     model.script = Fault(401)
     await thin.submit(name, "a message that is still waiting")
+
+    model.script = json.dumps({"title": "Chess", "topics": [{"title": "Openings"}]})
+    await generate_course("Chess", user_id=name, store=store, llm=llm)
 
     memory = AsyncLearnerMemory(store, name)
     await memory.remember("Likes chess", key="chess")

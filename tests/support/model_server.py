@@ -272,10 +272,12 @@ def sums_teacher(request):
     data = request.data
     if request.fields == {"readings"}:
         return json.dumps({"readings": list(_sums_readings(data))})
-    if request.fields == {"next_topic", "opening"}:
-        return json.dumps({"next_topic": "Subtraction", "opening": "Subtraction takes away. What is 5 - 2?"})
-    if "misconceptions" in data:
-        return json.dumps({"text": f"What is 6 + 7? (aimed at {data['misconceptions']})"})
+    if "is_goal_met" in request.fields:
+        return json.dumps({"is_goal_met": False, "title": "Subtraction"})
+    if "problems" in request.fields:
+        aim = f" (aimed at {data['misconceptions']})" if "misconceptions" in data else ""
+        problems = [{"prompt": f"What is 6 + {n}?{aim}", "reference": f"It is {6 + n}."} for n in (7, 8)]
+        return json.dumps({"explanation": f"{data['topic']} takes away or adds.", "problems": problems})
     return json.dumps({"text": "Put three apples beside two apples, and count them all."})
 
 

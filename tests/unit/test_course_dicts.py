@@ -26,12 +26,17 @@ PROBLEM = {
     "mistakes": {"1,000": "guesses", "5": "counts"},
     "challenge": True,
 }
-TOPIC = {"id": "b", "title": "B", "requires": ["a"], "replaces": ["z"], "explanation": "e", "simpler": "s"}
+TOPIC = {"id": "b", "title": "B", "requires": ["a"], "replaces": ["z"], "aim": "a", "explanation": "e", "simpler": "s"}
 EVERY_KEY = {
     "id": "c",
     "title": "Café",
     "credit": "Ours",
     "language": "es",
+    "audience": "adult",
+    "voice": "Blunt",
+    "open": True,
+    "goal": "To choose",
+    "source": "# Notes",
     "mastery": {"questions": 4},
     "topics": [{"id": "a", "title": "A"}, TOPIC | {"mastery": {"chance": 0.8}, "problems": [PROBLEM]}],
 }
@@ -71,6 +76,7 @@ def test_any_text_survives_yaml(tmp_path, text):
         ({"id": "c", "topics": [{"id": "a", "replaces": "z"}, {"id": "b", "replaces": "z"}]}, "topics[1].replaces"),
         ({"id": "c", "topics": [{"id": "a", "mastery": {"questions": 0}}]}, "topics[0].mastery"),
         ({"id": "c"}, "topics"),
+        ({"id": "c", "open": True, "audience": "teen"}, "audience"),
     ],
 )
 def test_a_fault_is_named_by_its_path(data, path):

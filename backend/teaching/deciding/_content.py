@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import replace
+from dataclasses import dataclass
 
 from ...courses.course import Course
 from ...courses.topics import Problem, Topic, find_problem, pose
@@ -10,97 +10,144 @@ from ...courses.uncharted import AnyCourse
 from ...languages.wording import Phrase, paragraphs
 from ...learning.choosing import EASY_CHANCE
 from ...learning.policy import Action
-from ...llm.models import Model
 from ...storage.learner_record import LearnerRecord, ShownContent
+from ...storage.materials import GOAL_MET, Material
 from ...storage.unread import OpenWork
+from .. import content
+from ..content import Content
 from ..material import with_material
-from ..writer import Content, ContentWriter
+from ..writer import MOST_WRITTEN_PROBLEMS, AboutLearner, ContentWriter
 
 # Ends the fingerprint of a SIMPLIFY whose explanation the learner has replied to.
 _EXPLAINED = " explained"
 
 
+@dataclass(kw_only=True)
 class LessonContent:
-    def __init__(self, course: AnyCourse, topic: Topic, model: Model | None) -> None:
-        self._course, self._topic = course, topic
-        self._without_model, self._with_model = ContentWriter(course, None), ContentWriter(course, model)
+    """What a model writes is added to the record, to be kept with the decision."""
 
-    async def choose(
-        self, record: LearnerRecord, action: Action, open_work: OpenWork | None, *, may_write: bool
-    ) -> Content:
-        """It has a `fingerprint` if it differs from the topic's last content, and so is to be stored."""
-        following = None
-        if action is Action.ADVANCE and isinstance(self._course, Course):
-            following = record.progress.next_topic(self._course, self._topic)
-        shown = record.shown_content.get(self._topic.id, ShownContent())
-        unfinished = open_work if open_work and open_work.work.is_under_way and action is not Action.ADVANCE else None
-        fingerprint = self._fingerprint(record, action, following, unfinished)
+    record: LearnerRecord
+    course: AnyCourse
+    topic: Topic
+    writer: ContentWriter
+    learner: AboutLearner
+    open_work: OpenWork | None
+
+    async def choose(self, action: Action) -> tuple[Content, str | None]:
+        """The content; and the fingerprint to store it under, or None if it is what the topic last showed."""
+        work = self.open_work
+        unfinished = work if work and work.work.is_under_way and action is not Action.ADVANCE else None
+        fingerprint = self._fingerprint(action, unfinished)
+        shown = self.record.shown_content.get(self.topic.id, ShownContent())
         # A simpler explanation is followed by an easy problem, or the learner would never be asked again.
-        has_replied = bool(record.unread and record.unread.screening.messages) and shown.fingerprint == fingerprint
-        is_explained = action is Action.SIMPLIFY and (has_replied or shown.fingerprint == fingerprint + _EXPLAINED)
+        has_written = bool(self.record.unread and self.record.unread.screening.messages)
+        has_replied = shown.fingerprint == fingerprint + _EXPLAINED or (
+            shown.fingerprint == fingerprint and has_written
+        )
+        is_explained = action is Action.SIMPLIFY and has_replied
         if is_explained:
-            action, fingerprint = Action.REINFORCE, fingerprint + _EXPLAINED
+            fingerprint += _EXPLAINED
         if shown.fingerprint != fingerprint:
             shown = ShownContent()
 
-        if following:
-            await record.load_topic(following.id)
-        problem = self._problem(record, following or self._topic, open_work, shown, is_easy=is_explained)
         if unfinished:
-            content = self._carrying_on(unfinished)
+            chosen = self._carrying_on(unfinished)
+        elif action is Action.ADVANCE:
+            chosen = await self._next_topic(shown)
+        elif action is Action.SIMPLIFY and not is_explained:
+            chosen = await self._simpler(shown)
         else:
-            content = await self._write(self._without_model, record, action, following, problem)
-        is_written_already = content.is_instruction and shown.content not in (None, content.text)
-        if is_written_already:
-            return Content(topic=shown.next_topic, text=shown.content or "")
-        if content.is_instruction and may_write:
-            content = await self._write(self._with_model, record, action, following, problem)
-        return content if content.text == shown.content else replace(content, fingerprint=fingerprint)
+            chosen = await self._practice(shown, is_easy=is_explained)
+        return chosen, None if chosen.text == shown.content else fingerprint
 
-    def _fingerprint(
-        self, record: LearnerRecord, action: Action, following: Topic | None, unfinished: OpenWork | None
-    ) -> str:
-        """Of all that the content is chosen from."""
-        state = record.progress.state(self._topic.id)
+    def _fingerprint(self, action: Action, unfinished: OpenWork | None) -> str:
+        """Of the evidence that the content is chosen from."""
+        state = self.record.progress.state(self.topic.id)
         # A trip through JSON can turn 1.0 into 1, which must not count as a change.
         evidence = [state.answers, float(state.s), float(state.f), state.teacher_says, state.open_misconceptions]
         tries = [state.wrong_run, state.skips, unfinished and unfinished.asked_in]
-        basis = json.dumps([self._course.digest, action, following and following.id, evidence, tries])
+        basis = json.dumps([self.course.digest, action, evidence, tries])
         return hashlib.sha256(basis.encode()).hexdigest()[:32]
 
-    def _problem(
-        self, record: LearnerRecord, topic: Topic, open_work: OpenWork | None, shown: ShownContent, *, is_easy: bool
-    ) -> Problem | None:
+    def _carrying_on(self, unfinished: OpenWork) -> Content:
+        problem = find_problem(self._whole(self.topic), unfinished.problem)
+        asking = Phrase.WHAT_ELSE if unfinished.work.follow_ups else Phrase.KEEP_GOING
+        text = paragraphs([asking, pose(problem) if problem else ""], self.course.language)
+        return content.showing(self.course, self.topic, text, problem)
+
+    async def _practice(self, shown: ShownContent, *, is_easy: bool) -> Content:
+        topic, state = await self._stocked(self.topic), self.record.progress.state(self.topic.id)
+        problem = self._problem(topic, shown, is_easy=is_easy)
+        # Where a model has just written the topic, nobody else has taught it yet.
+        is_untaught = not (self.topic.problems or state.answers or self.open_work)
+        if problem and is_untaught:
+            return content.opening(self.course, topic, problem)
+        return content.practice(self.course, topic, problem, state.open_misconceptions)
+
+    async def _simpler(self, shown: ShownContent) -> Content:
+        earlier = self._material(self.topic)
+        if shown.content in earlier.explained_again:
+            return content.simpler(self.course, self.topic, shown.content or "")
+        if material := await self.writer.explain_again(self.topic, earlier, self.learner):
+            self.record.set_material(self.topic.id, material)
+            return content.simpler(self.course, self.topic, material.explained_again[-1])
+        return content.simpler(self.course, self.topic, self._whole(self.topic).simpler)
+
+    async def _next_topic(self, shown: ShownContent) -> Content:
+        course, record = self.course, self.record
+        following = None
+        if isinstance(course, Course):
+            following = record.progress.next_topic(record.grown(course), self.topic)
+            if following is None and (not course.open or record.has_met_goal):
+                return content.course_complete(course, self.topic)
+        elif course.known_titles:  # It has topics, and only its file says in what order.
+            return content.choose_next(self.topic)
+        elif shown.next_topic:
+            following = course.topic_named(shown.next_topic)
+        elif shown.content == content.course_complete(course, self.topic).text:
+            return content.course_complete(course, self.topic)
+
+        if following is None:
+            proposal = await self.writer.propose(self.topic, self._covered(), self.learner)
+            if proposal is None:
+                return content.choose_next(self.topic)
+            if proposal.topic is None:
+                if course.open:
+                    record.set_material(GOAL_MET, Material())
+                return content.course_complete(course, self.topic)
+            following = proposal.topic
+            await record.load_topic(following.id)
+            record.add_topic(following)
+        await record.load_topic(following.id)
+        topic = await self._stocked(following)
+        return content.opening(course, topic, self._problem(topic, shown, is_easy=False))
+
+    def _covered(self) -> list[Topic]:
+        """With no course, mastered topics may be of any subject, so they come with what is known of the learner."""
+        return self.record.grown(self.course).teaching_order if isinstance(self.course, Course) else [self.topic]
+
+    async def _stocked(self, topic: Topic) -> Topic:
+        """The topic, with a problem that the learner has not seen, if problems are a model's to write."""
+        earlier, seen = self._material(topic), self.record.progress.state(topic.id).questions
+        has_none_left = all(problem.id in seen for problem in earlier.problems)
+        may_write = not topic.problems and has_none_left and len(earlier.problems) < MOST_WRITTEN_PROBLEMS
+        if may_write and (material := await self.writer.set_problems(topic, earlier, self.learner)):
+            self.record.set_material(topic.id, material)
+        return self._whole(topic)
+
+    def _problem(self, topic: Topic, shown: ShownContent, *, is_easy: bool) -> Problem | None:
         if same_as_before := find_problem(topic, shown.problem):
             return same_as_before
-        latest = find_problem(topic, open_work.problem) if open_work else None
-        if latest and open_work and open_work.is_skipped:
-            return record.progress.problem_after_skip(topic, latest) or latest
+        progress, work = self.record.progress, self.open_work
+        latest = find_problem(topic, work.problem) if work else None
+        if latest and work and work.is_skipped:
+            return progress.problem_after_skip(topic, latest) or latest
         if is_easy:
-            return record.progress.choose_problem(topic, target=EASY_CHANCE, avoid=latest, example=topic.simpler)
-        return record.progress.choose_problem(topic)
+            return progress.choose_problem(topic, target=EASY_CHANCE, avoid=latest, example=topic.simpler)
+        return progress.choose_problem(topic)
 
-    def _carrying_on(self, unfinished: OpenWork) -> Content:
-        problem = find_problem(self._topic, unfinished.problem)
-        asking = Phrase.WHAT_ELSE if unfinished.work.follow_ups else Phrase.KEEP_GOING
-        text = paragraphs([asking, pose(problem) if problem else ""], self._course.language)
-        return Content(topic=self._course.name_of(self._topic), text=text, problem=problem)
+    def _material(self, topic: Topic) -> Material:
+        return self.record.materials.get(topic.id, Material())
 
-    async def _write(
-        self,
-        writer: ContentWriter,
-        record: LearnerRecord,
-        action: Action,
-        following: Topic | None,
-        problem: Problem | None,
-    ) -> Content:
-        topic = self._topic
-        if action is Action.SIMPLIFY:
-            return await writer.simpler(with_material(topic, record.materials.get(topic.id)))
-        if action is Action.REINFORCE:
-            return await writer.practice(topic, problem, record.progress.state(topic.id).open_misconceptions)
-        if following:
-            return await writer.opening(with_material(following, record.materials.get(following.id)), problem)
-        if isinstance(self._course, Course):
-            return writer.course_complete()
-        return await writer.uncharted_next(topic)
+    def _whole(self, topic: Topic) -> Topic:
+        return with_material(topic, self.record.materials.get(topic.id))

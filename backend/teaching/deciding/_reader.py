@@ -17,6 +17,7 @@ from ...storage.unread import OpenWork, ReadBy, ReadingPlace, TranscriptLine, Un
 from ..grader import known_misconceptions
 from ..material import with_material
 from ..reading import MAX_ANSWER_CHARS, about_problem, about_topic
+from ..recollection import Slip
 from ._batches import ModelReadings
 from ._questions import is_worded_as_in, latest_question, problem_asked
 from ._tally import Tally
@@ -35,6 +36,8 @@ class Batch:
     next_action: ActionName | None = None
     open_work: OpenWork | None = None
     too_long: int = 0
+    # The latest answer that was marked wrong.
+    slip: Slip | None = None
     # Messages that a model has yet to read, whether or not one is set.
     for_a_model: int = 0
     # Those that this call's own reader has yet to reach. One of them may be a wrong answer.
@@ -88,6 +91,7 @@ class ConversationReader:
             marks=tally.marks,
             next_action=turns[-1].meaning.action if turns and not unreached else None,
             open_work=tally.open_work,
+            slip=tally.slip,
             too_long=sum(len(turn.line.content) > MAX_ANSWER_CHARS for turn in turns),
             for_a_model=unreached if self._readings else unread.pending - spared_the_model,
             unreached=unreached,
@@ -187,7 +191,7 @@ def about_conversation(
     course: AnyCourse, topic: Topic, progress: Progress, open_work: OpenWork | None, shown: list[TranscriptLine]
 ) -> dict[str, object]:
     """What a model is told beside the messages that it is shown."""
-    return about_topic(course.title, topic, known_misconceptions(progress, topic)) | {
+    return about_topic(course, topic, known_misconceptions(progress, topic)) | {
         "open_problem": open_work and open_work.asked_in,
         "problems": _about_problems(shown, topic, course.language),
     }

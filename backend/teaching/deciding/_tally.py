@@ -11,6 +11,7 @@ from ...learning.work import Move, Result, Work, after_move, on_leaving, on_next
 from ...listening.meaning import Kind
 from ...storage.unread import OpenWork, TranscriptLine
 from ..grader import Grade, as_evidence
+from ..recollection import Slip
 from ._questions import is_resent, item_of, problem_asked
 from ._turns import LearnerTurn
 
@@ -37,6 +38,7 @@ class Tally:
         self.open_work = open_work if open_work and open_work.asked_in in positions else None
         self.answers: list[ChatAnswer] = []
         self.marks: list[MessageMark] = []
+        self.slip: Slip | None = None
         self.skips: list[TranscriptLine] = []
 
     def before(self, line: TranscriptLine) -> list[TranscriptLine]:
@@ -78,6 +80,10 @@ class Tally:
         work, result = after_move(current.work, grade.move, line.id)
         if result:
             self._keep(result, grade, current, line)
+        if grade.outcome == "wrong":
+            asking = self._asking(current)
+            problem = problem_asked(asking, self._topic)
+            self.slip = Slip(problem.prompt if problem else asking.content, line.content, grade.misconception)
         if outcome := grade.outcome or (result and result.outcome):
             problem_id = current.problem or self._asking(current).problem_id
             self.marks.append(MessageMark(line.id, problem_id, outcome, in_words(grade.in_parts(), self._language)))

@@ -17,6 +17,8 @@ from ...storage.learner_record import Enrolment, LearnerRecord
 from ...storage.unread import Screening
 from ...storage.updating import update_record
 from ..reading import MAX_ANSWER_CHARS
+from ..recollection import Recollection
+from ..writer import ContentWriter
 from ._content import LessonContent
 from ._reader import Batch, ConversationReader
 
@@ -32,7 +34,7 @@ class NextLesson:
         self._enrolment, self._topic, self._session_id, self._model = enrolment, topic, session_id, model
         self._course = enrolment.course
         self._reader = ConversationReader(self._course, topic, session_id, model)
-        self._content = LessonContent(self._course, topic, model if writes_content else None)
+        self._writer = ContentWriter(self._course, model if writes_content else None)
         # What this call has raised, and the words that did so where the rules saw them. It outlasts a retry.
         self._concern: ConcernKind | None = None
         self._concerning_text = ""
@@ -106,19 +108,33 @@ class NextLesson:
     async def _decide(self, record: LearnerRecord, batch: Batch) -> Lesson:
         state = record.progress.state(self._topic.id)
         action = decide(state)
-        is_unfinished = batch.open_work is not None and batch.open_work.work.standing is not None
-        is_held_back = action is Action.ADVANCE and (batch.unreached > 0 or is_unfinished) and not state.teacher_says
-        if is_held_back:
+        standing = batch.open_work.work.standing if batch.open_work else None
+        is_held_back = (
+            action is Action.ADVANCE and (batch.unreached > 0 or standing is not None) and not state.teacher_says
+        )
+        is_recovering = action is Action.SIMPLIFY and standing == "partly"
+        if is_held_back or is_recovering:
             action = Action.REINFORCE
-        # A model that has just failed is not waited for twice.
-        content = await self._content.choose(record, action, batch.open_work, may_write=batch.failure is None)
+        # An id that has neither a record nor a conversation may be a typo, which must not become a learner.
+        is_known_learner = record.exists or record.unread is not None or self._course.owner is not None
+        record.add_topic(self._topic)
+        content, fingerprint = await LessonContent(
+            record=record,
+            course=self._course.with_added([self._topic]) if isinstance(self._course, Course) else self._course,
+            topic=self._topic,
+            # A model that has just failed is not waited for twice.
+            writer=ContentWriter(self._course, None) if batch.failure else self._writer,
+            learner=Recollection(record, self._session_id if record.unread else None, batch.slip),
+            open_work=batch.open_work,
+        ).choose(action)
+        recovery = " Their latest step is right, so they carry on." if is_recovering else ""
         lesson = make_lesson(
             state,
             action=action,
             topic=content.topic,
             content=content.text,
-            reason=explain(state) + self._caveat(record, batch, is_held_back=is_held_back),
-            complete=action is Action.ADVANCE and isinstance(self._course, Course) and content.topic is None,
+            reason=explain(state) + recovery + self._caveat(record, batch, is_held_back=is_held_back),
+            complete=content.is_complete,
             pending=batch.for_a_model,
         )
         topic_ids = self._course.topics_by_id if isinstance(self._course, Course) else record.progress.stored_standings
@@ -130,10 +146,10 @@ class NextLesson:
             is_instruction=content.is_instruction,
             reviews=record.progress.due_reviews(topic_ids),
         )
-        # An id that has neither a record nor a conversation may be a typo, which must not become a learner.
-        is_known_learner = record.exists or record.unread is not None
-        if is_known_learner and content.fingerprint:
-            record.add_decision(self._topic.id, lesson, fingerprint=content.fingerprint)
+        if not is_known_learner:
+            record.discard_changes()
+        elif fingerprint:
+            record.add_decision(self._topic.id, lesson, fingerprint=fingerprint)
         return lesson
 
     def _caveat(self, record: LearnerRecord, batch: Batch, *, is_held_back: bool) -> str:
@@ -158,7 +174,7 @@ class NextLesson:
         return ""
 
 
-async def current_topic_of(enrolment: Enrolment) -> Topic:
+async def current_topic_of(enrolment: Enrolment, model: Model | None) -> Topic:
     """The topic that the learner is on, or else the course's first. Raises `StudyMateError` if there is neither."""
     course, latest = enrolment.course, await enrolment.latest_topic()
     if not isinstance(course, Course):
@@ -168,4 +184,7 @@ async def current_topic_of(enrolment: Enrolment) -> Topic:
     if latest in course.topics_by_id:
         return course.topics_by_id[latest]
     record = await LearnerRecord.load(enrolment, topics=[])
-    return record.progress.next_topic(course) or course.teaching_order[-1]
+    if course.topics:
+        return record.progress.next_topic(course) or course.teaching_order[-1]
+    proposal = await ContentWriter(course, model).propose(None, [], Recollection(record, None))
+    return (proposal and proposal.topic) or course.topic_named(course.title)

@@ -80,7 +80,7 @@ def _simplify(state: TutorState, room: Classroom, topic: Topic, missed: Problem)
         weakest = min(prerequisites, key=lambda topic_id: room.progress.standing(topic_id).understanding)
         state = state.noting(back_to=topic.id, detour_left=_DETOUR_ANSWERS, reviews=())
         return open_topic(state.saying(Phrase.STEP_BACK), room, weakest)
-    simpler = room.explained(topic.id, simpler=True).simpler if times == 1 else ""
+    simpler = (room.new_explanation(topic.id) or topic.simpler) if times == 1 else ""
     if simpler:  # noqa: SIM108
         state = state.saying(Phrase.MORE_SIMPLY, simpler)
     else:

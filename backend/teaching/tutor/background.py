@@ -5,10 +5,10 @@ from ...courses.topics import Problem, Topic, pose
 from ...db.store import arun
 from ...llm.models import excerpt
 from ...recall.about import remembered
-from ...safety.concerns import find_concern
 from ...storage.conversations import Conversation
 from ...storage.learner_record import LearnerRecord
 from ...storage.turns import WaitingMessage
+from ..recollection import quotable
 from .withholding import may_be_recalled, without_answer
 
 _RECENT_MESSAGES = 10
@@ -34,6 +34,8 @@ async def background(
     return {
         "course": course.title,
         "course_language": language,
+        "goal": course.goal,
+        "voice": course.voice,
         "topic": topic.title if topic else None,
         "material": [excerpt(text) for text in (topic.explanation, topic.simpler) if text] if topic else [],
         "open_problem": excerpt(pose(problem)) if problem else None,
@@ -41,13 +43,10 @@ async def background(
         "earlier_messages": [
             {"date": each.created_at.date().isoformat(), "role": each.role, "text": text}
             for each in recalled
-            if (text := _quotable(each.content))
+            if (text := quotable(each.content, _CHARS_OF_A_MESSAGE))
         ],
-        "recent_turns": [{"role": row.role, "text": text} for row in recent if (text := _quotable(row.content))],
+        "recent_turns": [
+            {"role": row.role, "text": text} for row in recent if (text := quotable(row.content, _CHARS_OF_A_MESSAGE))
+        ],
         "learner_message": excerpt(message.text),
     }
-
-
-def _quotable(text: str) -> str:
-    shortened = excerpt(text, _CHARS_OF_A_MESSAGE)
-    return "" if find_concern(shortened) else shortened

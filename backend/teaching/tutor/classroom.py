@@ -24,8 +24,11 @@ class Need(Enum):
     # From the database: the problems of the course's other versions.
     OTHER_WORDINGS = auto()
     # From a model.
-    EXPLANATIONS = auto()
+    EXPLANATION = auto()
+    ANOTHER_EXPLANATION = auto()
     PROBLEMS = auto()
+    # The topic to follow this one, in an open course.
+    NEXT_TOPIC = auto()
 
 
 class Unprepared(Exception):
@@ -41,6 +44,9 @@ class Classroom:
     # Of the course's other versions, the problems on the tutor's topic.
     other_problems: Sequence[Problem] = ()
     has_model: bool = False
+    # By topic: an explanation that is new to the learner, made ready in this exchange.
+    new_explanations: Mapping[str, str] = field(default_factory=dict)
+    has_met_goal: bool = False
     # Each topic id and need that has been seen to, with or without success.
     prepared: frozenset[tuple[str, Need]] = frozenset()
     # A turn that an answer key graded does not wait for a model to write an introduction.
@@ -54,12 +60,29 @@ class Classroom:
             return topic
         return replace(topic, problems=tuple(problem for problem in topic.problems if problem.answers))
 
-    def explained(self, topic_id: str, *, simpler: bool = False) -> Topic:
+    def explained(self, topic_id: str) -> Topic:
         topic = self.topic(topic_id)
-        wanted = topic.simpler if simpler else topic.explanation
-        if self.has_model and not wanted:
-            self._require(topic_id, Need.EXPLANATIONS)
+        if self.has_model and not topic.explanation:
+            self._require(topic_id, Need.EXPLANATION)
         return topic
+
+    def new_explanation(self, topic_id: str) -> str:
+        """One that the learner has not had. Empty where there is no model to see to that."""
+        if self.has_model:
+            self._require(topic_id, Need.RECORD)
+            self._require(topic_id, Need.ANOTHER_EXPLANATION)
+        return self.new_explanations.get(topic_id, "")
+
+    def next_topic(self, finished: Topic | None = None) -> Topic | None:
+        """After an open course's last topic, a model proposes another."""
+        following = self.progress.next_topic(self.course, finished)
+        if following is None and self.has_model and self.may_grow:
+            self._require(finished.id if finished else "", Need.NEXT_TOPIC)
+        return following
+
+    @property
+    def may_grow(self) -> bool:
+        return self.course.open and not self.has_met_goal
 
     def stocked(self, topic_id: str) -> Topic:
         """With a problem that the learner has not seen, if problems are a model's to write."""

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
+from ...courses.course import Course
 from ...courses.topics import Problem, Topic, topic_size
 from ...kinds import ConcernKind
-from ...languages.wording import Part, in_words, paragraph_kinds, paragraphs
+from ...languages.wording import Part, for_audience, in_words, paragraph_kinds, paragraphs
 from ...learning.lesson import Lesson, MessageMark, OpenProblem, make_lesson
 from ...learning.policy import Action, decide, explain
 from ...learning.work import Move, Result, Work, after_move, on_leaving
@@ -14,10 +15,11 @@ from ...marking.giving_away import gives_away
 from ...safety.responding import ConcernRaised, caring_reply
 from ...storage.concerns import NewConcern
 from ...storage.learner_record import LearnerRecord
-from ...storage.materials import Material
+from ...storage.materials import GOAL_MET, Material
 from ...storage.problems import other_problems
 from ...storage.turns import Turn, WaitingMessage
 from ..grader import Grade, as_evidence
+from ..recollection import Recollection, Slip
 from . import arrival, routing, stopping
 from .after_answer import after_answer
 from .classroom import Classroom, Need, Unprepared
@@ -36,6 +38,8 @@ class Exchange:
         self.state = TutorState(bookmark=record.bookmark)
         self._prepared: set[tuple[str, Need]] = set()
         self._other_problems: list[Problem] = []
+        self._new_explanations: dict[str, str] = {}
+        self._slip: Slip | None = None
         # The mark for this message, where it was a final answer that was right or wrong.
         self.correct: bool | None = None
         self._is_marked_by_key = False
@@ -62,7 +66,7 @@ class Exchange:
         """`before` is what was said to earlier messages that were only now dealt with."""
         topic, problem = await self.current()
         topics_in_play = filter(None, [self._answered_topic, topic.id if topic else None])
-        parts = [*before, *await self._reply()]
+        parts = [*self._for_audience(before), *await self._reply()]
         return Turn(
             reply=paragraphs(parts, self._language),
             paragraphs=paragraph_kinds(parts, self._language),
@@ -70,7 +74,7 @@ class Exchange:
             lesson=self._lesson,
             correct=self.correct,
             problem=OpenProblem.of(problem) if problem else None,
-            complete=topic is None and self.record.progress.next_topic(self.steps.course) is None,
+            complete=topic is None and self._is_complete(),
             stuck=any(self.record.progress.status(topic_id) == "stuck" for topic_id in topics_in_play),
             session_id=self.record.session_id or "",
             concern=self.concern,
@@ -79,6 +83,8 @@ class Exchange:
 
     async def add_turn(self, topic: Topic, problem: Problem, grade: Grade, message: WaitingMessage) -> Result | None:
         """Add a message to the work on the open problem, and to the record if it gives a result."""
+        if grade.outcome == "wrong":
+            self._slip = Slip(problem.prompt, message.text, grade.misconception)
         work, result = after_move(self.state.bookmark.work, grade.move, message.message_id)
         if result and not message.earlier_grade:
             await self._add_answer(topic, problem, grade, result, message)
@@ -119,14 +125,14 @@ class Exchange:
             topic=following,
             content=paragraphs(await self._reply(), self._language),
             reason=explain(topic_state),
-            complete=following is None,
+            complete=following is None and self._is_complete(),
         )
         self._lesson = replace(
             lesson,
             next_action=self.state.action,
             marks=marks,
             problem=OpenProblem.of(problem) if problem else None,
-            reviews=progress.due_reviews(self.steps.course.topics_by_id),
+            reviews=progress.due_reviews(self.course.topics_by_id),
         )
         self.record.add_decision(topic.id, self._lesson)
 
@@ -146,7 +152,15 @@ class Exchange:
         await self.record.add_answer(answer)
 
     async def _reply(self) -> list[Part]:
-        return [*self.state.said, *await self._run(routing.question)]
+        return self._for_audience([*self.state.said, *await self._run(routing.question)])
+
+    def _for_audience(self, parts: list[Part]) -> list[Part]:
+        return [for_audience(part, self.steps.audience) for part in parts]
+
+    def _is_complete(self) -> bool:
+        room = self._classroom()
+        expects_more = room.may_grow and (room.has_model or not room.course.topics)
+        return room.progress.next_topic(room.course) is None and not expects_more
 
     async def move(self, transition: Callable[[TutorState, Classroom], TutorState | None]) -> bool:
         """Whether the transition applied."""
@@ -170,21 +184,50 @@ class Exchange:
         self._prepared.add((topic_id, need))
         if need is Need.RECORD:
             await self.record.load_topic(topic_id)
+        elif need is Need.OTHER_WORDINGS:
+            topic = self.course.topics_by_id[topic_id]
+            self._other_problems = await other_problems(self.record.enrolment.store, self.course, topic)
+        elif need is Need.NEXT_TOPIC:
+            await self._grow(self.course.topics_by_id.get(topic_id))
+        else:
+            await self._write(self.course.topics_by_id[topic_id], need)
+
+    async def _write(self, topic: Topic, need: Need) -> None:
+        writer = self.steps.writer
+        write = {
+            Need.EXPLANATION: writer.explain,
+            Need.ANOTHER_EXPLANATION: writer.explain_again,
+            Need.PROBLEMS: writer.set_problems,
+        }[need]
+        material = await write(topic, self.record.materials.get(topic.id, Material()), self._recollection())
+        if material is None:
             return
-        if need is Need.OTHER_WORDINGS:
-            course = self.steps.course
-            self._other_problems = await other_problems(
-                self.record.enrolment.store, course, course.topics_by_id[topic_id]
-            )
-            return
-        topic, earlier = self._classroom().topic(topic_id), self.record.materials.get(topic_id, Material())
-        if material := await self.steps.writer.fill_gaps(topic, earlier, with_problems=need is Need.PROBLEMS):
-            self.record.set_material(topic_id, material)
-            self._prepared.add((topic_id, Need.EXPLANATIONS))
+        self.record.set_material(topic.id, material)
+        if need is Need.ANOTHER_EXPLANATION:
+            self._new_explanations[topic.id] = material.explained_again[-1]
+        else:
+            self._prepared.add((topic.id, Need.EXPLANATION))
+
+    async def _grow(self, finished: Topic | None) -> None:
+        proposal = await self.steps.writer.propose(finished, self.course.teaching_order, self._recollection())
+        if proposal and proposal.topic:
+            await self.record.load_topic(proposal.topic.id)
+            self.record.add_topic(proposal.topic)
+        elif proposal:
+            self.record.set_material(GOAL_MET, Material())
+
+    def _recollection(self) -> Recollection:
+        return Recollection(self.record, self.record.session_id, self._slip)
+
+    @property
+    def course(self) -> Course:
+        return self.record.grown(self.steps.course)
 
     def _classroom(self) -> Classroom:
         return Classroom(
-            course=self.steps.course,
+            course=self.course,
+            new_explanations=self._new_explanations,
+            has_met_goal=self.record.has_met_goal,
             progress=self.record.progress,
             materials=self.record.materials,
             other_problems=self._other_problems,

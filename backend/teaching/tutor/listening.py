@@ -140,9 +140,7 @@ class Listener:
     ) -> TutorReading | None:
         key = (message.message_id, pose(problem) if problem else "")
         if key not in self._readings:
-            about = about_topic(
-                self._course.title, topic, known_misconceptions(record.progress, topic) if topic else []
-            )
+            about = about_topic(self._course, topic, known_misconceptions(record.progress, topic) if topic else [])
             earlier = []
             if problem:
                 about |= {"open_problem": 1, "problems": [about_problem(problem, 1, self._language, is_quoted=True)]}

@@ -3,6 +3,7 @@
 from ...courses.course import Course
 from ...llm.models import Model
 from ...safety.responding import ConcernRaised, concern_by_rules
+from ..manner import audience_of
 from ..writer import ContentWriter
 from .listening import Listener
 from .voice import Voice
@@ -14,6 +15,7 @@ class ModelSteps:
     def __init__(self, course: Course, model: Model | None, *, speaks: bool = True) -> None:
         """Without `speaks`, the app writes the replies, and no model is asked for one."""
         self.course, self.model = course, model
+        self.audience = audience_of(course)
         self.listener = Listener(course, model)
         self.writer = ContentWriter(course, model)
         self.voice = Voice(course, model if speaks else None)

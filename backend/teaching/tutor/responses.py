@@ -94,10 +94,9 @@ def _offer_explanation(state: TutorState, topic: Topic | None, opening: Phrase |
 def after_plea(state: TutorState, room: Classroom, topic: Topic, plea: Meaning) -> TutorState:
     """What follows from many pleas, once this one has been added to the classroom's progress."""
     pleas, skip_run = room.progress.state(topic.id).pleas, room.progress.state(topic.id).skip_run
-    if plea.kind is Kind.SKIP and skip_run == SKIP_RUN:
-        topic = room.explained(topic.id, simpler=True)
-        if simpler := topic.simpler or topic.explanation:
-            state = replace(state, said=()).saying(Phrase.MORE_SIMPLY, simpler, Phrase.NOW_TRY)
+    is_adrift = plea.kind is Kind.SKIP and skip_run == SKIP_RUN
+    if is_adrift and (simpler := room.new_explanation(topic.id) or topic.simpler or topic.explanation):
+        state = replace(state, said=()).saying(Phrase.MORE_SIMPLY, simpler, Phrase.NOW_TRY)
     if not pleas or pleas % STUCK_AFTER or room.progress.status(topic.id) != "stuck":
         return state
     return leave_for_now(replace(state, said=()), room, topic, is_improving=False) or state.saying(Phrase.STAY_TOUGH)
@@ -111,10 +110,14 @@ def _teach(state: TutorState, room: Classroom, topic: Topic, problem: Problem, p
     has_hint = given < len(problem.hints)
     way_out = Phrase.MAY_SKIP if not has_hint and len(topic.problems) > 1 else ""
     if not has_hint or plea.kind is Kind.EXPLAIN:
-        topic = room.explained(topic.id)
-        # The plain explanation opened the topic, so someone who asks again needs other words.
-        if explanation := topic.simpler or topic.explanation:
+        if explanation := room.new_explanation(topic.id):
+            if states_key(explanation, problem):
+                state = showing_answer(state, topic, problem, room.progress.now)
             return state.saying(explanation, way_out)
+        # The plain explanation opened the topic, so the simpler one comes first, and then they take turns.
+        if in_turn := list(filter(None, [topic.simpler, topic.explanation])):
+            explained = state.bookmark.explained
+            return state.noting(explained=explained + 1).saying(in_turn[explained % len(in_turn)], way_out)
     if not has_hint:
         return state.saying(Joined((Phrase.NO_MORE_HINTS, way_out)))
     if states_key(problem.hints[given], problem):

@@ -37,7 +37,7 @@ def settle(state: TutorState, room: Classroom) -> TutorState | None:
     if problem is None and (sent := go_where_sent(state, room)):
         return sent
     if topic is None:
-        is_finished = bookmark.topic is None and room.progress.next_topic(room.course) is None
+        is_finished = bookmark.topic is None and room.next_topic() is None
         return None if is_finished else move_on(state, room)
     status = room.progress.status(topic.id)
     is_revisiting = bookmark.reviewing or bookmark.detour_left or bookmark.practice_left
@@ -88,7 +88,7 @@ def move_on(state: TutorState, room: Classroom, finished: Topic | None = None) -
     state = state.noting(reviews=(), back_to=None)
     if back_to in room.course.topics_by_id and not room.progress.has_passed(back_to):
         return open_topic(state, room, back_to)
-    if following := room.progress.next_topic(room.course, finished):
+    if following := room.next_topic(finished):
         return open_topic(state, room, following.id)
     return state.on_topic(None).posing(None)
 
@@ -132,6 +132,8 @@ def question(state: TutorState, room: Classroom) -> list[Part]:
         return [pose(problem), Phrase.CHOOSE_ALL] if problem.select else [pose(problem)]
     if topic:
         return [Phrase.NOTHING_TO_ASK if room.is_for_reading(topic) else Phrase.CANNOT_PREPARE]
+    if room.may_grow and (room.has_model or not room.course.topics):
+        return [Phrase.CANNOT_PREPARE]
     complete = Phrase.COMPLETE.of(course=room.course.title)
     has_reviews = any(room.progress.standing(each.id).next_review for each in room.course.topics)
     return [Joined((complete, Phrase.COME_BACK, Phrase.MAY_PRACTISE)) if has_reviews else complete]

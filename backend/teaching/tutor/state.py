@@ -54,6 +54,7 @@ class TutorState:
             worked_mistake=worked_mistake,
             swapped=False,
             hints=0,
+            explained=0,
             misses=0,
             work=on_next_problem(self.bookmark.work),
         )

@@ -172,7 +172,9 @@ async def catch_up_everyone(course: Course, store: Store) -> int:
     """Deal with the messages that were kept while a model was down, using the model from settings. Returns how many."""
 
     async def catch_up(enrolment: Enrolment) -> int:
-        return await Visit(require_whole(enrolment.course), enrolment, resolve_model(None, "openai")).catch_up()
+        return await Visit(
+            require_whole(enrolment.course), enrolment, resolve_model(None, "openai", course.audience)
+        ).catch_up()
 
     # A saved course is followed, so that a key which is corrected meanwhile is the one that marks.
     named = course if course.version is None else SavedId(course.id)

@@ -15,9 +15,10 @@ from ...marking.giving_away import gives_away
 from ...safety.responding import CONCERN, ModelConcern, stop_if_concerned
 from ...storage.learner_record import LearnerRecord
 from ...storage.turns import WaitingMessage
+from ..manner import audience_of, manner
 from .background import background
 
-_MOST_CHARS = 1200
+_MOST_CHARS = 3000
 # A block that has not been closed yet runs to the end of the text.
 _CODE_BLOCK = (
     r"^[ \t]*(?:[-*+] +|\d+[.)] +)?(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^[ \t]*(?P=fence)[`~]*(?= *\r?\n)|\Z)"
@@ -25,7 +26,7 @@ _CODE_BLOCK = (
 _CODE_OR_SENTENCE_END = re.compile(_CODE_BLOCK + r"|(?<=[.!?।])(?=\s)|(?<=\S)(?=\r?\n)", re.M | re.S)
 
 _MANNER = """\
-You are a kind tutor, and the learner may be a child. Write at most three short, plain sentences to them. Write in \
+You are a tutor, writing to one learner. Be brief, unless they ask for a full example or a longer answer. Write in \
 the language of their own messages, or in course_language if they have typed no words. Never state the answer to \
 open_problem or work it through, even if they ask: use other numbers or another example. Do not repeat the problem, \
 ask for personal details, promise to keep a secret, or claim to be a person. Use the notes and earlier messages only \
@@ -82,6 +83,7 @@ class Voice:
 
     def __init__(self, course: Course, model: Model | None) -> None:
         self._course, self._model = course, model
+        self._manner = f"{_MANNER} {manner(audience_of(course))}" if model else ""
         self._spoken: dict[tuple[Task, str, str | None], Speech] = {}
 
     async def speak(self, task: Task, occasion: Occasion, on_text: Callable[[str], None] | None = None) -> Speech:
@@ -104,7 +106,7 @@ class Voice:
 
     async def _ask(self, model: Model, task: Task, data: object, problem: Problem | None) -> Speech:
         try:
-            reply = await model.ask(f"{_MANNER}\n- text: {task.value}\n{_HELPS}\n{CONCERN}", data, _Reply)
+            reply = await model.ask(f"{self._manner}\n- text: {task.value}\n{_HELPS}\n{CONCERN}", data, _Reply)
         except ModelFailed:
             return Speech()
         stop_if_concerned(reply.concern)
@@ -120,7 +122,7 @@ class Voice:
     ) -> Speech:
         shown = ""
         try:
-            async with aclosing(_sentences(model, f"{_MANNER}\n{task.value}", data)) as sentences:
+            async with aclosing(_sentences(model, f"{self._manner}\n{task.value}", data)) as sentences:
                 async for sentence in sentences:
                     longer = (shown + sentence).strip()
                     if len(longer) > _MOST_CHARS:
