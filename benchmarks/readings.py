@@ -49,7 +49,7 @@ class Replay:
 
 
 def _sample(lines, count):
-    return random.Random(1).sample([json.loads(line) for line in lines], count)
+    return random.Random(2).sample([json.loads(line) for line in lines], count)
 
 
 async def _answers(store, llm):
