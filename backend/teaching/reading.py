@@ -46,9 +46,9 @@ belongs to open_problem, if there is one. Only a question that stands alone is a
 - is_final: true if it offers an answer to the whole problem. False for working, or an answer to a sub-question.
 - given: a final number, expression or choice's letter, copied from the message and never corrected; or "".
 - outcome: for a step, judge that step. For a final answer, take it with their earlier turns on the problem. right: it \
-makes the main point, in any words or language, however brief or misspelt; a reference is only one good answer. partly: \
-nothing false, but a part that was asked for is missing, or it is a fragment or too vague to show the point. wrong: \
-false, or beside the point. none: no answer. Ignore the tutor's verdict.
+makes the main point, in any words or language, however brief or misspelt; a reference is only one good answer. \
+partly: nothing false, but a part that was asked for is missing, or it is a fragment or too vague to show the point. \
+wrong: false, or beside the point. none: no answer. Ignore the tutor's verdict.
 - help: the most that the tutor has given on this problem before this message. reminder: a general tip, anything that \
 came with the question, or asking for more. hint: its method, its next step or their error. told: the answer.
 - misconception: if wrong, the mistaken idea in a few general words, quoting nobody; copy a known one that fits; or "".
