@@ -145,3 +145,9 @@ def check_metadata(value: object) -> dict[str, Any] | None:
     if len(json.dumps(metadata, ensure_ascii=False).encode()) > MAX_METADATA_BYTES:
         raise too_large
     return metadata
+
+
+def without_blank_ends(text: str) -> str:
+    """As `strip`, but the first line keeps its indentation, which matters in code."""
+    first_word = len(text) - len(text.lstrip())
+    return text[text.rfind("\n", 0, first_word) + 1 :].rstrip()

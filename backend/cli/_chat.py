@@ -6,23 +6,37 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
+from itertools import chain, groupby, repeat, takewhile
+from operator import itemgetter
 
 from ..agents.tutor import Turn, Tutor
+from ..checks import without_blank_ends
 from ..errors import StudyMateError
 from ..learning.lesson import Lesson
 from ..learning.policy import ADVANCE_AT
-from ..maths.text import readable
 from ..storage.learner_record import Enrolment, LearnerRecord
+from ._markdown import say_markdown
 from ._options import store, wait_for
 from ._output import ACTION_STYLES, console, explained, figure, say, table, text
 
 _BAR_CELLS = 12
-_HOW_TO = 'Type an answer, "hint", "skip", "topics", /progress or /quit.'
+_QUOTES = '"""'
+_HOW_TO = (
+    'Type an answer, "hint", "skip", "topics", /progress or /quit.\n'
+    f"To send several lines, put {_QUOTES} on a line before them and on a line after."
+)
 _STYLES = {"heading": "bold", "right": "bold blue", "wrong": "bold yellow", "text": ""}
 
 
 def show_decision(lesson: Lesson) -> None:
     say(text(f"{lesson.action} ", ACTION_STYLES[lesson.action]), text(lesson.reason, "dim"))
+
+
+def _message(first: str, following: Iterator[str]) -> str:
+    """One line, or all those between two lines of quotes. Quotes that are indented belong to the message."""
+    if first.strip() != _QUOTES:
+        return first.strip()
+    return without_blank_ends("\n".join(takewhile(lambda line: line.rstrip() != _QUOTES, following)))
 
 
 class Chat:
@@ -36,18 +50,19 @@ class Chat:
             return print(json.dumps(dataclasses.asdict(turn)), flush=True)
         if with_decision and turn.lesson:
             show_decision(turn.lesson)
-        paragraphs = turn.reply.split("\n\n")
-        styles = {number: _STYLES[kind] for number, kind in enumerate(turn.paragraphs)}
-        for number, paragraph in enumerate(paragraphs):
-            say(readable(paragraph), style=styles.get(number, ""), indent=2)
-            if not with_decision or number == len(paragraphs) - 1:
+        # Paragraphs of one kind are drawn together, since a code block or a list may span several.
+        paragraphs = zip(turn.reply.split("\n\n"), chain(turn.paragraphs, repeat("text")), strict=False)
+        for number, (kind, alike) in enumerate(groupby(paragraphs, key=itemgetter(1))):
+            if number and not with_decision:
                 say("")
+            say_markdown("\n\n".join(paragraph for paragraph, _ in alike), style=_STYLES[kind], indent=2)
+        say("")
         if turn.problem and turn.problem.image:
             say(f"Picture: {turn.problem.image.alt}", indent=2)
             say(f"  {turn.problem.image.url}\n", style="dim")  # Unwrapped, so that it can be followed.
 
     def echo(self, line: str) -> None:
-        say(text("you> ", "bold green"), line)
+        say(text("you> ", "bold green"), line.replace("\n", "\n...> "))
 
     def converse(self) -> None:
         """Until the input ends, or the learner leaves."""
@@ -82,15 +97,16 @@ class Chat:
         with suppress(EOFError, KeyboardInterrupt):
             while True:
                 self._show_bar()
-                while not (line := input("you> ").strip()):
+                while not (line := _message(input("you> "), map(input, repeat("...> ")))):
                     pass
                 say("")
                 yield line
         say("")
 
     def _piped(self) -> Iterator[str]:
-        for raw in sys.stdin.buffer:
-            if line := raw.decode("utf-8-sig", "replace").strip():
+        lines = (raw.decode("utf-8-sig", "replace").rstrip("\r\n") for raw in sys.stdin.buffer)
+        for first in lines:
+            if line := _message(first, lines):
                 if not self._as_json:
                     self.echo(line)
                 yield line

@@ -125,9 +125,9 @@ def _ranges(numbers: list[int]) -> str:
 
 
 def _answer_row(answer: dict[str, Any]) -> tuple[object, ...]:
-    from ..maths.text import readable
+    from ..languages.markdown import plain
 
-    question = readable(answer["question"] or answer["item"] or "")
+    question = plain(answer["question"] or answer["item"] or "")
     words = "\nthen: ".join(answer["turns"])
     if answer["words_changed"]:
         words += " (deleted since it was marked)" if answer["words"] is None else " (changed since it was marked)"

@@ -7,7 +7,7 @@ from ..courses.course import Course
 from ..db.store import run
 from ..errors import StudyMateError
 from ..languages.english import plural
-from ..maths.text import readable
+from ..languages.markdown import plain
 from ..storage.turns import waiting_learners
 from ..teaching.tutor.visit import catch_up_everyone
 from ._options import store, wait_for
@@ -46,7 +46,7 @@ def regrade_by_keys(courses: list[Course], *, apply: bool, as_json: bool) -> Non
         counts = ("now_right", "now_wrong", "set_aside", "learners")
         table(
             ("Question", "Prompt", "Now right", "Now wrong", "Retries set aside", "Learners"),
-            ((each["id"], readable(each["prompt"])[-80:], *map(each.get, counts)) for each in result["questions"]),
+            ((each["id"], plain(each["prompt"])[-80:], *map(each.get, counts)) for each in result["questions"]),
         )
     else:
         say("No mark would change.")

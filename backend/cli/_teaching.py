@@ -53,8 +53,8 @@ def decide(
 ) -> None:
     """Decide the next lesson: ADVANCE, REINFORCE or SIMPLIFY."""
     from ..agents.course_generation.branching import decide_next_lesson
-    from ..maths.text import readable
     from ._chat import show_decision
+    from ._markdown import say_markdown
 
     lesson = wait_for(decide_next_lesson(learner, topic, course=course, store=store()))
     if as_json:
@@ -62,7 +62,8 @@ def decide(
     show_decision(lesson)
     for wording in lesson.misconceptions:
         say(f"Open misconception: {wording}")
-    say(f"\n{readable(lesson.content)}")
+    say("")
+    say_markdown(lesson.content)
 
 
 @app.command()

@@ -85,12 +85,13 @@ def without_latex(text: str) -> str:
 
 def readable(text: str) -> str:
     """For a terminal or a page: `$$\\frac{3}{4} x^2$$` becomes `(3/4) x²`."""
+    return MATHS.sub(lambda maths: readable_latex(maths[maths.lastindex or 0]), text)
 
-    def raised(maths: re.Match[str]) -> str:
-        plain = _from_latex(maths[maths.lastindex or 0])
-        return re.sub(r"\^(?:(\d+)(?!\.\d)|\((-\d+)\))", lambda power: (power[1] or power[2]).translate(_RAISE), plain)
 
-    return MATHS.sub(raised, text)
+def readable_latex(latex: str) -> str:
+    """As `readable`, for what stands between the dollars."""
+    plain = _from_latex(latex)
+    return re.sub(r"\^(?:(\d+)(?!\.\d)|\((-\d+)\))", lambda power: (power[1] or power[2]).translate(_RAISE), plain)
 
 
 def as_typed(text: str) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..languages.english import plural
+from ..languages.markdown import plain
 from ..maths.text import readable
 from ..times import iso
 
@@ -21,7 +22,7 @@ def template_environment(*more_folders: Path) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(readable=readable, day=_day, plural=plural, iso=iso)
+    templates.filters.update(readable=readable, plain=plain, day=_day, plural=plural, iso=iso)
     return templates
 
 

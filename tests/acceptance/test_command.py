@@ -2,11 +2,13 @@
 
 import json
 from functools import partial
+from textwrap import indent
 
 import pytest
 
 from backend import SessionMemory, connect
 from tests.support.helpers import DATA, python, studymate
+from tests.support.markdown import CODE, LESSON
 from tests.support.model_server import Fault
 from tests.support.programs import ROOT
 
@@ -44,6 +46,21 @@ def test_index_takes_every_learner_by_default(own_database):
     for messages in (4, 0):
         done = json.loads(studymate("index", "--json", env={"DATABASE_URL": own_database}).stdout)
         assert done == {"learners": 2, "messages": messages, "embedded": 0}
+
+
+def test_the_terminal_draws_markdown_and_takes_several_lines(run, learner, tmp_path):
+    problem = {"id": "p", "prompt": "Is **this** $x^2$?", "answer": "yes"}
+    topic = {"id": "t", "title": "Decorators", "explanation": LESSON, "problems": [problem]}
+    course = tmp_path / "python.json"
+    course.write_text(json.dumps({"id": "python", "title": "Python", "topics": [topic]}))
+    answer = '  def f():\n      """\n\n      *a*\n      """'
+    shown = run("tutor", course, "--learner", learner, stdin=f'"""\n{answer}\n"""\nhint\n"""\na\n b').stdout
+    assert indent(CODE, "    ") in shown
+    assert "...>       *a*" in shown
+    history = json.loads(run("history", learner, "--json").stdout)
+    assert [each["content"] for each in history if each["role"] == "user"] == [answer, "hint", "a\n b"]
+    for output in (shown, run("decide", learner, "--course", course).stdout):
+        assert "Is this x²?" in output
 
 
 def test_a_learners_path_through_the_commands(run, learner):

@@ -17,6 +17,7 @@ from tests.acceptance.test_signing_in import sign_in
 from tests.support.browsers import check_page
 from tests.support.helpers import unique
 from tests.support.learners import Clock
+from tests.support.markdown import CODE, LESSON
 from tests.support.school import IN_DANGER, open_school
 from tests.support.workbooks import workbook
 
@@ -88,6 +89,17 @@ async def press(page, name):
             assert await page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
             return await page.keyboard.press("Enter")
     pytest.fail(f"Tab never reaches {name}")
+
+
+async def test_the_tutors_markdown_is_drawn_and_a_learners_is_not(school, console, supabase):
+    await say(school.student(school.ana), "5")
+    session = (await school.student(school.ana).resume()).session_id
+    SessionMemory(supabase.trusted(), session).store_turn("if **a**:\n    $x$", LESSON)
+    page = await console(school.head)
+    await page.goto(f"{page.url.rstrip('/')}/learners/{school.ana}")
+    assert await page.locator(".said.tutor pre").inner_text() == CODE
+    assert (await page.locator(".said.own").last.inner_text()).endswith("if **a**:\n    $x$")
+    await check_page(page, "markdown")
 
 
 async def test_who_needs_me_today(school, console):

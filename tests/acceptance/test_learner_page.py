@@ -9,8 +9,10 @@ from playwright.async_api import expect
 from backend import Course, Tutor, save_course
 from backend.integrations.http.pages._lesson_view import image_origins
 from backend.languages.language import known_codes, texts
+from backend.storage.transcripts import load_transcripts
 from tests.support.browsers import check_page
 from tests.support.helpers import unique
+from tests.support.markdown import CODE, LESSON
 from tests.support.model_server import answering_a_question
 from tests.support.web import JWT_SECRET, other_site
 
@@ -182,6 +184,45 @@ async def test_a_reply_appears_as_it_is_written_and_outlasts_a_reload(publish, v
     assert await said(page) == [QUESTION]
     assert await page.locator("#lines .assistant").count() == 2
     await expect(page.get_by_role("textbox")).to_have_value("")
+
+
+async def test_markdown_is_drawn_while_it_streams_and_afterwards(publish, visit, serve, model):
+    go_on = threading.Event()
+    model.script = answering_a_question(LESSON + "\n", "That", go_on, " is why.")
+    problem = {"id": "p", "prompt": f"What does this print?\n\n```python\n{CODE}\n```", "choices": ["`None`", "$x$"]}
+    page = await visit(await publish([problem | {"answer": "$x$"}]), serve(llm=model.client("async-openai")))
+    await type_in(page, QUESTION)
+    for name in ("markdown-streaming", "markdown"):
+        await expect(reply(page)).to_contain_text("$5 and $10")
+        assert await reply(page).locator("pre").first.inner_text() == CODE
+        assert await reply(page).locator("li strong").all_inner_texts() == ["wraps"]
+        await expect(reply(page).locator("msup")).to_be_visible()
+        await check_page(page, name)
+        go_on.set()
+        await settled(page)
+    assert await page.locator("#lines .question pre").inner_text() == CODE
+    assert await page.locator(".choice code").inner_text() == "None"
+
+
+@pytest.mark.parametrize(
+    ("options", "new_line"),
+    [({}, "Shift+Enter"), ({"java_script_enabled": False}, "Enter"), ({"is_mobile": True, "has_touch": True}, "Enter")],
+    ids=["keyboard", "no script", "phone"],
+)
+async def test_an_answer_keeps_its_lines_and_indentation(publish, visit, postgres_store, learner, options, new_line):
+    address, lines = await publish(), ["  if **a**:", "", "      return `$x$`"]
+    page = await visit(address, **options)
+    await page.get_by_role("textbox").focus()
+    for line in lines:
+        await page.keyboard.press(new_line)
+        await page.keyboard.type(line)
+    await (page.get_by_role("button", name="Send").click() if options else page.keyboard.press("Enter"))
+    await expect(page.locator("#lines .assistant")).to_have_count(2)
+    await settled(page)
+    assert await said(page) == ["\n".join(lines)]
+    course = address.removeprefix("/learn/")
+    stored = (await load_transcripts(postgres_store, course, [learner], 10))[learner].lines
+    assert [line.text for line in stored if line.role == "user"] == ["\n".join(lines)]
 
 
 @pytest.mark.parametrize("pause", [False, True])

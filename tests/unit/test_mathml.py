@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
-from backend.integrations.http._mathml import with_maths
+from backend.integrations.http._markdown import as_html_line
 
 
 def parsed(text):
-    return etree.fromstring(f"<p>{with_maths(text)}</p>")
+    return etree.fromstring(f"<p>{as_html_line(text)}</p>")
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,7 @@ def parsed(text):
         (r"\(x^2 < 4\)", "msup", "x2<4"),
         (r"\[\sqrt{9}\]", "msqrt", "9"),
         (r"$3 \times 4$ is $5", "mo", "3×4 is $5"),
+        ("$3 + ___ = 5$", "mn", "3+___=5"),
         ("$$50% + 1$$", "mn", "50%+1"),
         (r"$$\begin{matrix}1 & 2\end{matrix}$$", "mtable", "12"),
         (r"$$\cancel{3}$$", "mrow[@class='struck']", "3"),

@@ -8,12 +8,13 @@ from xml.etree.ElementTree import Element
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup, escape
 
-from ...maths.text import MATHS, readable
+from ...maths.text import readable_latex
 
-_MAX_LATEX_CHARS = 2000
 _SYMBOLS_ON_A_PHONES_LINE = 16
 # Macros can expand without end.
 _DEFINITION = re.compile(r"\\(def|newcommand|newenvironment|DeclareMathOperator)")
+# Courses write 50% where LaTeX would start a comment, and ___ for a gap.
+_MEANT_AS_TEXT = re.compile(r"(?<!\\)(%|_(?=_)|(?<=_)_)")
 # The converter passes on links, styles and raw text, so only these are written out.
 _TAGS = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle", "mpadded", "mphantom"),
@@ -25,23 +26,17 @@ _ATTRIBUTES = {
 }
 
 
-def with_maths(text: str) -> Markup:
-    """Everything outside the maths is escaped."""
-    parts, done = [], 0
-    for maths in MATHS.finditer(text):
-        parts.append(escape(text[done : maths.start()]))
-        parts.append(_drawn(maths[maths.lastindex or 0]) or escape(readable(maths[0]) or maths[0]))
-        done = maths.end()
-    return Markup().join([*parts, escape(text[done:])])
+def as_mathml(latex: str) -> Markup:
+    """What cannot be drawn is given as text."""
+    return _drawn(latex) or escape(readable_latex(latex) or latex)
 
 
 @lru_cache(maxsize=4096)
 def _drawn(latex: str) -> Markup | None:
-    if len(latex) > _MAX_LATEX_CHARS or _DEFINITION.search(latex):
+    if _DEFINITION.search(latex):
         return None
     try:
-        # Courses write 50% where LaTeX would start a comment.
-        maths = convert_to_element(re.sub(r"(?<!\\)%", r"\\%", latex))
+        maths = convert_to_element(_MEANT_AS_TEXT.sub(r"\\\g<0>", latex))
     except Exception:  # Unfinished LaTeX fails in many ways, and is then just text.
         return None
     if len(html.unescape("".join(maths.itertext()))) > _SYMBOLS_ON_A_PHONES_LINE:

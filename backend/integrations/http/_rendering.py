@@ -10,11 +10,11 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from ...reports.templating import template_environment
-from ._mathml import with_maths
+from ._markdown import as_html, as_html_line
 from ._site import site_of, visitor_of
 
 templates = template_environment(Path(__file__).parent / "templates")
-templates.filters["maths"] = with_maths
+templates.filters.update(markdown=as_html, markdown_line=as_html_line)
 
 
 def render(

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, Field
 
+from ....checks import without_blank_ends
 from ....errors import StudyMateError
 from ....service.caller import unauthorized
 from ....service.studying import LINES_SHOWN, LessonState
@@ -31,7 +32,7 @@ class MessageForm(BaseModel):
 
     @property
     def words(self) -> str:
-        return ", ".join(self.said) or self.text.replace("\r\n", "\n").strip()
+        return ", ".join(self.said) or without_blank_ends(self.text.replace("\r\n", "\n"))
 
 
 @router.get("/learn/{course}", dependencies=[MAY_ASK_A_MODEL])
@@ -73,7 +74,7 @@ async def earlier_lines(
 
 
 async def _events(request: Request, pieces: AsyncIterator[str | LessonState]) -> AsyncIterator[Event]:
-    """Turn the reply into events that hold HTML, so that maths is drawn in one place."""
+    """Turn the reply into events that hold HTML, so that Markdown is drawn in one place."""
     reply = ""
     async for piece in pieces:
         if isinstance(piece, str):

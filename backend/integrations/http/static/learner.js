@@ -79,7 +79,7 @@ function setSending(value) {
 async function send(form, button) {
   const fields = new URLSearchParams(new FormData(form, button));
   const typed = fields.get("text") ?? "";
-  const words = fields.getAll("said").join(", ") || typed.trim();
+  const words = fields.getAll("said").join(", ") || typed.replace(/^\s*\n/, "").trimEnd();
   if (isSending || !words) return;
   const wasByKeyboard = document.activeElement.matches(":focus-visible");
   setSending(true);
@@ -95,7 +95,7 @@ async function send(form, button) {
   reply.remove();
   setSending(false);
 
-  if (typed && (status !== 200 || byId("overtaken"))) box.value = [typed, box.value].join(" ").trim();
+  if (typed && (status !== 200 || byId("overtaken"))) box.value = [typed, box.value].filter(Boolean).join("\n");
   keepDraft(box.value);
   // Signed out, or someone else has signed in.
   if (status === 401 || status === 403) return location.reload();
@@ -119,8 +119,9 @@ document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest(".chat button")) event.preventDefault();
 });
 
+// A phone's keyboard has no Shift+Enter, so there Enter makes a line and the button sends.
 box.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || matchMedia("(pointer: coarse)").matches) return;
   event.preventDefault();
   if (box.value.trim()) composer.requestSubmit();
 });
