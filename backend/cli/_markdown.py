@@ -1,8 +1,9 @@
 """A course's or a model's Markdown in a terminal."""
 
 from rich.console import Console, ConsoleOptions, RenderResult
-from rich.markdown import CodeBlock, Heading, Markdown
+from rich.markdown import CodeBlock, Heading, ListItem, Markdown
 from rich.syntax import Syntax
+from rich.table import Column, Table
 from rich.text import Text
 
 from ..languages.markdown import parse, with_maths_as_text
@@ -20,8 +21,21 @@ class _Heading(Heading):
         yield Text(self.text.plain, style="bold")
 
 
+class _Item(ListItem):
+    def render_number(self, console: Console, options: ConsoleOptions, number: int, last_number: int) -> RenderResult:
+        # Rich leaves out the full stop, and "1 1/2" would read as one number.
+        item = Table.grid(Column(width=len(f"{last_number}. ")), Column(overflow="fold", ratio=1), expand=True)
+        item.add_row(f"{number}.", self.elements)
+        yield item
+
+
 class _Markdown(Markdown):
-    elements = Markdown.elements | {"fence": _Code, "code_block": _Code, "heading_open": _Heading}
+    elements = Markdown.elements | {
+        "fence": _Code,
+        "code_block": _Code,
+        "heading_open": _Heading,
+        "list_item_open": _Item,
+    }
 
 
 def say_markdown(written: str, *, style: str = "", indent: int = 0) -> None:

@@ -149,15 +149,22 @@ def _divider(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     return not is_gap and rules_block.hr(state, first, end, silent)
 
 
+def _heading(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """A single `#` with a line straight after it is more likely a comment, in code that has no fence."""
+    is_single = state.src.startswith("# ", state.bMarks[first] + state.tShift[first])
+    return (not is_single or state.isEmpty(first + 1)) and rules_block.heading(state, first, end, silent)
+
+
 def _parser() -> MarkdownIt:
     # Without the rule `newline`, line breaks and the indentation after them stay in the text.
     parser = MarkdownIt("zero")
-    parser.enable(["backticks", "blockquote", "code", "emphasis", "escape", "fence", "heading", "list", "table"])
+    parser.enable(["backticks", "blockquote", "code", "emphasis", "escape", "fence", "list", "table"])
     parser.inline.ruler.before("escape", "maths", _maths)
     parser.inline.ruler.at("escape", _escape)
     parser.inline.ruler.at("emphasis", _emphasis)
     parser.block.ruler.before("list", "maths", _maths_block, {"alt": ["paragraph"]})
     parser.block.ruler.before("list", "divider", _divider, {"alt": ["paragraph", "blockquote", "list"]})
+    parser.block.ruler.before("list", "title", _heading, {"alt": ["paragraph", "blockquote"]})
     return parser
 
 

@@ -38,7 +38,14 @@ def terminal(text):
         *("2*3*4", "2 * 3 * 4", "x*y*z", "(a+b)*(c+d)*e", "2**3 + 2**4", "2*-3*-4", "5%*2*3", "f(*args, **kwargs)"),
         *("a_1 + b_1", "___", "The ___ sat on the ___.", "_/6 = 1/_", "__init__", r"\d+\.\d+ in C:\\new"),
         *("<b>a</b> &lt; &#27;[2J", "[a](javascript:x) ![b](http://b.invalid/b.png) <http://c.invalid>"),
-        *("[a]: b", "[bold]a[/bold] :smile:", "if a:\n  b\nA) 1\nB) 2", "a\n===", "Type ```\nfirst"),
+        *(
+            "[a]: b",
+            "[bold]a[/bold] :smile:",
+            "if a:\n  b\nA) 1\nB) 2",
+            "a\n===",
+            "x = 1\n# Add one\nx += 1",
+            "Type ```\nfirst",
+        ),
     ],
 )
 def test_what_only_looks_like_markup_stays_as_written(text):
@@ -56,6 +63,7 @@ def test_what_only_looks_like_markup_stays_as_written(text):
         ("`$x$ *a*` is $5, not `$y`", "code", ["$x$ *a*", "$y"]),
         (r"\$x\$ \*a\* \_\_", "p", ["$x$ *a* __"]),
         ("- a\n- b\n\n3. c", "li", ["a", "b", "c"]),
+        ("# a\n\n## b\nc", "p", ["a", "b", "c"]),
         ("a\n\n---\nb", "hr", [""]),
     ],
 )
@@ -101,7 +109,7 @@ def test_a_summary_has_the_words_alone():
 def test_a_lesson_in_the_terminal():
     shown = terminal(LESSON)
     assert shown.startswith("Decorators\n\nA decorator is just a function, as twice is:\n\n  def twice(f):\n")
-    for line in ("It wraps another.", "It takes n² steps, or n at best.", "• Fill the gap: 2*3*4 = ___"):
+    for line in ("1. It wraps another.", "2. It takes n² steps, or n at best.", "• Fill the gap: 2*3*4 = ___"):
         assert line + "\n" in shown
 
 
