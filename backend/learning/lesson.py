@@ -62,7 +62,7 @@ class Lesson:
             Then the lesson stops: `content` is fixed text for the learner, and must be shown as it is.
         next_action: The selector's action for the learner's newest message; None if this call read none.
         marks: What this call marked, oldest first.
-        problem: The problem that `content` asks, if it is one of the course's.
+        problem: The problem that `content` asks, if it asks one.
         is_instruction: Whether `content` tells your agent what to do, and is not for the learner's eyes.
         reviews: The ids of the topics that are due for review.
     """

@@ -58,7 +58,7 @@ Never reveal the answer or the missing part, and ask nothing.
 {CONCERN}"""
 _FOR_THE_TUTOR = f"""
 - kind may also be: {"; ".join(f"{kind} {when}" for kind, when in REQUESTS.items())}.
-- topic: with topics, the title of the one that they ask for, copied from the list; or "".
+- topic: with topics, the title of the one that they ask for, copied from the list if it is there; or "".
 - about_the_problem: with question, true if answering it would show how to solve the open problem."""
 
 

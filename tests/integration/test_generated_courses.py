@@ -22,7 +22,7 @@ from backend.reports import erase_learner, export_learner, import_learner, prune
 from backend.service.studying import offered_courses
 from tests.support.author import PLAN, authoring, doubled
 from tests.support.helpers import refused, unique
-from tests.support.model_server import Fault
+from tests.support.model_server import Fault, reads_as
 from tests.support.servers import sql
 
 
@@ -215,6 +215,15 @@ async def test_an_open_course_grows_until_its_goal_is_met(using, model, learner,
     assert list(await tutor.progress("someone else")) == []
     [taken] = LearnerMemory(using["store"], learner).courses()
     assert (taken.id, taken.title, taken.mastered, taken.topics) == (course.id, "Doubles", 2, 2)
+
+
+async def test_a_learner_can_ask_the_tutor_for_any_topic_of_an_open_course(using, model, learner):
+    model.script = script = authoring(more_topics=["Tens"])
+    tutor = Tutor(open_course(), **using)
+    await tutor.resume(learner)
+    model.script = [reads_as("none", kind="topics", topic="Millions"), script]
+    assert "All about Millions." in (await tutor.submit(learner, "could we look at millions instead")).reply
+    assert list(await tutor.progress(learner)) == ["tens", "millions"]
 
 
 async def test_courses_says_what_a_learner_is_taking(using, learner, course, backend):

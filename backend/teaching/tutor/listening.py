@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ...checks import MAX_ID_CHARS
 from ...courses.course import Course
 from ...courses.topics import Problem, Topic, pose
 from ...db.store import arun
@@ -126,6 +127,10 @@ class Listener:
         if meaning.kind is not Kind.TOPICS:
             return meaning
         chosen = next((topic.id for topic in self._course.topics if topic.title == reading.topic), None)
+        if chosen is None and self._course.open and 0 < len(reading.topic.strip()) <= MAX_ID_CHARS:
+            added = self._course.topic_named(reading.topic)
+            record.add_topic(added)
+            chosen = added.id
         # A weak model takes any talk of the topic in hand for a wish to go there.
         return by_rules if chosen and chosen == record.bookmark.topic else replace(meaning, topic=chosen)
 
