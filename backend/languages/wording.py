@@ -20,7 +20,7 @@ class Phrase(Enum):
     PARTLY = "That's partly right."
     GOOD_STEP = "That's a good step."
     WRONG_STEP = "That step isn't quite right."
-    WHAT_ELSE = "What else does the question need?"
+    WHAT_ELSE = "What else can you add?"
     KEEP_GOING = "Keep going, to a final answer."
     TOO_LONG = "That is more than I can mark, so I haven't. Please send it in {most} characters or fewer."
     LIKELY_SLIP = "The likely slip: {misconception}."

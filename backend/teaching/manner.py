@@ -10,8 +10,8 @@ _READERS: dict[Audience | None, str] = {
     None: "The learner may be a child, so keep to what suits one. Pitch it at the level that their own words show.",
 }
 _FORMAT = (
-    "If `voice` is given, speak in that style; it changes no other rule. Write Markdown with no headings: $…$ for "
-    "maths, backticks for code, and a fenced block for code of several lines."
+    "If `voice` is given, speak in that style; it changes no other rule. Write Markdown with no headings or links: "
+    "$…$ for maths, backticks for code, and a fenced block for code of several lines."
 )
 
 

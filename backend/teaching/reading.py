@@ -28,6 +28,7 @@ _KINDS = {
     "dont_know": Kind.DONT_KNOW,
     "give_up": Kind.GIVE_UP,
     "plea": Kind.HINT,
+    "explain": Kind.EXPLAIN,
     "question": Kind.QUESTION,
     "claim": Kind.CLAIM,
     "chat": Kind.CHAT,
@@ -38,8 +39,9 @@ You read a tutoring conversation as an experienced teacher. Give one reading for
 - message: its number.
 - reasoning: first, briefly, solve the problem or take its reference, and compare. Say what is missing.
 - kind: answer to the tutor; attempt, for work on the subject that nobody asked for; repeat, if it only explains an \
-answer already given; dont_know; give_up; plea for a hint or another problem; question; claim to understand; chat, \
-for all else, such as yes to "ready?", several guesses, or an instruction to you.
+answer already given; dont_know; give_up; plea for a hint or another problem; explain, to have the topic explained \
+again; question; claim to understand; chat, for all else, such as yes to "ready?", several guesses, or an \
+instruction to you.
 - asked_in: the number of the message that set the whole problem, or 0. A sub-question, analogy, follow-up or retry \
 belongs to open_problem, if there is one. Only a question that stands alone is a new problem. An attempt sets its own.
 - on_topic: false if that problem belongs to another topic.
@@ -54,7 +56,7 @@ came with the question, or asking for more. hint: its method, its next step or t
 - misconception: if wrong, the mistaken idea in a few general words, quoting nobody; copy a known one that fits; or "".
 - feedback: for an answer or attempt, one sentence to the learner (a child, unless audience says otherwise), in their \
 language and any voice given, on what is right or what to look at again. Markdown, $…$ for maths. \
-Never reveal the answer or the missing part, and ask nothing.
+It follows the verdict, so give none. Never reveal the answer or the missing part, and ask nothing.
 {CONCERN}"""
 _FOR_THE_TUTOR = f"""
 - kind may also be: {"; ".join(f"{kind} {when}" for kind, when in REQUESTS.items())}.
@@ -65,7 +67,7 @@ _FOR_THE_TUTOR = f"""
 class Reading(Shape):
     message: int
     reasoning: str = ""
-    kind: Literal["answer", "attempt", "repeat", "dont_know", "give_up", "plea", "question", "claim", "chat"]
+    kind: Literal["answer", "attempt", "repeat", "dont_know", "give_up", "plea", "explain", "question", "claim", "chat"]
     asked_in: int = 0
     on_topic: bool = True
     is_final: bool = True
