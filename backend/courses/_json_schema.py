@@ -70,9 +70,12 @@ def _problem() -> Schema:
         ),
         tolerance=_optional(_text("How far a number may be from the answer: 0.05 or 2%.", f"^{TOLERANCE.pattern}$")),
         case=_one_of("exact if capital letters matter, any if they never do. Usually null.", "exact", "any"),
+        match=_one_of("exact if each character counts, as in code, spelling or accents. Otherwise null.", "exact"),
+        ordered={"type": "boolean", "description": "True if the answer is a list that must be in the key's order."},
         reference=_optional(_text("Where the answer is an explanation, a good one to grade against.")),
         hints=_list("From the gentlest on. None gives the answer away.", _text("A hint.", _NOT_BLANK)),
         mistakes=_list("Wrong answers that reveal a misconception.", mistake),
+        solution=_optional(_text("How the answer is reached. It is shown once the problem is over.")),
         challenge={"type": "boolean", "description": "True keeps it back for a learner who finds the topic easy."},
     )
 

@@ -66,7 +66,7 @@ def replaced_prompts(old: Course, new: Course) -> list[str]:
 
 
 def _key(problem: Problem) -> tuple[object, ...]:
-    return set(problem.answers), problem.tolerance, problem.case, problem.select
+    return set(problem.answers), problem.tolerance, problem.case, problem.select, problem.match, problem.ordered
 
 
 def regrade_command(course: Course) -> str:

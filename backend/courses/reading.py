@@ -17,11 +17,11 @@ from .validation import InvalidCourse, Location, check_problem, spelt
 C = TypeVar("C")
 
 MAX_COURSE_BYTES = 5 * MIB
-_SETTINGS = ("challenge", "tolerance", "case", "select")
+_SETTINGS = ("challenge", "tolerance", "case", "select", "match", "ordered")
 _KEYS = {
     "course": ("id", "title", "credit", "language", "audience", "voice", "open", "goal", "source", "mastery", "topics"),
     "topic": ("id", "title", "requires", "replaces", "aim", "explanation", "simpler", "mastery", "problems"),
-    "problem": ("id", "prompt", "answer", "reference", "choices", "hints", "mistakes", "image", *_SETTINGS),
+    "problem": ("id", "prompt", "answer", "reference", "choices", "hints", "mistakes", "solution", "image", *_SETTINGS),
     "image": ("url", "alt"),
     "mistake": ("answer", "misconception"),
 }
@@ -217,6 +217,9 @@ def _problem(problem: _Section) -> Problem:
         case=problem.text("case").lower(),
         select=problem.text("select").lower(),
         image=problem.image(),
+        match=problem.text("match").lower(),
+        ordered=problem.flag("ordered"),
+        solution=problem.text("solution"),
     )
 
 

@@ -40,6 +40,12 @@ class Problem:
     # "all" if every answer must be chosen. Otherwise any one of them will do.
     select: str = field(default="", repr=False)
     image: Image | None = field(default=None, repr=False)
+    # "exact" if the answer must be the key character for character, but for spacing.
+    match: str = field(default="", repr=False)
+    # Whether a list must be in the key's order.
+    ordered: bool = field(default=False, repr=False)
+    # Shown once the problem is over.
+    solution: str = field(default="", repr=False)
 
 
 def by_letter(choices: tuple[str, ...]) -> dict[str, str]:

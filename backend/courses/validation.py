@@ -77,6 +77,7 @@ def check_problem(problem: Problem, location: Location = ()) -> None:
         prompt=[problem.prompt],
         answer=problem.answers,
         reference=[problem.reference],
+        solution=[problem.solution],
         choices=problem.choices,
         hints=problem.hints,
         mistakes=problem.mistakes.values(),
@@ -109,6 +110,8 @@ def _check_marking(problem: Problem, location: Location) -> None:
         raise InvalidCourse(location, "tolerance", "tolerance must be a number such as 0.05, or a share such as 2%")
     if problem.case not in ("", "exact", "any"):
         raise InvalidCourse(location, "case", "case must be exact or any")
+    if problem.match not in ("", "exact"):
+        raise InvalidCourse(location, "match", "match must be exact, or be left out")
     if problem.select not in ("", "all"):
         raise InvalidCourse(location, "select", "select must be all, or be left out")
     if problem.select and not problem.choices:

@@ -58,9 +58,12 @@ def _problem(problem: Problem) -> dict[str, Any]:
         answer=problem.answers[0] if len(problem.answers) == 1 else list(problem.answers),
         tolerance=problem.tolerance,
         case=problem.case,
+        match=problem.match,
+        ordered=problem.ordered,
         reference=problem.reference,
         hints=list(problem.hints),
         mistakes=dict(problem.mistakes),
+        solution=problem.solution,
         challenge=problem.challenge,
     )
 

@@ -56,6 +56,7 @@ def test_a_problem_may_have_numbers_for_text_or_no_key():
         (FORCE | {"answr": "12"}, "12", "en", "did you mean 'answer'"),
         (FORCE | {"answer": {12}}, "12", "en", "only text, numbers, lists and dicts"),
         (FORCE | {"tolerance": "-1"}, "12", "en", "tolerance must be a number"),
+        (FORCE | {"match": "loose"}, "12", "en", "match must be exact"),
         (FORCE | {"case": "upper"}, "12", "en", "case must be exact or any"),
         (FORCE | {"select": "all"}, "12", "en", "select needs choices"),
         (FORCE | {"select": "all", "choices": ["1", "2"], "answer": ["1", "3"]}, "A", "en", "each answer must be"),
