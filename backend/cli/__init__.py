@@ -9,7 +9,7 @@ import typer
 
 from .. import __version__
 from ..errors import StudyMateError
-from . import _classes, _concerns, _database, _families, _logs, _memory, _rosters, _serving, _teaching
+from . import _classes, _concerns, _database, _families, _logs, _memory, _models, _rosters, _serving, _teaching
 from ._output import fail
 
 __all__ = ["main"]
@@ -38,7 +38,7 @@ def _application() -> typer.Typer:
     imports = typer.Typer(help="Bring answers or a learner into the store.", no_args_is_help=True)
     imports.command("answers")(_logs.import_answers)
     imports.command("learner")(_families.import_learner)
-    for commands in (_teaching, _serving, _memory, _concerns, _classes, _logs, _families, _database):
+    for commands in (_teaching, _serving, _memory, _concerns, _classes, _logs, _models, _families, _database):
         app.add_typer(commands.app)
     app.add_typer(_rosters.app, name="class")
     app.add_typer(imports, name="import")

@@ -122,7 +122,7 @@ class _YamlReader:
         documents = [self._node(event, 0) for event in self._events if isinstance(event, yaml.NodeEvent)]
         documents = [document for document in documents if document.value != ""]
         if len(documents) > 1:
-            raise Malformed("a second document begins; a file holds one course", documents[1].line)
+            raise Malformed("a second document begins; a file holds only one", documents[1].line)
         return documents[0] if documents else Node("")
 
     def _node(self, event: Any, depth: int) -> Node:
