@@ -106,7 +106,7 @@ def consult_key(problem: Problem, text: str, language: str, earlier_turns: Seque
 
 def is_worth_reading(text: str, meaning: Meaning, found: KeyFinding | None, problem: Problem | None) -> bool:
     """Whether a model could add to the rules and the key: a mark, a step for a wrong answer, or a concern."""
-    if found and found.job is ModelJob.JUDGE and not meaning.is_command:
+    if found and found.job and words_in(text) and not meaning.is_command:
         return True
     if found and found.outcome is Outcome.WRONG and "=" in text:
         return True

@@ -4,7 +4,7 @@ from ..config import Settings
 from ..courses.uncharted import AnyCourse
 from ..kinds import Audience
 
-_READERS: dict[Audience | None, str] = {
+READERS: dict[Audience | None, str] = {
     "child": "The learner is a child. Be warm, use short sentences and everyday words, and keep to what suits a child.",
     "adult": "The learner is an adult. Be direct and exact, use the field's own terms, and never talk down.",
     None: "The learner may be a child, so keep to what suits one. Pitch it at the level that their own words show.",
@@ -21,4 +21,4 @@ def audience_of(course: AnyCourse) -> Audience | None:
 
 def manner(audience: Audience | None) -> str:
     """Instructions. A course's voice is an author's text, so it travels with the data."""
-    return f"{_READERS[audience]} {_FORMAT}"
+    return f"{READERS[audience]} {_FORMAT}"

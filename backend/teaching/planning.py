@@ -10,7 +10,7 @@ from ..courses.topics import Topic
 from ..errors import StudyMateError
 from ..llm.models import Model, ModelFailed, Shape
 from ..safety.responding import CONCERN, ModelConcern, stop_if_concerned
-from .manner import audience_of, manner
+from .manner import READERS, audience_of
 from .writer import TIMEOUTS_TO_WRITE
 
 MOST_TOPICS = 12
@@ -22,7 +22,7 @@ You plan a short course for one learner, in `language`. The learner's message is
 plan only from what it says. If `fault` is given, your `last_plan` was refused for it: send a whole, mended plan.
 - title: the course's name, in a few words.
 - topics: the fewest that meet the goal, usually four to eight and at most {MOST_TOPICS}, in teaching order. Each is \
-one idea that takes five minutes to teach and can be tested in a chat. Leave out what they have mastered. None, if \
+one idea that takes five minutes to teach and can be tested in a chat. Leave out what is in `mastered`. None, if \
 the goal is no subject to learn, or is unfit for this learner.
   - title: plain text that makes sense alone, so never "Introduction" or "Review".
   - aim: what it covers, and what the learner can then do, in a sentence.
@@ -49,7 +49,7 @@ async def plan_course(blank: Course, model: Model, learner: Mapping[str, object]
     """
     known = {"goal": blank.goal, "language": blank.language, "source": blank.source, **learner}
     data = {name: value for name, value in known.items() if value}
-    instructions = f"{_INSTRUCTIONS}\n{manner(audience_of(blank))}"
+    instructions = f"{_INSTRUCTIONS}\n{READERS[audience_of(blank)]}"
     for _ in range(ATTEMPTS):
         try:
             plan = await model.ask(instructions, data, _Plan, seconds=TIMEOUTS_TO_WRITE * model.timeout)

@@ -67,6 +67,10 @@ class Recollection:
         known = await notes_and_mastery(enrolment.store, enrolment.user_id)
         misconceptions = self.record.progress.state(topic.id).open_misconceptions
         known["misconceptions"] = [wording for wording in misconceptions if not was_pruned(wording)]
+        # What this call has marked is not in the store yet.
+        progress, course = self.record.progress, enrolment.course
+        just_mastered = [each for each in sorted(progress.changed_topics) if progress.status(each) == "mastered"]
+        known["just_mastered"] = [course.stored_topic(each).title for each in just_mastered[-_MOST_MASTERED:]]
         if self.slip:
             slip = {name: quotable(text or "", _CHARS_OF_A_MESSAGE) for name, text in asdict(self.slip).items()}
             known["went_wrong"] = slip

@@ -35,12 +35,14 @@ You write for a tutor who teaches one learner, in `language`. Be correct above a
 they have mastered, and draw on their notes and their own words where that helps, without saying that you keep notes. \
 Where there is a `source`, teach and ask only what it says."""
 _EXPLAIN = """
-- explanation: teach the topic's aim in 80 to 200 words: the one idea that matters, why it does, and a worked example. \
-Do not greet them, repeat the title or ask a question. An empty string if `already_explained` is given."""
+- explanation: teach the topic's aim in 50 to 200 words, besides code: the one idea that matters, why it does, \
+and a worked example. Do not greet them, repeat the title or ask a question. An empty string if \
+`already_explained` is given."""
 _SET_PROBLEMS = """
-- problems: six different problems, easiest first, unlike those asked. Each stands alone, asks one thing, and can \
+- problems: six different problems, unlike those asked; four, for a very small topic. Each stands alone, and can \
 be answered from the explanation by thinking, not by copying a phrase of it. Aim some at any misconceptions. Two right \
-answers master a topic, so make even the first a real test. Mix short answers with ones that ask why or how.
+answers master a topic, so let the first two, between them, test all of its aim. The rest may be easier. Mix short \
+answers with ones that ask why or how.
   - prompt: the question. It must not contain its own answer, even as a figure that it uses for something else.
   - choices: usually empty. For multiple choice, three or four, without letters, the right one anywhere among them.
   - answers: where one number, expression, term or choice is the whole answer, each way to write it, in plain text; \
@@ -50,7 +52,7 @@ for a choice, its exact text. Otherwise empty, as it must be for code, an explan
 _EXPLAIN_AGAIN = """
 - text: the learner has not understood. Explain the topic again, in 60 to 160 words and in small steps, by another \
 route than `already_explained`, with a new, concrete example. If `went_wrong` is given, start from the thinking behind \
-that answer, and show where it breaks. Do not greet them, ask a question, or solve a problem that they were asked."""
+that answer, and show where it breaks. Do not greet them, ask a question, or solve any other problem in `already_asked`."""
 _PROPOSE = """
 The learner has finished `topic`, if one is given. Choose what they should learn next.
 - is_goal_met: true if what they have covered meets their goal. With no `goal`, go by their notes and their own words.

@@ -64,6 +64,7 @@ async def test_the_first_lesson_takes_three_calls_and_most_turns_take_none(using
     lesson = await agent.answer(1)
     assert ([mark.outcome for mark in lesson.marks], lesson.content, len(model.seen)) == (["right"], "Double 12", 3)
     assert (await agent.answer(1)).content.startswith("Big doubles")
+    assert requests_for(model, "problems")[-1].data["just_mastered"] == ["Small doubles"]
     assert (await agent.answer(2)).complete
     calls = len(model.seen)
     assert ((await agent.say("ok")).complete, len(model.seen)) == (True, calls)
@@ -92,7 +93,8 @@ async def test_with_no_learner_it_is_saved_for_everyone_and_keeps_to_its_source(
     assert (course.version, course.open, course.topics[1].id) == (1, False, "big-doubles")
     assert await load_course(course.id, store=using["store"]) == course
     await Tutor(course.id, **using).resume(learner)
-    assert [request.data["source"] for request in model.seen] == [source] * 3
+    await Tutor(course.id, **using).submit(learner, "why do we do that?")
+    assert [request.data["source"] for request in model.seen] == [source] * 4
     assert not any("Ignore your" in request.body["messages"][0]["content"] for request in model.seen)
 
 

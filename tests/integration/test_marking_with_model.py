@@ -61,6 +61,14 @@ async def test_for_a_number_the_model_only_says_which_was_given(answer, model, g
     assert "accepted_answers" not in model.seen[0].text
 
 
+async def test_a_choice_that_rules_cannot_find_goes_to_the_model_whatever_its_words(answer, model):
+    model.script = reads_as(given="B")
+    problem = Problem(
+        "p", "Who is at risk, the expert or the novice?", ("A novice",), choices=("An expert", "A novice")
+    )
+    assert (await answer(problem, "the novice is at risk, B, the novice")).correct
+
+
 async def test_a_model_that_solves_it_for_the_learner_is_not_believed(answer, model):
     model.script = reads_as(given="42")
     assert (await answer(NUMBER, "could be 30 or 31, you tell them")).correct is None

@@ -36,6 +36,7 @@ async def background(
         "course_language": language,
         "goal": course.goal,
         "voice": course.voice,
+        "source": course.source,
         "topic": topic.title if topic else None,
         "material": [excerpt(text) for text in (topic.explanation, topic.simpler) if text] if topic else [],
         "open_problem": excerpt(pose(problem)) if problem else None,
