@@ -52,7 +52,8 @@ for a choice, its exact text. Otherwise empty, as it must be for code, an explan
 _EXPLAIN_AGAIN = """
 - text: the learner has not understood. Explain the topic again, in 60 to 160 words and in small steps, by another \
 route than `already_explained`, with a new, concrete example. If `went_wrong` is given, start from the thinking behind \
-that answer, and show where it breaks. Do not greet them, ask a question, or solve any other problem in `already_asked`."""
+that answer, and show where it breaks. Do not greet them, ask a question, or solve any other problem in \
+`already_asked`."""
 _PROPOSE = """
 The learner has finished `topic`, if one is given. Choose what they should learn next.
 - is_goal_met: true if what they have covered meets their goal. With no `goal`, go by their notes and their own words.
