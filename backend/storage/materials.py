@@ -19,6 +19,8 @@ class WrittenProblem:
     answers: tuple[str, ...] = ()
     reference: str = ""
     hint: str = ""
+    match: str = ""
+    ordered: bool = False
     # The key as releases up to 0.2.0 stored it: only where the whole answer is one exact number.
     number: str = ""
 

@@ -29,4 +29,6 @@ def as_problem(written: WrittenProblem) -> Problem:
         answers=(number,) if is_a_number else written.answers,
         reference=written.reference,
         hints=(written.hint,) if written.hint.strip() else (),
+        match=written.match,
+        ordered=written.ordered,
     )

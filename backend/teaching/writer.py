@@ -46,7 +46,9 @@ answers with ones that ask why or how.
   - prompt: the question. It must not contain its own answer, even as a figure that it uses for something else.
   - choices: usually empty. For multiple choice, three or four, without letters, the right one anywhere among them.
   - answers: where one number, expression, term or choice is the whole answer, each way to write it, in plain text; \
-for a choice, its exact text. Otherwise empty, as it must be for code, an explanation or a list.
+for a choice, its exact text. Otherwise empty, as it must be for an explanation, or code that can be written two ways.
+  - match: "exact" if each character of the answer counts, as in a piece of code, a spelling or an accent. Otherwise "".
+  - ordered: true if the answer is a short list whose order is what is asked. Put it in answers, with commas between.
   - reference: where answers is empty, a good answer, with only the points that the question asks for.
   - hint: a nudge that gives none of the answer."""
 _EXPLAIN_AGAIN = """
@@ -69,6 +71,8 @@ class _WrittenProblem(Shape):
     prompt: str
     choices: list[str] = []  # noqa: RUF012  Pydantic copies a default.
     answers: list[str] = []  # noqa: RUF012
+    match: str = ""
+    ordered: bool = False
     reference: str = ""
     hint: str = ""
 
@@ -206,6 +210,8 @@ def _as_written(problem: _WrittenProblem) -> WrittenProblem:
         prompt=problem.prompt.strip(),
         choices=tuple(choice.strip() for choice in problem.choices),
         answers=tuple(answer.strip() for answer in problem.answers),
+        match="exact" if problem.match.strip().lower() == "exact" else "",
+        ordered=problem.ordered,
         reference=problem.reference.strip(),
         hint=problem.hint.strip(),
     )
