@@ -9,12 +9,13 @@ from ...kinds import ConcernKind
 from ...languages.english import plural
 from ...learning.lesson import Lesson, MessageMark, OpenProblem, make_lesson
 from ...learning.policy import Action, decide, explain
+from ...learning.state import TopicState
 from ...llm.models import Model
 from ...safety.responding import caring_reply, concern_by_rules
 from ...storage.concerns import NewConcern
 from ...storage.conversations import course_conversation_id
 from ...storage.learner_record import Enrolment, LearnerRecord
-from ...storage.unread import Screening
+from ...storage.unread import OpenWork, Screening
 from ...storage.updating import update_record
 from ..reading import MAX_ANSWER_CHARS
 from ..recollection import Recollection
@@ -107,14 +108,9 @@ class NextLesson:
 
     async def _decide(self, record: LearnerRecord, batch: Batch) -> Lesson:
         state = record.progress.state(self._topic.id)
-        action = decide(state)
-        standing = batch.open_work.work.standing if batch.open_work else None
-        is_held_back = (
-            action is Action.ADVANCE and (batch.unreached > 0 or standing is not None) and not state.teacher_says
-        )
-        is_recovering = action is Action.SIMPLIFY and standing == "partly"
-        if is_held_back or is_recovering:
-            action = Action.REINFORCE
+        action = decide_in_conversation(state, batch.open_work, has_unread=batch.unreached > 0)
+        is_held_back = decide(state) is Action.ADVANCE and action is not Action.ADVANCE
+        is_recovering = decide(state) is Action.SIMPLIFY and action is not Action.SIMPLIFY
         # An id that has neither a record nor a conversation may be a typo, which must not become a learner.
         is_known_learner = record.exists or record.unread is not None or self._course.owner is not None
         record.add_topic(self._topic)
@@ -172,6 +168,14 @@ class NextLesson:
         if self._model is None:
             return " No model is set, so this rests only on answer keys and the answers already graded."
         return ""
+
+
+def decide_in_conversation(state: TopicState, open_work: OpenWork | None, *, has_unread: bool) -> Action:
+    """The policy's decision, unless work that is not yet evidence calls for carrying on."""
+    action, standing = decide(state), open_work.work.standing if open_work else None
+    is_held_back = action is Action.ADVANCE and (has_unread or standing is not None) and not state.teacher_says
+    is_recovering = action is Action.SIMPLIFY and standing == "partly"
+    return Action.REINFORCE if is_held_back or is_recovering else action
 
 
 async def current_topic_of(enrolment: Enrolment, model: Model | None) -> Topic:

@@ -6,7 +6,7 @@ from functools import partial
 from ...courses.topics import Topic, topic_size
 from ...courses.uncharted import UnchartedCourse
 from ...learning.lesson import MessageMark
-from ...learning.policy import Action, decide
+from ...learning.policy import Action
 from ...learning.progress import Progress
 from ...learning.state import Answer, Mark
 from ...llm.models import Model, ModelFailed
@@ -17,6 +17,7 @@ from ._batches import ModelReadings
 from ._reader import about_conversation
 from ._tally import Tally
 from ._turns import TurnReader
+from .decision import decide_in_conversation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,9 +64,8 @@ class Rehearsal:
             if tally.skips[skips:]:
                 self._progress.apply(Mark(self._topic.id, "skip", at=line.at, created_at=line.at))
         evidence = [each.answer for each in tally.answers if not each.answer.retry]
-        return Rehearsed(
-            marks=tally.marks, evidence=evidence, action=self._action(), concern=concern, reasoning=reasoning
-        )
+        action = decide_in_conversation(self._progress.state(self._topic.id), tally.open_work, has_unread=False)
+        return Rehearsed(marks=tally.marks, evidence=evidence, action=action, concern=concern, reasoning=reasoning)
 
     async def _read(self, line: TranscriptLine, *, is_needed: bool) -> Reading | None:
         readings, open_work = ModelReadings(self._model, self._course.language), self._tally.open_work
@@ -74,8 +74,3 @@ class Rehearsal:
         if readings.failure:
             raise readings.failure
         return readings.by_message_id.get(line.id)
-
-    def _action(self) -> Action:
-        action, open_work = decide(self._progress.state(self._topic.id)), self._tally.open_work
-        is_unfinished = open_work is not None and open_work.work.standing is not None
-        return Action.REINFORCE if action is Action.ADVANCE and is_unfinished else action
