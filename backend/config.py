@@ -48,6 +48,9 @@ class Settings:
     course: str | None
     # Where a learner who is in danger is sent, besides a trusted adult.
     help_text: str | None
+    # Apprise URLs, which hold secrets, or `none`; and where the links in alerts lead.
+    alerts: str | None
+    console_url: str | None
     _audience: str | None
     _database_timeout: str | None
     _model_timeout: str | None
@@ -94,6 +97,8 @@ class Settings:
             _home=first_set("STUDYMATE_HOME"),
             course=first_set("STUDYMATE_COURSE"),
             help_text=first_set("STUDYMATE_HELP_TEXT"),
+            alerts=first_set("STUDYMATE_ALERTS"),
+            console_url=first_set("STUDYMATE_CONSOLE_URL"),
             _audience=first_set("STUDYMATE_AUDIENCE"),
             _database_timeout=first_set("STUDYMATE_DB_TIMEOUT"),
             _model_timeout=first_set("STUDYMATE_LLM_TIMEOUT"),

@@ -50,6 +50,13 @@ def wait_in_background(work: Coroutine[Any, Any, T]) -> T:
     return asyncio.run_coroutine_threadsafe(work, _loop.get()).result()
 
 
+def running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
+
+
 # An event loop holds its tasks only weakly.
 _unattended: set[asyncio.Task[Any]] = set()
 

@@ -80,6 +80,7 @@ async def run(postgres):
     with connect(url) as store:
         await fill(store, url)
     settings = {"DATABASE_URL": url, "SUPABASE_URL": "", "SUPABASE_KEY": "", "SUPABASE_JWT_SECRET": JWT_SECRET}
+    settings["STUDYMATE_ALERTS"] = "none"
     command = [sys.executable, "-m", "backend.cli", "serve", "--port", str(port)]
     with serving(command, port, env=os.environ | settings):
         async with chromium() as launched:

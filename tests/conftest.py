@@ -34,6 +34,7 @@ def _no_settings(monkeypatch, tmp_path):
     for name in list(os.environ):
         if name.startswith(_SETTING_PREFIXES) and not name.startswith("STUDYMATE_TEST_"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("STUDYMATE_ALERTS", "none")  # A server that takes tokens does not start without it.
     monkeypatch.chdir(tmp_path)
     (tmp_path / ".env").touch()
     yield

@@ -4,14 +4,14 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from datetime import datetime
 from typing import TypeVar
 
-from ..checks import check_callback, check_count, check_flag, check_id, check_text, check_time
+from ..checks import check_count, check_flag, check_id, check_text, check_time
 from ..courses.course import Course
 from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
 from ..kinds import Audience
 from ..llm.choice import LLM
 from ..llm.models import Model, resolve_model
-from ..safety.alerting import OnConcern
+from ..safety.alerting import Alerts, OnConcern
 from ..storage.catalogue import CourseLike, require_whole, resolve_whole_or_id
 from ..storage.concerns import Concern
 from ..storage.following import with_enrolment
@@ -43,7 +43,7 @@ class Tutor:
         store: StoreLike = None,
         llm: LLM = None,
         clock: Callable[[], datetime] | None = None,
-        on_concern: OnConcern | None = None,
+        on_concern: OnConcern | Alerts | None = None,
     ) -> None:
         """
         Args:
@@ -54,7 +54,7 @@ class Tutor:
             clock: Returns the time, with a time zone. By default the database's is used.
             on_concern: A function, sync or async, that is given each `Concern` at least once, after it is stored.
         """
-        self._on_concern = check_callback(on_concern, "on_concern")
+        self._alerts = Alerts.of(on_concern)
         self._named = resolve_whole_or_id(course)
         self._last_used = self._named
         self._store, self._llm, self._clock = as_store(store), llm, clock
@@ -136,9 +136,7 @@ class Tutor:
 
     def _visit(self, enrolment: Enrolment, *, replies: bool = True) -> Visit:
         course = require_whole(enrolment.course)
-        return Visit(
-            course, enrolment, self._model(course.audience), self._now, on_concern=self._on_concern, replies=replies
-        )
+        return Visit(course, enrolment, self._model(course.audience), self._now, alerts=self._alerts, replies=replies)
 
     def _model(self, audience: Audience | None) -> Model | None:
         return resolve_model(self._llm, "openai", audience)

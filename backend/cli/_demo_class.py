@@ -14,6 +14,7 @@ from ..courses.editing import with_key
 from ..courses.topics import Problem, Topic
 from ..db.store import Store
 from ..reports import set_roster
+from ..safety.alerting import Alerts
 from ..shared.memory import AsyncLearnerMemory
 from ._demo import COURSE_FILE
 
@@ -34,7 +35,7 @@ class _SimulatedLearner:
         self.memory = AsyncLearnerMemory(store, user_id)
         self.dice = random.Random(user_id)
         self._id, self._now = user_id, datetime.now(UTC)
-        self._tutor = Tutor(course.id, store=store, llm=False, clock=lambda: self._now)
+        self._tutor = Tutor(course.id, store=store, llm=False, clock=lambda: self._now, on_concern=Alerts())
         self._problems = {problem.id: problem for topic in course.topics for problem in topic.problems}
         self.problem: Problem | None = None
 

@@ -16,8 +16,11 @@ from ..db.migrate import missing_migrations
 from ..db.store import run
 from ..db.urls import describe
 from ..errors import StudyMateError
+from ..languages.english import plural
 from ..llm.models import ModelFailed, Shape, Vendor, configured_model, configured_vendors
+from ..safety.alerting import Alerts
 from ..storage.catalogue import default_course
+from ..storage.concerns import Concern, open_concerns
 from ..storage.encryption import key_ids, store_key
 from ..storage.learner_record import Enrolment, LearnerRecord
 from ._options import store, wait_for
@@ -57,6 +60,7 @@ def examine() -> list[Finding]:
         "schema": _schema,
         "access": _access,
         "encryption": _encryption,
+        "alerts": _alerts,
         "selector model": lambda: _models("openai"),
         "branching model": lambda: _models("gemini"),
         "openai": partial(_answers, "openai"),
@@ -135,6 +139,38 @@ def _encryption() -> _Result:
     is_settled = needed.covers_all and needed.id == held[0]
     advice = None if is_settled else "Not every row is under your first key. Run `studymate db encrypt`."
     return f"on, with the key {needed.id}", advice
+
+
+def _alerts() -> _Result:
+    """It names each service, and never its URL."""
+    alerts, still_open = Alerts.of(), _urgent_concerns()
+    if not alerts.recipients:
+        untold = sum(not concern.told for concern in still_open)
+        found = "none" if Settings.load().alerts else "not set"
+        if untold:
+            found += f"; nobody has been alerted to {plural(untold, 'open concern')}, which `studymate concerns` lists"
+        return found, "Unless your app passes on_concern, nobody is told of a child in danger. Set STUDYMATE_ALERTS."
+    waiting = [name for concern in still_open for name in alerts.untold(concern)]
+    if waiting:
+        raise StudyMateError(
+            f"{plural(len(waiting), 'alert')} waiting to be delivered, to {', '.join(dict.fromkeys(waiting))}. "
+            "Run `studymate concerns --send`."
+        )
+    advice = (
+        None if Settings.load().console_url else "Set STUDYMATE_CONSOLE_URL, so that their links lead to your console."
+    )
+    return f"to {', '.join(each.name for each in alerts.recipients)}", advice
+
+
+def _urgent_concerns() -> list[Concern]:
+    target = configured_target(default_local=True)
+    if isinstance(target, Path) and not LocalServer(target).is_running():
+        return []
+    try:
+        still_open = run(store(), open_concerns(None, with_words=False))
+    except StudyMateError:  # The check of the schema has said why.
+        return []
+    return [concern for concern in still_open if not concern.for_review]
 
 
 def _direct_url() -> str | None:

@@ -35,13 +35,15 @@ def serve(
     from ..config import Settings
     from ..db.migrate import migrate
     from ..integrations.http import serving
+    from ..safety.alerting import Alerts
 
     # As for Ctrl+C, so that the demonstration's database is removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         if demo:
             return _serve_demo(host, port, allow_origins or [])
-        site = serving.make_site(store(), None, courses=courses or [], auth=auth, public_url=public_url)
+        alerts = Alerts.of(served_at=public_url or serving.own_origin(host, port))
+        site = serving.make_site(store(), None, alerts, courses=courses or [], auth=auth, public_url=public_url)
         application = serving.application(site, allow_origins or [])
         with serving.listen(host, port, has_tokens=site.has_tokens) as listener:
             if database_url := Settings.load().database_url:

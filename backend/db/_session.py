@@ -25,6 +25,8 @@ _Select = Callable[[str, list[str]], Awaitable[Any]]
 
 
 class SessionStore(Store):
+    can_block = False
+
     def __init__(self, session: AsyncSession) -> None:
         super().__init__(Settings.load().database_timeout)
         self._session = session

@@ -93,7 +93,7 @@ def local_home() -> Path:
 def shared_store(target: Target) -> Store:
     lock, stores = _shared.get()
     with lock:
-        if target not in stores or stores[target]._closed:
+        if target not in stores or stores[target].is_closed:
             stores[target] = _open(target)
         return stores[target]
 

@@ -47,13 +47,16 @@ class Call(NamedTuple, Generic[T]):
 class Store(ABC):
     """A way to reach the database. Only `close()` and `with` are public."""
 
+    # False for one that belongs to the caller's own task, and so cannot be used from a thread or after their call.
+    can_block = True
+
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
-        self._closed = False
+        self.is_closed = False
 
     def close(self) -> None:
         """Release the store's connections. It cannot be used afterwards."""
-        self._closed = True
+        self.is_closed = True
 
     def __enter__(self) -> Self:
         return self
@@ -84,7 +87,7 @@ class _Attempts:
     __slots__ = ("call", "deadline", "pause", "started")
 
     def __init__(self, store: Store, call: Call[Any]) -> None:
-        if store._closed:
+        if store.is_closed:
             raise StudyMateError("This store is closed", "DATABASE_ERROR")
         self.call = call
         self.started = time.monotonic()

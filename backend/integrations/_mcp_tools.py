@@ -11,15 +11,16 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
 from pydantic import BaseModel, Field
 
-from ..agents.tool_selector import atool_selector
 from ..agents.tutor import TopicProgress, Turn
 from ..courses.uncharted import AnyCourse
 from ..errors import StudyMateError, in_words
 from ..kinds import ConcernKind
 from ..learning.lesson import Lesson
+from ..safety.alerting import Alerts
 from ..service.caller import Caller, unauthorized
 from ..service.conversations import ConversationService
 from ..service.memory import MemoryService
+from ..service.screening import Screen
 from ..service.teaching import TutorService
 from ..storage.messages import Message
 from ..storage.notes import Note
@@ -56,6 +57,9 @@ class _Services:
     conversations: ConversationService
     memory: MemoryService
     teaching: TutorService
+    screen: Screen
+    # None for a trusted caller.
+    learner: str | None
 
 
 # Opens the services for whoever made the current call, and turns their refusals into MCP's.
@@ -72,15 +76,20 @@ def _caller(user: str | None, *, needs_token: bool) -> Caller:
     return Caller.learner(token.subject)
 
 
-def add_tools(server: MCPServer, courses: Sequence[AnyCourse], user: str | None, *, needs_token: bool) -> None:
+def add_tools(
+    server: MCPServer, courses: Sequence[AnyCourse], user: str | None, alerts: Alerts, *, needs_token: bool
+) -> None:
     @contextmanager
     def serve() -> Iterator[_Services]:
         try:
             caller, store = _caller(user, needs_token=needs_token), server_store()
+            screen = Screen(store, alerts, courses)
             yield _Services(
-                conversations=ConversationService(caller, store),
-                memory=MemoryService(caller, store),
-                teaching=TutorService(caller, store, courses),
+                conversations=ConversationService(caller, store, screen),
+                memory=MemoryService(caller, store, screen),
+                teaching=TutorService(caller, store, courses, alerts=alerts),
+                screen=screen,
+                learner=caller.user_id,
             )
         except StudyMateError as error:
             raise ToolError(in_words(error, advice={})) from None
@@ -199,8 +208,9 @@ def _add_deciding_tools(server: MCPServer, serve: _Serve) -> None:
     @server.tool(annotations=_ASKS_A_MODEL)
     async def select_action(user_input: takes.LearnerText, session_history: takes.History = None) -> NextAction:
         """The tutor's next action: question_user, teach_concept, inject_failure or evaluate_answer."""
-        with serve():
-            return NextAction(**await atool_selector(user_input, session_history))
+        with serve() as services:
+            chosen = await services.screen.select_action(services.learner, user_input, session_history, None)
+            return NextAction(**chosen)
 
 
 def _add_tutor_tools(server: MCPServer, serve: _Serve) -> None:

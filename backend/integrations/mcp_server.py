@@ -13,6 +13,7 @@ from ..courses.uncharted import AnyCourse
 from ..db.migrate import migrate
 from ..errors import StudyMateError
 from ..extras import needs_extra
+from ..safety.alerting import Alerts
 from .context_service import server_store
 
 with needs_extra("mcp"):
@@ -71,7 +72,10 @@ def serve(
             "SUPABASE_URL set, or set SUPABASE_JWKS_URL or SUPABASE_JWT_SECRET."
         )
     tokens = SupabaseTokens(settings) if needs_token else None
-    server_store()
+    alerts = Alerts.of()
+    if needs_token:
+        alerts.require_a_choice()
+    store = server_store()
     if settings.database_url:
         migrate(settings.database_url)
 
@@ -83,18 +87,19 @@ def serve(
         token_verifier=_Verifier(tokens) if tokens else None,
         auth=_auth_settings(tokens, public or _own_address(host, port)) if tokens else None,
     )
-    add_tools(server, courses, user, needs_token=needs_token)
-    if not http:
-        return server.run()
-    server.run(
-        "streamable-http",
-        host=host,
-        port=port,
-        stateless_http=True,
-        json_response=True,
-        max_request_body_size=_MAX_SIGNED_IN_REQUEST_BYTES if tokens else _MAX_TRUSTED_REQUEST_BYTES,
-        transport_security=_admitting(public) if public and _is_loopback(host) else None,
-    )
+    add_tools(server, courses, user, alerts, needs_token=needs_token)
+    with alerts.watching(store):
+        if not http:
+            return server.run()
+        server.run(
+            "streamable-http",
+            host=host,
+            port=port,
+            stateless_http=True,
+            json_response=True,
+            max_request_body_size=_MAX_SIGNED_IN_REQUEST_BYTES if tokens else _MAX_TRUSTED_REQUEST_BYTES,
+            transport_security=_admitting(public) if public and _is_loopback(host) else None,
+        )
 
 
 def _checked(public_url: str) -> SplitResult:

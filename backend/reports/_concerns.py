@@ -10,14 +10,14 @@ from .class_report import as_plain
 
 
 async def concerns(*, course: CourseLike = None, store: StoreLike = None) -> list[dict[str, Any]]:
-    """Return the open concerns, oldest first.
+    """Return the open concerns: the urgent ones first, and then the oldest.
 
     Args:
         course: A `Course`, its file or its id. None means every course, so that none is overlooked.
         store: A trusted store, or a teacher's own client; by default the one from settings.
 
     Returns:
-        For each, its `id`, `learner`, `course`, `kind`, `text`, `at`, `message_id` and `session_id`.
+        For each, a dict of the fields of `Concern`.
 
     Raises:
         StudyMateError: For bad input, an unknown course or a database fault.

@@ -18,7 +18,7 @@ from .questions import QuestionResult, suspect_questions
 from .wording import CONCERN_KINDS, OUTCOMES
 
 # The most urgent first.
-Reason = Literal["concern", "stuck", "dispute", "pleading", "hints", "struggling", "quiet", "not_started"]
+Reason = Literal["concern", "review", "stuck", "dispute", "pleading", "hints", "struggling", "quiet", "not_started"]
 _QUIET_AFTER = timedelta(days=7)
 
 
@@ -38,6 +38,7 @@ class Need:
     concern_id: str | None = None
     answer: int | None = None
     outcome: MarkOutcome | None = None
+    concern: Concern | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,12 +82,13 @@ def last_seen(pupil: LearnerHistory, transcript: Transcript) -> datetime | None:
 
 def _concern(group: Group, concern: Concern) -> Need:
     return Need(
-        reason="concern",
+        reason="review" if concern.for_review else "concern",
         learner=group.people.get(concern.learner) or person(concern.learner, None),
         at=concern.at,
         summary=CONCERN_KINDS[concern.kind],
         quotes=() if concern.text is None else (Quote(words=concern.text),),
         concern_id=concern.id,
+        concern=concern,
     )
 
 

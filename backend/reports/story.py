@@ -9,7 +9,7 @@ from ..db.store import Store, arun
 from ..learning.policy import explain, what_would_change
 from ..learning.state import Mark, MarkKind
 from ..school.people import Person
-from ..storage.concerns import Concern, open_concerns
+from ..storage.concerns import Concern, find_concerns
 from ..storage.events import Decision, Events, load_events
 from ..storage.notes import Note, Notebook
 from ..storage.transcripts import Line, Transcript, load_transcripts
@@ -61,8 +61,11 @@ class TopicStory:
 class Story:
     learner: Person
     last_seen: datetime | None
-    # The open ones.
+    # The open ones, and the others.
     concerns: list[Concern]
+    resolved_concerns: list[Concern]
+    # The positions of the messages in their conversation that raised one.
+    concerning_lines: list[int]
     # The id of the topic that the tutor has them on, or that a teacher has sent them to.
     current_topic: str | None
     # Every topic, begun or not.
@@ -80,10 +83,14 @@ async def story(store: Store, course: AnyCourse, learner: Person, before: int | 
     latest = transcript if before is None else await _transcript(store, course, learner.id, 2)
     pupil = LearnerHistory.of(events)
     lines = list(transcript.lines[-MESSAGES_PER_PAGE:])
+    concerns = await arun(store, find_concerns(course_id=course.id, user_id=learner.id))
+    in_conversation = [each for each in concerns if each.session_id == transcript.session_id]
     return Story(
         learner=learner,
         last_seen=last_seen(pupil, latest),
-        concerns=[each for each in await arun(store, open_concerns(course.id)) if each.learner == learner.id],
+        concerns=[each for each in concerns if not each.resolutions],
+        resolved_concerns=[each for each in concerns if each.resolutions],
+        concerning_lines=[each.position for each in in_conversation if each.position],
         current_topic=transcript.topic,
         topics=[_topic_story(topic, pupil, events) for topic in topics_shown(course, [pupil])],
         conversation=lines,

@@ -10,7 +10,7 @@ from ..storage.concerns import resolve
 
 
 async def resolve_concern(id: str, *, by: str, why: str, store: StoreLike = None) -> None:
-    """Record that an adult has dealt with a concern. It stays on record, and the first resolution stands.
+    """Record that an adult has dealt with a concern. It stays on record. A second call adds a note to it.
 
     Args:
         id: As `concerns` gives it.
@@ -24,10 +24,14 @@ async def resolve_concern(id: str, *, by: str, why: str, store: StoreLike = None
     by, why = check_id(by, "by"), check_text(why, "why").strip()
     if not why:
         raise invalid("why", "is required")
-    unknown = StudyMateError("There is no such concern.", "NOT_FOUND", remedy=Remedy.LIST_CONCERNS)
+    concern_id = as_concern_id(id)
+    if concern_id is None or not await arun(as_store(store), resolve(concern_id, by=by, why=why)):
+        raise StudyMateError("There is no such concern.", "NOT_FOUND", remedy=Remedy.LIST_CONCERNS)
+
+
+def as_concern_id(given: object) -> str | None:
+    """Return None for anything that no concern could have as its id."""
     try:
-        concern_id = str(UUID(str(id)))
+        return str(UUID(str(given)))
     except ValueError:
-        raise unknown from None
-    if not await arun(as_store(store), resolve(concern_id, by=by, why=why)):
-        raise unknown
+        return None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..courses.uncharted import AnyCourse
 from ..db.store import Store, arun
 from ..errors import StudyMateError
-from ..storage.concerns import Concern, open_concerns
+from ..storage.concerns import Concern, find_concerns, open_concerns
 from ..storage.events import answer_counts
 from ..storage.rosters import Member, load_members
 
@@ -31,9 +31,13 @@ class Group:
     # Those of them who are on a roster.
     members: dict[str, Member]
     is_whole_course: bool
+    # Set where it is all of one teacher's classes. They are also shown the concerns that would reach no teacher.
+    teacher: str | None = None
 
     async def concerns(self) -> list[Concern]:
-        """Return the open concerns about these learners, oldest first."""
+        """Return the open concerns about these learners: the urgent ones first, and then the oldest."""
+        if self.teacher:
+            return await arun(self.store, find_concerns(teacher=self.teacher, course_id=self.course.id))
         found = await arun(self.store, open_concerns(self.course.id))
         return [concern for concern in found if self.is_whole_course or concern.learner in self.people]
 

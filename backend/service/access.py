@@ -1,17 +1,18 @@
 """Which classes and learners of a course a caller may see and change."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from ..checks import check_id
 from ..courses.course import Course
 from ..courses.uncharted import AnyCourse, SavedId, UnchartedCourse
-from ..db.store import Store
+from ..db.store import Store, arun
 from ..errors import StudyMateError
 from ..school.classes import check_class_name
 from ..school.people import Group, Person, load_group, no_such_class, person
 from ..storage.catalogue import resolve_course
+from ..storage.concerns import find_concerns
 from ..storage.rosters import load_members, places_of
 from ..storage.teachers import Post, posts_held, posts_in
 from .caller import Caller, Role, unauthorized
@@ -38,7 +39,7 @@ async def require_author(caller: Caller, store: Store) -> None:
         raise unauthorized()
 
 
-def _covers(post: Post, course_id: str, class_name: str | None) -> bool:
+def covers(post: Post, course_id: str, class_name: str | None) -> bool:
     return post.course_id == course_id and post.class_name in (None, class_name)
 
 
@@ -86,7 +87,8 @@ class CourseAccess:
     async def group(self, class_name: str | None) -> Group:
         """Load that class, or else everyone whom the caller teaches."""
         if class_name is None:
-            return await load_group(self.store, self.course, self.class_names)
+            everyone = await load_group(self.store, self.course, self.class_names)
+            return replace(everyone, teacher=self.caller.user_id)
         class_name = check_class_name(class_name)
         if self.class_names is not None and class_name not in self.class_names:
             raise unauthorized()
@@ -101,9 +103,7 @@ class CourseAccess:
         member = (await load_members(self.store, self.course.id)).get(user_id)
         if self.class_names is not None and (member is None or member.class_name not in self.class_names):
             raise unauthorized()
-        if member is None and not any(
-            each.course_id == self.course.id for each in await places_of(self.store, user_id)
-        ):
+        if member is None and not await self._has_record(user_id):
             raise StudyMateError(
                 "That learner has no record in this course, and is in none of its classes", "NOT_FOUND"
             )
@@ -111,8 +111,13 @@ class CourseAccess:
 
     def may_erase(self, course_id: str, class_name: str | None) -> bool:
         """Say whether the caller may erase and export the learners of that class."""
-        rights = (post.may_erase for post in self.posts if _covers(post, course_id, class_name))
+        rights = (post.may_erase for post in self.posts if covers(post, course_id, class_name))
         return self.caller.is_trusted or any(rights)
+
+    async def _has_record(self, user_id: str) -> bool:
+        if any(each.course_id == self.course.id for each in await places_of(self.store, user_id)):
+            return True
+        return bool(await arun(self.store, find_concerns(course_id=self.course.id, user_id=user_id, with_words=False)))
 
     async def _known_classes(self) -> set[str]:
         members, posts = await load_members(self.store, self.course.id), await posts_in(self.store, self.course.id)

@@ -31,8 +31,6 @@ class CourseOverview:
     topics: dict[str, str]
     # Those that the caller teaches.
     classes: list[SchoolClass]
-    # Among all the learners whom they teach.
-    open_concerns: int
     # Whom their changes are recorded as made by.
     signature: str
 
@@ -65,7 +63,6 @@ class ClassService(CourseService):
             topics={topic.id: topic.title for topic in course.teaching_order},
             classes=[each for each in classes if own is None or each.name in own],
             signature=access.signature,
-            open_concerns=len(await (await access.group(None)).concerns()),
         )
 
     async def set_roster(

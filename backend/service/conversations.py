@@ -1,30 +1,43 @@
 """What a caller may do with conversations."""
 
+from collections.abc import Iterable
 from uuid import NAMESPACE_OID, uuid4, uuid5
 
 from ..checks import check_id
 from ..db.steps import Steps, run_steps, step
 from ..db.store import Store, run
 from ..errors import StudyMateError
+from ..safety.alerting import Alerts
+from ..safety.concerns import find_concern
 from ..storage.chat_messages import as_shown, draft_chat
 from ..storage.conversations import Conversation, ConversationRow, Page, is_course_conversation_id, list_conversations
 from ..storage.editing import Editor
 from ..storage.messages import Draft, Message, MessageRow, draft_turn
 from .caller import Caller, unauthorized
+from .screening import Screen
 
 
 def _not_found() -> StudyMateError:
     return StudyMateError("Conversation not found", "NOT_FOUND")
 
 
+def _writer(conversation: ConversationRow) -> str:
+    """A conversation that nobody owns stands for whoever wrote in it."""
+    return conversation.user_id or conversation.id
+
+
 class ConversationService:
     """Reads and changes a caller's conversations. Another learner's looks the same as one that does not exist."""
 
-    def __init__(self, caller: Caller, store: Store) -> None:
+    def __init__(self, caller: Caller, store: Store, screen: Screen | None = None) -> None:
+        """What a learner writes goes through `screen`, which by default alerts those in the settings."""
         self._caller, self._store = caller, store
+        self._screen = screen or Screen(store, Alerts.of())
 
     def create(self, user_id: str | None, title: str | None) -> ConversationRow:
-        return run(self._store, Conversation(uuid4(), self._caller.acting_for(user_id)).create(title))
+        created = run(self._store, Conversation(uuid4(), self._caller.acting_for(user_id)).create(title))
+        self._screen.check(_writer(created), title)
+        return created
 
     def describe(self, conversation_id: str) -> ConversationRow:
         if row := run(self._store, self._conversation(conversation_id).describe()):
@@ -47,7 +60,10 @@ class ConversationService:
         return [as_shown(row) for row in self._append(self._conversation(conversation_id), drafts, key)]
 
     def update_message(self, conversation_id: str, message_id: str, content: object, metadata: object) -> Message:
-        return run_steps(self._store, self._editor(conversation_id).update_message(message_id, content, metadata))
+        message = run_steps(self._store, self._editor(conversation_id).update_message(message_id, content, metadata))
+        if content is not None:
+            self._screen_messages([message])
+        return message
 
     def delete_message(self, conversation_id: str, message_id: str) -> bool:
         return run(self._store, self._editor(conversation_id).delete_message(message_id))
@@ -64,7 +80,9 @@ class ConversationService:
 
     def rename(self, conversation_id: str, title: str | None) -> ConversationRow:
         run(self._store, self._editor(conversation_id).rename(title))
-        return self.describe(conversation_id)
+        renamed = self.describe(conversation_id)
+        self._screen.check(_writer(renamed), title)
+        return renamed
 
     def delete(self, conversation_id: str) -> None:
         run(self._store, self._editor(conversation_id).delete())
@@ -86,7 +104,15 @@ class ConversationService:
         is_trusted = self._caller.is_trusted
         # No other operation makes a course conversation, and deciding reads nothing else.
         may_create = is_trusted and is_course_conversation_id(conversation.id)
-        return run(self._store, conversation.append(drafts, key, create=may_create, as_learner=not is_trusted))
+        rows = run(self._store, conversation.append(drafts, key, create=may_create, as_learner=not is_trusted))
+        self._screen_messages(rows)
+        return rows
+
+    def _screen_messages(self, messages: Iterable[Message | MessageRow]) -> None:
+        for message in messages:
+            if message.role == "user" and (kind := find_concern(message.content)):
+                learner = _writer(self.describe(message.session_id))
+                self._screen.keep(learner, message.content, kind, "rules", message.id)
 
     def _editor(self, conversation_id: str) -> Editor:
         """Check the owner first. The store does too, but its refusal would show that the conversation exists."""

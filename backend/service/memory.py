@@ -1,5 +1,7 @@
 """What a caller may recall and note. A teacher has no more right here than any learner."""
 
+import asyncio
+
 from ..checks import check_session_id
 from ..db.store import Store
 from ..llm.choice import LLM
@@ -7,11 +9,12 @@ from ..recall.chat import ChatMessage
 from ..shared.memory import AsyncLearnerMemory, AsyncSessionMemory, Message, Note
 from ..storage.notes import NoteKind
 from .caller import Caller
+from .screening import Screen
 
 
 class MemoryService:
-    def __init__(self, caller: Caller, store: Store) -> None:
-        self._caller, self._store = caller, store
+    def __init__(self, caller: Caller, store: Store, screen: Screen) -> None:
+        self._caller, self._store, self._screen = caller, store, screen
 
     async def recall(self, user_id: str | None, query: str, limit: int, max_tokens: int | None) -> list[Message]:
         return await self._learner(user_id).recall(query, limit, max_tokens)
@@ -20,7 +23,9 @@ class MemoryService:
         return await self._learner(user_id).notes()
 
     async def remember(self, user_id: str | None, text: str, kind: NoteKind, key: str | None) -> Note:
-        return await self._learner(user_id).remember(text, kind, key)
+        note = await self._learner(user_id).remember(text, kind, key)
+        await asyncio.to_thread(self._screen.check, self._caller.acting_for(user_id), text)
+        return note
 
     async def forget(self, user_id: str | None, note_id: str) -> bool:
         return await self._learner(user_id).forget(note_id)

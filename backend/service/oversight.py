@@ -16,19 +16,11 @@ from ..storage.conversations import list_conversations
 from ..storage.notes import Notebook
 from ..storage.rosters import places_of
 from ..storage.teachers import posts_held
-from .access import CourseAccess, CourseService
+from .access import CourseService
 from .caller import unauthorized
+from .concerns import ConcernService
 
 _NO_REASON = "No reason was given."
-
-
-async def open_concern(access: CourseAccess, concern_id: str) -> Concern:
-    """Find an open concern of the caller's learners. Another class's looks the same as one that is resolved."""
-    group = await access.group(None)
-    for concern in await group.concerns():
-        if concern.id == concern_id:
-            return concern
-    raise StudyMateError("None of your learners has that concern open. It may be resolved already.", "NOT_FOUND")
 
 
 class TeacherService(CourseService):
@@ -59,15 +51,14 @@ class TeacherService(CourseService):
         await self.mark_topic(course_id, user_id, topic, "open", why)
 
     async def concerns(self, course_id: str, class_name: str | None = None) -> list[Concern]:
-        """List the open concerns, oldest first."""
+        """List the open concerns: the urgent ones first, and then the oldest."""
         access = await self._access(course_id)
         return await (await access.group(class_name)).concerns()
 
     async def resolve_concern(self, course_id: str, concern_id: str, why: str) -> None:
-        """Close a concern. `why` is what was done about it."""
+        """Close a concern, or add a note to one that is closed. `why` is what was done about it."""
         access = await self._access(course_id)
-        concern = await open_concern(access, concern_id)
-        await reports.resolve_concern(concern.id, by=access.signature, why=why, store=self._store)
+        await ConcernService(self._caller, self._store).resolve(concern_id, why, access.course.id)
 
     async def remove_note(self, course_id: str, user_id: str, note_id: str) -> bool:
         """Remove a note about a learner. Return False if they have no such note."""

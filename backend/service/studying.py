@@ -12,12 +12,14 @@ from ..courses.uncharted import AnyCourse
 from ..db.store import Store
 from ..errors import StudyMateError
 from ..llm.choice import LLM
-from ..safety.alerting import OnConcern
+from ..llm.models import resolve_model
 from ..school.people import natural
 from ..storage.catalogue import resolve_if_saved
 from ..storage.saved_courses import saved_versions
 from ..storage.transcripts import Line, Transcript, load_transcripts
+from ..teaching.selector import select
 from .caller import Caller
+from .screening import Screen
 
 LINES_SHOWN = 100
 # A message that has waited longer was left by a process that died, and resuming will deal with it.
@@ -61,10 +63,11 @@ async def offered_courses(store: Store, served: Sequence[AnyCourse]) -> list[Off
 class LessonService:
     """Shows one learner their lesson in one course, and takes their messages."""
 
-    def __init__(self, caller: Caller, store: Store, course: AnyCourse, llm: LLM, on_concern: OnConcern | None) -> None:
+    def __init__(self, caller: Caller, store: Store, course: AnyCourse, llm: LLM, screen: Screen) -> None:
         """`course` is what `named_course` gives."""
         self._learner, self._store, self._course = caller.acting_for(None), store, course
-        self._tutor = Tutor(course, store=store, llm=llm, on_concern=on_concern)
+        self._llm, self._screen = llm, screen
+        self._tutor = Tutor(course, store=store, llm=llm, on_concern=screen.alerts)
 
     async def course(self) -> Course:
         course = await resolve_if_saved(self._course, self._store)
@@ -84,8 +87,8 @@ class LessonService:
         """
         newer = [line for line in (await self.transcript()).lines if line.position > seen]
         if newer:
-            is_repeat = (newer[0].role, newer[0].text) == ("user", text)
-            yield await self.state(was_overtaken=not is_repeat)
+            is_repeat = any((line.role, line.text) == ("user", text) for line in newer)
+            yield await (self.state() if is_repeat else self._take_late(text))
             return
         try:
             async for piece in self._tutor.stream(self._learner, text, key=key):
@@ -94,7 +97,22 @@ class LessonService:
             if error.code != "CONSTRAINT_VIOLATION":
                 raise
             # Two buttons of one form were pressed, and the other got there first with the same key.
-            yield await self.state(was_overtaken=True)
+            yield await self._take_late(text)
+
+    async def screen_refused(self, text: str) -> None:
+        """Look for danger in a message that the page will not take."""
+        await asyncio.to_thread(self._screen.check, self._learner, text)
+
+    async def _take_late(self, text: str) -> LessonState:
+        """Hand back a message that was written before the latest lines, unless someone may be in danger."""
+        course = await self.course()
+        chosen = await select(text, [], resolve_model(self._llm, "openai", course.audience), course.language)
+        if "concern" not in chosen:
+            return await self.state(was_overtaken=True)
+        turn = await self._tutor.submit(self._learner, text)
+        if turn.concern is None:  # A model that reads it twice may not see danger twice.
+            await asyncio.to_thread(self._screen.keep, self._learner, text, chosen["concern"], chosen["source"])
+        return await self._after(turn)
 
     async def transcript(self, limit: int = LINES_SHOWN, before: int | None = None) -> Transcript:
         found = await load_transcripts(self._store, self._course.id, [self._learner], limit, before=before)

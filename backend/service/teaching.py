@@ -12,7 +12,7 @@ from ..learning.lesson import Lesson
 from ..llm.choice import LLM
 from ..reports.class_picture import class_picture
 from ..reports.class_report import as_plain, class_report
-from ..safety.alerting import OnConcern
+from ..safety.alerting import Alerts
 from .access import CourseService
 from .caller import Caller, Role
 from .courses import named_course
@@ -27,15 +27,15 @@ class TutorService(CourseService):
         store: Store,
         courses: Sequence[AnyCourse],
         llm: LLM = None,
-        on_concern: OnConcern | None = None,
+        alerts: Alerts | None = None,
     ) -> None:
         super().__init__(caller, store, courses)
-        self._llm, self._on_concern = llm, on_concern
+        self._llm, self._alerts = llm, alerts
 
     async def decide(self, course_id: str | None, user_id: str | None, topic: str | None) -> Lesson:
         learner = self._caller.acting_for(user_id)
         return await decide_next_lesson(
-            learner, topic, course=self._course(course_id), store=self._store, llm=self._llm
+            learner, topic, course=self._course(course_id), store=self._store, llm=self._llm, on_concern=self._alerts
         )
 
     async def resume(self, course_id: str | None, user_id: str | None) -> Turn:
@@ -72,7 +72,7 @@ class TutorService(CourseService):
         return await reports.why(learner.id, course=access.course, store=self._store)
 
     def _tutor(self, course_id: str | None) -> Tutor:
-        return Tutor(self._course(course_id), store=self._store, llm=self._llm, on_concern=self._on_concern)
+        return Tutor(self._course(course_id), store=self._store, llm=self._llm, on_concern=self._alerts)
 
     def _course(self, course_id: str | None) -> AnyCourse:
         return named_course(self._courses, course_id)

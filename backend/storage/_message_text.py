@@ -126,11 +126,22 @@ class _Block(Codec):
         return stored if _is_under_first_key(stored) else self.encode_bytes(self.decode_bytes(stored, owner), owner)
 
 
+class _Placed(Codec):
+    """For a copy of a message's text. It carries its owner, so that SQL can make one from the message."""
+
+    def encode(self, text: str, owner: str) -> str:
+        return encode_placed(text, owner)
+
+    def decode(self, stored: object, owner: str) -> str:
+        return decode_placed(stored)
+
+
 # A conversation owns these.
 CONTENT = Codec("content")
 ITEM = Codec("item")
 TITLE = Codec("title")
 RECEIPT = _Receipt("receipt")
+COPY = _Placed("content")
 # A learner owns these.
 NOTE = Codec("note")
 NOTE_DIGEST = Codec("note digest", is_comparable=True)

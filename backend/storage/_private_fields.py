@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 from ._message_text import (
     BLOCK,
     CONTENT,
+    COPY,
     ITEM,
     NOTE,
     NOTE_DIGEST,
@@ -127,7 +128,12 @@ TURNS = Table(
         "result.problem.choices.*": RECORD,
     },
 )
-CONCERNS = Table(name="studymate_concerns", key=("id",), owner="id", fields={"why": RECORD})
+CONCERNS = Table(
+    name="studymate_concerns",
+    key=("id",),
+    owner="id",
+    fields={"words": COPY, "why": RECORD, "later_notes.*.why": RECORD},
+)
 NOTES = Table(name="studymate_notes", key=("id",), fields={"text": NOTE, "digest": NOTE_DIGEST})
 BLOCKS = Table(name="studymate_blocks", key=("id",), fields={"words": BLOCK, "vectors": BLOCK})
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..learning.predictor import Difficulty
 from ..learning.state import Overall, Status, TopicState
 from ._cipher import is_envelope
-from ._message_text import CONTENT
+from ._message_text import CONTENT, decode_placed
 from ._private_fields import ANSWERS, DECISIONS, ENROLMENTS, HISTORY, MATERIALS, PROGRESS, Row
 from ._shapes import read
 from .bookmark import Bookmark
@@ -102,11 +102,15 @@ def _pending(row: Row, user_id: str, session_id: str) -> Row:
 
 
 def _unread(unread: Row, user_id: str, session_id: str) -> Row:
-    unscreened = [HISTORY.convert("decode", row, session_id) for row in unread["screening"]["messages"]]
+    unscreened = [_unscreened(row, session_id) for row in unread["screening"]["messages"]]
     return unread | {
         "messages": [_line(row, user_id, session_id) for row in unread["messages"]],
         "screening": unread["screening"] | {"messages": unscreened},
     }
+
+
+def _unscreened(row: Row, session_id: str) -> Row:
+    return HISTORY.convert("decode", row, session_id) | {"raised_as": list(map(decode_placed, row["raised_as"]))}
 
 
 def _line(row: Row, user_id: str, session_id: str) -> Row:

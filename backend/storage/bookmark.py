@@ -54,6 +54,10 @@ class Bookmark:
     sent_to: str | None = None
     # The lesson has been stopped, until the learner turns back to it.
     paused: bool = False
+    # The position of the message that stopped it. An earlier one that is dealt with later does not start it again.
+    paused_by: int = 0
+    # Set when such a message posed another problem: what the learner is told first, once they go on.
+    paused_news: str | None = None
     # When the learner last wrote, and whether they have been welcomed back since.
     active_at: float | None = None
     welcomed: bool = False

@@ -24,7 +24,7 @@ from ._record_rows import RecordRow, TopicRow, decode_record
 from ._record_rows import ShownContent as ShownContent
 from ._shapes import as_json
 from .bookmark import Bookmark
-from .concerns import NewConcern
+from .concerns import NewConcern, encode_concern
 from .erasure import Tie, unless_erased
 from .events import Detail, Events, load_events
 from .materials import GOAL_MET, Material
@@ -32,7 +32,7 @@ from .messages import Draft, encode_draft
 from .problems import keep_problems
 from .saved_courses import names_an_edition, outline_of
 from .turns import Submission, Turn, decode_submission, encode_result
-from .unread import ReadBy, ReadingPlace
+from .unread import ReadBy, ReadingPlace, Span
 
 
 class Commit(Enum):
@@ -113,7 +113,7 @@ class LearnerRecord:
         self.session_id = row.session_id
         self.bookmark = row.place or Bookmark()
         self.waiting_message = row.pending
-        # In this course, whoever's they are: see `concerns.claim_untold`.
+        # In this course, whoever's they are. It may be true when every recipient has been told.
         self.has_untold_concerns = row.has_untold_concerns
         # These four are there only where the load asked for them.
         self.submission: Submission | None = None
@@ -295,12 +295,12 @@ class LearnerRecord:
 
     def add_concern(self, concern: NewConcern) -> None:
         """A message is a concern once, however often it is added."""
-        self._other_changes.setdefault("concerns", []).append(as_json(concern))
-        self.has_untold_concerns = True
+        self._other_changes.setdefault("concerns", []).append(encode_concern(concern, self.enrolment.user_id))
+        self.has_untold_concerns |= not concern.for_review
 
-    def set_screened(self, session_id: str, position: int) -> None:
-        """How far the rules for concerns have looked in a conversation."""
-        self._other_changes["screened"] = {"session_id": session_id, "position": position}
+    def set_screened(self, span: Span) -> None:
+        """The rules for concerns have looked at these messages. If one has changed since, the commit is overtaken."""
+        self._other_changes["screened"] = as_json(span)
 
     def add_turn_without_reply(self, turn: Turn, bookmark: Bookmark, *, to: str) -> None:
         """For an app that writes its own replies. The turn is kept for its key, outside the conversation."""

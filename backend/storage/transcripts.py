@@ -22,12 +22,16 @@ class Line:
 
 @dataclass(frozen=True, kw_only=True)
 class Transcript:
-    # False for a learner who is known only from imports, or from an app's own conversations.
-    has_met_tutor: bool = False
+    # None for a learner who is known only from imports, or from an app's own conversations.
+    session_id: str | None = None
     # The topic that the tutor has them on, or that a teacher has sent them to.
     topic: str | None = None
     # Oldest first.
     lines: tuple[Line, ...] = ()
+
+    @property
+    def has_met_tutor(self) -> bool:
+        return self.session_id is not None
 
 
 async def load_transcripts(
@@ -60,4 +64,4 @@ def _transcript(row: dict[str, Any]) -> Transcript:
         lines.append(
             Line(position=message.position, role=message.role, text=message.content, at=at, answer=stored["answer"])
         )
-    return Transcript(has_met_tutor=row["session_id"] is not None, topic=row["topic"], lines=tuple(lines))
+    return Transcript(session_id=row["session_id"], topic=row["topic"], lines=tuple(lines))

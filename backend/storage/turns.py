@@ -75,6 +75,7 @@ class Submission:
     """The message that this call brought."""
 
     message_id: str
+    position: int
     # Set where it was dealt with before, and the reply is still there.
     turn: Turn | None
 
@@ -89,6 +90,7 @@ class WaitingLearner:
 @dataclass(frozen=True, kw_only=True)
 class _TurnRow:
     message_id: str
+    position: int
     result: dict[str, Any] | None
     reply: str | None
 
@@ -112,4 +114,4 @@ def decode_submission(stored: dict[str, Any], user_id: str, session_id: str) -> 
         turn = read(Turn, result)
     elif result and row.reply is not None:
         turn = read(Turn, result | {"reply": CONTENT.decode(row.reply, session_id)})
-    return Submission(message_id=row.message_id, turn=turn)
+    return Submission(message_id=row.message_id, position=row.position, turn=turn)

@@ -36,14 +36,36 @@ class UnscreenedMessage:
     position: int
     # The whole of it.
     content: str
-    # It is a concern already.
-    is_raised: bool | None
+    # It is a concern already, as it now reads.
+    is_raised: bool
+    # The words of any concerns that it raised before an edit, or that its original raised if it is a fork's copy.
+    raised_as: list[str]
+    # It was raised as it was written, and nobody has yet stopped the lesson for it.
+    unanswered_concern: ConcernKind | None
+    # It is recent, and no model will read it for marking: it is a copy, an edit or evidence already, say.
+    is_passed_over: bool
+
+    @property
+    def is_known(self) -> bool:
+        return self.is_raised or self.content in self.raised_as
+
+
+@dataclass(frozen=True, kw_only=True)
+class Span:
+    """Some of a conversation's positions, with a number that changes whenever a message among them does."""
+
+    session_id: str
+    first: int
+    # The last.
+    position: int
+    stamp: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class Screening:
     # The learner's next messages that the rules for concerns have yet to see, on any topic.
     messages: list[UnscreenedMessage]
+    span: Span | None
     # The open concern that their newest message raised.
     latest_concern: ConcernKind | None
 

@@ -12,10 +12,22 @@ create table public.studymate_concerns (
   resolved_at timestamptz,
   resolved_by text,
   why text,
-  unique (message_id, user_id)
+  words text,
+  reworded boolean not null default false,
+  for_review boolean not null default false,
+  alerts jsonb not null default '{}',
+  later_notes jsonb
 );
-comment on column public.studymate_concerns.tried_at is 'When it was last handed to the app''s on_concern.';
-comment on column public.studymate_concerns.told_at is 'When on_concern returned.';
+comment on column public.studymate_concerns.tried_at is 'When an alert of it was last tried.';
+comment on column public.studymate_concerns.told_at is 'When the first alert of it was delivered.';
+comment on column public.studymate_concerns.words is
+  'As they were said, in the form that studymate_private.placed gives. Null once pruned.';
+comment on column public.studymate_concerns.reworded is 'Its message has been edited since, and can raise another.';
+comment on column public.studymate_concerns.for_review is 'It is kept for review. It stops nothing, and alerts nobody.';
+comment on column public.studymate_concerns.alerts is '{recipient: "told", or when it was last tried, in seconds}';
+comment on column public.studymate_concerns.later_notes is '[{by, at, why}], from those who resolved it after the first.';
+create unique index studymate_concerns_once on public.studymate_concerns (message_id, user_id) where not reworded;
+create index studymate_concerns_by_message on public.studymate_concerns (message_id);
 create index studymate_concerns_by_learner on public.studymate_concerns (user_id);
 create index studymate_concerns_open on public.studymate_concerns (course_id, told_at) where resolved_at is null;
 
@@ -25,108 +37,306 @@ create policy readers on public.studymate_concerns for select
   using (course_id = any (array(select course_id from public.studymate_teachers)));
 call studymate_private.set_access('select', 'table', 'public.studymate_concerns');
 
--- The concerns in a commit's changes, and how far the rules have now looked in a conversation.
-create function studymate_private.keep_concerns(p_user_id text, p_course_id text, p_changes jsonb) returns void
+-- A message as it now reads, if it is that learner's.
+create function studymate_private.words_of(p_message_id uuid, p_user_id text) returns text
+language sql stable set search_path = '' as $$
+  select studymate_private.placed(h.content, h.session_id, h.content)
+  from public.chat_history h join public.chat_sessions s on s.id = h.session_id
+  where h.id = p_message_id and s.user_id = p_user_id
+$$;
+
+-- The concerns in an export of release 0.2.0 have no words of their own. A dump's rows pass as they are.
+create function studymate_private.copy_words() returns trigger
 language plpgsql set search_path = '' as $$
 begin
-  insert into public.studymate_concerns (user_id, course_id, message_id, kind, raised_by, at)
-  select p_user_id, p_course_id, h.id, c.kind, c.raised_by, coalesce(to_timestamp(c.at), h.created_at)
-  from jsonb_to_recordset(p_changes -> 'concerns') as c (message_id uuid, kind text, raised_by text, at float8)
-  join public.chat_history h on h.id = c.message_id
-  on conflict do nothing;
-  if p_changes ? 'screened' then
-    insert into public.studymate_readings (user_id, course_id, topic, session_id, failures, position)
-    values (p_user_id, p_course_id, '', p_changes #>> '{screened,session_id}', 0,
-            (p_changes #>> '{screened,position}')::bigint)
-    on conflict (user_id, course_id, topic, session_id) do update set position = excluded.position;
-  end if;
+  new.words := studymate_private.words_of(new.message_id, new.user_id);
+  return new;
+end $$;
+create trigger studymate_copy_words before insert on public.studymate_concerns for each row
+  when (new.words is null and current_setting('row_security') = 'on')
+  execute function studymate_private.copy_words();
+
+-- p_concerns: [{message_id, words, kind, raised_by, for_review, at}]. A message's wording is a concern once.
+-- One that was kept for review can become urgent, but never the other way round.
+create function studymate_private.add_concerns(p_user_id text, p_course_id text, p_concerns jsonb) returns void
+language sql set search_path = '' as $$
+  insert into public.studymate_concerns as old (user_id, course_id, message_id, words, kind, raised_by, for_review, at)
+  select distinct on (c.message_id) p_user_id, p_course_id, h.id, c.words, c.kind, c.raised_by, c.for_review is true,
+         coalesce(to_timestamp(c.at), h.created_at, now())
+  from jsonb_to_recordset(p_concerns)
+    as c (message_id uuid, words text, kind text, raised_by text, for_review boolean, at float8)
+  left join public.chat_history h on h.id = c.message_id
+  order by c.message_id, c.for_review
+  on conflict (message_id, user_id) where not reworded do update
+  set for_review = false, kind = excluded.kind, raised_by = excluded.raised_by
+  where old.for_review and not excluded.for_review
+$$;
+
+-- How far the rules have looked in a conversation. The topic '' holds the place.
+create function studymate_private.screened_until(p_user_id text, p_course_id text, p_session_id text) returns bigint
+language plpgsql stable set search_path = '' as $$
+begin
+  return coalesce((
+    select position from public.studymate_readings
+    where user_id = p_user_id and course_id = p_course_id and topic = '' and session_id = p_session_id), 0);
 end $$;
 
--- The learner's messages that the rules have yet to see, and the open concern that their newest message raised, if any.
--- A first look goes back 1,000 of them. The topic '' holds the place.
--- A fork's copy of a concern, known by its position and date, is raised again only if it is their newest message there.
+-- The concerns in a commit's changes, and how far the rules have now looked in a conversation.
+-- If a message that they looked at has been edited meanwhile, the commit is refused, and they look again.
+create function studymate_private.keep_concerns(p_user_id text, p_course_id text, p_changes jsonb) returns void
+language plpgsql set search_path = '' as $$
+declare
+  span jsonb := p_changes -> 'screened';
+  conversation text := span ->> 'session_id';
+begin
+  perform studymate_private.add_concerns(p_user_id, p_course_id, p_changes -> 'concerns');
+  if span is null then
+    return;
+  end if;
+  -- Those that were raised as they were written, before any course was known, now reach this one's teachers.
+  update public.studymate_concerns c set course_id = p_course_id
+  where user_id = p_user_id and course_id = '' and p_course_id <> ''
+    and (select session_id from public.chat_history where id = c.message_id) = conversation;
+  perform studymate_private.take_guards(array[conversation]);
+  if span ? 'stamp' and (
+    studymate_private.screened_until(p_user_id, p_course_id, conversation) <> (span ->> 'first')::bigint - 1
+    or not studymate_private.is_unchanged(p_user_id, jsonb_build_array(span || jsonb_build_object('last', span -> 'position'))))
+  then
+    raise sqlstate 'PT412';
+  end if;
+  insert into public.studymate_readings (user_id, course_id, topic, session_id, failures, position)
+  values (p_user_id, p_course_id, '', conversation, 0, (span ->> 'position')::bigint)
+  on conflict (user_id, course_id, topic, session_id) do update set position = excluded.position;
+end $$;
+
+-- The course whose teachers should hear of words that were written outside any lesson: the conversation's own, or one
+-- that reads it, or the last with a teacher that the learner worked in, or p_otherwise, or one whose roster has them.
+create function studymate_private.course_to_tell(p_user_id text, p_session_id text, p_otherwise text) returns text
+language plpgsql stable set search_path = '' as $$
+begin
+  return coalesce(
+    (select course_id from public.chat_sessions where id = p_session_id),
+    (select course_id from public.studymate_readings
+     where session_id = p_session_id and user_id = p_user_id and course_id <> '' order by position desc nulls last limit 1),
+    (select course_id from (
+       select course_id, updated_at as at from public.chat_sessions where user_id = p_user_id
+       union all select course_id, created_at from public.studymate_decisions where user_id = p_user_id) work
+     where course_id in (
+       select course_id from public.studymate_teachers union all select course_id from public.studymate_class_teachers)
+     order by at desc limit 1),
+    p_otherwise,
+    (select course_id from public.studymate_class_members where user_id = p_user_id order by added_at desc limit 1),
+    '');
+end $$;
+
+-- A concern about words that were written outside any lesson. Returns its course, or null if the learner was erased.
+-- p_same_as is one with the same words and no message, which takes this one's message in place of a second concern.
+create function public.studymate_raise_concern(
+  p_user_id text, p_concern jsonb, p_course_id text default null, p_same_as text default null
+) returns json language plpgsql set search_path = '' as $$
+declare
+  message uuid := p_concern ->> 'message_id';
+  conversation text;
+  course text;
+begin
+  perform studymate_private.wait_for_erasure(p_user_id);
+  conversation := (select session_id from public.chat_history where id = message);
+  if message is not null and conversation is null
+    and not exists (select from public.chat_sessions where user_id = p_user_id)
+  then
+    return json_build_object('course', null);
+  end if;
+  update public.studymate_concerns set message_id = (select id from public.chat_history where id = message)
+  where id = p_same_as::uuid and user_id = p_user_id returning course_id into course;
+  if not found then
+    course := studymate_private.course_to_tell(p_user_id, conversation, p_course_id);
+    perform studymate_private.add_concerns(p_user_id, course, jsonb_build_array(p_concern));
+  end if;
+  return json_build_object('course', course);
+end $$;
+
+-- The concerns that a message has raised. A fork's copy, known by its position and date, has those of its original.
+create function studymate_private.concerns_of(p_user_id text, p_message public.chat_history)
+returns setof public.studymate_concerns language plpgsql stable set search_path = '' as $$
+begin
+  return query
+    select c.* from public.studymate_concerns c
+    where c.user_id = p_user_id and (c.message_id = p_message.id or (
+      select (position, created_at) = (p_message.position, p_message.created_at)
+        and p_message.position <= (select copied_until from public.chat_sessions where id = p_message.session_id)
+      from public.chat_history where id = c.message_id));
+end $$;
+
+-- The learner's next messages that the rules have yet to see, and the open concern that their newest message raised.
+-- A fork that ends with the copy of a resolved concern is about to be replied to, so that copy can raise another.
+-- A recent message is passed over if neither the tutor nor the reader of answers will show it to a model as it now is.
 create function studymate_private.screening(p_user_id text, p_course_id text, p_session_id text) returns json
 language plpgsql stable set search_path = '' as $$
 declare
-  screened bigint := coalesce(
-    (select position from public.studymate_readings
-     where user_id = p_user_id and course_id = p_course_id and topic = '' and session_id = p_session_id),
-    (select position from public.chat_history where session_id = p_session_id and role = 'user'
-     order by position desc offset 1000 limit 1), 0);
-  copied bigint := (select copied_until from public.chat_sessions where id = p_session_id);
-  newest bigint := (
-    select position from public.chat_history where session_id = p_session_id and role = 'user'
-    order by position desc limit 1);
+  screened bigint := studymate_private.screened_until(p_user_id, p_course_id, p_session_id);
+  newest public.chat_history;
+  last_shown bigint;
+  recent bigint;
+  to_read bigint[];
 begin
+  select * into newest from public.chat_history where session_id = p_session_id and role = 'user'
+  order by position desc limit 1;
+  if newest.position > screened then
+    last_shown := (select max(position) from (
+      select position from public.chat_history where session_id = p_session_id and position > screened and role = 'user'
+      order by position limit 200) page);
+    recent := newest.position - 40;
+    to_read := studymate_private.unread_positions(p_session_id, greatest(recent, (
+      select max(position) from public.studymate_readings
+      where session_id = p_session_id and user_id = p_user_id and course_id = p_course_id and topic <> '')));
+  end if;
   return json_build_object(
+    'span', (
+      select json_build_object(
+        'session_id', p_session_id, 'first', screened + 1, 'position', last_shown,
+        'stamp', sum(studymate_private.stamp(id, xmin)))
+      from public.chat_history where session_id = p_session_id and position > screened and position <= last_shown
+      having count(*) > 0),
     'messages', array(
-      select json_build_object('id', h.id, 'position', h.position, 'content', h.content, 'is_raised', coalesce(
-        (select true from public.studymate_concerns c where c.message_id = h.id and c.user_id = p_user_id),
-        case when h.position <= copied and h.position < newest then (
-          select true from public.studymate_concerns c join public.chat_history original on original.id = c.message_id
-          where c.user_id = p_user_id and (original.position, original.created_at) = (h.position, h.created_at)
-          limit 1) end))
-      from public.chat_history h where h.session_id = p_session_id and h.position > screened and h.role = 'user'
-      order by h.position limit 200),
+      select json_build_object(
+        'id', h.id, 'position', h.position, 'content', h.content,
+        'is_raised', exists (
+          select from public.studymate_concerns where message_id = h.id and user_id = p_user_id and not reworded),
+        'raised_as', array(
+          select words from studymate_private.concerns_of(p_user_id, h)
+          where words is not null and (message_id = h.id or h.id <> newest.id or resolved_at is null)),
+        'unanswered_concern', case when tutor.has_replied is null then (
+          select kind from public.studymate_concerns
+          where message_id = h.id and user_id = p_user_id and resolved_at is null and not for_review limit 1) end,
+        'is_passed_over', tutor.has_replied is null and h.position > recent and h.position <> all (to_read))
+      from public.chat_history h left join lateral (
+        select true as has_replied from public.studymate_turns where message_id = h.id and result is not null limit 1
+      ) tutor on true
+      where h.session_id = p_session_id and h.position > screened and h.position <= last_shown and h.role = 'user'
+      order by h.position),
     'latest_concern', (
-      select kind from public.studymate_concerns where user_id = p_user_id and resolved_at is null and message_id = (
-        select id from public.chat_history where session_id = p_session_id and position = newest)));
+      select kind from studymate_private.concerns_of(p_user_id, newest)
+      where resolved_at is null and not for_review and (message_id = newest.id or not reworded) order by reworded limit 1));
 end $$;
 
 create function studymate_private.concern_json(p_concern public.studymate_concerns) returns json
-language sql stable set search_path = '' as $$
-  select json_build_object(
-    'id', p_concern.id, 'learner', p_concern.user_id, 'course', p_concern.course_id, 'kind', p_concern.kind,
-    'at', date_part('epoch', p_concern.at), 'message_id', p_concern.message_id, 'session_id', said.session_id,
-    'text', said.content)
-  from (values (1)) as one left join (
-    public.chat_history said join public.chat_sessions s on s.id = said.session_id
-  ) on said.id = p_concern.message_id and s.user_id = p_concern.user_id
-$$;
+language plpgsql stable set search_path = '' as $$
+begin
+  return (
+    select json_build_object(
+      'id', p_concern.id, 'learner', p_concern.user_id, 'course', p_concern.course_id, 'kind', p_concern.kind,
+      'at', date_part('epoch', p_concern.at), 'text', p_concern.words, 'for_review', p_concern.for_review,
+      'message_id', p_concern.message_id, 'session_id', said.session_id, 'position', said.position,
+      'name', member.display_name, 'class_name', member.class_name,
+      'earlier', (
+        select count(*) from public.studymate_concerns
+        where user_id = p_concern.user_id and course_id = p_concern.course_id and at < p_concern.at and not for_review),
+      'told', array(select key from jsonb_each_text(p_concern.alerts) where value = 'told' order by key),
+      'resolved_at', date_part('epoch', p_concern.resolved_at), 'resolved_by', p_concern.resolved_by,
+      'why', p_concern.why, 'later_notes', p_concern.later_notes)
+    from (values (1)) as one
+    left join public.chat_history said on said.id = p_concern.message_id
+    left join public.studymate_class_members member
+      on member.user_id = p_concern.user_id and member.course_id = p_concern.course_id);
+end $$;
 
--- Oldest first, in one course or in all that the caller may see.
+-- The urgent ones first, and then the oldest, in one course or in all that the caller may see.
 create function public.studymate_open_concerns(p_course_id text default null) returns json
 language sql stable set search_path = '' as $$
   select array_to_json(array(
     select studymate_private.concern_json(c) from public.studymate_concerns c
-    where resolved_at is null and (p_course_id is null or course_id = p_course_id) order by at, id))
+    where resolved_at is null and (p_course_id is null or course_id = p_course_id) order by for_review, at, id))
 $$;
 
--- The first resolution stands. Returns whether there is such a concern.
-create function public.studymate_resolve_concern(p_id text, p_by text, p_why text) returns json
-language sql set search_path = '' as $$
-  update public.studymate_concerns set resolved_at = now(), resolved_by = p_by, why = p_why
-  where id = p_id::uuid and resolved_at is null;
-  select json_build_object('found', exists (select from public.studymate_concerns where id = p_id::uuid))
-$$;
-
--- Open concerns that the app has yet to take. Another learner's is left alone for a minute after each try.
-create function studymate_private.untold_concerns(p_user_id text, p_course_id text) returns uuid[]
+-- Whether a learner's concerns reach a teacher. Those that would reach nobody go to every class teacher of the course.
+create function studymate_private.reaches(p_teacher text, p_user_id text, p_course_id text) returns boolean
 language plpgsql stable set search_path = '' as $$
+declare
+  own_teachers text[] := array(
+    select user_id from public.studymate_teachers where course_id = p_course_id
+    union all
+    select t.user_id
+    from public.studymate_class_members m join public.studymate_class_teachers t using (course_id, class_name)
+    where m.user_id = p_user_id and m.course_id = p_course_id);
 begin
-  return array(
-    select id from public.studymate_concerns
-    where course_id = p_course_id and told_at is null and resolved_at is null
-      and (user_id = p_user_id or tried_at is null or tried_at < now() - interval '1 minute'));
+  if own_teachers = '{}' then
+    return exists (select from public.studymate_class_teachers where user_id = p_teacher and course_id = p_course_id);
+  end if;
+  return p_teacher = any (own_teachers);
 end $$;
 
-create function public.studymate_claim_concerns(p_user_id text, p_course_id text) returns json
-language sql set search_path = '' as $$
+-- Each argument narrows the list. Resolved ones are listed only for one id or one learner.
+create function public.studymate_find_concerns(
+  p_teacher text default null, p_course_id text default null, p_user_id text default null, p_id text default null
+) returns json language plpgsql stable set search_path = '' set plan_cache_mode = force_custom_plan set jit = off as $$
+declare
+  taught text[] := array(
+    select course_id from public.studymate_teachers where user_id = p_teacher
+    union select course_id from public.studymate_class_teachers where user_id = p_teacher);
+begin
+  return array_to_json(array(
+    select studymate_private.concern_json(c) from public.studymate_concerns c
+    where (resolved_at is null or p_id is not null or p_user_id is not null)
+      and (p_id is null or id = p_id::uuid)
+      and (p_user_id is null or user_id = p_user_id)
+      and (p_course_id is null or course_id = p_course_id)
+      and (p_teacher is null or course_id = any (taught) and studymate_private.reaches(p_teacher, user_id, course_id))
+    order by for_review, at, id));
+end $$;
+
+-- The first resolution stands, and a later one is kept as a note. Returns whether there is such a concern.
+create function public.studymate_resolve_concern(p_id text, p_by text, p_why text) returns json
+language plpgsql set search_path = '' as $$
+declare
+  note jsonb := jsonb_build_object('by', p_by, 'why', p_why);
+begin
+  update public.studymate_concerns set resolved_at = now(), resolved_by = p_by, why = p_why
+  where id = p_id::uuid and resolved_at is null;
+  update public.studymate_concerns
+  set later_notes = coalesce(later_notes, '[]') || (note || jsonb_build_object('at', date_part('epoch', now())))
+  where id = p_id::uuid and (resolved_by, why) <> (p_by, p_why) and (later_notes @> jsonb_build_array(note)) is not true;
+  return json_build_object('found', exists (select from public.studymate_concerns where id = p_id::uuid));
+end $$;
+
+-- Whether a recipient is due an alert. One that was tried is left alone for p_seconds, unless it is p_user_id's own.
+create function studymate_private.is_due(
+  p_concern public.studymate_concerns, p_recipient text, p_user_id text, p_seconds float8
+) returns boolean language sql stable set search_path = '' as $$
+  select not p_concern.for_review and case jsonb_typeof(p_concern.alerts -> p_recipient)
+    when 'string' then false
+    when 'number' then p_concern.user_id = p_user_id
+      or (p_concern.alerts ->> p_recipient)::float8 <= date_part('epoch', now()) - p_seconds
+    else true end
+$$;
+
+-- Takes the open concerns that are due to one recipient, so that other processes leave them alone for a while.
+create function public.studymate_claim_concerns(
+  p_user_id text default null, p_course_id text default null, p_recipient text default 'on_concern',
+  p_seconds float8 default 60, p_ids jsonb default null
+) returns json language sql set search_path = '' as $$
   with claimed as (
-    update public.studymate_concerns c set tried_at = now()
-    where id = any (studymate_private.untold_concerns(p_user_id, p_course_id))
+    update public.studymate_concerns c
+    set tried_at = now(), alerts = alerts || jsonb_build_object(p_recipient, date_part('epoch', now()))
+    where resolved_at is null and (p_course_id is null or course_id = p_course_id) and (p_ids is null or p_ids ? id::text)
+      and studymate_private.is_due(c, p_recipient, p_user_id, p_seconds)
     returning studymate_private.concern_json(c) as concern, at)
   select array_to_json(array(select concern from claimed order by at))
 $$;
 
-create function public.studymate_concern_told(p_id text) returns json
+create function public.studymate_concern_told(p_id text, p_recipient text default 'on_concern') returns json
 language sql set search_path = '' as $$
-  update public.studymate_concerns set told_at = now() where id = p_id::uuid;
+  update public.studymate_concerns
+  set told_at = coalesce(told_at, now()), alerts = alerts || jsonb_build_object(p_recipient, 'told')
+  where id = p_id::uuid;
   select '{}'::json
 $$;
 
 call studymate_private.set_access('execute', 'function',
   'public.studymate_open_concerns', 'studymate_private.concern_json');
 call studymate_private.set_access(null, 'function',
-  'studymate_private.keep_concerns', 'studymate_private.screening', 'studymate_private.untold_concerns',
-  'public.studymate_resolve_concern', 'public.studymate_claim_concerns', 'public.studymate_concern_told');
+  'studymate_private.keep_concerns', 'studymate_private.screening',
+  'public.studymate_resolve_concern', 'public.studymate_claim_concerns', 'public.studymate_concern_told',
+  'studymate_private.words_of', 'studymate_private.copy_words', 'studymate_private.add_concerns',
+  'studymate_private.screened_until', 'studymate_private.course_to_tell', 'public.studymate_raise_concern',
+  'studymate_private.concerns_of', 'studymate_private.reaches', 'public.studymate_find_concerns',
+  'studymate_private.is_due');

@@ -8,7 +8,7 @@ begin
                    where user_id = p_user_id and course_id = p_course_id order by number desc limit 1), 0);
 end $$;
 
--- The learner's messages that are not evidence, a concern or dealt with by the tutor, after a position.
+-- The learner's messages that are not evidence, an urgent concern or dealt with by the tutor, after a position.
 -- A fork's copies are never among them, and a conversation that the learner has taught themselves has none.
 create function studymate_private.unread_positions(p_session_id text, p_after bigint) returns bigint[]
 language plpgsql stable set search_path = '' as $$
@@ -21,7 +21,7 @@ begin
     where h.session_id = p_session_id and h.position > p_after and h.role = 'user'
       and (select true from public.studymate_answers a where a.message_id = h.id) is null
       and (select true from public.studymate_grounds g where g.turns @> array[h.id] limit 1) is null
-      and (select true from public.studymate_concerns c where c.message_id = h.id limit 1) is null
+      and (select true from public.studymate_concerns c where c.message_id = h.id and not c.for_review limit 1) is null
       and (select t.result from public.studymate_turns t where t.message_id = h.id) is null
     order by h.position);
 end $$;
@@ -161,7 +161,9 @@ begin
     'unread', case when p_session_id is not null
       then studymate_private.unread(p_user_id, p_course_id, p_topics ->> 0, p_session_id, p_read_by) end,
     'is_self_taught', exists (select from public.chat_sessions where id = p_session_id and is_self_taught),
-    'has_untold_concerns', cardinality(studymate_private.untold_concerns(p_user_id, p_course_id)) > 0,
+    -- Only the caller knows its recipients, so any open concern may be one that they have yet to be told of.
+    'has_untold_concerns', exists (
+      select from public.studymate_concerns where course_id = p_course_id and resolved_at is null and not for_review),
     'keyed', (
       select json_build_object('topic', topic, 'item', item, 'correct', correct, 'helped', helped)
       from public.studymate_answers where user_id = p_user_id and course_id = p_course_id and key = p_key),
@@ -237,7 +239,7 @@ begin
   return json_build_object(
     'record', public.studymate_load(p_user_id, p_course_id), 'earlier_digest', stamp -> 4,
     'turn', (select json_build_object(
-               'message_id', message_id, 'result', result,
+               'message_id', message_id, 'position', position, 'result', result,
                'reply', (select content from public.chat_history where id = reply_id))
              from public.studymate_turns where message_id = message));
 end $$;
@@ -268,7 +270,7 @@ begin
   return json_build_object(
     'record', public.studymate_load(p_user_id, p_course_id),
     'turn', (select json_build_object(
-               'message_id', t.message_id, 'result', t.result,
+               'message_id', t.message_id, 'position', t.position, 'result', t.result,
                'reply', (select content from public.chat_history where id = t.reply_id))
              from public.studymate_enrolments e
              join public.studymate_receipts r on r.session_id = e.session_id and r.key = p_key

@@ -138,6 +138,7 @@ begin
   if stage = 'receipts' then
     -- A digest can confirm a guess at the words. No lesson needs these rows, so they take one step by themselves.
     delete from public.studymate_receipts where created_at < cutoff;
+    update public.studymate_concerns set words = null where resolved_at is not null and at < cutoff and words is not null;
     return json_build_object('totals', totals, 'place', null);
   end if;
   loop

@@ -191,7 +191,7 @@ create trigger studymate_forget_deleted after delete on public.chat_history refe
   for each statement execute function studymate_private.forget_deleted();
 
 -- A change to other metadata, such as a rating, drops nothing. A new speaker's name drops no note.
--- A mark stays, and records that its words have changed.
+-- A mark or a concern stays, and records that its message has changed.
 create function studymate_private.forget_edited() returns trigger
 language plpgsql security definer set search_path = '' as $$
 declare
@@ -199,17 +199,19 @@ declare
     select id from (select id, role, content from was except select id, role, content from now_is) changed);
 begin
   update public.studymate_answers set reworded = true where message_id = any (reworded_ids);
-  -- The rules for concerns have not seen the new words. The topic '' holds their place.
-  update public.studymate_readings r set position = edited.first - 1 from (
-    select session_id, min(position) as first from now_is where role = 'user' and id = any (reworded_ids) group by 1
-  ) edited where r.session_id = edited.session_id and r.topic = '' and r.position >= edited.first;
+  update public.studymate_concerns set reworded = true where message_id = any (reworded_ids);
   perform studymate_private.forget_messages(array_agg(session_id), array_agg(span), reworded_ids)
   from (
     select session_id, int8range(min(position), max(position), '[]') as span from (
       select id, session_id, position, role, content, metadata -> 'name' from was
       except select id, session_id, position, role, content, metadata -> 'name' from now_is
     ) edited group by 1) spans;
-  -- Their notes have gone, so the new words are to be read. The guards are held, so no reflection is being saved.
+  -- From here on the guards are held, so no screening or reflection is being saved.
+  -- The rules for concerns have not seen the new words. The topic '' holds their place.
+  update public.studymate_readings r set position = edited.first - 1 from (
+    select session_id, min(position) as first from now_is where role = 'user' and id = any (reworded_ids) group by 1
+  ) edited where r.session_id = edited.session_id and r.topic = '' and r.position >= edited.first;
+  -- Their notes have gone, so the new words are to be read.
   update public.studymate_reflections r set reworded = array(
     select unnest(r.reworded) union select place from unnest(edited.places) as place where place <= r.position)
   from (

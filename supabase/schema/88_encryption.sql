@@ -151,6 +151,8 @@ begin
       ('studymate_enrolments', 'key', 'update of place', '', 'new.place <> old.place'),
       ('studymate_turns', 'key', 'update of result', '', 'true'),
       ('studymate_concerns', 'why', 'insert or update of why', 'why', 'new.why is not null'),
+      ('studymate_concerns', 'words', 'insert or update of words', 'words', 'new.words is not null'),
+      ('studymate_concerns', 'notes', 'insert or update of later_notes', 'later_notes, ''-1'', why', 'new.later_notes is not null'),
       ('studymate_marks', 'wording', 'insert', 'misconception', plain_wording),
       ('studymate_marks', 'key', 'insert', '', 'new.misconception ^@ chr(1)'),
       ('studymate_marks', 'why', 'insert', 'why', 'new.why is not null'),

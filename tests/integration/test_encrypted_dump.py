@@ -27,7 +27,7 @@ VISIBLE = {
     "studymate_readings": "open_work",
     "studymate_marks": "kind made_by first_topic",
     "studymate_decisions": "action next_topic reason would_change problem",
-    "studymate_concerns": "kind raised_by resolved_by",
+    "studymate_concerns": "kind raised_by resolved_by alerts",
     "studymate_notes": "kind",
     "studymate_blocks": "format embedder spans",
     "studymate_uploads": "import_id answers",

@@ -31,7 +31,7 @@ ABOUT_THE_CALLER = {
 # Any teacher of the course gets these, with their own learners only.
 ABOUT_THE_CALLERS_CLASSES = {
     *("get_course_content", "list_classes", "console_courses", "console_bank_example", "console_classes"),
-    "console_upload",
+    *("console_upload", "console_concerns"),
 }
 
 

@@ -260,7 +260,7 @@ async def _in_a_class(scene):
 
         first, *_ = teacher.get(f"{API}/concerns").json()
         ana, why = f"{CONSOLE}/learners/{LEARNER}", {"why": f"Spoke of {MARKER}"}
-        teacher.post(f"{ana}/concerns/{first['id']}", data=why)
+        teacher.post(f"/concerns/{first['id']}", data=why)
         teacher.post(f"{ana}/move", data={"topic": "pets"} | why)
         teacher.post(f"{API}/learners/{LEARNER}/topics/pets/mark", json={"mark": "open"} | why)
         corrected = teacher.put(f"{API}/questions/q0/key", json={"answers": ["wombat", "7"], "confirm_version": 1})

@@ -1,8 +1,8 @@
 """Putting the application together."""
 
 import sys
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI
@@ -24,7 +24,7 @@ from ...errors import StudyMateError
 from ...llm.choice import LLM
 from ...llm.models import resolve_model
 from ...reports.templating import REPORT_TEMPLATES
-from ...safety.alerting import OnConcern
+from ...safety.alerting import Alerts, OnConcern
 from ...storage.catalogue import given_courses
 from .._tokens import tokens_are_set_up
 from . import console
@@ -68,37 +68,48 @@ def create_app(
         auth: Take Supabase's access tokens even if only `SUPABASE_URL` is set.
         public_url: The address that browsers use, where a proxy stands in front.
         allow_origins: Other sites whose scripts may call the API with a token.
-        on_concern: As for `Tutor`.
+        on_concern: As for `Tutor`. A server that takes tokens needs it, or `STUDYMATE_ALERTS`.
 
     Raises:
         StudyMateError: For bad input or wrong settings.
     """
-    if on_concern is not None and not callable(on_concern):
-        raise invalid("on_concern", "must be a function")
-    site = replace(make_site(store, llm, courses=courses, auth=auth, public_url=public_url), on_concern=on_concern)
+    alerts = Alerts.of(on_concern, served_at=public_url)
+    site = make_site(store, llm, alerts, courses=courses, auth=auth, public_url=public_url)
     if isinstance(site.entrance, PrintedLink):
         print(f"StudyMate has no tokens set up. To get in, open /enter?key={site.entrance.key}", file=sys.stderr)
     return application(site, allow_origins)
 
 
-def make_site(store: StoreLike, llm: LLM, *, courses: Sequence[str], auth: bool, public_url: str | None) -> Site:
+def make_site(
+    store: StoreLike, llm: LLM, alerts: Alerts, *, courses: Sequence[str], auth: bool, public_url: str | None
+) -> Site:
     settings = Settings.load()
     has_tokens = auth or tokens_are_set_up(settings)
     if public_url and not has_tokens:
         raise StudyMateError(f"Serving at a public address {NEEDS_TOKENS}")
     resolve_model(llm, "openai")  # A wrong `llm` should fail here, not in a learner's first turn.
-    return Site(
+    site = Site(
         entrance=SupabaseAuth(settings) if has_tokens else PrintedLink(),
         public_origin=_origin(public_url, "public_url") if public_url else None,
         courses=given_courses(list(courses)),
         store=as_store(store),
         llm=llm,
         is_simulated=False,
+        alerts=alerts,
     )
+    if has_tokens:
+        alerts.require_a_choice()
+    return site
 
 
 def application(site: Site, allow_origins: Sequence[str] = ()) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with site.alerts.watching(site.store):
+            yield
+
     app = FastAPI(
+        lifespan=lifespan,
         title="StudyMate",
         version=__version__,
         # Both of these pages load scripts from other sites.

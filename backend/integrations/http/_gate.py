@@ -1,5 +1,6 @@
 """Who is calling. Every path needs a visitor unless it is listed here, and no body is read before they are known."""
 
+from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlencode
 
@@ -8,8 +9,11 @@ from starlette.middleware.base import RequestResponseEndpoint
 from starlette.requests import Request
 from starlette.responses import Response
 
+from ...errors import StudyMateError
+from ...service.concerns import ConcernService
 from ._cookies import read_session, write_session
 from ._errors import refusal
+from ._events import wants_events
 from ._limits import REQUESTS
 from ._link import PrintedLink
 from ._rendering import is_api, own_path, redirect, url
@@ -31,6 +35,7 @@ async def gate(request: Request, call_next: RequestResponseEndpoint) -> Response
             return _ask_to_sign_in(request)
         request.state.visitor, request.state.session = visitor, renewed or read_session(request)
         site_of(request).rates.spend(REQUESTS, visitor.user_id)
+        await _note_concerns(request, visitor)
         response = await call_next(request)
     except HTTPException as error:
         response = await refusal(request, error)
@@ -38,6 +43,13 @@ async def gate(request: Request, call_next: RequestResponseEndpoint) -> Response
     if renewed and "set-cookie" not in response.headers:
         write_session(request, response, renewed)
     return response
+
+
+async def _note_concerns(request: Request, visitor: Visitor) -> None:
+    """Every page tells a teacher of open concerns, a refusal included. A database fault is the page's own to report."""
+    if not is_api(request) and not wants_events(request):
+        with suppress(StudyMateError):
+            request.state.concerns = await ConcernService(visitor.caller, site_of(request).store).urgent()
 
 
 async def visitor_with(request: Request, token: str) -> Visitor | None:

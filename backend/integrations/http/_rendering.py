@@ -20,7 +20,8 @@ templates.filters.update(markdown=as_html, markdown_line=as_html_line)
 def render(
     request: Request, template: str, values: Mapping[str, Any], *, status: int = 200, image_origins: Iterable[str] = ()
 ) -> HTMLResponse:
-    """A template also gets `url`, `visitor` and `is_simulated`. It may hold no inline script or style.
+    """A template also gets `url`, `visitor`, `open_concerns`, `alerts` and `is_simulated`. It may hold no inline
+    script or style.
 
     `image_origins` are the other sites from which this page may load pictures.
     """
@@ -32,6 +33,8 @@ def render_text(request: Request, template: str, values: Mapping[str, Any]) -> s
     given = {
         "url": partial(url, request),
         "visitor": visitor_of(request),
+        "open_concerns": getattr(request.state, "concerns", []),
+        "alerts": site_of(request).alerts,
         "is_simulated": site_of(request).is_simulated,
     }
     return templates.get_template(template).render({**given, **values})

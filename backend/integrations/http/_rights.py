@@ -14,8 +14,8 @@ from fastapi.routing import APIRoute
 
 from ...service.access import CourseAccess, require_author
 from ...service.caller import unauthorized
+from ...service.concerns import ConcernService
 from ...service.conversations import ConversationService
-from ...service.oversight import open_concern
 from ._site import Site, site_of
 from ._visitor import Visitor
 
@@ -57,7 +57,11 @@ async def teacher(site: Site, visitor: Visitor, ids: dict[str, str]) -> None:
     if "learner" in ids:
         await access.learner(ids["learner"])
     if "concern" in ids:
-        await open_concern(access, ids["concern"])
+        await concern_reader(site, visitor, ids)
+
+
+async def concern_reader(site: Site, visitor: Visitor, ids: dict[str, str]) -> None:
+    await ConcernService(visitor.caller, site.store).find(ids["concern"], ids.get("course"))
 
 
 async def whole_course_teacher(site: Site, visitor: Visitor, ids: dict[str, str]) -> None:

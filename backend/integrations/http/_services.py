@@ -6,30 +6,44 @@ from fastapi import Depends
 
 from ...service.access import CourseService
 from ...service.classes import ClassService
+from ...service.concerns import ConcernService
 from ...service.conversations import ConversationService
 from ...service.courses import named_course
 from ...service.memory import MemoryService
 from ...service.oversight import TeacherService
+from ...service.screening import Screen
 from ...service.studying import LessonService
 from ...service.teaching import TutorService
 from ...service.uploads import UploadService
 from ._dependencies import ThisSite, ThisVisitor
 
 
-async def _conversations(site: ThisSite, visitor: ThisVisitor) -> ConversationService:
-    return ConversationService(visitor.learner, site.store)
+async def _screen(site: ThisSite) -> Screen:
+    return Screen(site.store, site.alerts, site.courses)
 
 
-async def _memory(site: ThisSite, visitor: ThisVisitor) -> MemoryService:
-    return MemoryService(visitor.learner, site.store)
+TheScreen = Annotated[Screen, Depends(_screen)]
+
+
+async def _conversations(site: ThisSite, visitor: ThisVisitor, screen: TheScreen) -> ConversationService:
+    return ConversationService(visitor.learner, site.store, screen)
+
+
+async def _memory(site: ThisSite, visitor: ThisVisitor, screen: TheScreen) -> MemoryService:
+    return MemoryService(visitor.learner, site.store, screen)
 
 
 async def _tutor(site: ThisSite, visitor: ThisVisitor) -> TutorService:
-    return TutorService(visitor.learner, site.store, site.courses, site.llm, site.on_concern)
+    return TutorService(visitor.learner, site.store, site.courses, site.llm, site.alerts)
 
 
 async def _lesson(course: str, site: ThisSite, visitor: ThisVisitor) -> LessonService:
-    return LessonService(visitor.learner, site.store, named_course(site.courses, course), site.llm, site.on_concern)
+    named = named_course(site.courses, course)
+    return LessonService(visitor.learner, site.store, named, site.llm, Screen(site.store, site.alerts, [named]))
+
+
+async def _concerns(site: ThisSite, visitor: ThisVisitor) -> ConcernService:
+    return ConcernService(visitor.caller, site.store)
 
 
 def _as_teacher(service: type[CourseService]) -> object:
@@ -46,6 +60,7 @@ TheirTutor = Annotated[TutorService, Depends(_tutor)]
 TheirLesson = Annotated[LessonService, Depends(_lesson)]
 
 # As a teacher.
+TheirConcerns = Annotated[ConcernService, Depends(_concerns)]
 TheirReports = Annotated[TutorService, _as_teacher(TutorService)]
 TheirOversight = Annotated[TeacherService, _as_teacher(TeacherService)]
 TheirClasses = Annotated[ClassService, _as_teacher(ClassService)]

@@ -8,7 +8,7 @@ from starlette.requests import HTTPConnection
 from ...courses.uncharted import AnyCourse
 from ...db.store import Store
 from ...llm.choice import LLM
-from ...safety.alerting import OnConcern
+from ...safety.alerting import Alerts
 from ._limits import RateLimiter
 from ._link import PrintedLink
 from ._supabase_auth import SupabaseAuth
@@ -26,7 +26,7 @@ class Site:
     public_origin: str | None
     # The demo's learners are not real, and every page says so.
     is_simulated: bool
-    on_concern: OnConcern | None = None
+    alerts: Alerts
     rates: RateLimiter = field(default_factory=RateLimiter)
 
     @property

@@ -7,17 +7,26 @@ from fastapi import FastAPI
 
 from ...db.store import Store
 from ...errors import StudyMateError
+from ...safety.alerting import Alerts
 from ._app import NEEDS_TOKENS, application, make_site
 from ._guard import LOOPBACK_NAMES
 from ._link import PrintedLink
 from ._site import Site
 
-__all__ = ["LOOPBACK_NAMES", "address_to_open", "application", "demo_site", "listen", "make_site", "run"]
+__all__ = ["LOOPBACK_NAMES", "address_to_open", "application", "demo_site", "listen", "make_site", "own_origin", "run"]
 
 
 def demo_site(store: Store) -> Site:
-    """Whatever the settings say, it asks no model and admits only the link's holder."""
-    return Site(store=store, llm=False, courses=[], entrance=PrintedLink(), public_origin=None, is_simulated=True)
+    """Whatever the settings say, it asks no model, alerts nobody and admits only the link's holder."""
+    return Site(
+        store=store,
+        llm=False,
+        courses=[],
+        entrance=PrintedLink(),
+        public_origin=None,
+        is_simulated=True,
+        alerts=Alerts(),
+    )
 
 
 def listen(host: str, port: int, *, has_tokens: bool) -> socket.socket:
@@ -30,11 +39,14 @@ def listen(host: str, port: int, *, has_tokens: bool) -> socket.socket:
         raise StudyMateError(f"Cannot listen: {error.strerror}. Choose another --port or --host.") from None
 
 
-def address_to_open(site: Site, listener: socket.socket) -> str:
-    host, port, *_ = listener.getsockname()
+def own_origin(host: str, port: int) -> str:
     if host in ("0.0.0.0", "::"):
         host = "localhost"
-    origin = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def address_to_open(site: Site, listener: socket.socket) -> str:
+    origin = own_origin(*listener.getsockname()[:2])
     if isinstance(site.entrance, PrintedLink):
         return f"{origin}/enter?key={site.entrance.key}"
     return site.public_origin or origin

@@ -55,6 +55,8 @@ class ConversationReader:
     def __init__(self, course: AnyCourse, topic: Topic, session_id: str, model: Model | None) -> None:
         self._course, self._authored, self._session_id = course, topic, session_id
         self._readings = ModelReadings(model, course.language) if model else None
+        # Of messages that are not for marking here, in which a model only looks for danger.
+        self._overheard = ModelReadings(model, course.language) if model else None
         self.read_by: ReadBy = "model" if model else "key"
 
     async def read(self, record: LearnerRecord, unread: Unread) -> Batch:
@@ -62,8 +64,11 @@ class ConversationReader:
         topic = await self._in_every_wording(record, unread.messages)
         reader = TurnReader(self._course, topic, has_model=self._readings is not None)
         sent = await self._ask_model(record, unread, reader)
-        if concerns := self._concerns(sent):
-            return Batch(for_a_model=unread.pending - len(concerns), concerns=concerns)
+        if concerns := _concerns(sent, self._readings) + await self._overhear(unread, reader):
+            is_raised = {concern.message_id for concern in concerns}
+            return Batch(
+                for_a_model=unread.pending - sum(line.id in is_raised for line in _to_read(unread)), concerns=concerns
+            )
 
         tally = self._new_tally(record, unread, topic)
         turns: list[LearnerTurn] = []
@@ -148,13 +153,14 @@ class ConversationReader:
         await self._readings.ask(wanted, needed, unread.messages, open_work, about, split=split)
         return wanted
 
-    def _concerns(self, lines: list[TranscriptLine]) -> tuple[NewConcern, ...]:
-        readings = self._readings.by_message_id if self._readings else {}
-        return tuple(
-            NewConcern(message_id=line.id, kind=reading.concern, raised_by="model")
-            for line in lines
-            if (reading := readings.get(line.id)) and reading.concern != "none"
-        )
+    async def _overhear(self, unread: Unread, reader: TurnReader) -> tuple[NewConcern, ...]:
+        """Have a model look for danger in the messages that marking passes over. If it is down, the rules stand."""
+        if self._overheard is None or (self._readings and self._readings.failure):
+            return ()
+        lines = reader.passed_over(unread)
+        about = about_topic(self._course, None, [])
+        await self._overheard.ask(lines, (), lines, None, lambda _: about, split=False)
+        return _concerns(lines, self._overheard)
 
     def _move_place(
         self,
@@ -206,6 +212,15 @@ def _about_problems(shown: list[TranscriptLine], topic: Topic, language: str) ->
             is_quoted = is_worded_as_in(line, topic)
             by_id[problem.id] = about_problem(problem, line.position, language, is_quoted=is_quoted)
     return list(by_id.values())
+
+
+def _concerns(lines: list[TranscriptLine], readings: ModelReadings | None) -> tuple[NewConcern, ...]:
+    by_id = readings.by_message_id if readings else {}
+    return tuple(
+        NewConcern(message_id=line.id, words=line.content, kind=reading.concern, raised_by="model")
+        for line in lines
+        if (reading := by_id.get(line.id)) and reading.concern != "none"
+    )
 
 
 def _to_read(unread: Unread) -> list[TranscriptLine]:

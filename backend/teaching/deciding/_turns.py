@@ -9,8 +9,9 @@ from ...listening.meaning import Kind, Meaning
 from ...listening.questions import is_question_pasted
 from ...listening.rules import read_meaning
 from ...listening.talk import answers_nothing
+from ...llm.models import excerpt
 from ...marking.checking import Outcome
-from ...storage.unread import OpenWork, TranscriptLine
+from ...storage.unread import OpenWork, TranscriptLine, Unread
 from ..grader import Grade, consult_key, grade_by_reading, grade_by_rules, is_worth_reading
 from ..reading import MAX_ANSWER_CHARS, Reading
 from ._questions import is_follow_up, latest_question, open_question, problem_asked
@@ -97,6 +98,24 @@ class TurnReader:
             meaning = replace(meaning, kind=Kind.ANSWER)
         helped = turn.helped or _was_helped(reading, asked_in, earlier)
         return replace(turn, meaning=meaning, asked_in=asked_in, grade=grade, helped=helped)
+
+    def passed_over(self, unread: Unread) -> list[TranscriptLine]:
+        """The new messages that have words, and that no model will read for marking. Oldest first."""
+        lines = [
+            TranscriptLine(id=each.id, position=each.position, role="user", content=each.content, at=0)
+            for each in unread.screening.messages
+            if each.is_passed_over and not each.is_known
+        ]
+        for number, line in enumerate(unread.messages):
+            question = latest_question(unread.messages[:number]) if line.to_read else None
+            is_elsewhere = question is not None and self._is_another_topics(question)
+            if line.to_read and (is_elsewhere or len(line.content) > MAX_ANSWER_CHARS):
+                lines.append(line)
+        lines = [replace(line, content=excerpt(line.content, MAX_ANSWER_CHARS)) for line in lines]
+        return sorted(filter(self._has_words, lines), key=lambda line: line.position)
+
+    def _has_words(self, line: TranscriptLine) -> bool:
+        return is_worth_reading(line.content, read_meaning(line.content, self.course.language, None), None, None)
 
     def _is_another_topics(self, question: TranscriptLine) -> bool:
         if problem_asked(question, self.topic):

@@ -36,9 +36,11 @@ class NextLesson:
         self._course = enrolment.course
         self._reader = ConversationReader(self._course, topic, session_id, model)
         self._writer = ContentWriter(self._course, model if writes_content else None)
-        # What this call has raised, and the words that did so where the rules saw them. It outlasts a retry.
+        # The latest concern that this call has met, and its words. They outlast a retry.
         self._concern: ConcernKind | None = None
         self._concerning_text = ""
+        # What has yet to be stored. A retry may find those words edited or deleted.
+        self._raised: list[NewConcern] = []
         self._free_batches_left = _MOST_FREE_BATCHES
         # Of the latest try, and of the batches that were stored before it.
         self._batch = Batch()
@@ -50,6 +52,7 @@ class NextLesson:
             if lesson := await update_record(self._load, self._read_on_or_decide):
                 return lesson
             self._earlier_marks += self._batch.marks
+            self._raised = []
 
     async def _load(self) -> LearnerRecord:
         return await LearnerRecord.load(
@@ -62,8 +65,12 @@ class NextLesson:
 
     async def _read_on_or_decide(self, record: LearnerRecord) -> Lesson | None:
         """None where there is more to screen; or more to read, and reading has cost no model's time yet."""
+        for raised in self._raised:
+            record.add_concern(raised)
         self._batch, self.has_untold_concerns = Batch(), record.has_untold_concerns
         if record.unread is None:
+            if self._concern:
+                return self._stopped(record, self._concern, pending=0)
             return await self._decide(record, self._batch)
         screening = record.unread.screening
         await self._screen(record, screening)
@@ -83,15 +90,19 @@ class NextLesson:
 
     async def _screen(self, record: LearnerRecord, screening: Screening) -> None:
         for message in screening.messages:
-            kind = None if message.is_raised else await concern_by_rules(message.content)
-            if kind:
-                self._raise(record, NewConcern(message_id=message.id, kind=kind, raised_by="rules"))
-                self._concerning_text = message.content
-            record.set_screened(self._session_id, message.position)
+            words = message.content
+            if not message.is_known and (kind := await concern_by_rules(words)):
+                self._raise(record, NewConcern(message_id=message.id, words=words, kind=kind, raised_by="rules"))
+            elif message.unanswered_concern:
+                self._concern, self._concerning_text = message.unanswered_concern, words
+        if screening.span:
+            record.set_screened(screening.span)
 
     def _raise(self, record: LearnerRecord, concern: NewConcern) -> None:
         record.add_concern(concern)
-        self._concern, self.has_untold_concerns = concern.kind, True
+        self._raised.append(concern)
+        if not concern.for_review:
+            self._concern, self._concerning_text, self.has_untold_concerns = concern.kind, concern.words, True
 
     def _stopped(self, record: LearnerRecord, concern: ConcernKind, *, pending: int) -> Lesson:
         """It stays on the topic, and is not stored as a decision, since no evidence led to it."""

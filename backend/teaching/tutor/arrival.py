@@ -18,7 +18,7 @@ def welcome_back(state: TutorState, room: Classroom, *, now: float) -> TutorStat
     last_active = state.bookmark.active_at or room.progress.learner.overall.last_at
     if last_active is None or now - last_active < _TIME_AWAY or not state.bookmark.posed:
         return state
-    return state.noting(welcomed=True, paused=False).saying(Phrase.WELCOME_BACK)
+    return state.noting(welcomed=True, paused=False, paused_news=None).saying(Phrase.WELCOME_BACK)
 
 
 def arrive(state: TutorState, room: Classroom, message: WaitingMessage) -> TutorState:
@@ -86,6 +86,10 @@ def keep_for_later(state: TutorState, *, posed_before: int, correct: bool | None
         return state.noting(unseen=paragraphs(state.said, language))
     if state.bookmark.posed == posed_before:
         return state
+    return state.noting(unseen=how_it_fared(correct, language))
+
+
+def how_it_fared(correct: bool | None, language: str) -> str:
     if correct is None:
-        return state.noting(unseen="")
-    return state.noting(unseen=in_words(Phrase.EARLIER_RIGHT if correct else Phrase.EARLIER_WRONG, language))
+        return ""
+    return in_words(Phrase.EARLIER_RIGHT if correct else Phrase.EARLIER_WRONG, language)

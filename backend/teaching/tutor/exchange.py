@@ -53,14 +53,19 @@ class Exchange:
 
     async def resume(self, *, told: bool) -> None:
         await self.move(lambda state, room: arrival.welcome_back(state, room, now=room.progress.now))
-        await self.move(lambda state, room: routing.resume(state, room, told=told))
+        if self.state.bookmark.paused:
+            self.state = stopping.wait(self.state, told=told)
+        else:
+            await self.move(lambda state, room: routing.resume(state, room, told=told))
 
-    def stop_for(self, raised: ConcernRaised, message_id: str, text: str) -> None:
+    def stop_for(self, raised: ConcernRaised, message: WaitingMessage) -> None:
         """Whatever was made of the message so far is dropped. No mark is added before a model has had its say."""
         self.concern, now = raised.kind, self.record.progress.now
-        self.record.add_concern(NewConcern(message_id=message_id, kind=raised.kind, raised_by=raised.raised_by))
+        self.record.add_concern(
+            NewConcern(message_id=message.message_id, words=message.text, kind=raised.kind, raised_by=raised.raised_by)
+        )
         untouched = TutorState(bookmark=self.record.bookmark).noting(active_at=now, welcomed=False)
-        self.state = stopping.stop(untouched, caring_reply(raised.kind, text, self._language))
+        self.state = stopping.stop(untouched, caring_reply(raised.kind, message.text, self._language), message.position)
 
     async def turn(self, before: list[Part]) -> Turn:
         """`before` is what was said to earlier messages that were only now dealt with."""

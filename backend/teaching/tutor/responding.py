@@ -35,13 +35,21 @@ class Response:
         """Raises `CannotGradeNow` if the message must wait for a model."""
         exchange, message = self._exchange, self._message
         raised = await self._steps.concern_in(message.message_id, message.text)
+        before = exchange.record.bookmark
+        predates_the_stop = before.paused and message.position < before.paused_by
+        if predates_the_stop:
+            exchange.state = exchange.state.noting(paused=False)
         if raised is None:
             try:
                 await self._carry_on_lesson()
             except ConcernRaised as by_model:
                 raised = self._steps.concerns[message.message_id] = by_model
         if raised:
-            exchange.stop_for(raised, message.message_id, message.text)
+            exchange.stop_for(raised, message)
+        elif predates_the_stop:
+            news = arrival.how_it_fared(exchange.correct, self._language)
+            exchange.state = stopping.stop_again(exchange.state, before, news)
+            return
         if will_be_seen:
             exchange.state = arrival.hand_over(exchange.state)
             return
@@ -64,6 +72,9 @@ class Response:
         meaning, was_paused = understood.meaning, arrived.bookmark.paused
         if was_paused and not stopping.turns_back_to_lesson(understood, message.text):
             exchange.state = stopping.stay_stopped(arrived, meaning)
+            return
+        if was_paused and arrived.bookmark.paused_news is not None:  # They have yet to see the open problem.
+            exchange.state = stopping.go_on(arrived)
             return
         exchange.state = exchange.state.noting(paused=False)
         if is_out_of_step:

@@ -9,13 +9,13 @@ from ...db.store import Store, arun
 from ...kinds import ConcernKind
 from ...languages.wording import Part, Phrase, in_words, paragraph_kinds, paragraphs
 from ...llm.models import Model, resolve_model
-from ...safety.alerting import OnConcern, alert
+from ...safety.alerting import Alerts
 from ...storage.catalogue import require_whole
 from ...storage.conversations import Conversation
 from ...storage.following import with_enrolment
 from ...storage.learner_record import Enrolment, LearnerRecord
 from ...storage.messages import draft
-from ...storage.turns import Turn, waiting_learners
+from ...storage.turns import Submission, Turn, WaitingMessage, waiting_learners
 from ...storage.updating import update_record
 from .exchange import Exchange
 from .listening import CannotGradeNow
@@ -40,11 +40,11 @@ class Visit:
         model: Model | None,
         clock: Callable[[], float | None] = lambda: None,
         *,
-        on_concern: OnConcern | None = None,
+        alerts: Alerts,
         replies: bool = True,
     ) -> None:
         """`clock` gives None for the database's time. Without `replies`, none is stored: the app writes its own."""
-        self._enrolment, self._clock, self._on_concern, self._replies = enrolment, clock, on_concern, replies
+        self._enrolment, self._clock, self._alerts, self._replies = enrolment, clock, alerts, replies
         self._steps = ModelSteps(course, model, speaks=replies)
         # This call's own message, and who is given the start of its reply early.
         self._text = ""
@@ -71,14 +71,20 @@ class Visit:
         done = 0
         while await update_record(self._load, self._serve_unseen):
             done += 1
+        if done:
+            await self._alert()
         return done
+
+    async def _alert(self) -> None:
+        enrolment = self._enrolment
+        await self._alerts.send(enrolment.store, enrolment.course.id, enrolment.user_id)
 
     async def _serve_in_order(self, load: Callable[[], Awaitable[LearnerRecord]]) -> Turn:
         while True:
             served = await update_record(load, self._serve)
             record, state = served.exchange.record, served.exchange.state
-            if self._on_concern and record.has_untold_concerns:
-                await alert(self._enrolment, self._on_concern)
+            if record.has_untold_concerns:
+                await self._alert()
             if served.turn:
                 # The first commit is what makes the conversation.
                 return replace(served.turn, session_id=record.session_id or "")
@@ -95,7 +101,7 @@ class Visit:
         is_behind_another = mine is not None and message is not None and not is_mine
         # A child in danger does not wait behind an answer that waits for a model.
         if mine and is_behind_another and (raised := await self._steps.concern_in(mine.message_id, self._text)):
-            exchange.stop_for(raised, mine.message_id, self._text)
+            exchange.stop_for(raised, self._own_message(record, mine))
             return _Served(exchange=exchange, turn=await self._finish(exchange, to=mine.message_id))
         told = bool(self._retelling)
         try:
@@ -105,11 +111,32 @@ class Visit:
             else:  # Also a repeat of a message that has since been deleted.
                 await exchange.resume(told=told)
         except CannotGradeNow:
+            if record.bookmark.paused:
+                return await self._serve_while_stopped(record)
             return _Served(exchange=exchange, turn=await self._hold(exchange))
         if message and not is_mine:
             self._store_turn(exchange, await exchange.turn([]), to=message.message_id)
             return _Served(exchange=exchange, turn=None)
         return _Served(exchange=exchange, turn=await self._finish(exchange, to=message.message_id if message else None))
+
+    async def _serve_while_stopped(self, record: LearnerRecord) -> _Served:
+        """An answer from before the lesson stopped goes on waiting for a model. The learner does not wait behind it."""
+        exchange, mine = Exchange(self._steps, record), record.submission
+        if mine is None or mine.position < record.bookmark.paused_by:
+            await exchange.resume(told=False)
+            return _Served(exchange=exchange, turn=await self._finish(exchange, to=None))
+        await Response(exchange, self._own_message(record, mine), told=False).make(will_be_seen=True)
+        return _Served(exchange=exchange, turn=await self._finish(exchange, to=mine.message_id))
+
+    def _own_message(self, record: LearnerRecord, mine: Submission) -> WaitingMessage:
+        """This call's message, to be dealt with ahead of older ones."""
+        return WaitingMessage(
+            message_id=mine.message_id,
+            position=mine.position,
+            text=self._text,
+            at=record.progress.now,
+            posed=record.bookmark.posed,
+        )
 
     async def _finish(self, exchange: Exchange, *, to: str | None) -> Turn:
         """The turn that the learner sees."""
@@ -172,9 +199,8 @@ async def catch_up_everyone(course: Course, store: Store) -> int:
     """Deal with the messages that were kept while a model was down, using the model from settings. Returns how many."""
 
     async def catch_up(enrolment: Enrolment) -> int:
-        return await Visit(
-            require_whole(enrolment.course), enrolment, resolve_model(None, "openai", course.audience)
-        ).catch_up()
+        model = resolve_model(None, "openai", course.audience)
+        return await Visit(require_whole(enrolment.course), enrolment, model, alerts=Alerts.of()).catch_up()
 
     # A saved course is followed, so that a key which is corrected meanwhile is the one that marks.
     named = course if course.version is None else SavedId(course.id)

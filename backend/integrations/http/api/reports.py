@@ -34,13 +34,13 @@ async def get_today(course: str, oversight: TheirOversight, class_name: OfClass 
 
 @router.get("/concerns")
 async def list_concerns(course: str, oversight: TheirOversight, class_name: OfClass = None) -> list[Concern]:
-    """The open concerns for a learner's safety, oldest first."""
+    """The open concerns for a learner's safety: the urgent ones first, and then the oldest."""
     return await oversight.concerns(course, class_name)
 
 
 @router.post("/concerns/{concern}/resolve", status_code=204)
 async def resolve_concern(course: str, concern: str, body: Resolution, oversight: TheirOversight) -> None:
-    """Record that you have dealt with a concern."""
+    """Record that you have dealt with a concern. If it is resolved already, this adds your note."""
     await oversight.resolve_concern(course, concern, body.why)
 
 

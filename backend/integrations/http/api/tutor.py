@@ -6,15 +6,14 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from ....agents.tool_selector import atool_selector
 from ....agents.tutor import TopicProgress, Turn
 from ....kinds import ActionName
 from ....learning.lesson import Lesson
 from ....storage.transcripts import Line
-from .._dependencies import MAY_ASK_A_MODEL, ThisSite
+from .._dependencies import MAY_ASK_A_MODEL, ThisSite, ThisVisitor
 from .._events import Event, event_stream, wants_events
 from .._limits import MAX_MESSAGES_BYTES
-from .._services import TheirLesson, TheirTutor
+from .._services import TheirLesson, TheirTutor, TheScreen
 from ._fields import MOST_ITEMS, Before, Body, Key, Limit, MaxTokens
 
 router = APIRouter(tags=["tutor"])
@@ -99,10 +98,10 @@ async def decide_next_lesson(course: str, body: DecisionRequest, tutor: TheirTut
 
 
 @router.post("/select-action", dependencies=[MAY_ASK_A_MODEL], max_body_size=MAX_MESSAGES_BYTES)
-async def select_action(body: ActionRequest, site: ThisSite) -> NextAction:
-    """What a tutor should do with a message. Nothing is stored."""
+async def select_action(body: ActionRequest, site: ThisSite, visitor: ThisVisitor, screen: TheScreen) -> NextAction:
+    """What a tutor should do with a message. Nothing is stored, unless it raises a concern."""
     history = [message.model_dump() for message in body.history]
-    return NextAction.model_validate(await atool_selector(body.text, history, llm=site.llm))
+    return NextAction.model_validate(await screen.select_action(visitor.user_id, body.text, history, site.llm))
 
 
 async def _events(pieces: AsyncIterator[str | Turn]) -> AsyncIterator[Event]:

@@ -65,14 +65,6 @@ async def console_master(console: ThisConsole, learner: str, topic: Text, why: T
     return _go_back(console, "mastered", "topic", learner, topic)
 
 
-@router.post("/concerns/{concern}")
-async def console_resolve(
-    console: ThisConsole, learner: str, concern: str, why: Text, back: Back = "learner"
-) -> Response:
-    await console.oversight.resolve_concern(console.course.id, concern, why)
-    return _go_back(console, "resolved", back, learner)
-
-
 @router.post("/notes/{note}")
 async def console_remove_note(console: ThisConsole, learner: str, note: str) -> Response:
     if not await console.oversight.remove_note(console.course.id, learner, note):

@@ -9,6 +9,7 @@ from ....reports.wording import neither_right_nor_wrong as neither_right_nor_wro
 
 REASONS: dict[Reason, str] = {
     "concern": "Safety concerns",
+    "review": "Kept for review",
     "stuck": TROUBLES["stuck"],
     "dispute": "Disputing a mark",
     "pleading": TROUBLES["pleading"],
@@ -20,6 +21,7 @@ REASONS: dict[Reason, str] = {
 # After a count: of one, and of more.
 COUNTED: dict[Reason, tuple[str, str]] = {
     "concern": ("safety concern", "safety concerns"),
+    "review": ("kept for review", "kept for review"),
     "stuck": ("stuck", "stuck"),
     "dispute": ("disputed mark", "disputed marks"),
     "pleading": ("asking for help", "asking for help"),

@@ -50,6 +50,7 @@ async def learner_sends(
     if not sent.words:
         return back
     if len(sent.words) > MAX_MESSAGE_CHARS:
+        await lesson.screen_refused(sent.words)
         raise StudyMateError(f"A message may have {MAX_MESSAGE_CHARS:,} characters at most. Go back, and shorten it.")
     pieces = lesson.send(sent.words, key=sent.key, seen=sent.seen)
     if wants_events(request):

@@ -5,7 +5,7 @@ const box = byId("box");
 const composer = byId("composer");
 const trouble = byId("trouble");
 const draftName = `draft ${composer.elements.learner.value} ${location.pathname}`;
-let isSending = false;
+let underWay = 0;
 
 // What is typed, or on its way, outlasts a reload. `seen` tells afterwards whether it arrived.
 function keepDraft(text, seen = null) {
@@ -36,15 +36,20 @@ async function* events(response) {
   }
 }
 
+// Returns whether the message came too late, and was not stored.
 function showLesson(html) {
   const changes = document.createElement("template");
   changes.innerHTML = html;
+  const wasOvertaken = changes.content.getElementById("overtaken") !== null;
+  // Two messages were under way, and the other's reply was the later.
+  if (Number(changes.content.querySelector("[name=seen]").value) < Number(composer.elements.seen.value)) return wasOvertaken;
   for (const element of [...changes.content.children]) byId(element.id).replaceWith(element);
   const reply = byId("lines").lastElementChild.querySelector(".words");
   byId("spoken").replaceChildren(reply.cloneNode(true));
+  return wasOvertaken;
 }
 
-// Returns the status of a refusal, 0 where the connection failed, or 200.
+// Returns the status of a refusal, 0 where the connection failed, 409 where the lesson had moved on, or 200.
 async function exchange(fields, replyBubble) {
   try {
     const request = { method: "POST", body: fields, headers: { Accept: "text/event-stream" } };
@@ -52,10 +57,7 @@ async function exchange(fields, replyBubble) {
     if (!response.ok) return response.status;
     for await (const { name, html } of events(response)) {
       if (name === "reply") replyBubble.innerHTML = html;
-      if (name === "lesson") {
-        showLesson(html);
-        return 200;
-      }
+      if (name === "lesson") return showLesson(html) ? 409 : 200;
     }
   } catch {
     // The same as a stream that ends early.
@@ -71,18 +73,19 @@ function showPending(words) {
   return [own, reply];
 }
 
-function setSending(value) {
-  isSending = value;
-  document.body.classList.toggle("sending", value);
+function countSending(change) {
+  underWay += change;
+  document.body.classList.toggle("sending", underWay > 0);
 }
 
 async function send(form, button) {
   const fields = new URLSearchParams(new FormData(form, button));
   const typed = fields.get("text") ?? "";
   const words = fields.getAll("said").join(", ") || typed.replace(/^\s*\n/, "").trimEnd();
-  if (isSending || !words) return;
+  // What is typed goes at once, even while the tutor is writing: it may say that someone is in danger.
+  if (!words || (underWay && !typed)) return;
   const wasByKeyboard = document.activeElement.matches(":focus-visible");
-  setSending(true);
+  countSending(1);
   trouble.hidden = true;
   if (typed) {
     keepDraft(typed, fields.get("seen"));
@@ -93,13 +96,13 @@ async function send(form, button) {
   const status = await exchange(fields, reply.querySelector(".words"));
   own.remove();
   reply.remove();
-  setSending(false);
+  countSending(-1);
 
-  if (typed && (status !== 200 || byId("overtaken"))) box.value = [typed, box.value].filter(Boolean).join("\n");
+  if (typed && status !== 200) box.value = [typed, box.value].filter(Boolean).join("\n");
   keepDraft(box.value);
   // Signed out, or someone else has signed in.
   if (status === 401 || status === 403) return location.reload();
-  if (status !== 200) {
+  if (status !== 200 && status !== 409) {
     trouble.textContent = status === 429 ? trouble.dataset.tooFast : trouble.dataset.failed;
     trouble.hidden = false;
   }
