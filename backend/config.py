@@ -52,6 +52,7 @@ class Settings:
     alerts: str | None
     console_url: str | None
     _audience: str | None
+    _learners_generate: str | None
     _database_timeout: str | None
     _model_timeout: str | None
     _model_effort: str | None
@@ -100,6 +101,7 @@ class Settings:
             alerts=first_set("STUDYMATE_ALERTS"),
             console_url=first_set("STUDYMATE_CONSOLE_URL"),
             _audience=first_set("STUDYMATE_AUDIENCE"),
+            _learners_generate=first_set("STUDYMATE_LEARNERS_GENERATE"),
             _database_timeout=first_set("STUDYMATE_DB_TIMEOUT"),
             _model_timeout=first_set("STUDYMATE_LLM_TIMEOUT"),
             _model_effort=first_set("STUDYMATE_LLM_EFFORT"),
@@ -134,6 +136,14 @@ class Settings:
         if given not in (None, *get_args(Audience)):
             raise StudyMateError("STUDYMATE_AUDIENCE must be child or adult")
         return cast("Audience | None", given)
+
+    @property
+    def learners_generate(self) -> bool:
+        """Whether a learner who has signed in may have a model make a course."""
+        given = (self._learners_generate or "false").lower()
+        if given not in ("true", "false"):
+            raise StudyMateError("STUDYMATE_LEARNERS_GENERATE must be true or false")
+        return given == "true"
 
     @property
     def database_timeout(self) -> float:

@@ -89,5 +89,7 @@ def fail(error: StudyMateError, *, as_json: bool) -> NoReturn:
     message = explained(error)
     if as_json:
         print_json({"error": {"code": error.code, "message": message, "details": error.details}})
-    console(errors=True).print(text("Error: ", "bold red") + text(message), soft_wrap=True)
+    # The text of a concern is the reply to someone who may be in danger.
+    label = "" if "concern" in error.details else "Error: "
+    console(errors=True).print(text(label, "bold red") + text(message), soft_wrap=True)
     sys.exit(1)

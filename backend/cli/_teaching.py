@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import StudyMateError
-from . import _banks, _courses
+from . import _banks, _courses, _generating
 from ._options import AsJson, CourseOption, Learner, store, wait_for
 from ._output import print_json, say
 
@@ -14,6 +14,7 @@ app = typer.Typer()
 course_app = typer.Typer(help="Work with courses.", no_args_is_help=True)
 course_app.add_typer(_courses.app)
 course_app.add_typer(_banks.app)
+course_app.add_typer(_generating.app)
 app.add_typer(course_app, name="course")
 
 WholeCourse = Annotated[str, typer.Argument(metavar="COURSE", help="A course file, or a saved course's id.")]

@@ -13,6 +13,8 @@ from ..errors import StudyMateError
 MIB = 1 << 20
 ZIP_MARK = b"PK\x03\x04"
 _GZIP_MARK = b"\x1f\x8b"
+# PDF, RTF, and the newer and older files of word processors.
+_DOCUMENT_MARKS = (b"%PDF-", b"{\\rtf", ZIP_MARK, b"\xd0\xcf\x11\xe0")
 # As `git` does, a file is taken for binary by a NUL near its start.
 _START_CHARS = 16
 
@@ -69,6 +71,17 @@ def load_file(source: FileOrPath, max_bytes: int) -> InputFile:
 
 def load_text(source: FileOrPath, max_bytes: int) -> str:
     return load_file(source, max_bytes).open_text().read()
+
+
+def load_notes(source: FileOrPath) -> str:
+    """Read text or Markdown for a model. A PDF or a word processor's file would reach it as noise."""
+    file = load_file(source, MIB)
+    if file.content.startswith(_DOCUMENT_MARKS):
+        raise StudyMateError(f"{file.name} is not plain text or Markdown. Save it as text, or copy its text out.")
+    notes = file.open_text().read()
+    if not notes.strip():
+        raise StudyMateError(f"{file.name} is empty")
+    return notes
 
 
 def _open(source: FileOrPath) -> io.BufferedReader:

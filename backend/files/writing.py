@@ -1,11 +1,13 @@
 """Writing a result to a file without losing another, and writing rows as CSV."""
 
 import csv
+import errno
 import io
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import Remedy, StudyMateError
@@ -28,19 +30,40 @@ def write_file(
     pattern is how a report or an export knows an earlier one.
     """
     target = Path(path)
-    try:
+    with _explaining_failure(target):
         if target.exists() and not target.is_file():  # A pipe or a device must not be replaced.
             target.write_bytes(content)
             return
-        if target.exists() and not overwrite and not _is_replaceable(target, own_kind):
-            raise StudyMateError(f"{target} exists already, and was left as it is.", remedy=Remedy.OVERWRITE)
+        _refuse_to_replace(target, overwrite, own_kind)
         with tempfile.TemporaryDirectory(dir=target.resolve().parent) as folder:
             draft = Path(folder, "draft")
             draft.touch(mode)
             draft.write_bytes(content)
             draft.replace(target.resolve())
+
+
+def check_writable(target: Path, *, overwrite: bool) -> None:
+    """Raise what `write_file` would, before work that costs something is done for the file."""
+    with _explaining_failure(target):
+        if target.is_dir():
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+        if target.exists() and not target.is_file():
+            return
+        _refuse_to_replace(target, overwrite, None)
+        tempfile.TemporaryFile(dir=target.resolve().parent).close()
+
+
+@contextmanager
+def _explaining_failure(target: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise StudyMateError(f"{target} cannot be written: {error.strerror}") from None
+
+
+def _refuse_to_replace(target: Path, overwrite: bool, own_kind: re.Pattern[bytes] | None) -> None:
+    if target.exists() and not overwrite and not _is_replaceable(target, own_kind):
+        raise StudyMateError(f"{target} exists already, and was left as it is.", remedy=Remedy.OVERWRITE)
 
 
 def _is_replaceable(path: Path, own_kind: re.Pattern[bytes] | None) -> bool:

@@ -27,3 +27,6 @@ RecallQuery = Annotated[str, Field(description="A question or a few words about 
 ContextQuery = Annotated[str | None, Field(description="What to recall. By default, the newest user message.")]
 NoteText = Annotated[str, Field(description="One short fact about the learner.")]
 KindOfNote = Annotated[NoteKind, Field(description="What sort of fact it is.")]
+Goal = Annotated[str, Field(description="What the learner wants to learn, in their words; at most 2,000 characters.")]
+Source = Annotated[str | None, Field(description="Text or Markdown to keep to, of at most 50,000 characters.")]
+Language = Annotated[str, Field(description="The course's language, as a code such as en or pt-BR.")]

@@ -12,6 +12,7 @@ from mcp_types import ToolAnnotations
 from pydantic import BaseModel, Field
 
 from ..agents.tutor import TopicProgress, Turn
+from ..config import Settings
 from ..courses.uncharted import AnyCourse
 from ..errors import StudyMateError, in_words
 from ..kinds import ConcernKind
@@ -19,8 +20,10 @@ from ..learning.lesson import Lesson
 from ..safety.alerting import Alerts
 from ..service.caller import Caller, unauthorized
 from ..service.conversations import ConversationService
+from ..service.generating import GeneratingService
 from ..service.memory import MemoryService
 from ..service.screening import Screen
+from ..service.studying import TakenCourse
 from ..service.teaching import TutorService
 from ..storage.messages import Message
 from ..storage.notes import Note
@@ -52,8 +55,17 @@ class NextAction(BaseModel):
     concern: ConcernKind | None = Field(default=None, exclude_if=lambda kind: kind is None)
 
 
+class GeneratedCourse(BaseModel):
+    course: str | None = Field(default=None, description="Its id, for the other tools. Null if there is a concern.")
+    title: str | None = None
+    topics: list[str] = Field(default_factory=list, description="Their titles, in teaching order.")
+    concern: ConcernKind | None = Field(default=None, description="Someone may be in danger, so no course was made.")
+    reply: str | None = Field(default=None, description="With a concern: show this to the learner, word for word.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Services:
+    generating: GeneratingService
     conversations: ConversationService
     memory: MemoryService
     teaching: TutorService
@@ -79,6 +91,8 @@ def _caller(user: str | None, *, needs_token: bool) -> Caller:
 def add_tools(
     server: MCPServer, courses: Sequence[AnyCourse], user: str | None, alerts: Alerts, *, needs_token: bool
 ) -> None:
+    may_make_own = not needs_token or Settings.load().learners_generate
+
     @contextmanager
     def serve() -> Iterator[_Services]:
         try:
@@ -90,12 +104,16 @@ def add_tools(
                 teaching=TutorService(caller, store, courses, alerts=alerts),
                 screen=screen,
                 learner=caller.user_id,
+                generating=GeneratingService(
+                    caller=caller, store=store, llm=None, alerts=alerts, may_make_own=may_make_own
+                ),
             )
         except StudyMateError as error:
             raise ToolError(in_words(error, advice={})) from None
 
     _add_conversation_tools(server, serve)
     _add_memory_tools(server, serve)
+    _add_course_tools(server, serve)
     _add_deciding_tools(server, serve)
     _add_tutor_tools(server, serve)
 
@@ -194,6 +212,29 @@ def _add_memory_tools(server: MCPServer, serve: _Serve) -> None:
         """Write a short note about a learner, which they can read. Repeating its text or `key` stores nothing more."""
         with serve() as services:
             return await services.memory.remember(user_id, text, kind, key)
+
+
+def _add_course_tools(server: MCPServer, serve: _Serve) -> None:
+    @server.tool(annotations=_TEACHES)
+    async def generate_course(
+        goal: takes.Goal, user_id: takes.UserId = None, source: takes.Source = None, language: takes.Language = "en"
+    ) -> GeneratedCourse:
+        """Plan a course on anything, for this learner alone, and save it. Then call tutor_resume with its id."""
+        with serve() as services:
+            try:
+                course = await services.generating.own_course(user_id, goal, source, language)
+            except StudyMateError as error:
+                if "concern" not in error.details:
+                    raise
+                return GeneratedCourse(concern=error.details["concern"], reply=str(error))
+            topics = [topic.title for topic in course.teaching_order]
+            return GeneratedCourse(course=course.id, title=course.title, topics=topics)
+
+    @server.tool(annotations=_READS)
+    async def list_learner_courses(user_id: takes.UserId = None) -> list[TakenCourse]:
+        """The courses that a learner has made or begun, latest first, with where they are and what is due."""
+        with serve() as services:
+            return await services.teaching.courses(user_id)
 
 
 def _add_deciding_tools(server: MCPServer, serve: _Serve) -> None:

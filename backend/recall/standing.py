@@ -34,13 +34,11 @@ class CourseSummary:
 
 
 def course_summaries(user_id: str) -> Steps[list[CourseSummary]]:
-    """Latest activity first. Answers that were given with no course are in none."""
     profile = yield from load_profile(user_id)
-    courses = sorted(profile.courses, key=lambda course: course.active_at, reverse=True)
-    return [_summary(course, profile.now) for course in courses if course.course_id]
+    return [summary_of(course, profile.now) for course in profile.latest_courses]
 
 
-def _summary(course: CourseStanding, now: float) -> CourseSummary:
+def summary_of(course: CourseStanding, now: float) -> CourseSummary:
     topic_ids = course.titles or course.states
     states = {topic: state for topic, state in course.states.items() if topic in topic_ids}
     due = [

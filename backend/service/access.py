@@ -61,7 +61,10 @@ class CourseAccess:
             raise unauthorized()
         if isinstance(named, SavedId):
             named = UnchartedCourse(named.id)  # One that is known only from imported results has learners to show.
-        return cls(caller=caller, store=store, course=await resolve_course(named, store), posts=posts)
+        course = await resolve_course(named, store)
+        if course.owner and not caller.is_trusted:  # A learner's own course has no teacher, whatever the posts say.
+            raise unauthorized()
+        return cls(caller=caller, store=store, course=course, posts=posts)
 
     @property
     def class_names(self) -> set[str] | None:

@@ -2,19 +2,22 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 
 from ..agents.tutor import TopicProgress, Turn, Tutor
 from ..courses.course import Course
 from ..courses.topics import Problem
 from ..courses.uncharted import AnyCourse
+from ..db.steps import arun_steps
 from ..db.store import Store
 from ..errors import StudyMateError
 from ..llm.choice import LLM
 from ..llm.models import resolve_model
+from ..recall.standing import CourseSummary, summary_of
 from ..school.people import natural
 from ..storage.catalogue import resolve_if_saved
+from ..storage.profile import load_profile
 from ..storage.saved_courses import saved_versions
 from ..storage.transcripts import Line, Transcript, load_transcripts
 from ..teaching.selector import select
@@ -31,6 +34,15 @@ _POLL_SECONDS = 0.2
 class OfferedCourse:
     id: str
     title: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TakenCourse(CourseSummary):
+    """Where a learner is in one course, and what is due."""
+
+    # It was made for them alone.
+    is_own: bool
+    topic_title: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +72,16 @@ async def offered_courses(store: Store, served: Sequence[AnyCourse]) -> list[Off
     return sorted(courses, key=lambda course: (natural(course.title), course.id))
 
 
+async def taken_courses(store: Store, learner: str) -> list[TakenCourse]:
+    """List the learner's own courses, and any others that they have begun, latest first."""
+    profile = await arun_steps(store, load_profile(learner))
+    taken = []
+    for course in profile.latest_courses:
+        summary, topic_title = summary_of(course, profile.now), course.titles.get(course.topic or "")
+        taken.append(TakenCourse(**asdict(summary), is_own=course.is_own, topic_title=topic_title))
+    return taken
+
+
 class LessonService:
     """Shows one learner their lesson in one course, and takes their messages."""
 
@@ -71,7 +93,7 @@ class LessonService:
 
     async def course(self) -> Course:
         course = await resolve_if_saved(self._course, self._store)
-        if not isinstance(course, Course):
+        if not isinstance(course, Course) or course.owner not in (None, self._learner):
             raise StudyMateError("There is no such course. Check the address with your teacher.", "NOT_FOUND")
         return course
 

@@ -16,6 +16,7 @@ from ..safety.alerting import Alerts
 from .access import CourseService
 from .caller import Caller, Role
 from .courses import named_course
+from .studying import TakenCourse, taken_courses
 
 
 class TutorService(CourseService):
@@ -37,6 +38,9 @@ class TutorService(CourseService):
         return await decide_next_lesson(
             learner, topic, course=self._course(course_id), store=self._store, llm=self._llm, on_concern=self._alerts
         )
+
+    async def courses(self, user_id: str | None) -> list[TakenCourse]:
+        return await taken_courses(self._store, self._caller.acting_for(user_id))
 
     async def resume(self, course_id: str | None, user_id: str | None) -> Turn:
         return await self._tutor(course_id).resume(self._caller.acting_for(user_id))

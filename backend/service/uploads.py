@@ -47,6 +47,11 @@ class ResultsUpload:
     imported: Imported | None
 
 
+def as_course_file(draft: Course) -> InputFile:
+    """A draft is previewed and saved as an uploaded course is."""
+    return InputFile("draft.json", draft.as_json.encode())
+
+
 class UploadService(CourseService):
     """A teacher of a whole course may change it, and make new ones. One of a class may only upload its results."""
 

@@ -22,6 +22,8 @@ class CourseStanding:
     course_id: str
     # Its id, where the store does not know its title.
     title: str
+    # It was made for this learner alone.
+    is_own: bool
     # The id of the topic that they are on, and when they last did anything in the course.
     topic: str | None
     active_at: float
@@ -38,6 +40,12 @@ class Profile:
     notes: list[Note]
     courses: list[CourseStanding]
 
+    @property
+    def latest_courses(self) -> list[CourseStanding]:
+        """Latest activity first. Answers that were given with no course are in none."""
+        named = [course for course in self.courses if course.course_id]
+        return sorted(named, key=lambda course: course.active_at, reverse=True)
+
 
 def load_profile(user_id: str, now: float | None = None) -> Steps[Profile]:
     """`now` is by default the database's."""
@@ -50,6 +58,7 @@ def load_profile(user_id: str, now: float | None = None) -> Steps[Profile]:
         standing = CourseStanding(
             course_id=row["course_id"],
             title=outline["title"] or row["course_id"],
+            is_own=bool(row["own"]),
             topic=row["topic"],
             active_at=max([row["active_at"], *(state.last_at for state in states.values())]),
             titles=(outline["titles"] or {}) | added,

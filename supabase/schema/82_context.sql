@@ -91,7 +91,8 @@ begin
         'title', coalesce(
           (select title from public.studymate_courses where course_id = e.course_id order by version desc limit 1),
           (select title from public.studymate_outlines where course_id = e.course_id)),
-        'own', (select json_build_object('outline', outline) from public.studymate_own_courses where course_id = e.course_id),
+        'own', (select json_build_object('outline', outline) from public.studymate_own_courses
+                where course_id = e.course_id and user_id = p_user_id),
         'added', public.studymate_added_topics(p_user_id, e.course_id),
         'topic', coalesce(e.place ->> 'topic', public.studymate_latest_topic(p_user_id, e.course_id) ->> 'topic'),
         'active_at', extract(epoch from e.created_at),

@@ -13,6 +13,7 @@ from fastapi.routing import iter_route_contexts
 from backend import LearnerMemory, SessionMemory, load_course
 from backend.analytics.log_file import ReadOptions
 from backend.reports import concerns, export_learner, list_classes, set_teacher
+from tests.support.author import PLAN
 from tests.support.helpers import unique
 from tests.support.school import School, open_school
 from tests.support.web import JWT_SECRET, status_before_the_body
@@ -27,7 +28,10 @@ ABOUT_THE_CALLER = {
     *("home", "sign_out", "get_me", "list_courses", "get_course", "learner_page", "earlier_lines"),
     *("resume", "take_turn", "list_lesson_messages", "get_progress", "get_lesson_context", "decide_next_lesson"),
     *("select_action", "create_conversation", "list_conversations", "recall", "list_notes", "remember", "reflect"),
+    "list_my_courses",
 }
+# Nobody may use these unless the operator allows it. test_generating_faces.py tries them where it is allowed.
+FOR_MAKERS_OF_OWN_COURSES = {"generate_course", "learn_from_goal"}
 # Any teacher of the course gets these, with their own learners only.
 ABOUT_THE_CALLERS_CLASSES = {
     *("get_course_content", "list_classes", "console_courses", "console_bank_example", "console_classes"),
@@ -82,6 +86,10 @@ def bodies(school):
         "create_token": {"json": {"learner": school.ana}},
         "play_learner": {"data": {"learner": school.ana}},
         "learner_sends": {"data": {"learner": school.ana, "key": "k", "seen": 99, "text": "5"}},
+        "generate_course": {"json": {"goal": "Doubling"}},
+        "learn_from_goal": {"data": {"goal": "Doubling"}},
+        "draft_course": {"json": {"goal": "Doubling"}},
+        "console_draft": {"data": {"goal": "Doubling"}},
         "take_turn": {"json": {"text": "5"}},
         "decide_next_lesson": {"json": {"topic": "counting"}},
         "select_action": {"json": {"text": "hint"}},
@@ -145,7 +153,7 @@ def is_anas_own(route):
 @pytest.fixture
 def walked(serve, configure, model):
     configure(SUPABASE_JWT_SECRET=JWT_SECRET)
-    model.script = json.dumps({"notes": []})
+    model.script = lambda request: json.dumps(PLAN if "topics" in request.fields else {"notes": []})
     return serve(llm=model.client("async-openai"))
 
 
@@ -217,7 +225,7 @@ async def test_the_same_requests_succeed_for_those_with_the_right(walked, postgr
     """Or else the refusals above might only be of requests that are wrong."""
     world, faults = await make_world(postgres_store, course), []
     for route in routes(walked):
-        if route.name in FOR_THE_LINKS_HOLDER:
+        if route.name in FOR_THE_LINKS_HOLDER | FOR_MAKERS_OF_OWN_COURSES:
             continue
         is_learners = route.name in ABOUT_THE_CALLER or is_anas_own(route)
         reply = ask(walked.client(world.school.ana if is_learners else world.school.head), route, world)

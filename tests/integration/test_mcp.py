@@ -36,7 +36,7 @@ async def test_stdio_loads_dotenv_migrates_and_serves_every_tool(empty_database,
         assert all(tool.output_schema and tool.annotations.destructive_hint is False for tool in tools.values())
         writers = {name for name, tool in tools.items() if not tool.annotations.read_only_hint}
         tutoring = {"decide_next_lesson", "tutor_resume", "tutor_submit"}
-        assert writers == {"create_conversation", "record_interaction", "remember", *tutoring}
+        assert writers == {"create_conversation", "record_interaction", "remember", "generate_course", *tutoring}
         made = await call(client, "create_conversation", user_id="ana", title="Sums")
         here = {"conversation_id": made["id"]}
         for metadata in ({"a": 1}, '{"a": 1}'):

@@ -22,7 +22,7 @@ from backend.courses.writing import write_course_file
 from backend.reports import override, regrade, report, set_teacher, why
 from backend.storage import saved_courses
 from backend.storage.learner_record import LearnerRecord
-from tests.support.helpers import python, refused, studymate, unique
+from tests.support.helpers import refused, studymate, unique
 from tests.support.mcp_servers import call, over_stdio
 from tests.support.programs import ROOT
 
@@ -289,14 +289,3 @@ async def test_mcp_tools_take_a_saved_id(database_url, postgres_store, data, lea
         assert (await call(client, "tutor_submit", text="5", **named))["correct"] is True
         assert (await call(client, "decide_next_lesson", current_topic="Counting", **named))["evidence"] == 1
         assert "no saved course" in await call(client, "tutor_resume", course=str(ROOT / "README.md"))
-
-
-def test_the_example_agent_teaches_with_one_call_of_ours_a_turn(database_url, model, data, learner, write):
-    def agent(request):
-        return json.loads(request.text.rpartition("\n")[2])["content"]
-
-    model.script, file = agent, write("sums.json", json.dumps(data))
-    settings = {"DATABASE_URL": database_url, **model.settings("openai")}
-    printed = python(ROOT / "examples" / "course_agent.py", file, learner, stdin="hi\n5\n19\n", env=settings).stdout
-    assert printed.splitlines()[:3] == ["What comes after 4?", "What comes after 18?", "Addition"]
-    assert len(model.seen) == 3

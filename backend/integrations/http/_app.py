@@ -96,6 +96,7 @@ def make_site(
         llm=llm,
         is_simulated=False,
         alerts=alerts,
+        learners_generate=settings.learners_generate,
     )
     if has_tokens:
         alerts.require_a_choice()

@@ -60,6 +60,8 @@ def describe(cause: Exception) -> tuple[int, Error]:
         return 403, Error(code="FORBIDDEN", message=message, details={})
     if isinstance(cause, StudyMateError):
         message = in_words(cause, ADVICE)
+        if "model" in cause.details:  # The request was sound, and may work later.
+            return 503, Error(code="UNAVAILABLE", message=message, details=cause.details)
         return _STATUS_BY_CODE[cause.code], Error(code=cause.code, message=message, details=cause.details)
     if isinstance(cause, RequestValidationError):
         return 400, _first_fault(cause)

@@ -9,12 +9,15 @@ from urllib.parse import quote
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from ...languages.language import known_codes, texts
 from ...reports.templating import template_environment
 from ._markdown import as_html, as_html_line
 from ._site import site_of, visitor_of
 
 templates = template_environment(Path(__file__).parent / "templates")
 templates.filters.update(markdown=as_html, markdown_line=as_html_line)
+# Each one's name for itself, by code.
+templates.globals["LANGUAGES"] = {code: texts("labels", code)["language"] for code in known_codes()}
 
 
 def render(

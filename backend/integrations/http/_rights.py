@@ -16,6 +16,7 @@ from ...service.access import CourseAccess, require_author
 from ...service.caller import unauthorized
 from ...service.concerns import ConcernService
 from ...service.conversations import ConversationService
+from ._services import generating
 from ._site import Site, site_of
 from ._visitor import Visitor
 
@@ -71,3 +72,7 @@ async def whole_course_teacher(site: Site, visitor: Visitor, ids: dict[str, str]
 
 async def course_author(site: Site, visitor: Visitor, ids: dict[str, str]) -> None:
     await require_author(visitor.caller, site.store)
+
+
+async def own_course_maker(site: Site, visitor: Visitor, ids: dict[str, str]) -> None:
+    (await generating(site, visitor)).require_right_to_own()

@@ -9,6 +9,7 @@ from ...service.classes import ClassService
 from ...service.concerns import ConcernService
 from ...service.conversations import ConversationService
 from ...service.courses import named_course
+from ...service.generating import GeneratingService
 from ...service.memory import MemoryService
 from ...service.oversight import TeacherService
 from ...service.screening import Screen
@@ -46,6 +47,13 @@ async def _concerns(site: ThisSite, visitor: ThisVisitor) -> ConcernService:
     return ConcernService(visitor.caller, site.store)
 
 
+async def generating(site: ThisSite, visitor: ThisVisitor) -> GeneratingService:
+    may_make_own = visitor.is_operator or site.learners_generate
+    return GeneratingService(
+        caller=visitor.caller, store=site.store, llm=site.llm, alerts=site.alerts, may_make_own=may_make_own
+    )
+
+
 def _as_teacher(service: type[CourseService]) -> object:
     async def open_service(site: ThisSite, visitor: ThisVisitor) -> CourseService:
         return service(visitor.caller, site.store, site.courses)
@@ -58,6 +66,9 @@ TheirConversations = Annotated[ConversationService, Depends(_conversations)]
 TheirMemory = Annotated[MemoryService, Depends(_memory)]
 TheirTutor = Annotated[TutorService, Depends(_tutor)]
 TheirLesson = Annotated[LessonService, Depends(_lesson)]
+
+# As either.
+TheirGenerating = Annotated[GeneratingService, Depends(generating)]
 
 # As a teacher.
 TheirConcerns = Annotated[ConcernService, Depends(_concerns)]

@@ -8,6 +8,7 @@ from starlette.requests import HTTPConnection
 from ...courses.uncharted import AnyCourse
 from ...db.store import Store
 from ...llm.choice import LLM
+from ...llm.models import resolve_model
 from ...safety.alerting import Alerts
 from ._limits import RateLimiter
 from ._link import PrintedLink
@@ -27,11 +28,17 @@ class Site:
     # The demo's learners are not real, and every page says so.
     is_simulated: bool
     alerts: Alerts
+    # Learners who have signed in may have a model make courses for them.
+    learners_generate: bool = False
     rates: RateLimiter = field(default_factory=RateLimiter)
 
     @property
     def has_tokens(self) -> bool:
         return isinstance(self.entrance, SupabaseAuth)
+
+    @property
+    def has_model(self) -> bool:
+        return resolve_model(self.llm, "openai") is not None
 
 
 def site_of(request: HTTPConnection) -> Site:

@@ -7,10 +7,11 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from ....checks import invalid
+from ....courses.course import Course
 from ....courses.reading import MAX_COURSE_BYTES
 from ....files.reading import InputFile
 from ....service.access import CourseAccess
-from ....service.studying import OfferedCourse, offered_courses
+from ....service.studying import OfferedCourse, offered_courses, taken_courses
 from .._dependencies import ThisSite, ThisVisitor
 from .._rights import changes_need, course_author
 from .._services import TheirLesson, TheirUploads
@@ -45,16 +46,7 @@ class NewContent(Body):
     confirm_version: ConfirmVersion = None
 
 
-@router.get("")
-async def list_courses(site: ThisSite) -> list[OfferedCourse]:
-    """Those that you can take."""
-    return await offered_courses(site.store, site.courses)
-
-
-@router.get("/{course}")
-async def get_course(lesson: TheirLesson) -> CourseOutline:
-    """Its topics, without their questions."""
-    course = await lesson.course()
+def as_outline(course: Course) -> CourseOutline:
     return CourseOutline(
         id=course.id,
         title=course.title,
@@ -65,6 +57,20 @@ async def get_course(lesson: TheirLesson) -> CourseOutline:
             TopicOutline(id=each.id, title=each.title, requires=list(each.requires)) for each in course.teaching_order
         ],
     )
+
+
+@router.get("")
+async def list_courses(site: ThisSite, visitor: ThisVisitor) -> list[OfferedCourse]:
+    """Those that you can take, starting with your own."""
+    taken = await taken_courses(site.store, visitor.user_id)
+    own = [OfferedCourse(id=course.id, title=course.title) for course in taken if course.is_own]
+    return own + await offered_courses(site.store, site.courses)
+
+
+@router.get("/{course}")
+async def get_course(lesson: TheirLesson) -> CourseOutline:
+    """Its topics, without their questions."""
+    return as_outline(await lesson.course())
 
 
 @router.get("/{course}/content")

@@ -1,6 +1,5 @@
 """How the console puts things to a teacher. Templates have this module as `words`."""
 
-from ....languages.language import known_codes, texts
 from ....reports.attention import Reason
 from ....reports.wording import CONCERN_KINDS as CONCERN_KINDS
 from ....reports.wording import OUTCOMES as OUTCOMES
@@ -40,7 +39,6 @@ CHANGES = {
     "mastered": "marked this topic mastered",
     "open": "moved them to this topic",
 }
-LANGUAGES = {code: texts("labels", code)["language"] for code in known_codes()}
 # By the `done` in a page's address.
 DONE = {
     "right": "The answer now counts as right.",

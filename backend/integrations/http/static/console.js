@@ -22,3 +22,14 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
 });
+
+// A form that waits for a model says so, and is not sent again meanwhile.
+for (const waiting of document.querySelectorAll(".waiting")) {
+  const form = waiting.closest("form");
+  const setWaiting = (isWaiting) => {
+    waiting.hidden = !isWaiting;
+    form.querySelector("button").disabled = isWaiting;
+  };
+  form.addEventListener("submit", () => setWaiting(!hasJustSent));
+  addEventListener("pageshow", () => setWaiting(false));
+}
