@@ -1,12 +1,19 @@
 """A teacher's edits to a course."""
 
+import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rapidfuzz.distance import OSA
+
 from ..errors import StudyMateError
+from ..languages.markdown import plain
 from ..maths.text import comparable
 from .course import Course
-from .topics import Topic
+from .topics import Problem, Topic
+
+_MOST_TYPOS = 2
 
 
 def with_key(course: Course, problem_id: str, answers: Sequence[str]) -> Course:
@@ -25,8 +32,9 @@ def with_key(course: Course, problem_id: str, answers: Sequence[str]) -> Course:
 def with_topics(course: Course, topics: Sequence[Topic]) -> Course:
     """The course with these topics' problems added, each to the topic of that id or title, or else to a new one.
 
-    A problem whose id the course has already takes that problem's place.
+    A question that the course has already takes its own place, and keeps its id. No other question is replaced.
     """
+    topics = _with_ids_settled(course, topics)
     incoming = {problem.id: problem for topic in topics for problem in topic.problems}
     known_ids = {problem.id for topic in course.topics for problem in topic.problems}
     merged = {
@@ -41,3 +49,55 @@ def with_topics(course: Course, topics: Sequence[Topic]) -> Course:
             home = merged.get(topic_id, replace(topic, problems=()))
             merged[topic_id] = replace(home, problems=home.problems + added)
     return Course.from_dict(replace(course, topics=tuple(merged.values())).to_dict())
+
+
+def _with_ids_settled(course: Course, topics: Sequence[Topic]) -> list[Topic]:
+    """Each problem gets the id of the same question in the course, or else an id that the course does not use."""
+    unclaimed = {problem.id: problem for topic in course.topics for problem in topic.problems}
+    taken = set(unclaimed)
+    ids_by_wording: dict[str, list[str]] = {}
+    for known in unclaimed.values():
+        ids_by_wording.setdefault(_wording(known), []).append(known.id)
+
+    def settled(problem: Problem) -> Problem:
+        wording = _wording(problem)
+        spare_id = f"{problem.id}-{hashlib.sha256(wording.encode()).hexdigest()[:6]}"
+        for known_id in (problem.id, spare_id, *ids_by_wording.get(wording, ())):
+            has_its_id = known_id in (problem.id, spare_id)
+            if known_id in unclaimed and _is_same_question(unclaimed[known_id], problem, has_its_id):
+                return replace(problem, id=unclaimed.pop(known_id).id)
+        new_id, repeat = spare_id if problem.id in taken else problem.id, 1
+        while new_id in taken:
+            repeat += 1
+            new_id = f"{spare_id}-{repeat}"
+        taken.add(new_id)
+        return replace(problem, id=new_id)
+
+    return [replace(topic, problems=tuple(map(settled, topic.problems))) for topic in topics]
+
+
+def _wording(problem: Problem) -> str:
+    return " ".join(plain(problem.prompt).split())
+
+
+def _is_same_question(old: Problem, new: Problem, has_its_id: bool) -> bool:
+    """An id alone proves nothing, since every bank has a Q1. With it, either the key or a typo may have been mended."""
+    if (old.image and old.image.url) != (new.image and new.image.url):
+        return False
+    most_choices = max(len(old.choices), len(new.choices))
+    if most_choices and len(set(old.choices) & set(new.choices)) <= most_choices / 2:
+        return False
+    has_same_key = set(old.answers) == set(new.answers)
+    before, after = _wording(old), _wording(new)
+    if before == after:
+        return has_its_id or has_same_key
+    # Many questions share the key True, or have none.
+    has_telling_key = has_same_key and bool(new.answers) and most_choices != 2
+    return has_its_id and has_telling_key and _differs_by_typos(before, after)
+
+
+def _differs_by_typos(before: str, after: str) -> bool:
+    """Only within longer words: another figure, sign or short word makes another question."""
+    longer_word = re.compile(r"[^\W\d]{4,}")
+    has_same_frame = longer_word.sub("_", before) == longer_word.sub("_", after)
+    return has_same_frame and OSA.distance(before, after, score_cutoff=_MOST_TYPOS) <= _MOST_TYPOS

@@ -63,11 +63,11 @@ async def test_whoever_makes_a_course_teaches_it_and_nobody_takes_anothers(schoo
 
 async def test_a_bank_joins_a_course_once(school):
     bank = InputFile(
-        "more.csv", b"topic,id,question,answer\ncounting,c9,After 9?,10\nx,add-2,3 + 5?,8\nMoney,m1,1p + 1p?,2"
+        "more.csv", b"topic,id,question,answer\ncounting,c9,After 9?,10\nx,add-2,What is 3 + 4?,8\nMoney,m1,1p + 1p?,2"
     )
     head = uploads(school, school.head)
     upload = await head.bank(bank, course_id=school.course.id, confirm_version=1)
-    assert upload.replaced == ["What is 3 + 4?"]
+    assert upload.replaced == []
     saved = await load_course(school.course.id, store=school.store)
     assert [(topic.title, len(topic.problems)) for topic in saved.topics] == [
         ("Counting", 6),
