@@ -59,7 +59,8 @@ class Chat:
         say("")
         if turn.problem and turn.problem.image:
             say(f"Picture: {turn.problem.image.alt}", indent=2)
-            say(f"  {turn.problem.image.url}\n", style="dim")  # Unwrapped, so that it can be followed.
+            place = "It is shown on the learner's page." if turn.problem.image.is_embedded else turn.problem.image.url
+            say(f"  {place}\n", style="dim")  # Unwrapped, so that it can be followed.
 
     def echo(self, line: str) -> None:
         say(text("you> ", "bold green"), line.replace("\n", "\n...> "))

@@ -15,6 +15,11 @@ class Image:
     # What it shows, for a learner who cannot see it.
     alt: str
 
+    @property
+    def is_embedded(self) -> bool:
+        """Whether `url` holds the picture itself, and so is nothing to print or follow."""
+        return self.url.startswith("data:")
+
 
 @dataclass(frozen=True)
 class Problem:

@@ -1,5 +1,6 @@
 """What makes a course valid, however it was made."""
 
+import binascii
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
@@ -19,6 +20,9 @@ LANGUAGE_CODE = re.compile(r"[a-zA-Z]{2,3}([-_][a-zA-Z0-9]{2,8}){0,3}")
 TOLERANCE = re.compile(r"([0-9]{1,20}(\.[0-9]{1,20})?|\.[0-9]{1,20})([eE][-+]?[0-9]{1,2})?( ?%)?")
 # Other schemes, such as javascript: and file:, are not safe to put in a page.
 IMAGE_URL = re.compile(r"https?://[^\s<>\"\x00-\x1f]{1,2000}")
+MAX_PICTURE_BYTES = 256 * 1024
+# How each kind of picture starts. SVG is not among them, since it is markup that can run.
+_PICTURE_STARTS = {"png": rb"\x89PNG", "jpeg": rb"\xff\xd8\xff", "gif": rb"GIF8", "webp": rb"(?s)RIFF....WEBP"}
 # The way to a part of a course, such as ("topics", 2, "problems", 0).
 Location = tuple[str | int, ...]
 
@@ -96,13 +100,28 @@ def check_problem(problem: Problem, location: Location = ()) -> None:
 def _check_image(problem: Problem, location: Location) -> None:
     if problem.image is None:
         return
-    if not IMAGE_URL.fullmatch(problem.image.url):
+    if problem.image.is_embedded:
+        if not is_embedded_picture(problem.image.url):
+            limit = f"{MAX_PICTURE_BYTES // 1024} KiB"
+            raise InvalidCourse(location, "image", f"a data: url must hold a PNG, JPEG, GIF or WebP of up to {limit}")
+    elif not IMAGE_URL.fullmatch(problem.image.url):
         raise InvalidCourse(
             location, "image", "the image's url must start with https:// or http://, and have no spaces"
         )
     if not problem.image.alt.strip():
         raise InvalidCourse(location, "image", "the image needs alt: what it shows, for a learner who cannot see it")
     _check_lengths(location, image=[problem.image.alt])
+
+
+def is_embedded_picture(url: str) -> bool:
+    """Whether it is a data URL that holds the kind of picture it names, within the limit."""
+    header, _, encoded = url.partition(";base64,")
+    start = _PICTURE_STARTS.get(header.removeprefix("data:image/"))
+    try:
+        content = binascii.a2b_base64(encoded, strict_mode=True)
+    except ValueError:
+        return False
+    return bool(start and re.match(start, content)) and len(content) <= MAX_PICTURE_BYTES
 
 
 def _check_marking(problem: Problem, location: Location) -> None:
