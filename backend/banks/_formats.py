@@ -11,13 +11,14 @@ from zipfile import BadZipFile, ZipFile
 from ..errors import Remedy, StudyMateError
 from ..files.reading import MIB, ZIP_MARK, InputFile
 from ..files.tables import Table, read_tables
+from ._aiken import ANSWER_LINE, read_aiken
 from ._gift import read_gift
 from ._moodle_xml import read_moodle_xml
 from ._questions import BankQuestion, Unusable
 from ._sheet import read_sheet, unread_columns
 from ._sheet_columns import is_header
 
-Format = Literal["GIFT", "Moodle XML", "spreadsheet"]
+Format = Literal["GIFT", "Moodle XML", "Aiken", "spreadsheet"]
 # Moodle XML holds its pictures, so it may be far larger than its questions.
 MAX_BANK_BYTES = 50 * MIB
 MAX_GIFT_CHARS = 5_000_000
@@ -56,7 +57,6 @@ _XML_ROOTS = {
     "html": "a web page",
 }
 _TEXT_SIGNS = {
-    r"(?m)^[A-Z][.)] .*\s+ANSWER: ?[A-Z]\s*$": "in the Aiken format",
     r"(?m)^(MC|MA|TF|ESS|FIB|NUM|MAT)\t.*\t(?i:correct|incorrect|true|false)\b": "a Blackboard question upload",
     r"(?m)^:TYPE:": "in the WebCT format",
     r"\\begin\{(question|questionmult|questions|quiz)\}": "a LaTeX exam",
@@ -91,6 +91,9 @@ def open_bank(file: InputFile) -> OpenBank:
     if not is_named_gift and (tables := read_tables(file, is_header)):
         return OpenBank("spreadsheet", _in_tables(tables), tuple(unread_columns(tables[0])))
     has_gift_signs = re.search(r"(?m)\{\s*([=~#}]|(T|F|TRUE|FALSE)\s*[#}])|^::|^\$CATEGORY:", top)
+    if ANSWER_LINE.search(top) and not re.search(r"(?m)\{\s*[=~]|^::|^\$CATEGORY:", top):
+        _check_gift_size(text, file)
+        return OpenBank("Aiken", read_aiken(text))
     for sign, name in _TEXT_SIGNS.items():
         if not has_gift_signs and re.search(sign, top):
             raise _refusal(file, name)
@@ -162,5 +165,5 @@ def _no_header(file: InputFile) -> StudyMateError:
 
 
 def _refusal(file: InputFile, name: str) -> StudyMateError:
-    advice = "Only GIFT, Moodle XML and spreadsheets (CSV or XLSX) are imported."
+    advice = "Only GIFT, Moodle XML, Aiken and spreadsheets (CSV or XLSX) are imported."
     return StudyMateError(f"{file.name} is {name}. {advice}", details={"format": name})

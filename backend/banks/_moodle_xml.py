@@ -1,6 +1,7 @@
 """Reading Moodle XML. Nothing is fetched, and no entity is expanded."""
 
 import html
+import html.entities
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,7 +9,10 @@ from dataclasses import replace
 from lxml import etree
 
 from ..errors import StudyMateError
-from ._cloze import with_gap_read
+from ._calculated import Precision, with_values
+from ._gaps import CLOZE, with_cloze_gaps, with_numbered_gaps, with_pairs
+from ._html import without_controls
+from ._numbers import is_number, number_in, spelt
 from ._questions import (
     FULL_CREDIT,
     BankAnswer,
@@ -32,31 +36,36 @@ _KINDS: dict[str, Kind] = {
     "truefalse": "true or false",
     "shortanswer": "short answer",
     "numerical": "number",
+    "calculated": "number",
+    "calculatedsimple": "number",
+    "calculatedmulti": "choice",
+    "ordering": "ordering",
+    "essay": "essay",
+    "essayautograde": "essay",
+    "description": "description",
 }
 _CLOZE = ("cloze", "multianswer")
+_MATCHING = ("matching", "match", "ddmatch")
+_NUMBERED_GAPS = ("gapselect", "ddwtos")
 _TYPE_NAMES = {
-    "match": "matching",
-    "ddmatch": "matching",
-    "randomsamatch": "matching",
-    "calculatedmulti": "calculated",
-    "calculatedsimple": "calculated",
-    "ddwtos": "drag-and-drop",
-    "ddmarker": "drag-and-drop",
-    "ddimageortext": "drag-and-drop",
-    "gapselect": "select-missing-words",
+    "randomsamatch": "random matching",
+    "ddmarker": "drag-onto-picture",
+    "ddimageortext": "drag-onto-picture",
     "": "untyped",
 }
+_CDATA_OR_AMPERSAND = re.compile(r"(?s)<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(#\d{1,7}|#x[0-9a-fA-F]{1,6}|\w{1,30});)?")
+_MOST_VALUE_SETS = 30
 _Element = etree._Element
 
 
 def read_moodle_xml(text: str, file_name: str) -> Iterator[BankQuestion | Unusable]:
     category: tuple[str, ...] = ()
-    for element in _parse(text, file_name).iter("question"):
+    for line, element in _questions(text, file_name):
         if element.get("type") == "category":
             category = category_path(_text(element.find("category")).source)
             continue
         name = html.unescape(_text(element.find("name")).source)
-        origin = Origin(line=_line(element), name=name, id=_setting(element, "idnumber"), category=category)
+        origin = Origin(line=line, name=name, id=_setting(element, "idnumber"), category=category)
         prompt = _text(element.find("questiontext"), "html")
         try:
             yield _question(element, origin, prompt)
@@ -64,28 +73,59 @@ def read_moodle_xml(text: str, file_name: str) -> Iterator[BankQuestion | Unusab
             yield Unusable(origin=origin, prompt=prompt, why=str(reason))
 
 
-def _parse(text: str, file_name: str) -> _Element:
+def _questions(text: str, file_name: str) -> list[tuple[int, _Element]]:
+    """Each with its line. If the whole is not well-formed, each is parsed alone, so that a fault costs no other."""
     if text.count("<") > MOST_TAGS:
         raise StudyMateError(f"{file_name} has more than the limit of {MOST_TAGS:,} tags. Export a category at a time.")
     if "<!ENTITY" in text.partition("<quiz")[0]:
         raise StudyMateError(f"{file_name} declares XML entities, which are not read. Moodle's own exports have none.")
+    # The text is decoded already, and editors leave blank lines above the declaration.
+    text = re.sub(r"\A(\s*)<\?xml[^>]*>", r"\1", text)
+    text = _CDATA_OR_AMPERSAND.sub(_as_xml, without_controls(re.sub("\r\n?", "\n", text)))
+    try:
+        quiz = _parse(text)
+    except etree.XMLSyntaxError as error:
+        found = list(_each_alone(text))
+        if all(element.tag == "broken" for _, element in found):
+            message = f"{file_name}, line {error.lineno}: not well-formed XML ({error.msg})"
+            raise StudyMateError(message, details={"line": error.lineno}) from None
+        return found
+    if quiz.tag not in ("quiz", "question"):
+        raise StudyMateError(f"{file_name} is XML, but not Moodle XML, which is all inside <quiz>")
+    return [(_line(element), element) for element in quiz.iter("question")]
+
+
+def _as_xml(found: re.Match[str]) -> str:
+    """XML has none of HTML's names for characters, such as &uarr;, and no bare &."""
+    if found[0].startswith("<"):
+        return found[0]
+    is_known = found[1] and (found[1].startswith("#") or f"{found[1]};" in html.entities.html5)
+    characters = without_controls(html.unescape(found[0])) if is_known else found[0]
+    return html.escape(characters).replace("\n", "&#10;")
+
+
+def _parse(text: str) -> _Element:
     parser = etree.XMLParser(
         encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True, huge_tree=True
     )
-    # The text is decoded already, and editors leave blank lines above the declaration.
-    undeclared = re.sub(r"\A(\s*)<\?xml[^>]*>", r"\1", text)
-    try:
-        quiz = etree.fromstring(undeclared.encode(), parser)
-    except etree.XMLSyntaxError as error:
-        line = error.lineno
-        raise StudyMateError(
-            f"{file_name}, line {line}: not well-formed XML ({error.msg})", details={"line": line}
-        ) from None
-    if next(quiz.iter(etree.Entity), None) is not None:
-        raise StudyMateError(f"{file_name} uses XML entities, which are not read. Moodle's own exports have none.")
-    if quiz.tag != "quiz":
-        raise StudyMateError(f"{file_name} is XML, but not Moodle XML, which is all inside <quiz>")
-    return quiz
+    return etree.fromstring(text.encode(), parser)
+
+
+def _each_alone(text: str) -> Iterator[tuple[int, _Element]]:
+    uncommented = re.sub(r"(?s)<!--.*?(-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text)
+    top, *pieces = re.split(r"(?=<question[\s>])", uncommented)
+    line = 1 + top.count("\n")
+    for piece in pieces:
+        # The usual fault is HTML that is not wrapped in CDATA.
+        mended = re.sub(r"(?s)<text>(?!\s*<!\[)([^<]*<(?!/text>).*?)(</text>|\Z)", r"<text><![CDATA[\1]]>\2", piece)
+        try:
+            element = _parse("".join(mended.partition("</question>")[:2]))
+        except etree.XMLSyntaxError:
+            element = etree.Element("broken")
+            name = re.search(r"<name>\s*<text>([^<]*)", piece)
+            etree.SubElement(element, "name").text = name[1] if name else ""
+        yield line, element
+        line += piece.count("\n")
 
 
 def _line(element: _Element) -> int:
@@ -94,11 +134,14 @@ def _line(element: _Element) -> int:
 
 
 def _question(element: _Element, origin: Origin, prompt: Text) -> BankQuestion:
+    if element.tag == "broken":
+        raise CannotCarry("it is not well-formed XML")
     type_name = element.get("type", "").lower()
-    if type_name not in _KINDS and type_name not in _CLOZE:
+    if type_name not in (*_KINDS, *_CLOZE, *_MATCHING, *_NUMBERED_GAPS):
         raise other_type(_TYPE_NAMES.get(type_name, type_name[:40]))
     if _setting(element, "hidden") == "1":
         raise CannotCarry("it is hidden, which is how Moodle keeps a deleted question")
+    old_picture = _setting(element, "image_base64")
     question = BankQuestion(
         origin=origin,
         kind=_KINDS.get(type_name, "short answer"),
@@ -106,17 +149,58 @@ def _question(element: _Element, origin: Origin, prompt: Text) -> BankQuestion:
         answers=tuple(_answer(answer, prompt.markup) for answer in element.iterfind("answer")),
         hints=tuple(_text(hint, prompt.markup) for hint in element.iterfind("hint")),
         general_feedback=_text(element.find("generalfeedback"), prompt.markup),
+        reference=_text(element.find("graderinfo"), prompt.markup),
         case="exact" if _setting(element, "usecase") in ("1", "true") else "",
-        image_url=_setting(element, "image"),
+        unit=_unit(element),
+        needs_unit=_setting(element, "unitgradingtype") in ("1", "2"),
+        image_url=f"data:;base64,{old_picture}" if old_picture else _setting(element, "image"),
         notes=tuple(_notes(element)),
     )
-    if type_name in _CLOZE:
-        return with_gap_read(question)
     if question.kind == "choice" and _setting(element, "single").lower() in ("false", "0"):
-        return replace(question, kind="select all")
+        question = replace(question, kind="select all")
+    return _by_type(type_name, element, question)
+
+
+def _by_type(type_name: str, element: _Element, question: BankQuestion) -> BankQuestion:
+    markup = question.prompt.markup
+    if type_name in _CLOZE or (not question.answers and CLOZE.search(question.prompt.source)):
+        return with_cloze_gaps(question)
+    if type_name in _MATCHING:
+        pairs = element.iterfind("subquestion")
+        return with_pairs(question, [(_text(pair, markup), _text(pair.find("answer"), "auto")) for pair in pairs])
+    if type_name in _NUMBERED_GAPS:
+        options = element.iterchildren("selectoption", "dragbox")
+        return with_numbered_gaps(question, [(_text(each, "auto"), _setting(each, "group")) for each in options])
+    if type_name.startswith("calculated"):
+        return with_values(question, [_precision(each) for each in element.iterfind("answer")], _value_sets(element))
     if question.kind == "true or false":
         return replace(question, answers=_as_truths(question.answers))
-    return replace(question, unit=_unit(element))
+    if question.kind == "ordering" and all(answer.credit for answer in question.answers):
+        return replace(question, answers=tuple(sorted(question.answers, key=lambda answer: answer.credit)))
+    if question.kind == "essay" and _setting(element, "responseformat") == "noinline":
+        raise CannotCarry("it is an essay that is answered with a file")
+    return question
+
+
+def _precision(answer: _Element) -> Precision:
+    digits = _setting(answer, "correctanswerlength")
+    return Precision(
+        is_relative=_setting(answer, "tolerancetype") != "2",
+        digits=int(digits) if re.fullmatch("[0-9]", digits) else 2,
+        are_significant=_setting(answer, "correctanswerformat") == "2",
+    )
+
+
+def _value_sets(element: _Element) -> list[dict[str, str]]:
+    """Values that have the same number belong together."""
+    definitions = element.findall("dataset_definitions/dataset_definition")
+    sets: dict[str, dict[str, str]] = {}
+    for definition in definitions:
+        name = _text(definition.find("name")).source
+        for item in definition.iterfind("dataset_items/dataset_item"):
+            if is_number(value := _setting(item, "value")):
+                sets.setdefault(_setting(item, "number"), {})[name] = spelt(number_in(value))
+    return list(sets.values())[:_MOST_VALUE_SETS] if definitions else [{}]
 
 
 def _answer(element: _Element, markup: Markup) -> BankAnswer:
@@ -155,6 +239,10 @@ def _notes(element: _Element) -> Iterator[str]:
         words = re.sub(r"<[^<>]*>", " ", _text(element.find(name)).source).split()
         if len(words) > 6:
             yield "its combined feedback is not kept"
+    if _text(element.find("responsetemplate")).source:
+        yield "its template for the answer is not kept"
+    if _setting(element, "attachmentsrequired") not in ("", "0"):
+        yield "it no longer asks for a file"
 
 
 def _setting(element: _Element, name: str) -> str:
@@ -167,11 +255,12 @@ def _text(element: _Element | None, default: Markup = "plain") -> Text:
     markup = default
     if named := element.get("format"):
         markup = _MARKUPS.get(named, "auto")
+    files = tuple((file.get("path", "/") + file.get("name", ""), file.text or "") for file in element.iter("file"))
     inner = element.find("text")
     if inner is None:
         return Text((element.text or "").strip(), markup)
     if len(inner) == 0:
-        return Text((inner.text or "").strip(), markup)
+        return Text((inner.text or "").strip(), markup, files)
     # HTML that its author did not wrap in CDATA.
     children = (etree.tostring(child, encoding="unicode", method="html") for child in inner)
-    return Text(html.escape(inner.text or "") + "".join(children), "html")
+    return Text(html.escape(inner.text or "") + "".join(children), "html", files)

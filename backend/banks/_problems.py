@@ -1,22 +1,28 @@
 """Making a bank's question into a problem that accepts its own answer."""
 
+import hashlib
 import re
 from dataclasses import replace
 
-from ..courses.topics import Image, Problem, by_letter
-from ..courses.validation import IMAGE_URL, InvalidCourse, check_problem
+from ..courses.topics import Problem, by_letter
+from ..courses.validation import MOST_CHOICES, InvalidCourse, check_problem
 from ..languages.language import load_language, texts
 from ..marking.checking import Outcome, check, is_maths
-from ._markup import Picture, as_plain, without_controls
-from ._numbers import Span, span_of, spelt, spelt_tolerance, widest
-from ._questions import MOST_ANSWERS, TOO_MANY_ANSWERS, BankAnswer, BankQuestion, CannotCarry, Text
+from ._html import Plain, without_controls, without_pictures
+from ._markup import as_plain, as_written
+from ._numbers import Span, span_of, spelt, spelt_tolerance, with_one_reach
+from ._posing import Posing
+from ._questions import GAP, MOST_ANSWERS, TOO_MANY_ANSWERS, BankAnswer, BankQuestion, CannotCarry, Text
+from ._topics import slug
+from ._wildcards import fits, is_pattern, spelt_out
 
-_NO_ALT = "A picture that goes with the question"
-_WILDCARD = re.compile(r"(?<!\\)\*")
+_ASKS_FOR_MARKUP = re.compile(r"(?i)\b(x?html\d?|xml|tags?|markup|entity|etiquetas?|balises?)\b")
+# As in 0101 and 1.10. As a number, it would equal one that is written without that zero.
+_HAS_SPARE_ZERO = re.compile(r"[-+]?(0\d[\d .:/-]*|\d+\.\d*0)")
 
 
 def as_problem(question: BankQuestion, language: str) -> tuple[Problem, list[str]]:
-    """The problem, still without an id of its own, and a note for each thing lost. Raises `CannotCarry`."""
+    """The problem, with an id made of its first words, and a note for each thing lost. Raises `CannotCarry`."""
     conversion = _Conversion(question, language)
     problem = conversion.problem()
     try:
@@ -43,33 +49,61 @@ def _is_right(problem: Problem, text: str, language: str) -> bool:
     return check(problem, text, language).outcome is Outcome.RIGHT
 
 
+def _is_about_markup(question: BankQuestion) -> bool:
+    return bool(_ASKS_FOR_MARKUP.search(as_plain(question.prompt).words))
+
+
+def _shown_choices(question: BankQuestion) -> list[Plain]:
+    """In typed text, tags are shown as written if they are asked about, or if reading them would spoil the choices."""
+    written = [answer.text for answer in question.answers]
+    shown = [as_plain(text) for text in written]
+    if any(text.markup != "auto" or text.files for text in written):
+        return shown
+    seen = {(plain.text if plain.is_underlined else plain.words, *plain.pictures) for plain in shown if plain.text}
+    are_alike = len(seen) < len({text.source for text in written if text.source})
+    is_formatted = any(re.search("</(code|pre)>|&lt;", text.source) for text in written)
+    if are_alike or (_is_about_markup(question) and not is_formatted):
+        return [as_written(text) for text in written]
+    return shown
+
+
 class _Conversion:
     def __init__(self, question: BankQuestion, language: str) -> None:
-        self._question, self._language = question, language
+        if len(question.answers) > MOST_ANSWERS:
+            raise CannotCarry(TOO_MANY_ANSWERS)
+        self._question, self._language, self._labels = question, language, texts("labels", language)
         self.notes = list(question.notes)
         self._right: list[BankAnswer] = []
         self._wrong: list[BankAnswer] = []
+        has_choices = question.kind in ("choice", "select all", "ordering")
+        self._choices = _shown_choices(question) if has_choices else []
+        self._posing = Posing(question, self._choices, language)
 
     def problem(self) -> Problem:
         question = self._question
+        problem = Problem(
+            id=slug(GAP.sub("", as_plain(question.prompt).words)) or "question",
+            prompt=self._posing.prompt(),
+            image=self._posing.image(),
+            hints=tuple(filter(None, map(self._aside, question.hints))),
+            solution=self._aside(question.general_feedback),
+        )
+        self.notes += self._posing.notes
+        if question.kind == "essay":
+            return self._with_reference(problem)
+        if question.kind == "ordering":
+            return self._with_order(problem)
         self._sort_answers()
-        problem = self._posed()
-        if question.kind == "number":
-            problem = self._with_numbers(problem)
-        elif question.kind == "short answer":
-            problem = self._with_words(problem)
-        else:
-            problem = self._with_choices(problem)
         if any(self._aside(answer.feedback) for answer in self._right):
             self.notes.append("feedback on a right answer is not kept")
-        if self._aside(question.general_feedback):
-            self.notes.append("its general feedback is not kept")
-        return replace(problem, hints=tuple(filter(None, map(self._aside, question.hints))))
+        if question.kind == "number":
+            return self._with_numbers(problem)
+        if question.kind == "short answer":
+            return self._with_words(problem)
+        return self._with_choices(problem)
 
     def _sort_answers(self) -> None:
         answers = self._question.answers
-        if len(answers) > MOST_ANSWERS:
-            raise CannotCarry(TOO_MANY_ANSWERS)
         best = max((answer.credit for answer in answers), default=0)
         if not best > 0:
             raise CannotCarry("no answer is marked as right")
@@ -79,51 +113,56 @@ class _Conversion:
         if any(answer.credit > 0 for answer in self._wrong):
             self.notes.append("an answer with partial credit counts as wrong")
 
-    def _posed(self) -> Problem:
-        question = self._question
-        prompt = as_plain(question.prompt)
-        if question.image_url:
-            prompt.pictures.append(Picture(url=question.image_url, alt=question.image_alt))
-        if prompt.has_media:
-            raise CannotCarry("it has sound, video, a drawing, MathML or an attached file")
-        if prompt.has_marks:
-            self.notes.append("its underlining, highlighting or striking out is lost")
-        image = self._image(prompt.pictures)
-        if not prompt.text and not image:
-            raise CannotCarry("it has no question text")
-        return Problem(id="problem", prompt=prompt.text or question.origin.name or _NO_ALT, image=image)
-
-    def _image(self, pictures: list[Picture]) -> Image | None:
-        urls = {picture.url.replace(" ", "%20") for picture in pictures}
-        if not all(map(IMAGE_URL.fullmatch, urls)):
-            raise CannotCarry("it has a picture with no web address, and a course holds only addresses")
-        if len(urls) > 1:
-            raise CannotCarry("it has several pictures, and a problem has one")
-        if not urls:
-            return None
-        if not pictures[0].alt:
-            self.notes.append("its picture has no alternative text; write some")
-        return Image(url=urls.pop(), alt=pictures[0].alt or _NO_ALT)
+    def _tried_before(self, answer: BankAnswer, among: list[BankAnswer]) -> list[BankAnswer]:
+        """Moodle tries a question's answers in order, and the first that fits decides."""
+        answers = self._question.answers
+        return [earlier for earlier in answers[: answers.index(answer)] if earlier in among]
 
     def _aside(self, text: Text) -> str:
         """Feedback or a hint, which a question can do without."""
         plain = as_plain(text)
         if plain.pictures or plain.has_media:
             self.notes.append("a picture or other media in its feedback or hints is not kept")
-        return plain.text
+        return without_pictures(plain.text)
 
-    def _mistakes(self, wrong: list[tuple[str, BankAnswer]]) -> dict[str, str]:
+    def _mistakes(self, problem: Problem, wrong: list[tuple[str, BankAnswer]]) -> dict[str, str]:
         """Each wrong answer comes with its name, which is empty if it stands for no one answer."""
         mistakes: dict[str, str] = {}
         for name, answer in wrong:
             feedback = " ".join(self._aside(answer.feedback).split())
             if feedback and (not name or mistakes.setdefault(name, feedback) != feedback):
                 self.notes.append("feedback that belongs to no one wrong answer is not kept")
+            elif name and not problem.choices and _is_right(problem, name, self._language):
+                mistakes.setdefault(name, self._labels["listed_as_wrong"])
         return mistakes
+
+    def _with_reference(self, problem: Problem) -> Problem:
+        reference = self._aside(self._question.reference) or problem.solution
+        if not reference:
+            self.notes.append("it is an essay with no notes for its grader; write a reference")
+        return replace(problem, reference=reference)
+
+    def _with_order(self, problem: Problem) -> Problem:
+        """The items are shown out of order, each under a letter that will do in its place."""
+        items = list(filter(None, map(self._posing.choice, self._choices)))
+        if len(set(items)) < 2 or len(items) > MOST_CHOICES:
+            raise CannotCarry(f"it must have from 2 to {MOST_CHOICES} items to put in order")
+        places = sorted(range(len(items)), key=lambda place: hashlib.sha256(items[place].encode()).digest())
+        if [items[place] for place in places] == items:
+            places = places[1:] + places[:1]
+        letters = {place: chr(ord("A") + row) for row, place in enumerate(places)}
+        keys = [", ".join(letters[place] for place in range(len(items))), ", ".join(items)]
+        lines = [f"{letters[place]}) {items[place]}" for place in places]
+        if any(len(item) == 1 and item.isalpha() for item in items):
+            keys, lines = keys[1:], [f"- {items[place]}" for place in places]
+        elif not any(re.search("[,\n]", item) for item in items):
+            keys.reverse()
+        prompt = "\n\n".join([problem.prompt, "\n".join(lines), self._labels["in_order"]])
+        return replace(problem, prompt=prompt, answers=tuple(keys), ordered=True)
 
     def _with_choices(self, problem: Problem) -> Problem:
         question = self._question
-        texts = {answer: self._choice(answer) for answer in question.answers}
+        texts = dict(zip(question.answers, self._choice_texts(), strict=True))
         right = tuple(dict.fromkeys(texts[answer] for answer in self._right))
         if "" in right:
             raise CannotCarry("its right choice is empty")
@@ -131,66 +170,84 @@ class _Conversion:
             raise CannotCarry("as text, a right choice and a wrong one are the same")
         choices = tuple(dict.fromkeys(filter(None, texts.values())))
         if question.kind == "true or false":
-            choices = self._truths()
+            choices = self._labels["true"], self._labels["false"]
         elif len(choices) < len(question.answers):
             self.notes.append("an empty or repeated choice is dropped")
         if len(choices) < 2:
             raise CannotCarry("it has only one choice")
         if len(right) > 1 and question.kind != "select all":
             self.notes.append("any one of its right choices is accepted; add select: all if all are needed")
-        mistakes = self._mistakes([(texts[answer], answer) for answer in self._wrong])
-        select = "all" if question.kind == "select all" else ""
-        return replace(problem, choices=choices, answers=right, mistakes=mistakes, select=select)
+        problem = replace(
+            problem, choices=choices, answers=right, select="all" if question.kind == "select all" else ""
+        )
+        return replace(problem, mistakes=self._mistakes(problem, [(texts[answer], answer) for answer in self._wrong]))
 
-    def _truths(self) -> tuple[str, str]:
-        labels = texts("labels", self._language)
-        return labels["true"], labels["false"]
-
-    def _choice(self, answer: BankAnswer) -> str:
+    def _choice_texts(self) -> list[str]:
         if self._question.kind == "true or false":
-            true, false = self._truths()
-            return true if answer.text.source.lower() == "true" else false
-        plain = as_plain(answer.text)
-        if plain.pictures or plain.has_media:
-            raise CannotCarry("a choice has a picture or other media")
-        return plain.text
+            is_true = [answer.text.source.lower() == "true" for answer in self._question.answers]
+            return [self._labels["true" if each else "false"] for each in is_true]
+        bare = [self._posing.choice(plain) for plain in self._choices]
+        marked = [self._posing.text(plain) for plain in self._choices]
+        return marked if len(set(marked)) > len(set(bare)) else bare
 
     def _with_words(self, problem: Problem) -> Problem:
-        keys = tuple(dict.fromkeys(filter(None, map(self._words, self._right))))
+        question = self._question
+        keys = tuple(dict.fromkeys(key for answer in self._right for key in self._spellings(answer, self._wrong)))
         if not keys:
-            raise CannotCarry("its right answer is empty, or only a pattern with *")
-        problem = replace(problem, answers=keys, case=self._question.case, tolerance=self._question.tolerance)
-        wrong = [(self._words(answer), answer) for answer in self._wrong]
-        mistakes = self._mistakes([("" if name in keys else name, answer) for name, answer in wrong])
-        return replace(problem, mistakes=mistakes)
+            raise CannotCarry("its right answer is empty, is only *, or comes after a wrong answer that fits it")
+        problem = replace(problem, answers=keys, case=question.case, tolerance=question.tolerance)
+        if question.is_from_moodle and any(map(_HAS_SPARE_ZERO.fullmatch, keys)):
+            problem = replace(problem, match="exact")
+        wrong = [(name, answer) for answer in self._wrong for name in self._spellings(answer, self._right) or [""]]
+        wrong = [("" if name in keys else name, answer) for name, answer in wrong]
+        return replace(problem, mistakes=self._mistakes(problem, wrong))
 
-    def _words(self, answer: BankAnswer) -> str:
-        """Moodle compares a short answer as it was typed, whatever its format. Empty for a mere pattern."""
+    def _spellings(self, answer: BankAnswer, rivals: list[BankAnswer]) -> list[str]:
+        """The texts that a short answer stands for, but for those that an earlier rival takes."""
+        typed = self._typed(answer)
+        if not self._question.is_from_moodle or not typed:
+            return [typed] if typed else []
+        spellings = spelt_out(typed, self._language)
+        if spellings and is_pattern(typed):
+            self.notes.append("an answer with * is replaced by words that fit it; add any that are missing")
+        for rival in self._tried_before(answer, rivals):
+            taken = self._typed(rival)
+            spellings = [text for text in spellings if not fits(taken, text, exact_case=bool(self._question.case))]
+        return spellings
+
+    def _typed(self, answer: BankAnswer) -> str:
+        """Nobody types an editor's tags, unless the question is about tags."""
         text = without_controls(answer.text.source).strip()
-        if re.fullmatch(r"(?s)<(p|span|div)\b.*</\1>", text) and answer.text.markup == "html":
-            text = as_plain(answer.text).text or text
-        if not self._question.has_wildcards:
-            return text
-        parts = [part.replace("\\*", "*") for part in _WILDCARD.split(text)]
-        words = [part for part in parts if part.strip()]
-        if len(parts) == 1 or not words:
-            return "".join(words)
-        if parts == words and is_maths("*".join(parts)):  # Here it means "times".
-            return "*".join(parts)
-        if len(words) > 1:
-            self.notes.append("an answer with * inside it is not kept")
-            return ""
-        self.notes.append("the * before or after an answer is dropped")
-        return words[0].strip()
+        if answer.text.markup == "plain" or _is_about_markup(self._question):
+            return as_written(answer.text).text if "&lt;" in text and answer.text.markup == "html" else text
+        if re.search(r"</\w+>", text):
+            return without_pictures(as_plain(replace(answer.text, markup="html")).words) or text
+        return as_written(answer.text).text or text
 
     def _with_numbers(self, problem: Problem) -> Problem:
         if any(answer.text.source == "*" for answer in self._right):
             raise CannotCarry("any answer is right")
-        spans = widest([span_of(answer) for answer in self._right])
+        spans = [span for answer in self._right for span in self._reached(answer)]
+        if not spans:
+            raise CannotCarry("its right answer comes after a wrong answer that fits it")
+        spans, is_whole = with_one_reach(spans)
+        if not is_whole:
+            self.notes.append("its right answers have different tolerances, and all now have the narrowest")
         keys = tuple(map(self._figure, spans))
         problem = replace(problem, answers=keys, tolerance=spelt_tolerance(spans[0].reach))
         wrong = [(self._wrong_figure(answer, spans), answer) for answer in self._wrong]
-        return self._with_unit(replace(problem, mistakes=self._mistakes(wrong)))
+        return self._with_unit(replace(problem, mistakes=self._mistakes(problem, wrong)))
+
+    def _reached(self, answer: BankAnswer) -> list[Span]:
+        """A right answer's numbers, without those that an earlier wrong answer takes."""
+        whole = span_of(answer)
+        spans = [whole]
+        for earlier in self._tried_before(answer, self._wrong):
+            if earlier.text.source not in ("*", ""):
+                spans = [left for span in spans for left in span.without(span_of(earlier))]
+        if spans != [whole]:
+            self.notes.append("its key is changed to leave out a wrong answer that is within its tolerance")
+        return sorted(spans, key=lambda span: abs(span.middle - whole.middle) - span.reach)
 
     def _figure(self, span: Span) -> str:
         """The rules read a key by the conventions of the course's language."""
@@ -212,7 +269,13 @@ class _Conversion:
         if not unit:
             return problem
         measured = replace(problem, answers=tuple(f"{key} {unit}" for key in problem.answers))
-        if _is_right(measured, problem.answers[0], self._language) and is_maths(measured.answers[0]):
+        if not _is_right(measured, problem.answers[0], self._language) or not is_maths(measured.answers[0]):
+            self.notes.append("its unit is one that the marking rules do not know, and is not kept")
+            return problem
+        if not self._question.needs_unit:
             return measured
-        self.notes.append("its unit is one that the marking rules do not know, and is not kept")
-        return problem
+        if problem.tolerance:
+            self.notes.append("its unit is required of the key's own number, but not of others within its tolerance")
+        return replace(
+            measured, mistakes={**problem.mistakes, **dict.fromkeys(problem.answers, self._labels["no_unit"])}
+        )

@@ -1,14 +1,17 @@
 """A question as any bank has it, before it becomes a course's problem."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 # "auto" is Moodle's own format: typed text, in which HTML works too.
 Markup = Literal["auto", "html", "markdown", "plain"]
-Kind = Literal["choice", "select all", "true or false", "short answer", "number"]
+Kind = Literal["choice", "select all", "true or false", "short answer", "number", "ordering", "essay", "description"]
 FULL_CREDIT = 100.0
 BLANK = "_____"
+# A gap in a prompt, by its number. Unicode keeps these two characters for a program's own use.
+GAP = re.compile("\ufdd0([0-9]+)\ufdd1")
 MOST_QUESTIONS = 10_000
 MOST_ANSWERS = 100
 TOO_MANY_ANSWERS = f"it has more than the limit of {MOST_ANSWERS} answers"
@@ -24,6 +27,8 @@ class CannotCarry(Exception):
 class Text:
     source: str = ""
     markup: Markup = "plain"
+    # The files that came with it: each one's path, and its content in base64.
+    files: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +50,8 @@ class Origin:
     name: str = ""
     id: str = ""
     category: tuple[str, ...] = ()
+    # Which of its question's problems this is, from 1. 0 if the question makes only one.
+    part: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,15 +59,24 @@ class BankQuestion:
     origin: Origin
     kind: Kind
     prompt: Text
-    answers: tuple[BankAnswer, ...]
+    answers: tuple[BankAnswer, ...] = ()
+    # What is asked in its place: a question for each gap, pair or set of values.
+    parts: tuple["BankQuestion", ...] = ()
+    # The descriptions that are shown before the prompt, and the item to match that is shown after it.
+    passages: tuple[Text, ...] = ()
+    item: Text = Text()
+    # The gap of the prompt that it asks for.
+    gap: int = 0
+    reference: Text = Text()
     hints: tuple[Text, ...] = ()
     general_feedback: Text = Text()
     case: str = ""
     unit: str = ""
+    needs_unit: bool = False
     # For a short answer that is a number, as a course file has it.
     tolerance: str = ""
-    # Whether a * in a short answer stands for any text, as it does in Moodle.
-    has_wildcards: bool = True
+    # Moodle compares a short answer literally, but for *, which stands for any text.
+    is_from_moodle: bool = True
     image_url: str = ""
     image_alt: str = ""
     # What its reader had to drop or assume.
@@ -77,9 +93,23 @@ class Unusable:
 
 
 def other_type(name: str) -> CannotCarry:
-    if name == "description":
-        return CannotCarry("it is a description, with nothing to answer")
     return CannotCarry(f"a course has no {name} questions")
+
+
+def gap_mark(number: int) -> str:
+    return f"\ufdd0{number}\ufdd1"
+
+
+def in_parts(question: BankQuestion, parts: Sequence[BankQuestion]) -> BankQuestion:
+    """A tutor asks one thing at a time, so each gap, pair or set of values is a question of its own."""
+    if not parts:
+        raise CannotCarry("it has nothing to answer")
+    if len(parts) > MOST_ANSWERS:
+        raise CannotCarry(TOO_MANY_ANSWERS)
+    if len(parts) == 1:
+        return parts[0]
+    numbered = (replace(part, origin=replace(part.origin, part=number)) for number, part in enumerate(parts, 1))
+    return replace(question, answers=(), parts=tuple(numbered))
 
 
 def category_path(written: str) -> tuple[str, ...]:

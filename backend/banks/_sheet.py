@@ -30,6 +30,7 @@ _TYPES: dict[Kind, str] = {
     "true or false": "true ?(or )?false|t ?f",
     "short answer": "short( ?answer)?|text|fill in( the)? blanks?",
     "number": "number|numeric(al)?",
+    "essay": "essay|open( ended)?|long answer|paragraph",
 }
 _TRUE = tuple(texts("labels", code)["true"].lower() for code in known_codes())
 _FALSE = tuple(texts("labels", code)["false"].lower() for code in known_codes())
@@ -119,9 +120,9 @@ class _Row:
         stated = self._stated_kind()
         if not self.cell("question"):
             raise CannotCarry("it has no question text")
-        if not self.cell("answer"):
+        if not self.cell("answer") and stated != "essay":
             raise CannotCarry("it has no answer")
-        kind, answers = self._answers(stated)
+        kind, answers = (stated, ()) if stated == "essay" else self._answers(stated)
         self._note_what_is_doubtful(kind, answers)
         return BankQuestion(
             origin=origin,
@@ -129,7 +130,8 @@ class _Row:
             prompt=Text(self.cell("question")),
             answers=answers,
             hints=tuple(map(Text, self._texts(self._columns.hints))),
-            has_wildcards=False,
+            reference=Text(self.cell("answer")),
+            is_from_moodle=False,
             tolerance=self._tolerance() if kind == "short answer" else "",
             image_url=self.cell("image"),
             image_alt=self.cell("image text"),

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..courses.topics import Problem, Topic
 from ..unicode import normalize
-from ._markup import without_controls
+from ._html import without_controls
 from ._questions import Origin
 
 _MAX_SLUG_CHARS = 60
@@ -40,7 +40,8 @@ def as_topics(problems: list[tuple[Origin, Problem]], default_title: str) -> tup
 
 def _wanted_id(origin: Origin, problem: Problem) -> str:
     own_id = without_controls(origin.id[:_MAX_OWN_ID_CHARS]).strip()
-    return own_id or slug(origin.name) or slug(problem.prompt) or "question"
+    name = own_id or slug(origin.name) or problem.id
+    return f"{name}-{origin.part}" if origin.part else name
 
 
 def _distinct(wanted: list[str], contents: list[str]) -> list[str]:

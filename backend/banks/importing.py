@@ -1,23 +1,28 @@
 """A question bank as a course, with an account of everything that did not come across."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
+from itertools import groupby
 
 from ..courses.course import Course
 from ..courses.topics import Problem
 from ..courses.validation import LANGUAGE_CODE
 from ..courses.writing import fits_in_a_file
 from ..errors import StudyMateError
-from ..files.reading import FileOrPath, load_file
+from ..files.reading import MIB, FileOrPath, load_file
 from ._formats import MAX_BANK_BYTES, Format, open_bank
+from ._html import without_pictures
 from ._markup import as_plain
 from ._problems import as_problem
-from ._questions import MOST_QUESTIONS, BankQuestion, CannotCarry, Origin, Unusable
+from ._questions import BLANK, GAP, MOST_QUESTIONS, BankQuestion, CannotCarry, Origin, Text, Unusable
 from ._topics import as_topics, slug
 
 MOST_ANSWERS_IN_ALL = 60_000
+# Of the 5 MiB that a course may have.
+MAX_PICTURE_CHARS_IN_ALL = 4 * MIB
 _MAX_NAME_CHARS = 80
 # With fewer, it may be chance that the right choice comes first.
 _FEWEST_FOR_A_PATTERN = 5
@@ -38,11 +43,13 @@ class Remark:
 
 @dataclass(frozen=True, kw_only=True)
 class ImportedBank:
-    """Each question of the bank is either a problem of `course` or in `left_out`."""
+    """Each question of the bank is either carried, into one or more problems of `course`, or in `left_out`."""
 
     format: Format
     # None if no question could be carried.
     course: Course | None
+    # How many of the bank's questions it holds. A description counts as one.
+    carried: int
     left_out: tuple[Remark, ...]
     # What was dropped from, or assumed about, the questions that were carried. One may have several.
     changed: tuple[Remark, ...]
@@ -50,14 +57,14 @@ class ImportedBank:
     warnings: tuple[str, ...]
 
     @property
-    def carried(self) -> int:
+    def problems(self) -> int:
         return sum(len(topic.problems) for topic in self.course.topics) if self.course else 0
 
 
 def read_bank(
     source: FileOrPath, *, course_id: str | None = None, title: str | None = None, language: str = "en"
 ) -> ImportedBank:
-    """Read GIFT, Moodle XML or a spreadsheet. Nothing is written, and no database or model is needed.
+    """Read GIFT, Moodle XML, Aiken or a spreadsheet. Nothing is written, and no database or model is needed.
 
     Args:
         source: The bank. Its content says which format it is in.
@@ -73,19 +80,11 @@ def read_bank(
         raise StudyMateError("language must be a code such as en, es or pt-BR")
     bank = load_file(source, MAX_BANK_BYTES)
     opened = open_bank(bank)
-    problems: list[tuple[Origin, Problem]] = []
-    left_out, changed = [], []
-    for entry in _within_limits(opened.entries, bank.name):
-        if isinstance(entry, Unusable):
-            left_out.append(_remark(entry, entry.why))
-            continue
-        try:
-            problem, notes = as_problem(entry, language)
-        except CannotCarry as reason:
-            left_out.append(_remark(entry, str(reason)))
-            continue
-        problems.append((entry.origin, problem))
-        changed += [_remark(entry, note) for note in notes]
+    entries = _within_limits(opened.entries, bank.name)
+    account = _Account(language)
+    for entry in _with_descriptions(entries):
+        account.add(entry)
+    problems = account.problems
     course = None
     if problems:
         title = title or bank.path.stem
@@ -95,7 +94,12 @@ def read_bank(
             raise StudyMateError(f"{bank.name} makes a course that is larger than a course file may be. Split it.")
     warnings = opened.warnings + _warnings([problem for _, problem in problems])
     return ImportedBank(
-        format=opened.format, course=course, left_out=tuple(left_out), changed=tuple(changed), warnings=warnings
+        format=opened.format,
+        course=course,
+        carried=len(entries) - len(account.left_out) if course else 0,
+        left_out=tuple(account.left_out),
+        changed=tuple(account.changed),
+        warnings=warnings,
     )
 
 
@@ -114,7 +118,7 @@ def _within_limits(entries: Iterable[BankQuestion | Unusable], file_name: str) -
     for entry in entries:
         counted.append(entry)
         if isinstance(entry, BankQuestion):
-            answers += len(entry.answers)
+            answers += sum(len(part.answers) for part in entry.parts or [entry])
         if len(counted) > MOST_QUESTIONS:
             raise StudyMateError(f"{file_name} has more than the limit of {MOST_QUESTIONS:,} questions. Split it.")
         if answers > MOST_ANSWERS_IN_ALL:
@@ -122,11 +126,90 @@ def _within_limits(entries: Iterable[BankQuestion | Unusable], file_name: str) -
     return counted
 
 
+def _with_descriptions(entries: list[BankQuestion | Unusable]) -> Iterator[BankQuestion | Unusable]:
+    """A description is shown with each question that follows it in its category, up to the next description."""
+    for _, category in groupby(entries, key=lambda entry: entry.origin.category):
+        passages: tuple[Text, ...] = ()
+        runs = [list(run) for _, run in groupby(category, key=_is_description)]
+        for run in runs:
+            if not _is_description(run[0]):
+                yield from (
+                    replace(each, passages=passages) if isinstance(each, BankQuestion) else each for each in run
+                )
+            elif run is runs[-1]:
+                why = "it is a description, and no question follows it"
+                yield from (Unusable(origin=each.origin, prompt=each.prompt, why=why) for each in run)
+            else:
+                passages = tuple(each.prompt for each in run)
+                yield from run
+
+
+def _is_description(entry: BankQuestion | Unusable) -> bool:
+    return isinstance(entry, BankQuestion) and entry.kind == "description"
+
+
+class _Account:
+    """What has become of each question so far."""
+
+    def __init__(self, language: str) -> None:
+        self._language = language
+        self._picture_chars = 0
+        self.problems: list[tuple[Origin, Problem]] = []
+        self.left_out: list[Remark] = []
+        self.changed: list[Remark] = []
+
+    def add(self, entry: BankQuestion | Unusable) -> None:
+        if isinstance(entry, Unusable):
+            self.left_out.append(_remark(entry, entry.why))
+        elif entry.kind == "description":
+            self.changed.append(_remark(entry, "it is a description, and is shown with each question that follows it"))
+        else:
+            self._add_question(entry)
+
+    def _add_question(self, question: BankQuestion) -> None:
+        origins, problems, notes, faults = [], [], [], []
+        for part in question.parts or [question]:
+            try:
+                problem, its_notes = as_problem(replace(part, passages=question.passages), self._language)
+                self._make_room_for(problem)
+            except CannotCarry as reason:
+                faults.append(str(reason))
+                continue
+            origins.append(part.origin)
+            problems.append(problem)
+            notes += its_notes
+        if not problems:
+            self.left_out.append(_remark(question, faults[0]))
+            return
+        notes += [f"a gap, pair or set of values is left out: {fault}" for fault in faults]
+        self.problems += zip(origins, _giving_nothing_away(problems), strict=True)
+        self.changed += [_remark(question, note) for note in dict.fromkeys(notes)]
+
+    def _make_room_for(self, problem: Problem) -> None:
+        size = len(problem.image.url) if problem.image and problem.image.is_embedded else 0
+        if self._picture_chars + size > MAX_PICTURE_CHARS_IN_ALL:
+            raise CannotCarry(f"a course holds {MAX_PICTURE_CHARS_IN_ALL // MIB} MiB of pictures; split the bank")
+        self._picture_chars += size
+
+
+def _giving_nothing_away(problems: list[Problem]) -> Iterator[Problem]:
+    """The problems of one question share its hints and solution. One that names a later answer waits until then."""
+    for place, problem in enumerate(problems):
+        later = problems[place + 1 :]
+        hints = tuple(hint for hint in problem.hints if not _gives_away(hint, later))
+        yield replace(problem, hints=hints, solution="" if _gives_away(problem.solution, later) else problem.solution)
+
+
+def _gives_away(text: str, problems: list[Problem]) -> bool:
+    keys = {key for problem in problems if text in (problem.solution, *problem.hints) for key in problem.answers}
+    return bool(text) and any(re.search(rf"(?i)(?<!\w){re.escape(key)}(?!\w)", text) for key in keys)
+
+
 def _remark(entry: BankQuestion | Unusable, why: str) -> Remark:
     origin = entry.origin
     name = origin.name
     with suppress(CannotCarry):
-        name = name or as_plain(entry.prompt).text
+        name = name or GAP.sub(BLANK, without_pictures(as_plain(entry.prompt).words))
     name = " ".join(name.split()) or "(no name)"
     if len(name) > _MAX_NAME_CHARS:
         name = name[: _MAX_NAME_CHARS - 1] + "…"

@@ -19,7 +19,7 @@ app = typer.Typer()
 
 @app.command("import")
 def import_bank(
-    bank: Annotated[Path, typer.Argument(metavar="BANK", help="GIFT, Moodle XML, CSV or XLSX.")],
+    bank: Annotated[Path, typer.Argument(metavar="BANK", help="GIFT, Moodle XML, Aiken, CSV or XLSX.")],
     out: Annotated[Path | None, typer.Option(help="The course file to write. Without it, this only previews.")] = None,
     course_id: Annotated[str | None, typer.Option("--id", help="The course's id. Default: the bank's name.")] = None,
     title: Annotated[str | None, typer.Option(help="The course's title. Default: the bank's name.")] = None,
@@ -71,7 +71,8 @@ def _summary(imported: "ImportedBank") -> dict[str, object]:
         "format": imported.format,
         "course": course.id if course else None,
         "topics": len(course.topics) if course else 0,
-        "problems": imported.carried,
+        "carried": imported.carried,
+        "problems": imported.problems,
         "left_out": imported.left_out,
         "changed": imported.changed,
         "warnings": imported.warnings,
@@ -85,6 +86,8 @@ def _show(imported: "ImportedBank") -> None:
     topics = plural(len(imported.course.topics) if imported.course else 0, "topic")
     counts = f"{imported.carried} of {questions} carried, in {topics}; {len(imported.left_out)} left out"
     say(f"{imported.format}: {counts}.", style="bold")
+    if imported.problems != imported.carried:
+        say(f"They make {plural(imported.problems, 'problem')}.")
     place = "row" if imported.format == "spreadsheet" else "line"
     _show_remarks("Left out", imported.left_out, place)
     _show_remarks("Carried with a change", imported.changed, place)

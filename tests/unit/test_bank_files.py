@@ -44,6 +44,7 @@ def test_choices(row, cells, expected):
     ("cells", "expected"),
     [
         ({"answer": "a|b"}, {"answer": ["a", "b"]}),
+        ({"answer": "It rains.", "type": "essay"}, {"reference": "It rains."}),
         ({"answer": "P(A|B)"}, {"answer": "P(A|B)"}),
         ({"answer": "SELECT *"}, {"answer": "SELECT *"}),
         ({"answer": "3/4", "tolerance": "2%"}, {"answer": "3/4", "tolerance": "2%"}),
@@ -63,7 +64,7 @@ def test_typed_answers(row, cells, expected):
         ({"answer": ""}, "no answer"),
         ({"answer": "z", "A": "x", "B": "y"}, "not one of its choices"),
         ({"answer": "2", "option_1": "2", "option_2": "4"}, "another's label"),
-        ({"answer": "x", "type": "essay"}, "essay"),
+        ({"answer": "x", "type": "poll"}, "poll"),
         ({"answer": "3", "tolerance": "a bit"}, "tolerance"),
     ],
 )
@@ -109,6 +110,24 @@ def test_any_row_is_carried_or_listed(row):
     holds()
 
 
+def test_aiken_comes_back_as_it_was_and_a_fault_costs_no_other_question(write):
+    words = st.text("ab1{} é", max_size=6).map("w{}w".format)
+    questions = st.tuples(words, st.lists(words, min_size=2, max_size=5, unique=True), st.integers(0, 1))
+
+    @given(st.lists(questions, min_size=1, max_size=3), st.sampled_from(".)"), st.sampled_from(["\n", "\r\n\r\n"]))
+    def holds(written, sign, end):
+        lines = ["No key?", "A. x", "B. y", ""]
+        for prompt, choices, right in written:
+            lines += [prompt, *(f"{label}{sign} {text}" for label, text in zip("ABCDE", choices, strict=False))]
+            lines.append(f"ANSWER: {'AB'[right]}")
+        bank = read_bank(write("bank.txt", end.join(lines)))
+        assert (bank.format, [remark.name for remark in bank.left_out]) == ("Aiken", ["No key?"])
+        read = [(each.prompt, list(each.choices), each.choices.index(each.answers[0])) for each in problems(bank)]
+        assert read == written
+
+    holds()
+
+
 def archive(name):
     data = io.BytesIO()
     with ZipFile(data, "w") as file:
@@ -121,7 +140,6 @@ REFUSALS = {
     "QTI 2": ("a.xml", '<qti:assessmentItem xmlns:qti="x"/>'),
     "QTI or Common Cartridge": ("a.zip", archive("imsmanifest.xml")),
     "Word": ("a.docx", archive("word/document.xml")),
-    "Aiken": ("a.txt", "Which?\nA. x\nB. y\nANSWER: B\n"),
     "Blackboard": ("a.txt", "MC\tWhich?\tx\tcorrect\ty\tincorrect\n"),
     "PDF": ("a.gift", "%PDF-1.7"),
     "course file already": ("a.yaml", "id: a\ntopics:\n- id: b"),

@@ -36,6 +36,12 @@ def gift(write):
         ("Q{f}", {"answer": "f"}),
         ("Q{=four =4 =%0%five#one over}", {"answer": ["four", "4"], "mistakes": {"five": "one over"}}),
         ("Q{=2*x}", {"answer": "2*x"}),
+        ("Q{=0101}", {"answer": "0101", "match": "exact"}),
+        ("Q{=%100%C#\n}", {"answer": "C"}),
+        ("Q{=a ####Because 1=1}", {"answer": "a", "solution": "Because 1=1"}),
+        ("Q{####Think}", {"reference": "Think", "solution": "Think"}),
+        ("::Q::{=a}", {"answer": "a"}),
+        ("Q{=<b>a</b> ~<i>a</i>}", {"choices": ["<b>a</b>", "<i>a</i>"], "answer": "<b>a</b>"}),
         ("Q{#1822:5}", {"answer": "1822", "tolerance": "5"}),
         ("Q{#-5..-1}", {"answer": "-3", "tolerance": "2"}),
         ("Q{#6.02e23:1e21}", {"answer": "6.02e23", "tolerance": "1e21"}),
@@ -57,8 +63,14 @@ def test_answers(gift, source, expected):
         (r"Is \(a \neq \frac\{1\}\{2\}\)?{T}", r"Is \(a \neq \frac{1}{2}\)?"),
         (r"Is \\(a \\neq \\nu\\)?{T}", r"Is \(a \neq \nu\)?"),
         (r"Is \(\frac{1}{2}\) big?{T}", r"Is \(\frac{1}{2}\) big?"),
-        (r"[markdown]Is **this** \(a_1 * b_1 * c\)?{T}", r"Is this \(a_1 * b_1 * c\)?"),
+        (r"[markdown]Is **this** \(a_1 * b_1 * c\)?{T}", r"Is **this** \(a_1 * b_1 * c\)?"),
         ("Is List<String> &amp; a<b?{T}", "Is List<String> & a<b?"),
+        ("What does </b> do?{T}", "What does </b> do?"),
+        ("Is text between <b> and </b> bold?{T}", "Is text between <b> and </b> bold?"),
+        (r"If $a \neq \frac{1}{2}$?{T}", r"If $a \neq \frac{1}{2}$?"),
+        ("Ice is {1:MC:~=cold~hot}.", "Ice is _____."),
+        ("Valid?\nif (a) {\n  b = 1;\n}\n{T}", "Valid?\nif (a) {\n  b = 1;\n}"),
+        ("[markdown]Valid?\n```\nif a:\n\n    b\n```\n{T}", "Valid?\n```\nif a:\n\n    b\n```"),
         ("[plain]Is <b>this</b> bold?{T}", "Is <b>this</b> bold?"),
     ],
 )
@@ -72,11 +84,13 @@ def test_prompts(gift, source, prompt):
         ("Q{\n~x = 5 # as 2+3=5\n=x = 4\n}", "x = 4", "read as text"),
         ("Q{=x=4}", ["x", "4"], "starts another right answer"),
         ("Q{=Frog =%50%Toad}", "Frog", "partial credit"),
-        ("Q{=*Paris*}", "Paris", "the * before or after"),
-        ("Q{=Paris =Par*ance}", "Paris", "* inside"),
+        ("Q{=*fuel*oxygen*}", "fuel oxygen", "words that fit it"),
+        ("Q{=C# ~Java}", "C#", "part of an answer"),
+        ("Q{=#include ~#import}", "#include", "part of an answer"),
+        ("Q{=f() { go(); } ~f()}", "f() { go(); }", "braces in its code"),
+        ("Q{#=1:0 =5:2}", ["1", "5"], "the narrowest"),
         ("Q{#=3 ~#No}", "3", "no one wrong answer"),
         ("Q{=a#Good}", "a", "feedback on a right answer"),
-        ("Q{=a ####Because 1=1}", "a", "general feedback"),
         ("Q{=a =b ~c}", ["a", "b"], "any one of"),
         ("Q{=a ~b ~b}", "a", "repeated choice"),
     ],
@@ -90,18 +104,14 @@ def test_changes_are_listed(gift, source, answer, change):
 @pytest.mark.parametrize(
     ("source", "why"),
     [
-        ("Q{}", "essay"),
-        ("Q{####Think}", "essay"),
-        ("Q", "description"),
-        ("Q{=a -> b =c -> d}", "matching"),
+        ("Q\n=a\n~b", "not between braces"),
         ("Q{~a ~b}", "no answer is marked"),
         ("Q{=a ~b", "do not pair up"),
-        ("Q{=a} and {=b}", "several sets"),
         ("Q{#many}", "not a number"),
         ("Q{#1,500}", "thousands"),
-        ("Q{#=1:0.1 =5:2}", "different tolerances"),
-        ("Q{=<b>a</b> ~<i>a</i>}", "are the same"),
-        ("Q{=runn*ing fast}", "only a pattern"),
+        ("Q{=a ~a ~b}", "are the same"),
+        ("Q{=*}", "only *"),
+        ("Q{=%0%par* =Paris}", "after a wrong answer"),
         ("Q{=\u200b}", "its own answer"),
         ("Q{=a" + "".join(f" ~{n}" for n in range(26)) + "}", "26 choices"),
         ("Q{=a" + " ~b" * 100 + "}", "limit of 100"),
@@ -113,6 +123,45 @@ def test_a_question_that_is_left_out_is_named_and_costs_no_other(gift, source, w
     [remark] = bank.left_out
     assert (remark.name, remark.line) == ("Odd one", 3)
     assert why in remark.why
+
+
+def test_questions_are_told_apart_without_a_blank_line(gift):
+    bank = gift("//1\nOne? {\n=1\n~2\n}\n//2\nTwo? {\n=2\n~3\n}\nThree? {\n=3\n~4\n}")
+    assert [problem.prompt for problem in problems(bank)] == ["One?", "Two?", "Three?"]
+
+
+def test_a_description_stays_with_the_questions_that_follow_it(gift):
+    bank = gift(
+        "Mia is 3.\n\nTom is 4.\n\nMia?{#3}\n\nTom?{#4}\n\nBo is 5.\n\nBo?{#5}\n\n$CATEGORY: x\n\nSix?{#6}\n\nBye"
+    )
+    first = "Mia is 3.\n\nTom is 4.\n\n"
+    prompts = {"mia": f"{first}Mia?", "tom": f"{first}Tom?", "bo": "Bo is 5.\n\nBo?", "six": "Six?"}
+    assert {problem.id: problem.prompt for problem in problems(bank)} == prompts
+    assert (bank.carried, [remark.name for remark in bank.left_out]) == (7, ["Bye"])
+
+
+def test_a_question_with_a_blank_line_in_it_is_no_description(gift):
+    bank = gift("::a::Given x = 1.\n\nWhat is x?{#1}\n\n::b::Two?{#2}")
+    assert [problem.prompt for problem in problems(bank)] == ["Given x = 1.\n\nWhat is x?", "Two?"]
+
+
+@pytest.mark.parametrize(
+    ("answers", "right", "not_right"),
+    [
+        ("=photosynth*", "photosynthesis", "respiration"),
+        ("=colo*r", "color", "collar"),
+        ("=*Paris*", "paris", "Rome"),
+        ("=%0%0.5 =1/2", "1/2", "0.5"),
+        ("#=%0%3 =3.1:0.2", "3.1", "3.0"),
+        ("#=%0%10:1 =10:5", "14", "10.5"),
+        ("#=10:5 =%0%10:1", "10.5", "16"),
+        ("#=1:0.5 =10:2", "11.9", "2"),
+    ],
+)
+def test_answers_are_marked_as_moodle_marks_them(gift, answers, right, not_right):
+    [problem] = problems(gift(f"Q{{{answers}}}"))
+    assert check_answer(problem, right).correct
+    assert not check_answer(problem, not_right).correct
 
 
 def test_categories_become_topics_and_ids_outlast_reordering(gift):
