@@ -51,14 +51,15 @@ def with_cloze_gaps(question: BankQuestion) -> BankQuestion:
 def with_numbered_gaps(question: BankQuestion, options: Sequence[tuple[Text, str]]) -> BankQuestion:
     """`[[2]]` is a gap for the second option. Each option comes with its group, which is the gap's choices."""
     question, gaps = _with_gaps_marked(question, _NUMBERED_GAP)
-    parts = []
-    for number, gap in enumerate(gaps):
-        if not 1 <= int(gap[1]) <= len(options):
-            raise CannotCarry("a gap names an option that it does not have")
-        right, group = options[int(gap[1]) - 1]
-        pool = [text for text, its_group in options if its_group == group]
-        parts.append(replace(_choosing(question, [right], pool), gap=number))
+    parts = [replace(_choosing_option(question, int(gap[1]), options), gap=place) for place, gap in enumerate(gaps)]
     return in_parts(question, parts)
+
+
+def with_spots(
+    question: BankQuestion, spots: Sequence[tuple[tuple[int, int], int]], options: Sequence[tuple[Text, str]]
+) -> BankQuestion:
+    """Each spot on the picture comes with the number of the option that belongs there."""
+    return in_parts(question, [replace(_choosing_option(question, right, options), spot=spot) for spot, right in spots])
 
 
 def with_pairs(question: BankQuestion, pairs: Sequence[tuple[Text, Text]]) -> BankQuestion:
@@ -86,6 +87,13 @@ def _with_gaps_marked(question: BankQuestion, gap: re.Pattern[str]) -> tuple[Ban
     if not gaps:
         raise CannotCarry("it has no gap to fill")
     return replace(question, prompt=replace(question.prompt, source=source)), gaps
+
+
+def _choosing_option(question: BankQuestion, number: int, options: Sequence[tuple[Text, str]]) -> BankQuestion:
+    if not 1 <= number <= len(options):
+        raise CannotCarry("a gap names an option that it does not have")
+    right, group = options[number - 1]
+    return _choosing(question, [right], [text for text, its_group in options if its_group == group])
 
 
 def _choosing(question: BankQuestion, right: list[Text], pool: list[Text]) -> BankQuestion:

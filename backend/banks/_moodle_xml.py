@@ -10,7 +10,7 @@ from lxml import etree
 
 from ..errors import StudyMateError
 from ._calculated import Precision, with_values
-from ._gaps import CLOZE, with_cloze_gaps, with_numbered_gaps, with_pairs
+from ._gaps import CLOZE, with_cloze_gaps, with_numbered_gaps, with_pairs, with_spots
 from ._html import without_controls
 from ._numbers import is_number, number_in, spelt
 from ._questions import (
@@ -47,10 +47,9 @@ _KINDS: dict[str, Kind] = {
 _CLOZE = ("cloze", "multianswer")
 _MATCHING = ("matching", "match", "ddmatch")
 _NUMBERED_GAPS = ("gapselect", "ddwtos")
+_ONTO_PICTURE = ("ddimageortext", "ddmarker")
 _TYPE_NAMES = {
     "randomsamatch": "random matching",
-    "ddmarker": "drag-onto-picture",
-    "ddimageortext": "drag-onto-picture",
     "": "untyped",
 }
 _CDATA_OR_AMPERSAND = re.compile(r"(?s)<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(#\d{1,7}|#x[0-9a-fA-F]{1,6}|\w{1,30});)?")
@@ -137,7 +136,7 @@ def _question(element: _Element, origin: Origin, prompt: Text) -> BankQuestion:
     if element.tag == "broken":
         raise CannotCarry("it is not well-formed XML")
     type_name = element.get("type", "").lower()
-    if type_name not in (*_KINDS, *_CLOZE, *_MATCHING, *_NUMBERED_GAPS):
+    if type_name not in (*_KINDS, *_CLOZE, *_MATCHING, *_NUMBERED_GAPS, *_ONTO_PICTURE):
         raise other_type(_TYPE_NAMES.get(type_name, type_name[:40]))
     if _setting(element, "hidden") == "1":
         raise CannotCarry("it is hidden, which is how Moodle keeps a deleted question")
@@ -171,6 +170,10 @@ def _by_type(type_name: str, element: _Element, question: BankQuestion) -> BankQ
     if type_name in _NUMBERED_GAPS:
         options = element.iterchildren("selectoption", "dragbox")
         return with_numbered_gaps(question, [(_text(each, "auto"), _setting(each, "group")) for each in options])
+    if type_name in _ONTO_PICTURE:
+        question = replace(question, image_url=f"data:;base64,{_setting(element, 'file')}")
+        labels = [(_label(drag), _setting(drag, "draggroup")) for drag in element.iterfind("drag")]
+        return with_spots(question, [_spot(drop) for drop in element.iterfind("drop")], labels)
     if type_name.startswith("calculated"):
         return with_values(question, [_precision(each) for each in element.iterfind("answer")], _value_sets(element))
     if question.kind == "true or false":
@@ -180,6 +183,24 @@ def _by_type(type_name: str, element: _Element, question: BankQuestion) -> BankQ
     if question.kind == "essay" and _setting(element, "responseformat") == "noinline":
         raise CannotCarry("it is an essay that is answered with a file")
     return question
+
+
+def _label(drag: _Element) -> Text:
+    """One that is a picture may have words too, which describe it."""
+    words, picture = _text(drag, "auto").source, _setting(drag, "file")
+    return Text(f'<img src="data:image/any;base64,{picture}">', "html") if picture else Text(words, "auto")
+
+
+def _spot(drop: _Element) -> tuple[tuple[int, int], int]:
+    """The middle of a marker's area, or the corner of a label's, and the number of what belongs there."""
+    written = _setting(drop, "coords") or f"{_setting(drop, 'xleft')},{_setting(drop, 'ytop')}"
+    points = [(int(x), int(y)) for x, y in re.findall(r"(\d{1,5}),(\d{1,5})", written)]
+    if not points or not re.fullmatch("[0-9]{1,3}", choice := _setting(drop, "choice")):
+        raise CannotCarry("a place on its picture has no position or no label")
+    if _setting(drop, "shape") == "rectangle" and len(points) == 2:
+        (left, top), (width, height) = points
+        points = [(left, top), (left + width, top + height)]
+    return (sum(x for x, _ in points) // len(points), sum(y for _, y in points) // len(points)), int(choice)
 
 
 def _precision(answer: _Element) -> Precision:

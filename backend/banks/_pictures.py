@@ -21,8 +21,8 @@ _LABEL_HEIGHT = 40
 
 
 @lru_cache(maxsize=4)  # A description's picture comes again with each of its questions.
-def as_one_picture(urls: tuple[str, ...]) -> tuple[str, str]:
-    """Its URL, and a note if it had to be changed. Raises `CannotCarry`."""
+def as_one_picture(urls: tuple[str, ...], spot: tuple[int, int] | None) -> tuple[str, str]:
+    """Its URL, and a note if it had to be changed. `spot` is ringed on the last. Raises `CannotCarry`."""
     if len(urls) == 1 and IMAGE_URL.fullmatch(urls[0]):
         return urls[0], ""
     if not all(url.startswith("data:") or IMAGE_URL.fullmatch(url) for url in urls):
@@ -32,6 +32,8 @@ def as_one_picture(urls: tuple[str, ...]) -> tuple[str, str]:
     try:
         contents = [base64.b64decode(url.partition(",")[2] + "==") for url in urls]
         pictures = [_opened(content) for content in contents]
+        if spot:
+            pictures[-1] = _ringed(pictures[-1], spot)
         if len(pictures) > 1:
             return _encoded(_joined(pictures)), "its pictures are numbered, and joined into one"
         if len(contents[0]) <= KEPT_AS_IT_IS_BYTES and pictures[0].format in _SHOWN_BY_BROWSERS:
@@ -47,6 +49,14 @@ def _opened(content: bytes) -> Image.Image:
     if picture.width * picture.height > MOST_PIXELS:
         raise CannotCarry(f"its picture has more than the limit of {MOST_PIXELS:,} pixels")
     return picture
+
+
+def _ringed(picture: Image.Image, spot: tuple[int, int]) -> Image.Image:
+    ringed = picture.convert("RGBA")
+    radius = max(12, max(ringed.size) // 50)
+    ImageDraw.Draw(ringed).circle(spot, radius + 2, outline="white", width=radius // 3 + 4)
+    ImageDraw.Draw(ringed).circle(spot, radius, outline="red", width=radius // 3)
+    return ringed
 
 
 def _flattened(picture: Image.Image) -> Image.Image:

@@ -36,6 +36,8 @@ class Posing:
             asked += f"\n\n{item}\n→ {BLANK}" if "\n" in item else f"\n\n{item} → {BLANK}"
         elif self._item.pictures:
             asked += f"\n\n{self._labels['picture']} → {BLANK}"
+        if self._question.spot:
+            asked += f"\n\n{self._labels['at_the_ring']}"
         if not asked:
             asked = self._name()
         return "\n\n".join(filter(None, [*map(self.text, self._passages), asked.strip()]))
@@ -55,7 +57,7 @@ class Posing:
     def image(self) -> Image | None:
         if not self._alts:
             return None
-        url, change = as_one_picture(tuple(self._alts))
+        url, change = as_one_picture(tuple(self._alts), self._question.spot)
         if change:
             self.notes.append(change)
         if not all(self._alts.values()):

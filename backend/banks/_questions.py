@@ -79,6 +79,8 @@ class BankQuestion:
     is_from_moodle: bool = True
     image_url: str = ""
     image_alt: str = ""
+    # The place on that picture that is asked about, in pixels from its top left corner.
+    spot: tuple[int, int] | None = None
     # What its reader had to drop or assume.
     notes: tuple[str, ...] = ()
 

@@ -251,6 +251,20 @@ def test_pictures_in_choices_are_numbered_and_joined(xml):
     assert problem["image"]["alt"] == "Picture 1; Picture 2"
 
 
+def test_each_place_on_a_picture_is_ringed_in_a_problem_of_its_own(xml):
+    content = io.BytesIO()
+    Image.new("RGB", (200, 100), "white").save(content, "PNG")
+    rest = f"<file>{base64.b64encode(content.getvalue()).decode()}</file>"
+    rest += "<drag><text>root</text></drag><drag><text>leaf</text></drag>"
+    rest += "<drop><choice>2</choice><xleft>50</xleft><ytop>50</ytop></drop>"
+    rest += "<drop><choice>1</choice><shape>rectangle</shape><coords>140,40;20,20</coords></drop>"
+    seen = []
+    for problem in problems(xml(question("ddmarker", rest))):
+        shown = Image.open(io.BytesIO(base64.b64decode(problem.image.url.partition(",")[2])))
+        seen.append((problem.answers, [left for left in (50, 150) if shown.getpixel((left + 10, 50))[1] < 128]))
+    assert seen == [(("leaf",), [50]), (("root",), [150])]
+
+
 def test_pictures_past_the_limit_cost_only_their_own_questions(xml):
     bank = xml(with_file(picture(140)) * 60 + question())
     assert (bank.carried, len(bank.left_out)) == (54, 7)
