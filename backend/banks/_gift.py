@@ -66,8 +66,8 @@ _MATHS = re.compile(LATEX.pattern + r"|\$[^\s$][^$\n]*\$")
 # A # that is a sharp, as in C#, or that starts an answer, as in #include. Moodle's exports weight their answers.
 _SHARP = re.compile(r"(?<![\w%\\'-])([A-GJ])#(?=[\s,.)/~=}])|(?<=[=~])( ?)#(?=[^\s#])")
 _BARE_SIGN = re.compile(r"(?s)\\.|([{}=~#])")
-# As in x=4 and x = 4, but not as in "~3 =4".
-_EQUALS_IN_TEXT = re.compile(r"(?<=[^\s\\~])=|(?<=\S )=(?= )")
+# As in x=4, x = 4, x == 4 and x ~= 4, but not as in "~3 =4".
+_EQUALS_IN_TEXT = re.compile(r"(?<=[^\s\\~])=|(?<=\S )=(?=[ =>])|(?<=\S )~(?== )|(?<=\S ~)=(?= )")
 
 
 def read_gift(text: str) -> Iterator[BankQuestion | Unusable]:
@@ -168,7 +168,7 @@ def _line_with_equals_escaped(line: str) -> str:
     if not words.startswith(("=", "~", "#")) or words.startswith("####"):
         return line
     start = len(line) - len(words) + 1
-    return line[:start] + _EQUALS_IN_TEXT.sub(r"\\=", words)[1:]
+    return line[:start] + _EQUALS_IN_TEXT.sub(r"\\\g<0>", words)[1:]
 
 
 _BRACES_ARE_TEXT = "braces in its code or LaTeX were read as text, though not escaped"

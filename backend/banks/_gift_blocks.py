@@ -10,6 +10,7 @@ from ._questions import Origin, category_path
 _CATEGORY = re.compile(r"(?i)\$CATEGORY\s*:(.*)")
 _ID = re.compile(r"\[id:((?:\\\]|[^\]]){1,256})\]")
 _COMMENT_CHARS_READ = 1000
+_CHARS_OF_AN_ENDING = 1000
 ANSWERS_START = re.compile(r"(?<!\\)\{\s*(?:[=~#]|(?:T|F|(?i:TRUE|FALSE))\s*[#}])")
 _CODE_EDGE = re.compile(r"```|</?pre\b")
 _BRACE = re.compile(r"\\.|([{}])")
@@ -53,9 +54,9 @@ class _Draft:
         return not is_only_a_title and not words.startswith("{")
 
     def _has_listed_its_answers(self, words: str) -> bool:
-        """A brace that closes a list of answers, a line each, is no gap in a sentence that goes on."""
-        is_closed = len(self.lines) > 2 and self.lines[-1].strip() == "}"
-        return is_closed and self.lines[-2].lstrip().startswith(("=", "~")) and "{" in words
+        """Answers that follow a question mark, or have a line each, are no gap in a sentence that goes on."""
+        ending = "\n".join(self.lines[-2:])[-_CHARS_OF_AN_ENDING:]
+        return "{" in words and bool(re.search(r"(\?\s*\{[^{]*|^\s*[=~].*\n\s*)\}\s*$", ending))
 
     def finished(self, category: tuple[str, ...]) -> Iterator[GiftBlock]:
         if self.lines:

@@ -24,6 +24,7 @@ _MAY_BE_UNOPENED = {"p", "div", "span", "font", "br", "body", "html", "table", "
 _FORMATS_TEXT = re.compile(r"(?is)<([a-z]\w*)\b[^<>]*>(?=.{0,20000}?</\1>)|<img\s|\S\s*</?br ?/?>")
 # Tags that format nothing, or a pair that is only named, as in "<b> and </b>".
 _IS_ABOUT_TAGS = re.compile(r"(?i)</?(head|title|script|form|select|button)\b|(^|\s)<(\w+)> ?(and|or|\.\.\.|…)? ?</\3>")
+NAMES_MARKUP = re.compile(r"(?i)(?<![./\w])(x?html\d?|xml|tags?|markup|entity|etiquetas?|balises?)\b")
 _PICTURE_DATA = re.compile(r"(?<=[\"'(])data:image/[\w.+-]{1,20};base64,([\w+/=%\s]*+)")
 _FILES = "@@PLUGINFILE@@"
 
@@ -61,7 +62,9 @@ def _read(text: Text) -> Plain:
         return from_html(_with_stray_signs_escaped(_markdown_as_html(source)))
     if text.markup == "html":
         return from_html(_with_stray_signs_escaped(source))
-    if not _FORMATS_TEXT.search(source) or (_IS_ABOUT_TAGS.search(source) and not re.search("<(p|pre|br)>", source)):
+    is_about_tags = _IS_ABOUT_TAGS.search(source) or NAMES_MARKUP.search(re.sub("<[^<>]*>", "", source))
+    is_laid_out = re.search(r"\A<p\b|</(pre|code)>|&lt;|\S<br ?/?>|@@PLUGINFILE@@", source)
+    if not _FORMATS_TEXT.search(source) or (is_about_tags and not is_laid_out):
         return as_written(text)
     indented = re.sub(r"(?m)^[ \t]+(?=[^<\s])", lambda space: "\xa0" * len(space[0].expandtabs(4)), source)
     return from_html(_with_stray_signs_escaped(re.sub(r"(?<!>)\n(?![ \t]*<)", "<br>", indented)))

@@ -9,14 +9,13 @@ from ..courses.validation import MOST_CHOICES, InvalidCourse, check_problem
 from ..languages.language import load_language, texts
 from ..marking.checking import Outcome, check, is_maths
 from ._html import Plain, without_controls, without_pictures
-from ._markup import as_plain, as_written
+from ._markup import NAMES_MARKUP, as_plain, as_written
 from ._numbers import Span, span_of, spelt, spelt_tolerance, with_one_reach
 from ._posing import Posing
 from ._questions import GAP, MOST_ANSWERS, TOO_MANY_ANSWERS, BankAnswer, BankQuestion, CannotCarry, Text
 from ._topics import slug
 from ._wildcards import fits, is_pattern, spelt_out
 
-_ASKS_FOR_MARKUP = re.compile(r"(?i)\b(x?html\d?|xml|tags?|markup|entity|etiquetas?|balises?)\b")
 # As in 0101 and 1.10. As a number, it would equal one that is written without that zero.
 _HAS_SPARE_ZERO = re.compile(r"[-+]?(0\d[\d .:/-]*|\d+\.\d*0)")
 
@@ -50,7 +49,7 @@ def _is_right(problem: Problem, text: str, language: str) -> bool:
 
 
 def _is_about_markup(question: BankQuestion) -> bool:
-    return bool(_ASKS_FOR_MARKUP.search(as_plain(question.prompt).words))
+    return bool(NAMES_MARKUP.search(as_plain(question.prompt).words))
 
 
 def _shown_choices(question: BankQuestion) -> list[Plain]:

@@ -12,6 +12,7 @@ from ..marking.checking import is_maths
 
 MOST_SPELLINGS = 12
 _WILDCARD = re.compile(r"(?<!\\)\*+")
+_STAR_IN_CODE = re.compile(r"[A-Z]{2} \*( [A-Z]{2}|$)|\*\.[a-z]|\(\*\)|import \*")
 _SHORTEST_STEM = 3
 
 
@@ -22,9 +23,11 @@ def fits(pattern: str, text: str, *, exact_case: bool = False) -> bool:
 
 
 def is_pattern(answer: str) -> bool:
-    """In maths such as 2*x, the * means "times"."""
+    """In maths such as 2*x, and in code such as *.txt, the * is part of the answer."""
     pieces = _pieces(answer)
-    return len(pieces) > 1 and not (all(map(str.strip, pieces)) and is_maths(answer))
+    return (
+        len(pieces) > 1 and not _STAR_IN_CODE.search(answer) and not (all(map(str.strip, pieces)) and is_maths(answer))
+    )
 
 
 def spelt_out(answer: str, language: str) -> list[str]:
@@ -49,10 +52,13 @@ def _words_for(pattern: str, language: str) -> list[str]:
     counts, spaced = _word_counts(load_language(language).word_list), " ".join(stems)
     if sum(map(len, stems)) < _SHORTEST_STEM or not "".join(stems).isalpha():
         return [spaced]
-    start = pieces[0].lower() or stems[0].lower()
-    words = [word for word in counts if word.startswith(start) and fits(pattern, word)]
-    words.sort(key=lambda word: (word != spaced.lower(), -counts[word]))
-    words = [stems[0] + word[len(stems[0]) :] for word in words[: MOST_SPELLINGS - 1]]
+    is_a_word_among_others = not pieces[0] and all(stem.lower() in counts for stem in stems)
+    if is_a_word_among_others:
+        return [spaced]
+    start = stems[0].lower()
+    words = [word for word in counts if word.startswith(start) and word.isalpha() and fits(pattern, word)]
+    commonest = sorted(words, key=lambda word: (word != start, -counts[word]))[: MOST_SPELLINGS - 1]
+    words = [stems[0] + word[len(start) :] for word in sorted(commonest, key=len)]
     return list(dict.fromkeys([*words, spaced]))
 
 

@@ -36,6 +36,7 @@ def gift(write):
         ("Q{f}", {"answer": "f"}),
         ("Q{=four =4 =%0%five#one over}", {"answer": ["four", "4"], "mistakes": {"five": "one over"}}),
         ("Q{=2*x}", {"answer": "2*x"}),
+        ("Q{=SELECT * FROM t}", {"answer": "SELECT * FROM t"}),
         ("Q{=0101}", {"answer": "0101", "match": "exact"}),
         ("Q{=%100%C#\n}", {"answer": "C"}),
         ("Q{=a ####Because 1=1}", {"answer": "a", "solution": "Because 1=1"}),
@@ -65,6 +66,7 @@ def test_answers(gift, source, expected):
         (r"Is \(\frac{1}{2}\) big?{T}", r"Is \(\frac{1}{2}\) big?"),
         (r"[markdown]Is **this** \(a_1 * b_1 * c\)?{T}", r"Is **this** \(a_1 * b_1 * c\)?"),
         ("Is List<String> &amp; a<b?{T}", "Is List<String> & a<b?"),
+        ("What does this HTML show? <b>Hi</b>{T}", "What does this HTML show? <b>Hi</b>"),
         ("What does </b> do?{T}", "What does </b> do?"),
         ("Is text between <b> and </b> bold?{T}", "Is text between <b> and </b> bold?"),
         (r"If $a \neq \frac{1}{2}$?{T}", r"If $a \neq \frac{1}{2}$?"),
@@ -82,6 +84,8 @@ def test_prompts(gift, source, prompt):
     ("source", "answer", "change"),
     [
         ("Q{\n~x = 5 # as 2+3=5\n=x = 4\n}", "x = 4", "read as text"),
+        ("Q{\n=a == b\n~a ~= b\n}", "a == b", "read as text"),
+        ("Q{=*cell*}", "cell", "words that fit it"),
         ("Q{=x=4}", ["x", "4"], "starts another right answer"),
         ("Q{=Frog =%50%Toad}", "Frog", "partial credit"),
         ("Q{=*fuel*oxygen*}", "fuel oxygen", "words that fit it"),
@@ -126,8 +130,8 @@ def test_a_question_that_is_left_out_is_named_and_costs_no_other(gift, source, w
 
 
 def test_questions_are_told_apart_without_a_blank_line(gift):
-    bank = gift("//1\nOne? {\n=1\n~2\n}\n//2\nTwo? {\n=2\n~3\n}\nThree? {\n=3\n~4\n}")
-    assert [problem.prompt for problem in problems(bank)] == ["One?", "Two?", "Three?"]
+    bank = gift("//1\nOne? {\n=1\n~2\n}\n//2\nTwo? {\n=2\n~3\n}\nThree? {\n=3\n~4\n}\nFour? {T}\nFive? {F}")
+    assert [problem.prompt for problem in problems(bank)] == ["One?", "Two?", "Three?", "Four?", "Five?"]
 
 
 def test_a_description_stays_with_the_questions_that_follow_it(gift):
