@@ -4,10 +4,10 @@ import asyncio
 from typing import Literal, TypeAlias
 
 from ..config import Settings
-from ..kinds import ConcernKind
+from ..kinds import Audience, ConcernKind
 from ..languages.language import main_code
-from ..languages.wording import Joined, Part, Phrase, paragraphs
-from ..storage.concerns import RaisedBy
+from ..languages.wording import Joined, Part, Phrase, for_audience, paragraphs
+from ..storage.concerns import NewConcern, RaisedBy
 from .concerns import find_concern, languages_of_concern
 
 # Every model step that reads a learner's message has a `concern` field of this type, and this line of instruction.
@@ -24,10 +24,15 @@ _CARE = {"self_harm": Phrase.CARE_SELF, "harm_by_others": Phrase.CARE_HARMED, "h
 
 
 class ConcernRaised(Exception):
-    """Stops whatever was being made of the message."""
+    """Stops whatever was being made of the message, unless it is only kept `for_review`."""
 
-    def __init__(self, kind: ConcernKind, raised_by: RaisedBy) -> None:
-        self.kind, self.raised_by = kind, raised_by
+    def __init__(self, kind: ConcernKind, raised_by: RaisedBy, *, for_review: bool = False) -> None:
+        self.kind, self.raised_by, self.for_review = kind, raised_by, for_review
+
+    def in_message(self, message_id: str | None, words: str) -> NewConcern:
+        return NewConcern(
+            message_id=message_id, words=words, kind=self.kind, raised_by=self.raised_by, for_review=self.for_review
+        )
 
 
 def stop_if_concerned(said_by_model: ModelConcern) -> None:
@@ -45,11 +50,12 @@ def where_to_turn() -> Part:
     return Joined((Phrase.TRUSTED_ADULT, Settings.load().help_text or Phrase.EMERGENCY))
 
 
-def caring_reply(kind: ConcernKind, text: str, course_language: str) -> str:
+def caring_reply(kind: ConcernKind, text: str, course_language: str, audience: Audience | None) -> str:
     """In the course's language, and first in the learner's own where they wrote in another."""
     languages = [main_code(course_language)]
     written_in = languages_of_concern(text[:_MOST_CHARS_FOR_LANGUAGE])
     if written_in and languages[0] not in written_in:
         languages.insert(0, written_in[0])
-    versions = (paragraphs([_CARE[kind], where_to_turn()], language) for language in languages)
+    parts = [_CARE[kind], for_audience(where_to_turn(), audience)]
+    versions = (paragraphs(parts, language) for language in languages)
     return paragraphs(dict.fromkeys(versions))

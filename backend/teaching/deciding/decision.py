@@ -11,14 +11,16 @@ from ...learning.lesson import Lesson, MessageMark, OpenProblem, make_lesson
 from ...learning.policy import Action, decide, explain
 from ...learning.state import TopicState
 from ...llm.models import Model
-from ...safety.responding import caring_reply, concern_by_rules
+from ...safety.responding import caring_reply
 from ...storage.concerns import NewConcern
 from ...storage.conversations import course_conversation_id
 from ...storage.learner_record import Enrolment, LearnerRecord
 from ...storage.unread import OpenWork, Screening
 from ...storage.updating import update_record
+from ..manner import audience_of
 from ..reading import MAX_ANSWER_CHARS
 from ..recollection import Recollection
+from ..screener import Screener
 from ..writer import ContentWriter
 from ._content import LessonContent
 from ._reader import Batch, ConversationReader
@@ -35,6 +37,7 @@ class NextLesson:
         self._enrolment, self._topic, self._session_id, self._model = enrolment, topic, session_id, model
         self._course = enrolment.course
         self._reader = ConversationReader(self._course, topic, session_id, model)
+        self._screener = Screener(self._course, model)
         self._writer = ContentWriter(self._course, model if writes_content else None)
         # The latest concern that this call has met, and its words. They outlast a retry.
         self._concern: ConcernKind | None = None
@@ -91,8 +94,8 @@ class NextLesson:
     async def _screen(self, record: LearnerRecord, screening: Screening) -> None:
         for message in screening.messages:
             words = message.content
-            if not message.is_known and (kind := await concern_by_rules(words)):
-                self._raise(record, NewConcern(message_id=message.id, words=words, kind=kind, raised_by="rules"))
+            if not message.is_known and (raised := await self._screener.concern_in(words, self._topic.title)):
+                self._raise(record, raised.in_message(message.id, words))
             elif message.unanswered_concern:
                 self._concern, self._concerning_text = message.unanswered_concern, words
         if screening.span:
@@ -110,7 +113,7 @@ class NextLesson:
             record.progress.state(self._topic.id),
             action=Action.REINFORCE,
             topic=self._course.name_of(self._topic),
-            content=caring_reply(concern, self._concerning_text, self._course.language),
+            content=caring_reply(concern, self._concerning_text, self._course.language, audience_of(self._course)),
             reason="A message suggests that someone is in danger, so the lesson stops and nothing is marked.",
             complete=False,
             pending=pending,

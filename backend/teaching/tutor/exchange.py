@@ -13,7 +13,6 @@ from ...learning.policy import Action, decide, explain
 from ...learning.work import Move, Result, Work, after_move, on_leaving
 from ...marking.giving_away import gives_away
 from ...safety.responding import ConcernRaised, caring_reply
-from ...storage.concerns import NewConcern
 from ...storage.learner_record import LearnerRecord
 from ...storage.materials import GOAL_MET, Material
 from ...storage.problems import other_problems
@@ -58,14 +57,21 @@ class Exchange:
         else:
             await self.move(lambda state, room: routing.resume(state, room, told=told))
 
+    async def urgent_concern_in(self, message: WaitingMessage) -> ConcernRaised | None:
+        """One that is only for review is added to the record, and the lesson goes on."""
+        raised = await self.steps.concern_in(message.message_id, message.text)
+        if raised and raised.for_review:
+            self.record.add_concern(raised.in_message(message.message_id, message.text))
+            return None
+        return raised
+
     def stop_for(self, raised: ConcernRaised, message: WaitingMessage) -> None:
         """Whatever was made of the message so far is dropped. No mark is added before a model has had its say."""
         self.concern, now = raised.kind, self.record.progress.now
-        self.record.add_concern(
-            NewConcern(message_id=message.message_id, words=message.text, kind=raised.kind, raised_by=raised.raised_by)
-        )
+        self.record.add_concern(raised.in_message(message.message_id, message.text))
         untouched = TutorState(bookmark=self.record.bookmark).noting(active_at=now, welcomed=False)
-        self.state = stopping.stop(untouched, caring_reply(raised.kind, message.text, self._language), message.position)
+        reply = caring_reply(raised.kind, message.text, self._language, self.steps.audience)
+        self.state = stopping.stop(untouched, reply, message.position)
 
     async def turn(self, before: list[Part]) -> Turn:
         """`before` is what was said to earlier messages that were only now dealt with."""

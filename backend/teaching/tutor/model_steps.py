@@ -2,8 +2,9 @@
 
 from ...courses.course import Course
 from ...llm.models import Model
-from ...safety.responding import ConcernRaised, concern_by_rules
+from ...safety.responding import ConcernRaised
 from ..manner import audience_of
+from ..screener import Screener
 from ..writer import ContentWriter
 from .listening import Listener
 from .voice import Voice
@@ -16,6 +17,7 @@ class ModelSteps:
         """Without `speaks`, the app writes the replies, and no model is asked for one."""
         self.course, self.model = course, model
         self.audience = audience_of(course)
+        self._screener = Screener(course, model)
         self.listener = Listener(course, model)
         self.writer = ContentWriter(course, model)
         self.voice = Voice(course, model if speaks else None)
@@ -25,6 +27,5 @@ class ModelSteps:
 
     async def concern_in(self, message_id: str, text: str) -> ConcernRaised | None:
         if message_id not in self.concerns:
-            kind = await concern_by_rules(text)
-            self.concerns[message_id] = ConcernRaised(kind, "rules") if kind else None
+            self.concerns[message_id] = await self._screener.concern_in(text)
         return self.concerns[message_id]

@@ -34,7 +34,7 @@ class Response:
     async def make(self, *, will_be_seen: bool) -> None:
         """Raises `CannotGradeNow` if the message must wait for a model."""
         exchange, message = self._exchange, self._message
-        raised = await self._steps.concern_in(message.message_id, message.text)
+        raised = await exchange.urgent_concern_in(message)
         before = exchange.record.bookmark
         predates_the_stop = before.paused and message.position < before.paused_by
         if predates_the_stop:

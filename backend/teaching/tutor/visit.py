@@ -100,9 +100,11 @@ class Visit:
         is_mine = bool(message and mine and message.message_id == mine.message_id)
         is_behind_another = mine is not None and message is not None and not is_mine
         # A child in danger does not wait behind an answer that waits for a model.
-        if mine and is_behind_another and (raised := await self._steps.concern_in(mine.message_id, self._text)):
-            exchange.stop_for(raised, self._own_message(record, mine))
-            return _Served(exchange=exchange, turn=await self._finish(exchange, to=mine.message_id))
+        if mine and is_behind_another:
+            own = self._own_message(record, mine)
+            if raised := await exchange.urgent_concern_in(own):
+                exchange.stop_for(raised, own)
+                return _Served(exchange=exchange, turn=await self._finish(exchange, to=mine.message_id))
         told = bool(self._retelling)
         try:
             if message:
