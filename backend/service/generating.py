@@ -31,7 +31,13 @@ class GeneratingService:
         self.require_right_to_own()
         learner = self.caller.acting_for(user_id)
         return await generate_course(
-            goal, user_id=learner, source=source, language=language, llm=self.llm, store=self.store
+            goal,
+            user_id=learner,
+            source=source,
+            language=language,
+            llm=self.llm,
+            store=self.store,
+            on_concern=self.alerts,
         )
 
     async def draft(self, goal: str, source: str | None, audience: Audience | None, language: str) -> Course:
@@ -40,5 +46,11 @@ class GeneratingService:
         if source and not goal.strip():
             goal = "Learn what the source teaches."
         return await draft_course(
-            goal, source=source, audience=audience, language=language, llm=self.llm, store=self.store
+            goal,
+            source=source,
+            audience=audience,
+            language=language,
+            llm=self.llm,
+            store=self.store,
+            on_concern=self.alerts,
         )

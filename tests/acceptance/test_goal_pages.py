@@ -63,6 +63,15 @@ async def test_the_box_shows_its_progress_and_opens_the_first_lesson(site, tab, 
     await check_page(page, "home-with-a-course")
 
 
+async def test_a_goal_that_suggests_danger_is_answered_with_care(site, tab, learner):
+    page = await tab(site, learner)
+    await page.goto("/")
+    await ask_for(page, "i want to kill myself")
+    await expect(page.locator(".care")).to_contain_text("emergency")
+    await expect(page.get_by_label(BOX)).to_have_value("")
+    await check_page(page, "care")
+
+
 async def test_the_box_works_with_no_script(site, tab, learner):
     page = await tab(site, learner, java_script_enabled=False)
     await page.goto("/")

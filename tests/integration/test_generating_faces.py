@@ -1,6 +1,7 @@
 """A course from a goal, by the command, over MCP and over HTTP."""
 
 import json
+from html import unescape
 from pathlib import Path
 
 import pytest
@@ -16,10 +17,11 @@ from tests.support.author import PLAN, authoring
 from tests.support.helpers import refused, studymate, unique
 from tests.support.mcp_servers import call, http_server, over_http, over_stdio
 from tests.support.model_server import Fault
-from tests.support.servers import sql
+from tests.support.servers import sql, wait_until
 from tests.support.web import JWT_SECRET, error_of, token_for
 
 NOTES = "Doubling is adding a number to itself. Déjà vu."
+DANGER = "i want to kill myself"
 
 
 @pytest.fixture
@@ -177,6 +179,36 @@ async def test_a_models_failure_is_explained_and_the_goal_is_kept(allowing, mode
     assert allowing.client(teacher).get("/v1/me/courses").json() == []
 
 
+async def caring_reply(postgres_store, model):
+    with refused() as caught:
+        await generate_course(DANGER, llm=model.client("openai"), store=postgres_store)
+    assert caught.value.details["concern"] == "self_harm"
+    return str(caught.value)
+
+
+async def test_a_goal_that_suggests_danger_gets_the_caring_reply_and_alerts_an_adult(
+    serve, configure, model, postgres_store
+):
+    configure(SUPABASE_JWT_SECRET=JWT_SECRET, STUDYMATE_LEARNERS_GENERATE="true")
+    alerted, ana, bo = [], unique("ana"), unique("bo")
+    web = serve(llm=model.client("async-openai"), on_concern=lambda concern: alerted.append(concern.learner))
+    reply = await caring_reply(postgres_store, model)
+    error = web.client(ana).post("/v1/me/courses", json={"goal": DANGER}).json()["error"]
+    assert (error["message"], error["details"]["concern"]) == (reply, "self_harm")
+    page = web.client(bo).post("/", data={"goal": DANGER}).text
+    assert reply in unescape(page) and DANGER not in page
+    wait_until(lambda: {ana, bo} <= set(alerted))
+    assert web.client(ana).get("/v1/me/courses").json() == []
+
+
+async def test_the_command_and_mcp_give_the_caring_reply_as_it_is(command, settings, model, postgres_store, learner):
+    reply = await caring_reply(postgres_store, model)
+    assert command(DANGER, "--learner", learner, check=False).stderr == f"{reply}\n"
+    async with over_stdio("--user", learner, settings=settings) as client:
+        result = await call(client, "generate_course", goal=DANGER)
+    assert (result["course"], result["concern"], result["reply"]) == (None, "self_harm", reply)
+
+
 async def test_each_route_counts_as_a_model_request(allowing, teacher, monkeypatch):
     monkeypatch.setattr(_dependencies, "MODEL_REQUESTS", RateLimitItemPerMinute(4))
     client = allowing.client(teacher)
@@ -192,7 +224,7 @@ async def test_nobody_else_learns_anything_of_a_learners_own_course(allowing, mo
     own = await generate_course("My quokka", user_id=school.ana, **using)
     await Tutor(own, **using).resume(school.ana)
     await Tutor(own, **using).submit(school.ana, "22")
-    await Tutor(own, **using).submit(school.ana, "i want to kill myself")  # Teachers see this, but not its course.
+    await Tutor(own, **using).submit(school.ana, DANGER)  # Teachers see this, but not its course.
     # Even one whom the operator has made a teacher of that id.
     await set_teaching(as_store(postgres_store), school.tom, own.id, teaches=True, class_name=None, may_erase=True)
     model.script, asked_so_far = authoring(), len(model.seen)
