@@ -1,11 +1,12 @@
 """Reading Aiken: a question, its lettered choices, and a line such as `ANSWER: B`."""
 
+import io
 import re
 from collections.abc import Iterator
 
 from ._questions import FULL_CREDIT, BankAnswer, BankQuestion, Origin, Text, Unusable
 
-ANSWER_LINE = re.compile(r"(?im)^[ \t]*ANSWER ?:[ \t]*([A-Z](?: ?, ?[A-Z])*)[.)]?[ \t\r]*$")
+ANSWER_LINE = re.compile(r"(?im)(?:^|(?<=\r))[ \t]*ANSWER ?:[ \t]*([A-Z](?: ?, ?[A-Z])*)[.)]?[ \t]*(?:$|\r)")
 _CHOICE = re.compile(r"\s*([A-Za-z])[.)]\s*(.*)")
 
 
@@ -14,7 +15,8 @@ def read_aiken(text: str) -> Iterator[BankQuestion | Unusable]:
     stem: list[str] = []
     choices: dict[str, str] = {}
     after_blank = False
-    for number, line in enumerate(text.splitlines(), start=1):
+    for number, whole_line in enumerate(io.StringIO(text, newline=None), start=1):
+        line = whole_line.rstrip()
         key, choice = ANSWER_LINE.match(line), _CHOICE.match(line)
         next_letter = chr(ord("A") + len(choices))
         if not line.strip():

@@ -234,16 +234,19 @@ def _description(origin: Origin, stem: str) -> BankQuestion:
 
 
 def _is_matching(body: Tree[Token], question: BankQuestion) -> bool:
-    has_arrows = all("->" in answer.text.source for answer in question.answers)
+    arrows = sum("->" in answer.text.source for answer in question.answers)
     is_marked = next(body.find_data("unmarked"), None) is None
-    return question.kind == "short answer" and len(question.answers) > 1 and has_arrows and is_marked
+    return question.kind == "short answer" and is_marked and arrows > max(1, len(question.answers) / 2)
 
 
 def _as_pairs(question: BankQuestion) -> tuple[BankQuestion, ...]:
     pairs = []
     for answer in question.answers:
         # An arrow with spaces round it is the one, if an item has another, as in p->next.
-        item, _, match = answer.text.source.partition(" -> " if " -> " in answer.text.source else "->")
+        item, arrow, match = answer.text.source.partition(" -> " if " -> " in answer.text.source else "->")
+        if not arrow:
+            item, match = "", item
+            question = replace(question, notes=(*question.notes, "an answer with no -> is only a wrong choice"))
         pairs.append((replace(answer.text, source=item.strip()), Text(match.strip(), "auto")))
     if any(answer.feedback.source for answer in question.answers):
         question = replace(question, notes=(*question.notes, "feedback on a right answer is not kept"))

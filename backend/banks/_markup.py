@@ -21,7 +21,6 @@ _MAY_BE_UNCLOSED = {"br", "hr", "img", "p", "li", "td", "th", "tr", "input", "so
 _MAY_BE_UNCLOSED |= {"mspace", "none", "mprescripts"}
 # Editors leave these ends lying about.
 _MAY_BE_UNOPENED = {"p", "div", "span", "font", "br", "body", "html", "table", "ul", "ol", "li", "td", "tr"}
-_FORMATS_TEXT = re.compile(r"(?is)<([a-z]\w*)\b[^<>]*>(?=.{0,20000}?</\1>)|<img\s|\S\s*</?br ?/?>")
 # Tags that format nothing, or a pair that is only named, as in "<b> and </b>".
 _IS_ABOUT_TAGS = re.compile(r"(?i)</?(head|title|script|form|select|button)\b|(^|\s)<(\w+)> ?(and|or|\.\.\.|…)? ?</\3>")
 NAMES_MARKUP = re.compile(r"(?i)(?<![./\w])(x?html\d?|xml|tags?|markup|entity|etiquetas?|balises?)\b")
@@ -64,10 +63,16 @@ def _read(text: Text) -> Plain:
         return from_html(_with_stray_signs_escaped(source))
     is_about_tags = _IS_ABOUT_TAGS.search(source) or NAMES_MARKUP.search(re.sub("<[^<>]*>", "", source))
     is_laid_out = re.search(r"\A<p\b|</(pre|code)>|&lt;|\S<br ?/?>|@@PLUGINFILE@@", source)
-    if not _FORMATS_TEXT.search(source) or (is_about_tags and not is_laid_out):
+    if not _has_formatting(source) or (is_about_tags and not is_laid_out):
         return as_written(text)
     indented = re.sub(r"(?m)^[ \t]+(?=[^<\s])", lambda space: "\xa0" * len(space[0].expandtabs(4)), source)
     return from_html(_with_stray_signs_escaped(re.sub(r"(?<!>)\n(?![ \t]*<)", "<br>", indented)))
+
+
+def _has_formatting(source: str) -> bool:
+    """A lone tag, such as </b>, formats nothing."""
+    opened, closed = (set(re.findall(tag, source.lower())) for tag in (r"<([a-z]\w*)[\s>]", r"</([a-z]\w*)>"))
+    return bool(opened & closed or re.search(r"(?i)<img\s|\S\s*</?br ?/?>", source))
 
 
 def _address(url: str, files: dict[str, str]) -> str:

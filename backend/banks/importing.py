@@ -8,6 +8,7 @@ from importlib.resources import files
 from itertools import groupby
 
 from ..courses.course import Course
+from ..courses.reading import MAX_COURSE_BYTES
 from ..courses.topics import Problem
 from ..courses.validation import LANGUAGE_CODE
 from ..courses.writing import fits_in_a_file
@@ -84,6 +85,8 @@ def read_bank(
     account = _Account(language)
     for entry in _with_descriptions(entries):
         account.add(entry)
+        if account.chars > MAX_COURSE_BYTES:
+            raise _too_large(bank.name)
     problems = account.problems
     course = None
     if problems:
@@ -91,7 +94,7 @@ def read_bank(
         course_id = course_id or course_id_for(bank.path.stem)
         course = Course(course_id, title, topics=as_topics(problems, title), language=language)
         if not fits_in_a_file(course.to_dict()):
-            raise StudyMateError(f"{bank.name} makes a course that is larger than a course file may be. Split it.")
+            raise _too_large(bank.name)
     warnings = opened.warnings + _warnings([problem for _, problem in problems])
     return ImportedBank(
         format=opened.format,
@@ -110,6 +113,10 @@ def course_id_for(name: str) -> str:
 def template() -> bytes:
     """A spreadsheet to fill in, as CSV, with one question of each kind."""
     return files(__package__).joinpath("template.csv").read_bytes()
+
+
+def _too_large(file_name: str) -> StudyMateError:
+    return StudyMateError(f"{file_name} makes a course that is larger than a course file may be. Split it.")
 
 
 def _within_limits(entries: Iterable[BankQuestion | Unusable], file_name: str) -> list[BankQuestion | Unusable]:
@@ -154,6 +161,8 @@ class _Account:
     def __init__(self, language: str) -> None:
         self._language = language
         self._picture_chars = 0
+        # Of the prompts alone, each of which may repeat a long description.
+        self.chars = 0
         self.problems: list[tuple[Origin, Problem]] = []
         self.left_out: list[Remark] = []
         self.changed: list[Remark] = []
@@ -190,6 +199,7 @@ class _Account:
         if self._picture_chars + size > MAX_PICTURE_CHARS_IN_ALL:
             raise CannotCarry(f"a course holds {MAX_PICTURE_CHARS_IN_ALL // MIB} MiB of pictures; split the bank")
         self._picture_chars += size
+        self.chars += len(problem.prompt)
 
 
 def _giving_nothing_away(problems: list[Problem]) -> Iterator[Problem]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 from mcp.server import MCPServer
 from mcp.server.auth.middleware.auth_context import get_access_token
@@ -237,6 +237,19 @@ def _add_course_tools(server: MCPServer, serve: _Serve) -> None:
             return await services.teaching.courses(user_id)
 
 
+_Posing = TypeVar("_Posing", Lesson, Turn)
+
+
+def _without_picture_data(result: _Posing) -> _Posing:
+    """A tool's result is read by a model, whose context one picture in base64 could fill."""
+    if isinstance(result, Turn) and result.lesson:
+        result = replace(result, lesson=_without_picture_data(result.lesson))
+    problem = result.problem
+    if not problem or not problem.image or not problem.image.is_embedded:
+        return result
+    return replace(result, problem=replace(problem, image=replace(problem.image, url="")))
+
+
 def _add_deciding_tools(server: MCPServer, serve: _Serve) -> None:
     @server.tool(annotations=_SETTLES)
     async def decide_next_lesson(
@@ -244,7 +257,7 @@ def _add_deciding_tools(server: MCPServer, serve: _Serve) -> None:
     ) -> Lesson:
         """ADVANCE, REINFORCE or SIMPLIFY, from the learner's stored course conversation and graded answers."""
         with serve() as services:
-            return await services.teaching.decide(course, user_id, current_topic)
+            return _without_picture_data(await services.teaching.decide(course, user_id, current_topic))
 
     @server.tool(annotations=_ASKS_A_MODEL)
     async def select_action(user_input: takes.LearnerText, session_history: takes.History = None) -> NextAction:
@@ -259,7 +272,7 @@ def _add_tutor_tools(server: MCPServer, serve: _Serve) -> None:
     async def tutor_resume(user_id: takes.UserId = None, course: takes.CourseId = None) -> Turn:
         """Where the learner is in the course, and what to show them."""
         with serve() as services:
-            return await services.teaching.resume(course, user_id)
+            return _without_picture_data(await services.teaching.resume(course, user_id))
 
     @server.tool(annotations=_TEACHES)
     async def tutor_submit(
@@ -267,7 +280,7 @@ def _add_tutor_tools(server: MCPServer, serve: _Serve) -> None:
     ) -> Turn:
         """Give the tutor the learner's message, exactly as typed, and get its reply."""
         with serve() as services:
-            return await services.teaching.submit(course, user_id, text, key)
+            return _without_picture_data(await services.teaching.submit(course, user_id, text, key))
 
     @server.tool(annotations=_READS)
     async def tutor_progress(user_id: takes.UserId = None, course: takes.CourseId = None) -> list[TopicProgress]:

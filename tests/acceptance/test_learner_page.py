@@ -10,6 +10,7 @@ from backend import Course, Tutor, save_course
 from backend.integrations.http.pages._lesson_view import image_origins
 from backend.languages.language import known_codes, texts
 from backend.storage.transcripts import load_transcripts
+from tests.support.banks import EMBEDDED_PICTURE
 from tests.support.browsers import check_page
 from tests.support.helpers import unique
 from tests.support.markdown import CODE, LESSON
@@ -142,6 +143,12 @@ async def test_maths_a_picture_and_choices(publish, visit):
         await press(page, "Send")
         await expect(reply(page)).to_contain_text("That's right.")
         assert await said(page) == ["Skip", "C", "Skip", "A, C"]
+
+
+async def test_an_embedded_picture_is_shown(publish, visit):
+    page = await visit(await publish([{"id": "p", "prompt": "Which?", "answer": "dot", "image": EMBEDDED_PICTURE}]))
+    picture = page.get_by_alt_text(EMBEDDED_PICTURE["alt"])
+    assert await picture.evaluate("image => image.decode().then(() => image.naturalWidth)") == 1
 
 
 async def test_choices_that_are_letters_mean_themselves(publish, visit):

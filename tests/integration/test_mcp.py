@@ -10,6 +10,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from backend import SessionMemory
+from tests.support.banks import EMBEDDED_PICTURE
 from tests.support.helpers import DATA, studymate
 from tests.support.mcp_servers import call, http_server, over_http, over_stdio
 from tests.support.servers import free_port, serving
@@ -93,6 +94,16 @@ async def test_user_confines_the_server_to_one_learner_and_their_rights(backend,
         assert (await call(client, "decide_next_lesson", current_topic="counting"))["evidence"] == 1
         assert (await call(client, "tutor_progress"))[0]["understanding"] == 60
         assert (await call(client, "tutor_context"))[0]["role"] == "system"
+
+
+async def test_a_model_is_not_sent_an_embedded_picture(database_url, learner, write):
+    problems = [{"id": f"p{n}", "prompt": f"{n} + 1?", "answer": n + 1, "image": EMBEDDED_PICTURE} for n in range(3)]
+    course = write("dots.json", json.dumps({"id": "dots", "topics": [{"id": "t", "problems": problems}]}))
+    async with over_stdio("--user", learner, "--course", course, settings={"DATABASE_URL": database_url}) as client:
+        results = [await call(client, "tutor_resume"), await call(client, "tutor_submit", text="1")]
+        results += [await call(client, tool) for tool in ("decide_next_lesson", "tutor_context")]
+    assert results[1]["problem"]["image"] == {"url": "", "alt": "A dot"}
+    assert "base64" not in json.dumps(results)
 
 
 async def test_two_http_servers_serve_one_conversation_and_tokens_decide_who(database_url, learner):

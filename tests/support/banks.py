@@ -2,6 +2,11 @@
 
 from backend import check_answer
 
+EMBEDDED_PICTURE = {
+    "url": "data:image/gif;base64,R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7",
+    "alt": "A dot",
+}
+
 
 def problems(bank):
     return [problem for topic in bank.course.topics for problem in topic.problems] if bank.course else []

@@ -114,7 +114,9 @@ def test_aiken_comes_back_as_it_was_and_a_fault_costs_no_other_question(write):
     words = st.text("ab1{} é", max_size=6).map("w{}w".format)
     questions = st.tuples(words, st.lists(words, min_size=2, max_size=5, unique=True), st.integers(0, 1))
 
-    @given(st.lists(questions, min_size=1, max_size=3), st.sampled_from(".)"), st.sampled_from(["\n", "\r\n\r\n"]))
+    @given(
+        st.lists(questions, min_size=1, max_size=3), st.sampled_from(".)"), st.sampled_from(["\n", "\r", "\r\n\r\n"])
+    )
     def holds(written, sign, end):
         lines = ["No key?", "A. x", "B. y", ""]
         for prompt, choices, right in written:

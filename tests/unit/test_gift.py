@@ -134,6 +134,16 @@ def test_questions_are_told_apart_without_a_blank_line(gift):
     assert [problem.prompt for problem in problems(bank)] == ["One?", "Two?", "Three?", "Four?", "Five?"]
 
 
+def test_matching_with_a_pair_that_lacks_its_arrow_is_still_matching(gift):
+    bank = gift("Q{=p->q -> member =*p -> value =address}")
+    assert [(each.prompt, each.answers) for each in problems(bank)] == [
+        ("Q\n\np->q → _____", ("member",)),
+        ("Q\n\n*p → _____", ("value",)),
+    ]
+    assert problems(bank)[0].choices == ("address", "member", "value")
+    assert "no ->" in reasons(bank.changed)
+
+
 def test_a_description_stays_with_the_questions_that_follow_it(gift):
     bank = gift(
         "Mia is 3.\n\nTom is 4.\n\nMia?{#3}\n\nTom?{#4}\n\nBo is 5.\n\nBo?{#5}\n\n$CATEGORY: x\n\nSix?{#6}\n\nBye"
