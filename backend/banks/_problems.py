@@ -197,6 +197,8 @@ class _Conversion:
         problem = replace(problem, answers=keys, case=question.case, tolerance=question.tolerance)
         if question.is_from_moodle and any(map(_HAS_SPARE_ZERO.fullmatch, keys)):
             problem = replace(problem, match="exact")
+            if any(re.search(r"[^\W\d]", key) for key in keys) and not question.case:
+                self.notes.append("one answer has a zero that counts, so all must be typed exactly, capitals included")
         wrong = [(name, answer) for answer in self._wrong for name in self._spellings(answer, self._right) or [""]]
         wrong = [("" if name in keys else name, answer) for name, answer in wrong]
         return replace(problem, mistakes=self._mistakes(problem, wrong))
@@ -226,10 +228,14 @@ class _Conversion:
     def _with_numbers(self, problem: Problem) -> Problem:
         if any(answer.text.source == "*" for answer in self._right):
             raise CannotCarry("any answer is right")
-        spans = [span for answer in self._right for span in self._reached(answer)]
-        if not spans:
+        pieces = [span for answer in self._right for span in self._reached(answer)]
+        if not pieces:
             raise CannotCarry("its right answer comes after a wrong answer that fits it")
-        spans, is_whole = with_one_reach(spans)
+        spans, is_whole = with_one_reach(pieces)
+        # The first key is the one that is shown, so it is the author's own number wherever that can be.
+        own = Span(span_of(self._right[0]).middle, spans[0].reach)
+        if any(piece.holds(own) for piece in pieces):
+            spans = list(dict.fromkeys([own, *spans]))
         if not is_whole:
             self.notes.append("its right answers have different tolerances, and all now have the narrowest")
         keys = tuple(map(self._figure, spans))

@@ -178,6 +178,10 @@ def test_answers_are_marked_as_moodle_marks_them(gift, answers, right, not_right
     assert not check_answer(problem, not_right).correct
 
 
+def test_the_authors_number_stays_the_key_that_is_shown(gift):
+    assert problems(gift("Q{#=%0%3 =3.1:0.2}"))[0].answers[0] == "3.1"
+
+
 def test_categories_become_topics_and_ids_outlast_reordering(gift):
     parts = [
         "$CATEGORY: $course$/top/Maths/Basics\n// [id:m1]\nA{T}\n::Same::B{T}",
