@@ -13,13 +13,10 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 
-from ..maths.text import MATHS, readable_latex
+from ..maths.text import MATHS, SINGLE_DOLLARS, readable_latex
 
 # Looking no further for the closing sign keeps a text full of opening ones quick to read.
 _LONGEST_MATHS = 2000
-# What keeps prices apart from maths: no space just inside either dollar, and no digit just outside.
-# A letter may follow only a finished formula, so that `$n$th` is maths and `$HOME/$USER` is not.
-_SINGLE_DOLLARS = re.compile(r"(?<![\d$])\$(?!\s)((?:\\.|[^$\\`\n])+)(?<!\s)(?:(?<=[\w}])\$(?!\d)|\$(?![\da-zA-Z]))")
 _MATHS_CLOSED_BY = {"$$": "$$", r"\[": r"\]"}
 # Chinese and Japanese put no space before emphasis, so their characters are no operands.
 _BETWEEN_OPERANDS = re.compile(r"(?<=[\w)\]}%!$])(?<![\u3040-\u9fff])\*+(?=[\w(\[{$\\√-])")
@@ -83,7 +80,7 @@ def _on_its_own_lines(code: re.Match[str]) -> str:
 
 def _maths(state: StateInline, silent: bool) -> bool:
     within = (state.src, state.pos, min(state.posMax, state.pos + _LONGEST_MATHS))
-    found = _SINGLE_DOLLARS.match(*within) or MATHS.match(*within)
+    found = SINGLE_DOLLARS.match(*within) or MATHS.match(*within)
     if not found:
         return False
     if not silent:

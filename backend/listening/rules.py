@@ -9,7 +9,7 @@ from ..languages.language import Language, known_codes, load_language
 from ._requests import find_request
 from .meaning import PLEAS, REQUESTS, Kind, Meaning
 from .questions import is_real_question
-from .talk import LOOKED_AT_CHARS, answers_nothing, is_made_of, kind_of_talk, plain_words
+from .talk import LOOKED_AT_CHARS, answers_nothing, is_made_of, kind_of_talk, plain_words, without_doubt
 from .tasks import is_a_check, sentences
 
 _LONGEST_BARE_PLEA_WORDS = 6
@@ -50,6 +50,8 @@ def _kind(text: str, talk: Kind | None, languages: Sequence[Language], problem: 
         return Kind.QUESTION
     if _is_just("upset", text, languages):
         return Kind.UPSET
+    if any(without_doubt(text, language) != text for language in languages):
+        return Kind.ANSWER
     has_working = bool(_WORKING.search(start))
     # "Leaves help the plant" speaks of the subject, where a plea speaks of the learner or to the tutor.
     is_statement = len(start.split()) > _LONGEST_BARE_PLEA_WORDS and "?" not in start and not own.has("personal", start)

@@ -7,6 +7,7 @@ from ..languages.language import LETTER, Language, fold, known_codes, load_langu
 from .meaning import Kind
 
 LOOKED_AT_CHARS = 2000
+_LONGEST_BARE_GUESS_WORDS = 3
 _WORD = re.compile(f"(?:{LETTER}|')+")
 
 
@@ -50,6 +51,32 @@ def kind_of_talk(text: str, language: Language) -> Kind | None:
     if language.has("help", plain):
         return _kind_of_plea(plain, language)
     return Kind.CLAIM if language.has("claim", plain) else None
+
+
+def without_doubt(text: str, language: Language) -> str:
+    """The answer in "I think it's 3/4 but I'm not sure". Any other text comes back as it is, such as a plea."""
+    folded = fold(text[:LOOKED_AT_CHARS]).replace("’", "'")
+    but = language.phrase("but")
+    after_a_guess = language.pattern("doubt", rf"(?<![ ,.;?(-])[ ,.;?(-]++(?P<but>{but},? )?%s[ .!?)]*$")
+    before_a_guess = language.pattern("doubt", rf"\s*%s(?:[ ,.;-]+(?P<but>{but}),?|[,.;:]+| -) ")
+    if found := after_a_guess.search(folded):
+        rest = text[: found.start()]
+    elif found := before_a_guess.match(folded):
+        rest = text[found.end() :]
+    else:
+        return text
+    if len(text) > LOOKED_AT_CHARS or kind_of_talk(rest, language):
+        return text
+    plain = plain_words(rest, language)
+    answer = language.without_opening("lead_in", plain)
+    if found["but"] and (language.is_just("yes", answer) or language.is_just("no", answer)):
+        return rest
+    # "I tried, but I don't know" and "honestly, I'm not sure" offer nothing.
+    if language.opens_with("remark", answer) or language.is_just("before_doubt", answer):
+        return text
+    is_brief = len(answer.split()) <= _LONGEST_BARE_GUESS_WORDS
+    is_set_off = found["but"] or found[0].strip()[0] in ",.;?(-" or found.start() == 0
+    return rest if answer != plain or (is_brief and (is_set_off or plain[-1].isdigit())) else text
 
 
 def _kind_of_plea(plain: str, language: Language) -> Kind:

@@ -5,6 +5,7 @@ import re
 from ..maths.findings import Finding
 from ..maths.units import read_unit
 from ._prompt import Prompt
+from ._signs import is_code
 
 _TOKEN = re.compile(r"[^\W_]+")
 _FORMULA = re.compile(r"(?:[A-Z][a-z]?\d*)+")
@@ -27,6 +28,8 @@ def judge_case(typed: str, key: str, case: str, prompt: Prompt, *, is_maths: boo
             return Finding.DOUBTFUL_SPELLING
         if variants and _is_symbol(token, variants[0], key, prompt):
             return Finding.DOUBTFUL_CASE
+        if variants and is_code(key):
+            return Finding.OTHER_SIGNS
     return None
 
 

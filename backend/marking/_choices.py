@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from ..courses.topics import Problem, by_letter
 from ..languages.language import Language, fold
 from ..maths.text import comparable
+from ._signs import is_verbatim
 
 # Whether what was typed says the same as a choice, in the way that an answer may match a key.
 Says = Callable[[str, str], bool]
@@ -15,18 +17,17 @@ def one_choice(problem: Problem, spellings: list[str], says: Says, language: Lan
     """`spellings` are the message as it was sent, and with less and less round its answer."""
     labelled = by_letter(problem.choices)
     for spelling in spellings:
-        if spelling in problem.choices:
-            return spelling
-        # Choices may themselves be letters, and the labels are capitals.
-        if spelling.isupper() and spelling.lower() in labelled:
-            return labelled[spelling.lower()]
-        alike = {choice.rstrip("."): choice for choice in problem.choices if comparable(choice) == comparable(spelling)}
-        if alike:
-            return alike.popitem()[1] if len(alike) == 1 else None
+        alike = {each.rstrip("."): each for each in problem.choices if comparable(each) == comparable(spelling)}
+        named = [spelling] if spelling in problem.choices else [each for each in alike.values() if says(spelling, each)]
+        # Choices may themselves be letters. The labels are capitals, and come first, but cannot make an answer wrong.
+        if (choice := labelled.get(spelling.lower())) and not (spelling.islower() and spelling in problem.choices):
+            is_in_doubt = choice not in problem.answers and any(each in problem.answers for each in named)
+            return None if is_in_doubt else choice
+        if named:
+            return named[0] if len(named) == 1 else None
     typed = spellings[-1]
-    lettered = language.pattern("choice", r"(?:%s )?\(?(?P<label>[a-z])(?:\)|(?:[).:,]| -)? (?P<rest>.+))?").fullmatch(
-        fold(typed)
-    )
+    shape = r"(?:%s )?\(?(?P<label>[a-z])(?:[)!]|(?:[).:,]| -)? (?P<rest>.+))?"
+    lettered = language.pattern("choice", shape).fullmatch(fold(typed))
     if lettered and lettered["label"] in labelled:
         choice = labelled[lettered["label"]]
         if not lettered["rest"] or says(typed[lettered.start("rest") :], choice):
@@ -37,13 +38,13 @@ def one_choice(problem: Problem, spellings: list[str], says: Says, language: Lan
     return said[0] if len(said) == 1 else None
 
 
-def several_choices(problem: Problem, spellings: list[str], says: Says, language: Language) -> set[str] | None:
+def several_choices(problem: Problem, spellings: list[str], says: Says, language: Language) -> list[str] | None:
     """None unless every part of the message names a choice."""
-    if only := one_choice(problem, spellings, lambda typed, choice: comparable(typed) == comparable(choice), language):
-        return {only}
+    if only := one_choice(problem, spellings, partial(is_verbatim, in_any_case=True), language):
+        return [only]
     typed = spellings[-1]
     if language.is_just("all_choices", typed):
-        return set(problem.choices)
+        return list(problem.choices)
     if lead := language.pattern("choice", "%s ").match(fold(typed)):
         typed = typed[lead.end() :]
     separator = rf"(?i) ?[,;&+] ?(?:{language.phrase('and')} )?| {language.phrase('and')} "
@@ -54,13 +55,8 @@ def several_choices(problem: Problem, spellings: list[str], says: Says, language
     return next(filter(None, (_each_chosen(problem, split, says, language) for split in splits)), None)
 
 
-def _each_chosen(problem: Problem, parts: list[str], says: Says, language: Language) -> set[str] | None:
+def _each_chosen(problem: Problem, parts: list[str], says: Says, language: Language) -> list[str] | None:
     if len(parts) > len(problem.choices):
         return None
-    chosen = set()
-    for part in parts:
-        choice = one_choice(problem, [part], says, language)
-        if choice is None:
-            return None
-        chosen.add(choice)
-    return chosen
+    chosen = [one_choice(problem, [part], says, language) for part in parts]
+    return list(dict.fromkeys(filter(None, chosen))) if all(chosen) else None

@@ -1,40 +1,43 @@
-"""Telling a grammar exercise, where an ending or a small word is the very thing that is asked."""
+"""When an ending, an accent or an apostrophe is the very thing that is asked."""
 
 import re
 
-from rapidfuzz.distance import Prefix
-
-from ..languages.language import LETTER, Language, words_in
+from ..languages.language import LETTER, fold, words_in
 from ._prompt import Prompt
-from ._spelling import are_forms
+from ._spelling import accent_makes_another_word, is_everyday
 
-_GAP = r"(?:_{2,}|\.{3,})"
-_CUE = re.compile(rf"(?<=[_.]{{2}}) ?\(([^()]{{1,40}})\)|\(([^()]{{1,40}})\) ?{_GAP}")
-_SHORTEST_STEM = 3
-_LONGEST_ENDING = 2
-
-
-def gives_the_word_to_inflect(key: str, prompt: Prompt) -> bool:
-    """Whether the prompt has another form of the key in brackets, as in "Yesterday I ___ (play)"."""
-    language, wanted = prompt.language, words_in(key)
-    for cue in _CUE.finditer(prompt.requirements.text):
-        words = set(words_in(cue[1] or cue[2])) - language.words("prepositions")
-        if words and all(any(_is_inflected(word, other, language) for other in wanted) for word in words):
-            return True
-    return False
+_WORD = re.compile(f"(?:{LETTER}|')+")
+# A gap with its word in brackets, as in "Yesterday I ___ (play)".
+_CUE = re.compile(r"[_.]{2} ?\(([^()/]{1,40})\)|\(([^()]{1,40})\) ?[_.]{2}")
 
 
-def _is_inflected(cue: str, word: str, language: Language) -> bool:
-    stem = max(_SHORTEST_STEM, len(cue) - _LONGEST_ENDING)
-    return Prefix.similarity(cue, word) >= stem or are_forms(cue, word, language)
+def is_close_enough(typed: str, key: str, prompt: Prompt) -> bool:
+    """For words that are the key's but for their spelling: whether that can be forgiven."""
+    given, wanted = _WORD.findall(typed.lower()), _WORD.findall(key.lower())
+    if _may_test_spelling(key, prompt):
+        return f" {' '.join(wanted)} " in f" {' '.join(given)} " or given == list(key.lower())
+    written = {_bare(word): word for word in given if word not in wanted}
+    changed = [(written[_bare(word)], word) for word in wanted if _bare(word) in written]
+    return not any(_marks_count(typed_word, word, key, prompt) for typed_word, word in changed)
 
 
-def may_test_grammar(key: str, prompt: Prompt) -> bool:
-    """Whether the prompt asks about grammar, or the key is only a small word, such as "their"."""
-    return prompt.wants("grammar") or set(words_in(key)) <= prompt.language.words("small")
+def _may_test_spelling(key: str, prompt: Prompt) -> bool:
+    wanted = words_in(key)
+    cues = words_in(" ".join(map("".join, _CUE.findall(prompt.requirements.text))))
+    is_cued = any(cue[:3] == word[:3] for cue in cues for word in wanted)
+    # A small word such as "their", or "dog's" alone, is hardly asked for any other reason.
+    is_grammar = set(wanted) <= prompt.language.words("small") or re.fullmatch(r"[a-z]+('s|s')", key)
+    return bool(is_cued or is_grammar or prompt.wants("spelling", "grammar", "code"))
 
 
-def has_word_for_word(typed: str, key: str) -> bool:
-    """Whether the text holds the key's very words. Accents count; capitals and punctuation do not."""
-    given, wanted = (" ".join(re.findall(f"{LETTER}+", text.lower())) for text in (typed, key))
-    return f" {wanted} " in f" {given} "
+def _bare(word: str) -> str:
+    return fold(word).replace("'", "")
+
+
+def _marks_count(typed: str, wanted: str, key: str, prompt: Prompt) -> bool:
+    """For two words that differ only in accents and apostrophes."""
+    if typed in _WORD.findall(prompt.requirements.text.lower()):
+        return True
+    if fold(typed) != fold(wanted):
+        return is_everyday(_bare(wanted), prompt.language)
+    return accent_makes_another_word(typed, wanted, prompt.language, is_a_name=wanted not in key)

@@ -7,11 +7,13 @@ from ..languages.language import Language, fold, words_in
 from ..listening.talk import kind_of_talk
 from ..maths.comparing import Key, read_key
 from ..maths.findings import Finding, best, same_if
-from ..maths.text import comparable
+from ..maths.text import with_plain_dollars, without_latex
 from ..maths.units import read_unit
 from ._case import judge_case
 from ._figures import in_signs
+from ._lists import compare_lists, members_of, names_out_of_order
 from ._prompt import Prompt, plain_text
+from ._signs import is_verbatim, only_looks_like_maths
 from ._trimming import is_hedged, spellings_of, split_reason, trim
 from ._words import compare_words, is_sentence
 from ._working import check_maths
@@ -25,7 +27,9 @@ _COUNT = re.compile(r"(.*\d) ([^\W\d]{3,}(?: [^\W\d]{3,})?)")
 def as_maths(key: str, prompt: Prompt) -> tuple[Key, str] | None:
     """The key as maths, with the noun that it counts, if any. None for a key that is words."""
     text = plain_text(key[:_LONGEST_KEY]).rstrip(".")[:_LONGEST_KEY]
-    if prompt.wants("spelling", "translation") and not re.search(r"\d", text):
+    if only_looks_like_maths(text) or (prompt.wants("spelling", "translation") and not re.search(r"\d", text)):
+        return None
+    if prompt.wants("code") and re.search("[a-z]", text):
         return None
     language = prompt.language
     text = in_signs(text, language)
@@ -48,25 +52,22 @@ def compare_with_key(text: str, key: str, prompt: Prompt, case: str = "") -> Fin
     if case != "exact" and _names_the_same_unit(text, plain_key, prompt):
         return Finding.SAME
     maths = as_maths(key, prompt)
+    if not maths and ("\\" in without_latex(with_plain_dollars(key)) or key.count("**") == 1):
+        return Finding.OTHER_SIGNS  # `plain_text` has read these as maths, so only a copy of the key can be trusted.
     if not maths and _is_yes_or_no(plain_key, prompt):
         return _compare_agreement(text, plain_key.rstrip("."), prompt.language)
-    if _is_copy(text, plain_key, prompt.language, in_any_case=not maths or case == "any"):
+    if text == plain_key or (maths and case == "any" and is_verbatim(text, plain_key, in_any_case=True)):
         finding = Finding.SAME
     elif maths:
         finding = _check_maths(text, *maths, prompt)
-    elif _is_symbols(plain_key):
-        finding = _compare_symbols(comparable(trim(text, prompt.language)), comparable(plain_key))
     else:
         finding = _check_words(text, plain_key, prompt)
     if finding.is_right:
         return judge_case(text, plain_key, case, prompt, is_maths=bool(maths)) or finding
-    return finding
-
-
-def _is_copy(text: str, key: str, language: Language, *, in_any_case: bool) -> bool:
-    if text == key:
-        return True
-    return in_any_case and comparable(key) in map(comparable, spellings_of(text, language))
+    is_in_order = not prompt.requirements.is_ordered or not names_out_of_order(text, members_of(plain_key, prompt))
+    if is_in_order or finding is Finding.WRONG_ORDER:
+        return finding
+    return Finding.WRONG_ORDER if finding.is_wrong else Finding.DOUBTFUL_ORDER
 
 
 def _names_the_same_unit(text: str, key: str, prompt: Prompt) -> bool:
@@ -102,7 +103,11 @@ def _claim(text: str, language: Language) -> str:
 def _check_words(text: str, key: str, prompt: Prompt) -> Finding:
     language = prompt.language
     claim = text if is_sentence(key, language) else _claim(text, language)
-    whole, *trimmed = (compare_words(spelling, key, prompt) for spelling in spellings_of(claim, language))
+    members = members_of(key, prompt)
+    whole, *trimmed = (
+        compare_lists(spelling, members, key, prompt) if members else compare_words(spelling, key, prompt)
+        for spelling in spellings_of(claim, language)
+    )
     if whole.is_right or not trimmed:
         return whole
     return best([whole, *trimmed]) if whole is Finding.OVERLAP else trimmed[0]
@@ -136,15 +141,3 @@ def _opening(text: str, language: Language) -> str:
     opposite = "negation" if said else "yes"
     is_taken_back = any(language.is_just(opposite, word) for word in words if len(word) > 1)
     return "" if is_taken_back else opening
-
-
-def _is_symbols(key: str) -> bool:
-    """Whether the key is maths or chemistry that `maths` cannot parse."""
-    return not re.search(r"[^\W\d]{3}", key) and bool(re.search(r"[^\w\s'.,\u0900-\u0963-]|^[\d\W]+$", key))
-
-
-def _compare_symbols(typed: str, key: str) -> Finding:
-    """Symbols can be written in other ways that are just as right, so only other figures are surely wrong."""
-    has_same_shape = re.sub(r"[\d.]+", "0", typed) == re.sub(r"[\d.]+", "0", key)
-    has_same_figures = sorted(re.findall(r"[\d.]+", typed)) == sorted(re.findall(r"[\d.]+", key))
-    return Finding.DIFFERENT if has_same_shape and not has_same_figures else Finding.NOTHING

@@ -12,15 +12,13 @@ from ._prompt import Prompt
 from ._spelling import are_contrasted, are_listed_together, edits_between, is_everyday, is_word
 
 _LONGEST_SURE_TERM = 2
-_SHORTEST_UNLISTED_TERM = 6
-_FEWEST_CONSONANTS = 3
 _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
 
 
 def judge_other_words(typed: str, given: list[str], key: str, wanted: list[str], prompt: Prompt) -> Finding:
     """`given` and `wanted` are the words of `typed` and of `key` that carry meaning."""
     language = prompt.language
-    if _is_talk(typed, given, language):
+    if _is_talk(typed, language):
         return Finding.NOTHING
     is_a_name = _is_a_name(key, wanted, prompt)
     longest = len(wanted) + 1 if is_a_name else _LONGEST_SURE_TERM
@@ -36,13 +34,10 @@ def judge_other_words(typed: str, given: list[str], key: str, wanted: list[str],
         return Finding.DIFFERENT
     if any(are_listed_together(word, other, "alike", language) for word, other in pairs):
         return Finding.OTHER_WORDS
-    if _abbreviates("".join(given), "".join(wanted), language):
+    if typed.islower() and any(_may_be_anything(word, language, is_a_name) for word in given):
         return Finding.OTHER_WORDS
-    if is_a_name or prompt.wants("spelling", "translation"):
+    if is_a_name:
         return Finding.DIFFERENT
-    # A short word that the list lacks may be an abbreviation, or slang.
-    if typed.islower() and any(len(word) < _SHORTEST_UNLISTED_TERM and not is_word(word, language) for word in given):
-        return Finding.OTHER_WORDS
     # Many everyday words can fill a gap, where a question would have called for one.
     if prompt.has_gap and any(is_everyday(word, language) and is_everyday(other, language) for word, other in pairs):
         return Finding.OTHER_WORDS
@@ -61,16 +56,18 @@ def _can_be_judged(typed: str, key: str, prompt: Prompt) -> bool:
     return prompt.language.is_known and is_same_script and is_one_term and not prompt.wants("explanation")
 
 
-def _is_talk(typed: str, given: list[str], language: Language) -> bool:
+def _is_talk(typed: str, language: Language) -> bool:
     if language.is_just("yes", typed) or language.is_just("no", typed):
         return len(typed) > 1
     if language.pattern("remark", f"%s{WORD_END} ").match(fold(typed)):
         return True
-    return (typed.islower() and any(map(_is_mashed, given))) or is_talk_in_any_language(typed)
+    return is_talk_in_any_language(typed)
 
 
-def _is_mashed(word: str) -> bool:
-    return len(word) > 3 and (word[:4] in _KEYBOARD or bool(re.fullmatch("[b-df-hj-np-tv-xz]+", word)))
+def _may_be_anything(word: str, language: Language, is_a_name: bool) -> bool:
+    """A short word that the list lacks may be an abbreviation or slang. Others are only keys pressed at random."""
+    is_short = len(word) < (4 if is_a_name else 6)
+    return (is_short or word[:4] in _KEYBOARD or not re.search("[aeiouy]", word)) and not is_word(word, language)
 
 
 def _is_symbol(text: str, language: Language) -> bool:
@@ -100,23 +97,10 @@ def _look_alike(word: str, other: str, language: Language) -> bool:
     shorter, longer = sorted((word, other), key=len)
     if Prefix.similarity(word, other) >= min(4, len(shorter)) or (len(shorter) > 3 and shorter in longer):
         return True
-    if _sound_alike(word, other):
+    consonants = {text[0] + re.sub("[aeiouy]", "", text[1:]) for text in (word, other)}
+    if len(consonants) == 1 and len(consonants.pop()) > 2:  # "routes" for "roots"
         return True
     edits = edits_between(word, other)
     if edits <= 1 or (not word.isascii() and edits <= len(longer) // 3):
         return True
     return edits <= len(longer) // 2 and not is_word(word, language)
-
-
-def _sound_alike(word: str, other: str) -> bool:
-    """Whether two words differ only in the vowels after their first letter, like "routes" and "roots"."""
-    first, second = (text[0] + re.sub("[aeiouy]", "", text[1:]) for text in (word, other))
-    return first == second and len(first) >= _FEWEST_CONSONANTS
-
-
-def _abbreviates(given: str, wanted: str, language: Language) -> bool:
-    """Whether either may be short for the other, as "stdev" is for "standard deviation"."""
-    shorter, longer = sorted((given, wanted), key=len)
-    remaining = iter(longer)
-    has_its_letters = shorter[0] == longer[0] and all(letter in remaining for letter in shorter)
-    return has_its_letters and (len(shorter) < 4 or not is_word(shorter, language))

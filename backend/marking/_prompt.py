@@ -7,7 +7,7 @@ from functools import lru_cache
 from ..languages.language import LETTER, WORD_START, Language, fold, without_dots, words_in
 from ..maths import units
 from ..maths.requirements import Requirements
-from ..maths.text import with_plain_signs
+from ..maths.text import with_plain_dollars, with_plain_signs
 from ._figures import in_figures, in_signs
 from ._spelling import are_forms, standard
 
@@ -39,7 +39,8 @@ class Prompt:
 
 def plain_text(text: str) -> str:
     """On one line, with keyboard signs and ASCII digits, and without Markdown's emphasis."""
-    text = re.sub(r"(?<![\w)*])(\*\*|__|\*)(?=[^\s*_])([^*_]{1,200})(?<!\s)\1(?![\w(*])", r"\2", text)
+    text = re.sub(r"(?<![\w)*])(\*\*|\*)(?=[^\s*_])([^*_]{1,200})(?<!\s)\1(?![\w(*])", r"\2", text)
+    text = with_plain_dollars(text)
     lines = [with_plain_signs(line.replace("º", "°").replace("→", "->")) for line in _whole_lines(text)]
     text = "; ".join(filter(None, lines)).replace("; =", " =").replace(",; ", ", ")
     return without_dots(re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text))
@@ -56,10 +57,14 @@ def bare_figures(number: str) -> str:
 
 
 @lru_cache(maxsize=2048)
-def read_prompt(prompt: str, language: Language, tolerance: str) -> Prompt:
-    text = "\n".join(without_dots(with_plain_signs(line)) for line in prompt[-_PROMPT_CHARS:].splitlines())
-    text = text[-_PROMPT_CHARS:]
+def read_prompt(prompt: str, language: Language, tolerance: str, is_ordered: bool, *, guesses: bool = True) -> Prompt:
+    """Without `guesses`, its wording is taken to ask for nothing in particular."""
+    lines = with_plain_dollars(prompt[-_PROMPT_CHARS:]).splitlines()
+    text = "\n".join(without_dots(with_plain_signs(line)) for line in lines)[-_PROMPT_CHARS:]
     asks = language.asks(text)
+    implied_units = asks & {"degree", "year", "money", "length"}
+    if not guesses:  # "To two decimal places" can mean nothing else.
+        asks &= {"rounding", "places"} if "places" in asks else set()
     currencies = set(re.findall(rf"(?<![a-zA-Z])({units.currency_signs()}) ?\d", text))
     requirements = Requirements(
         text=text.replace("<=", "≤").replace(">=", "≥"),
@@ -67,7 +72,9 @@ def read_prompt(prompt: str, language: Language, tolerance: str) -> Prompt:
         asks=asks,
         unit=_asked_unit(text, asks, language),
         currency=units.read_unit(currencies.pop()) if len(currencies) == 1 else None,
+        named_units=_named_units(text, language) | implied_units,
         tolerance=tolerance,
+        is_ordered=is_ordered,
     )
     numbers = re.findall(r"\d+(?:[.,/]\d+)*", f"{text} {in_figures(text, language)}")
     return Prompt(
@@ -77,6 +84,13 @@ def read_prompt(prompt: str, language: Language, tolerance: str) -> Prompt:
         numbers=frozenset(map(bare_figures, numbers)),
         has_gap=bool(_GAP.search(text)),
     )
+
+
+def _named_units(prompt: str, language: Language) -> frozenset[str]:
+    """A word of one or two letters is a unit only after a number or a stroke."""
+    names = re.findall(rf"(?<=[\d/]) ?([^\s\d/^.,;?)]+)|({LETTER}{{3,}}|{units.currency_signs()})", prompt)
+    found = [units.read_unit(in_signs(name, language, number_words=False)) for name in set(map("".join, names))]
+    return frozenset("money" if units.is_money(unit) else name for unit in filter(None, found) for name, _ in unit)
 
 
 def _asked_unit(prompt: str, asks: frozenset[str], language: Language) -> units.Unit | None:

@@ -33,21 +33,11 @@ def check_sentence(typed: str, key: Key, noun: str, prompt: Prompt) -> Finding:
     results = [each for each in mentions if _is_a_result(claim[: each.start], prompt)]
     new = [each for each in mentions if each.figures not in prompt.numbers]
     answer, *rivals = results[-1:] or new or mentions
-    in_the_reason = find_mentions(reason, prompt)
-    if (
-        rivals
-        or _is_in_doubt(claim, answer, mentions, prompt)
-        or _offers_another(reason, in_the_reason, answer, prompt)
-    ):
-        finding = Finding.HEDGED
-    else:
-        finding = _judge_mention(claim, answer, key, noun, prompt)
-    if finding.is_right and _follows_another_answer(claim, answer, key, prompt):
-        finding = Finding.HEDGED
+    is_in_doubt = rivals or _is_in_doubt(claim, answer, mentions, prompt)
+    finding = Finding.HEDGED if is_in_doubt else _judge_mention(claim, answer, key, noun, prompt)
     # Checking a right answer ends on another number.
-    if finding.is_wrong and any(
-        key.compare(each.text, prompt.requirements).is_right for each in results + in_the_reason
-    ):
+    checked = results + find_mentions(reason, prompt)
+    if finding.is_wrong and any(key.compare(each.text, prompt.requirements).is_right for each in checked):
         finding = Finding.HEDGED
     if is_working or prompt.language.pattern("so", f"%s{WORD_END}").match(fold(typed)):
         return finding
@@ -122,23 +112,6 @@ def _is_a_rival(other: Mention, answer: Mention, claim: str, prompt: Prompt) -> 
     return all(prompt.language.is_just("and", word) or prompt.language.is_just("lead_in", word) for word in links)
 
 
-def _offers_another(reason: str, mentions: list[Mention], answer: Mention, prompt: Prompt) -> bool:
-    """Whether the reason gives another answer, as in "68 because I think it is 64"."""
-    if len(mentions) != 1 or "=" in reason or _OPERATOR.search(reason):
-        return False
-    return mentions[0].figures not in {answer.figures, *prompt.numbers}
-
-
-def _follows_another_answer(claim: str, answer: Mention, key: Key, prompt: Prompt) -> bool:
-    """As in "x = 3, x = 4": an earlier line gave another answer outright, with no sum that it is a step of."""
-    lines = re.split(r"[;,?] ", claim[: answer.start])[:-1]
-    outright = [trim(line, prompt.language) for line in lines if not _OPERATOR.search(line.partition("=")[0])]
-    subject = re.search(r"\b([a-zA-Z]) ?=[^;,]*$", claim[: answer.start])
-    # "b = 3, x = 4" finds one thing on the way to another.
-    rivals = [line for line in outright if "=" not in line or (subject and line.startswith(subject[1]))]
-    return any(key.compare(line, prompt.requirements).is_wrong for line in rivals)
-
-
 def _judge_mention(claim: str, answer: Mention, key: Key, noun: str, prompt: Prompt) -> Finding:
     language = prompt.language
     before, after = claim[: answer.start], claim[answer.end :]
@@ -151,11 +124,16 @@ def _judge_mention(claim: str, answer: Mention, key: Key, noun: str, prompt: Pro
     if language.pattern("operation", f"{WORD_START}%s (?:\\w+ )?by $|{WORD_START}%s $").search(fold(before)):
         return Finding.NOTHING
     counts_the_same = any(are_forms(next_word, word, language) for word in noun.split())
-    if noun and telling_words(next_word, prompt) and not counts_the_same:
+    counts_another = bool(telling_words(next_word, prompt)) and not counts_the_same
+    if noun and counts_another:
         return Finding.DOUBTFUL_UNIT
     if before.rstrip().endswith("="):
-        return _judge_equation(before.rstrip().removesuffix("="), answer, key, prompt)
-    return key.compare(answer.text, prompt.requirements)
+        finding = _judge_equation(before.rstrip().removesuffix("="), answer, key, prompt)
+    else:
+        finding = key.compare(answer.text, prompt.requirements)
+    is_its_unit = counts_another and fold(after).startswith(f" {next_word}") and answer.text[-1].isdigit()
+    is_its_unit = is_its_unit and (_is_plural(next_word, prompt) or bool(key.number and key.number.unit))
+    return Finding.DOUBTFUL_UNIT if finding.is_right and is_its_unit and not prompt.supplies(next_word) else finding
 
 
 def _judge_equation(left: str, answer: Mention, key: Key, prompt: Prompt) -> Finding:

@@ -20,6 +20,8 @@ _SHORTEST_MISSPELT = 4
 _EVERYDAY_COUNT = 4000
 # And one that it counts less often than this is a specialist's, as "mitosis" is.
 _SPECIALIST_COUNT = 300
+# Beside a word that is this many times as common, one without its accent is only a misspelling: agua and água.
+_RARE_BESIDE = 20
 
 
 @cache
@@ -56,6 +58,25 @@ def is_word(word: str, language: Language) -> bool:
     return not language.word_list or not word.isascii() or _count(word, language) > 0
 
 
+def accent_makes_another_word(typed: str, wanted: str, language: Language, *, is_a_name: bool) -> bool:
+    """For two words that differ only in accents. False only where a word list vouches for it, or for a name."""
+    if any(letter not in (other, fold(other)) for letter, other in zip(typed, wanted, strict=True)):
+        return True
+    # In an English course, a word with an accent is likely to be of another language.
+    codes = ("en", "es", "fr", "pt") if language.word_list == "en" else filter(None, [language.word_list])
+    for code in codes:
+        counts = _word_list(code).word_frequency.dictionary
+        if is_a_name and language.word_list == "en" and wanted not in counts:
+            continue  # English drops the accents of names.
+        if typed in counts and ("ñ" in wanted or wanted[-1] != typed[-1]):
+            return True
+        if wanted in counts or typed in counts:
+            return counts.get(typed, 0) * _RARE_BESIDE > counts.get(wanted, 0)
+    # The lists lack most forms of verbs, which a last accent tells apart: hablo and habló.
+    is_own_word = language.word_list not in (None, "en") and wanted[-1] == typed[-1]
+    return not (is_own_word or (is_a_name and len(wanted) > 2))
+
+
 def is_everyday(word: str, language: Language) -> bool:
     return _count(word, language) >= _EVERYDAY_COUNT
 
@@ -84,7 +105,7 @@ def _differ_by_ending(first: str, second: str, groups: list[frozenset[str]], sho
 
 def are_forms(first: str, second: str, language: Language) -> bool:
     """Whether they are one word, but for an ending: cell and cells, evaporate and evaporation."""
-    if first == second:
+    if first == second or any({first, second} <= group for group in _groups(language, "forms")):
         return True
     if first[:2] != second[:2] or {first, second} in _groups(language, "not_forms"):
         return False

@@ -4,7 +4,8 @@ import re
 
 from ..languages.language import WORD_END, WORD_START, Language, fold
 
-_TRAILING_MARKS = re.compile(r"(?:[ .,!?।]|:\)|[\U0001f300-\U0001faff])++$")
+_NOT_A_FACTORIAL = r"(?<!\b[a-z])(?<!\d[a-z])(?<!\))(?<!\b[a-z]!)!"
+_TRAILING_MARKS = re.compile(rf"(?:[ .,?।]|{_NOT_A_FACTORIAL}|:\)|[\U0001f300-\U0001faff])++$")
 _MOST_PHRASES = 8
 
 
@@ -13,6 +14,11 @@ def _without_marks(text: str) -> str:
 
 
 def trim(text: str, language: Language) -> str:
+    """Without lead-ins, tails and closing punctuation."""
+    return _without_marks(without_phrases(text, language))
+
+
+def without_phrases(text: str, language: Language) -> str:
     """Without lead-ins and tails, but never down to nothing."""
     lead_in = language.pattern("lead_in", f"[¡¿]?(?:%s{WORD_END}[ ,:.!]*(?:- |= ?)?|= ?)")
     tail = language.pattern("tail", "[ ,]%s[ .,!?।]*$")
@@ -28,8 +34,8 @@ def trim(text: str, language: Language) -> str:
         found = tail.search(fold(text)) or tail.search(fold(_without_marks(text)))
         if not found:
             break
-        text = text[: found.start()]
-    return _without_marks(text)
+        text = text[: found.start()].rstrip(", ")
+    return text
 
 
 def spellings_of(text: str, language: Language) -> list[str]:

@@ -1,19 +1,23 @@
-"""Comparing words with a key that is a term, a name, a list or a sentence."""
+"""Comparing words with a key that is a term, a name, a formula or a sentence."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from operator import eq
 
 from ..languages.language import WORD_END, WORD_START, Language, fold, words_in
-from ..maths.findings import Finding, best, same_if, worst
+from ..maths.findings import Finding, best, same_if
+from ..maths.text import comparable
 from ._figures import in_figures
-from ._formulas import Formula, read_formula
-from ._grammar import gives_the_word_to_inflect, has_word_for_word, may_test_grammar
+from ._grammar import is_close_enough
 from ._other_words import judge_other_words
 from ._prompt import Prompt
-from ._spelling import are_forms, edits_between, is_typo, is_word, standard
-from ._trimming import is_hedged
+from ._signs import adds_signs, has_signs, tokens
+from ._spelling import are_forms, are_listed_together, is_typo, standard
 
+# The name of a language's words for each operation, and its sign.
+_OPERATIONS = {"times": r"\*| x[ -]", "over": "/", "minus": " - "}
 _MOST_WORDS = 60
 _LONGEST_TERM = 3
 
@@ -43,72 +47,80 @@ def _words(text: str, language: Language) -> list[str]:
     return [standard(word, language) for word in words]
 
 
-def _content(words: list[str], language: Language, kept: frozenset[str] = frozenset()) -> list[str]:
+def content(words: list[str], language: Language, kept: frozenset[str] = frozenset()) -> list[str]:
     """Without small words, unless there is nothing else. The "a" of "vitamin A" is no small word."""
     small = language.words("small", "prepositions") - kept
-    return [word for word in words if word not in small] or words
+    return [word for word in words if fold(word) not in small] or words
 
 
 def is_sentence(key: str, language: Language) -> bool:
     """Whether the key says something that other words could say as well."""
     words = words_in(key)
-    content = _content(words, language)
-    is_a_name = all(word[0].isupper() for word in key.split() if fold(word) in content)
+    telling = content(words, language)
+    is_a_name = all(word[0].isupper() for word in key.split() if fold(word) in telling)
     if is_a_name:
         return False
-    return len(content) > _LONGEST_TERM or len(words) - len(content) > 1 or (key.endswith(".") and len(words) > 2)
+    return len(telling) > _LONGEST_TERM or len(words) - len(telling) > 1 or (key.endswith(".") and len(words) > 2)
 
 
 def compare_words(typed: str, key: str, prompt: Prompt) -> Finding:
     if max(len(words_in(typed)), len(words_in(key))) > _MOST_WORDS:
         return Finding.OTHER_WORDS
-    if members := _listed(key, prompt):
-        return _compare_lists(typed, members, prompt)
+    if tokens(typed) == tokens(key):
+        return Finding.SAME
+    given, wanted = (_as_formula(text, prompt.language) for text in (typed, key))
+    if len(wanted) > 1 and len(given) == len(wanted):
+        orders = [given, given[::-1]] if wanted[1:-1] == ["times"] else [given]
+        # With no spaces it may be a path, and with capitals a query. There an ending counts.
+        is_same_part = partial(_is_same_part, prompt) if " " in key and not re.search("[A-Z]{2}", key) else eq
+        is_same = any(all(map(is_same_part, order, wanted)) for order in orders)
+        return Finding.SAME if is_same else Finding.OVERLAP
     # What a key has in brackets may be left out, but for the numeral of "iron(II) oxide".
-    keys = dict.fromkeys([key, re.sub(r" ?\((?![IV]+\))[^()]*\)", "", key) or key])
-    return best(_compare_phrases(typed, each, prompt) for each in keys)
+    keys = [key] if has_signs(key) else dict.fromkeys([key, re.sub(r" ?\((?![IV]+\))[^()]*\)", "", key)])
+    finding = best(_compare_and_vouch(typed, each, prompt) for each in keys)
+    return Finding.OVERLAP if finding.is_right and len(given) != len(wanted) else finding
 
 
-def _compare_phrases(typed: str, key: str, prompt: Prompt) -> Finding:
-    """As `_compare_terms`, but minding the signs of a formula and the endings of a grammar exercise."""
-    given, wanted = (read_formula(text, prompt.language) for text in (typed, key))
-    if wanted.operators and _is_same_formula(given, wanted, prompt):
+def _as_formula(text: str, language: Language) -> list[str]:
+    """Its operands, with the name of each operation between them: "distance / time" is distance, over and time."""
+    marked = text
+    for name, sign in _OPERATIONS.items():
+        marked = language.pattern(name, rf"(?<=\w\w)(?: ?(?:{sign}) ?| %s )(?=\w\w)").sub(f"\0{name}\0", marked)
+    parts = marked.lower().split("\0")
+    return parts if language.words("small").isdisjoint(map(fold, parts)) else [text]
+
+
+def _is_same_part(prompt: Prompt, typed: str, key: str) -> bool:
+    return typed == key or _compare_and_vouch(typed, key, prompt).is_right
+
+
+def _compare_and_vouch(typed: str, key: str, prompt: Prompt) -> Finding:
+    """`_compare_terms` sees only words, without their accents. It cannot say alone that an answer is right."""
+    has_other_typings = re.search("[∞≤≥≠√π]", key) and comparable(typed) == comparable(key)
+    if has_other_typings or tokens(typed.lower()) == tokens(key.lower()):
         return Finding.SAME
     finding = _compare_terms(typed, key, prompt)
-    has_other_signs = wanted.operators and given.operators != wanted.operators
-    has_other_forms = may_test_grammar(key, prompt) and not has_word_for_word(typed, key)
-    return Finding.OVERLAP if finding.is_right and (has_other_signs or has_other_forms) else finding
-
-
-def _is_same_formula(given: Formula, wanted: Formula, prompt: Prompt) -> bool:
-    if given.operators != wanted.operators:
-        return False
-    orders = [given.operands]
-    if wanted.operators == ["times"]:
-        orders.append(given.operands[::-1])
-    return any(
-        all(_compare_terms(typed, key, prompt).is_right for typed, key in zip(order, wanted.operands, strict=True))
-        for order in orders
-    )
+    if has_signs(key) or adds_signs(typed):
+        has_same_letters = re.findall(r"[^\W_]", typed) == re.findall(r"[^\W_]", key)
+        return Finding.OTHER_SIGNS if finding.is_right or has_same_letters else finding
+    if comparable(typed) == comparable(key):
+        finding = Finding.SAME
+    return Finding.DOUBTFUL_SPELLING if finding.is_right and not is_close_enough(typed, key, prompt) else finding
 
 
 def _compare_terms(typed: str, key: str, prompt: Prompt) -> Finding:
     language = prompt.language
     if not words_in(typed) or not words_in(key):
         return Finding.NOTHING
-    if prompt.wants("spelling") or gives_the_word_to_inflect(key, prompt):
-        return _compare_spellings(typed, key, prompt)
     if change := _compare_changes(typed, key, prompt):
         return change
     kept = frozenset(fold(letter) for letter in re.findall(r"(?<=\w )[A-Z]\b", key))
     typed_words, key_words = _words(typed, language), _words(key, language)
-    given, wanted = _content(typed_words, language, kept), _content(key_words, language, kept)
-    if _signs(typed) != _signs(key):
-        return Finding.OTHER_WORDS
+    given, wanted = content(typed_words, language, kept), content(key_words, language, kept)
     if _hedges(typed, language) - _hedges(key, language):
         return Finding.HEDGED
     pairing = _pair(given, wanted, prompt)
-    if len(given) != len(wanted) and (pairing.extra or pairing.missing):
+    if len(given) != len(wanted) and pairing.missing:
         joined = _pair(["".join(given)], ["".join(wanted)], prompt)  # photo synthesis
         pairing = joined if joined.places else pairing
     if _is_the_same(pairing, typed_words, key_words, key, prompt):
@@ -116,12 +128,18 @@ def _compare_terms(typed: str, key: str, prompt: Prompt) -> Finding:
     if is_sentence(key, language):
         return Finding.OTHER_WORDS
     if pairing.places:
-        only_figures_differ = all(map(str.isdigit, pairing.extra + pairing.missing))
-        is_other_number = only_figures_differ and len(pairing.extra) == len(pairing.missing) == 1
-        return Finding.DIFFERENT if is_other_number else Finding.OVERLAP
+        return Finding.DIFFERENT if _swaps_one_word(pairing, language) else Finding.OVERLAP
     if len(given) > 1 and is_sentence(typed, language):
         return Finding.OTHER_WORDS
     return judge_other_words(typed, given, key, wanted, prompt)
+
+
+def _swaps_one_word(pairing: _Pairing, language: Language) -> bool:
+    """Whether all that differs is one number for another, or one word for a word that excludes it."""
+    if not len(pairing.extra) == len(pairing.missing) == 1:
+        return False
+    given, wanted = pairing.extra[0], pairing.missing[0]
+    return (given + wanted).isdigit() or are_listed_together(given, wanted, "unlike", language)
 
 
 def _compare_changes(typed: str, key: str, prompt: Prompt) -> Finding | None:
@@ -140,27 +158,10 @@ def _change_in(text: str, language: Language) -> str | None:
     return None
 
 
-def _signs(text: str) -> list[str]:
-    """The signs that are part of a word, as in "Na+" and "C#"."""
-    return re.findall(r"[+#=<>≤≥]|(?<=\w)-(?= |$)(?<!\w{3}-)", text)
-
-
 def _hedges(text: str, language: Language) -> set[str]:
     folded = fold(text)
     words = {name for name in ("or", "negation") if language.pattern(name).search(folded)}
     return words | set(re.findall(r"[/?]", text))
-
-
-def _compare_spellings(typed: str, key: str, prompt: Prompt) -> Finding:
-    """Where spelling is the question, an accent or an ending counts."""
-    given, wanted = (re.findall(r"[^\s.,!?]+", text.lower()) for text in (typed, key))
-    if given == wanted or re.split("[ -]", typed.lower()) == list(key.lower()):
-        return Finding.SAME
-    if len(given) != len(wanted) or is_hedged(typed, prompt.language):
-        return Finding.OTHER_WORDS
-    if edits_between(fold(typed), fold(key)) <= len(key) // 2:
-        return Finding.WRONG_SPELLING
-    return judge_other_words(typed, words_in(typed), key, words_in(key), prompt)
 
 
 def _pair(given: list[str], wanted: list[str], prompt: Prompt) -> _Pairing:
@@ -196,17 +197,20 @@ def _is_the_same(pairing: _Pairing, typed_words: list[str], key_words: list[str]
         return False
     # "Deviation of the mean" may be "mean deviation", but "gas to liquid" is not "liquid to gas".
     of = language.words("of")
-    may_be_turned = len(pairing.places) == 2 and of.isdisjoint(typed_links) != of.isdisjoint(key_links)
+    first = pairing.places[0]
+    is_turned = pairing.places == sorted(pairing.places, key=lambda place: (place < first, place))
+    may_be_turned = is_turned and of.isdisjoint(typed_links) != of.isdisjoint(key_links)
     if not (may_be_turned or _is_in_order(pairing)):
         return False
-    if is_sentence(key, language):
-        return not pairing.extra and not pairing.missing
     found = pairing.found
+    extra = [word for word in pairing.extra if word not in language.words("harmless")]
+    if is_sentence(key, language):
+        return not extra and not pairing.missing
     if pairing.missing:
         # "W. Shakespeare"
         are_initials = prompt.wants("person") and pairing.extra == [word[0] for word in pairing.missing]
         return (are_initials or not pairing.extra) and _may_be_left_out(pairing.missing, found, key, prompt)
-    return _may_be_added(pairing.extra, found, typed_words, prompt)
+    return _may_be_added(extra, found, typed_words, prompt)
 
 
 def _is_in_order(pairing: _Pairing) -> bool:
@@ -257,65 +261,3 @@ def _may_be_added(extra: list[str], found: list[str], typed_words: list[str], pr
     article = r"(?: \w{1,3})?"
     is_an_option = any(re.search(rf"{word}\w* ?{separator}|{separator}{article} ?{word}", asked) for word in extra)
     return not is_an_option and " ".join(typed_words) not in " ".join(words_in(asked))
-
-
-def _split(text: str, language: Language) -> list[str]:
-    separator = rf"(?i) ?[,;&] ?(?:{language.phrase('and')} )?| {language.phrase('and')} "
-    return [member for member in re.split(separator, text) if member.strip()]
-
-
-def _listed(key: str, prompt: Prompt) -> list[str]:
-    """The members of a key that is a list; none for any other key."""
-    language = prompt.language
-    members = _split(key.rstrip("."), language)
-    if len(members) == 1:
-        words = key.split()
-        are_all_members = _content(words_in(key), language) == words and not any(map(prompt.supplies, words))
-        return words if len(words) > 2 and are_all_members and _asks_for_several(prompt) else []
-    is_short = all(len(member.split()) <= _LONGEST_TERM and not is_sentence(member, language) for member in members)
-    return members if is_short and not key.endswith(".") else []
-
-
-def _asks_for_several(prompt: Prompt) -> bool:
-    """Whether the prompt wants a list: it asks for an order, or has a verb of listing and a plural."""
-    opening = _content(words_in(prompt.requirements.text), prompt.language)[:5]
-    has_plural = any(_is_plural(word, prompt.language) for word in opening)
-    return prompt.wants("order") or (prompt.wants("several") and has_plural)
-
-
-def _is_plural(word: str, language: Language) -> bool:
-    singulars = [word.removesuffix(ending) for ending in language.words("plural_ending") if word.endswith(ending)]
-    return any(is_word(standard(singular, language), language) for singular in singulars)
-
-
-def _compare_lists(typed: str, members: list[str], prompt: Prompt) -> Finding:
-    language = prompt.language
-    if _hedges(typed, language):
-        return Finding.HEDGED
-    given = _split(typed, language)
-    if len(given) < len(members) and all(len(_content(words_in(member), language)) == 1 for member in members):
-        given = [word for member in given for word in _content(words_in(member), language)]
-    if len(given) == 1 and (whole := _compare_terms(typed, " ".join(members), prompt)).is_right:
-        return whole
-    if len(given) > len(members) or len(members) > _MOST_WORDS // 4:
-        return Finding.OVERLAP
-    missing = dict(enumerate(members))
-    places, unmatched, findings = [], [], []
-    for text in given:
-        found = {place: _compare_terms(text, member, prompt) for place, member in missing.items()}
-        place = next((place for place, finding in found.items() if finding.is_right), None)
-        if place is None:
-            unmatched.append(text)
-        else:
-            places.append(place)
-            findings.append(found[place])
-            del missing[place]
-    if unmatched:
-        return worst(best(_compare_terms(text, member, prompt) for member in missing.values()) for text in unmatched)
-    if missing:
-        return Finding.INCOMPLETE
-    if places != sorted(places) and prompt.wants("order"):
-        return Finding.DIFFERENT
-    if places != sorted(places) and len(re.findall("_{2,}", prompt.requirements.text)) > 1:
-        return Finding.AMBIGUOUS
-    return worst(findings)

@@ -7,13 +7,14 @@ from ..listening.meaning import PLEAS
 from ..listening.talk import kind_of_talk
 from ..maths.comparing import Key
 from ..maths.expression import FUNCTION_NAMES
-from ..maths.findings import Finding
+from ..maths.findings import Finding, Outcome
 from ._figures import in_signs
 from ._prompt import Prompt
 from ._sentences import check_sentence, telling_words
 from ._trimming import is_hedged, spellings_of, split_reason, trim
 
 _MOST_STEPS = 6
+_MARKS = {Outcome.RIGHT, Outcome.WRONG}
 _LEADING_PROSE = re.compile(rf"(?:(?!(?:{FUNCTION_NAMES}|pi)\b)(?:(?:(?!\d){LETTER}|'){{2,}}|I)[ ,:]+)+")
 
 
@@ -33,8 +34,6 @@ def _check(text: str, key: Key, noun: str, prompt: Prompt) -> Finding:
     language, question = prompt.language, prompt.requirements
     for spelling in spellings_of(text, language):
         typed = in_signs(spelling, language, question.text)
-        if _is_a_request_to_wait(typed, key, prompt):
-            return Finding.NOTHING
         if prompt.wants("probability") and language.is_just("evens", typed):
             typed = "1/2"
         finding = key.compare(typed, question)
@@ -44,27 +43,32 @@ def _check(text: str, key: Key, noun: str, prompt: Prompt) -> Finding:
         return Finding.NOTHING
     # Beside figures, "one" and "half" are more often prose than the answer.
     typed = in_signs(text, language, question.text, number_words=not re.search(r"\d", text))
-    return check_sentence(typed, key, noun, prompt) if key.number else _last_step(typed, key, prompt)
+    finding = check_sentence(typed, key, noun, prompt) if key.number else _last_step(typed, key, prompt)
+    return Finding.HEDGED if _has_a_rival(typed, finding, key, prompt) else finding
 
 
-def _is_a_request_to_wait(typed: str, key: Key, prompt: Prompt) -> bool:
-    is_about_time = (key.number and key.number.unit) or prompt.language.has("time", prompt.requirements.text)
-    return not is_about_time and prompt.language.is_just("waiting", typed)
+def _has_a_rival(typed: str, finding: Finding, key: Key, prompt: Prompt) -> bool:
+    """Whether a clause gives outright an answer that gets the opposite mark, as in "x = 3, x = 4"."""
+    steps = _steps(typed, f"[;,?] | {prompt.language.phrase('because')} ", prompt)[-_MOST_STEPS:]
+    clauses = [trim(step, prompt.language) for step in steps]
+    # "b = 3, x = 4" finds one thing on the way to another.
+    subject = re.findall(r"\b[a-zA-Z] ?=", typed)[-1:]
+    outright = [each for each in clauses if "=" not in each or each.startswith(tuple(subject))]
+    outcomes = {key.compare(each, prompt.requirements).outcome for each in outright} | {finding.outcome}
+    return finding.outcome in _MARKS and outcomes >= _MARKS
 
 
 def _last_step(typed: str, key: Key, prompt: Prompt) -> Finding:
-    """For an expression, an inequality or a list: the last step stands, unless an earlier one gave another answer."""
+    """For an expression, an inequality or a list: the last step stands."""
     language = prompt.language
     claim, reason = split_reason(typed, language)
     if language.has("negation", claim) or language.has("or", reason):
         return Finding.NOTHING
     # A comma may be part of the answer, so it ends a step only if nothing can be read otherwise.
     for marks in (";", "[;,] "):
-        *earlier, last = _steps(claim, marks, prompt)[-_MOST_STEPS:]
-        finding = _one_step(last, key, prompt)
+        finding = _one_step(_steps(claim, marks, prompt)[-1], key, prompt)
         if finding is not Finding.NOTHING:
-            is_one_of_two = any(_is_another_answer(step, finding, key, prompt) for step in earlier)
-            return Finding.HEDGED if is_one_of_two else finding
+            return finding
     return Finding.NOTHING
 
 
@@ -74,11 +78,6 @@ def _steps(text: str, marks: str, prompt: Prompt) -> list[str]:
         steps.append(text[start : separator.start()].strip())
         start = separator.end()
     return [*steps, text[start:].strip()]
-
-
-def _is_another_answer(step: str, last: Finding, key: Key, prompt: Prompt) -> bool:
-    finding = _one_step(step, key, prompt)
-    return (finding.is_right or finding.is_wrong) and finding.outcome is not last.outcome
 
 
 def _one_step(step: str, key: Key, prompt: Prompt) -> Finding:

@@ -1,22 +1,29 @@
 """Checking a typed answer against a problem's key: right when a teacher would say so, wrong only when sure."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from rapidfuzz.fuzz import ratio
 
 from ..courses.topics import Problem, by_letter
 from ..languages.language import Language, load_language
-from ..listening.talk import kind_of_talk
+from ..listening.talk import kind_of_talk, without_doubt
 from ..maths.findings import Finding, best, same_if
 from ..maths.findings import Outcome as Outcome
 from ..maths.text import comparable
 from ._choices import one_choice, several_choices
 from ._keys import as_maths, compare_with_key
+from ._lists import split
 from ._prompt import Prompt, plain_text, read_prompt
-from ._trimming import spellings_of, split_reason, trim
+from ._signs import has_signs, is_verbatim
+from ._trimming import spellings_of, split_reason, trim, without_phrases
 
 MAX_ANSWER_CHARS = 1000
 # Plain signs take a little more room than "½" does, but one Unicode ligature stands for eighteen letters.
 _MAX_PLAIN_CHARS = 1500
+# Text that is this like an exact key is a try at it, however it reads.
+_NEAR_PERCENT = 75
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,21 +43,35 @@ class Check:
 
 def check(problem: Problem, text: str, language: str = "en") -> Check:
     """What the rules make of `text` as an answer to `problem`, in a course with this language."""
-    misconception = None
     if not problem.answers:
-        finding = Finding.NO_KEY
-    elif len(text) > MAX_ANSWER_CHARS:
-        finding = Finding.SAME if text.strip() in problem.answers else Finding.NOTHING
-    elif problem.choices:
-        finding, misconception = _check_choices(problem, text, _prompt_of(problem, language))
+        return Check(finding=Finding.NO_KEY)
+    if len(text) > MAX_ANSWER_CHARS:
+        return Check(finding=Finding.SAME if text.strip() in problem.answers else Finding.NOTHING)
+    prompt = _prompt_of(problem, language)
+    checked = _check(problem, text, prompt)
+    # What the prompt's wording asks for is only a guess, so an answer is never wrong on that ground alone.
+    if checked.finding.is_wrong and prompt.requirements.asks:
+        without_guesses = _check(problem, text, _prompt_of(problem, language, guesses=False))
+        return checked if without_guesses.finding.is_wrong else Check(finding=Finding.AMBIGUOUS)
+    return checked
+
+
+def _check(problem: Problem, text: str, prompt: Prompt) -> Check:
+    if not problem.choices and any(is_verbatim(text, key) for key in problem.answers):
+        return Check(finding=Finding.SAME)
+    text = without_doubt(text, prompt.language)
+    if problem.choices:
+        finding, misconception = _check_choices(problem, text, prompt)
+    elif problem.match:
+        finding, misconception = _check_exactly(problem, text, prompt)
     else:
-        finding, misconception = _check_typed(problem, plain_text(text), _prompt_of(problem, language))
+        finding, misconception = _check_typed(problem, plain_text(text), prompt)
     return Check(finding=finding, misconception=misconception)
 
 
 def has_exact_key(problem: Problem, language: str = "en") -> bool:
-    """True for a choice, a number or an expression, which only the key may judge. False for words, or for no key."""
-    if problem.choices:
+    """True for a choice, a number, an expression or `match: exact`, which only the key may judge."""
+    if problem.choices or problem.match:
         return bool(problem.answers)
     return any(as_maths(key, _prompt_of(problem, language)) for key in problem.answers)
 
@@ -69,12 +90,32 @@ def as_given(problem: Problem | None, text: str, language: str = "en") -> str:
     if problem and (chosen := chosen_text(problem, text)):
         return chosen
     known = load_language(language)
-    claim, _ = split_reason(plain_text(text[:MAX_ANSWER_CHARS])[:_MAX_PLAIN_CHARS], known)
+    claim, _ = split_reason(plain_text(without_doubt(text[:MAX_ANSWER_CHARS], known))[:_MAX_PLAIN_CHARS], known)
     return trim(claim, known).casefold() or text
 
 
-def _prompt_of(problem: Problem, language: str) -> Prompt:
-    return read_prompt(problem.prompt, load_language(language), problem.tolerance)
+def _prompt_of(problem: Problem, language: str, *, guesses: bool = True) -> Prompt:
+    return read_prompt(problem.prompt, load_language(language), problem.tolerance, problem.ordered, guesses=guesses)
+
+
+def _check_exactly(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding, str | None]:
+    language = prompt.language
+
+    def is_one_of(keys: Iterable[str], typed: str) -> bool:
+        return any(is_verbatim(typed, key, in_any_case=problem.case == "any") for key in keys)
+
+    answer = without_phrases(text.strip(), language)
+    if is_one_of(problem.answers, text) or is_one_of(problem.answers, answer):
+        return Finding.SAME, None
+    for mistake, shows in problem.mistakes.items():
+        if is_one_of([mistake], answer):
+            return Finding.KNOWN_MISTAKE, shows
+    if is_one_of(problem.answers, trim(split_reason(text, language)[0], language)):
+        return Finding.OTHER_SIGNS, None
+    is_near = any(ratio(answer.lower(), key.lower()) >= _NEAR_PERCENT for key in problem.answers)
+    is_too_long = len(answer.split()) > max(len(key.split()) for key in problem.answers) + 1
+    is_talk = not text.strip() or is_too_long or kind_of_talk(text, language)
+    return Finding.NOTHING if is_talk and not is_near else Finding.NOT_EXACT, None
 
 
 def _check_typed(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding, str | None]:
@@ -82,6 +123,8 @@ def _check_typed(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding, 
         return Finding.NOTHING, None
     findings = [compare_with_key(text, key, prompt, problem.case) for key in problem.answers]
     finding = best(findings)
+    if not finding.is_right and _gives_several_keys(problem, text, prompt):
+        finding = Finding.SAME
     # An author's own list of mistakes outranks a guess at a typo, an ending or a form.
     listed = _listed_mistake(problem, text, prompt)
     if listed and not _is_copy_of(problem.answers, text, prompt):
@@ -94,6 +137,15 @@ def _check_typed(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding, 
         if finding is not Finding.HEDGED and (equal := _equal_mistake(problem, text, prompt)):
             return Finding.KNOWN_MISTAKE, equal
     return _unread(text, prompt.language) if finding is Finding.NOTHING else finding, None
+
+
+def _gives_several_keys(problem: Problem, text: str, prompt: Prompt) -> bool:
+    """Whether it is made of accepted words alone, as "carbon dioxide (CO2)" may be."""
+    keys = [key for key in problem.answers if not as_maths(key, prompt) and not has_signs(key)]
+    parts = split(re.sub(r" \(([^()]+)\)", r", \1", trim(text, prompt.language)), prompt.language)
+    if not 1 < len(parts) <= len(keys):
+        return False
+    return all(any(compare_with_key(part, key, prompt, problem.case).is_right for key in keys) for part in parts)
 
 
 def _is_copy_of(keys: tuple[str, ...], text: str, prompt: Prompt) -> bool:
@@ -126,6 +178,8 @@ def _unread(text: str, language: Language) -> Finding:
 
 def _check_choices(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding, str | None]:
     def says(typed: str, choice: str) -> bool:
+        if problem.match or is_verbatim(typed, choice):
+            return is_verbatim(typed, choice, in_any_case=problem.case == "any")
         return compare_with_key(typed, choice, prompt, problem.case or "any").is_right
 
     language = prompt.language
@@ -138,7 +192,7 @@ def _check_choices(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding
         chosen = several_choices(problem, spellings, says, language)
     else:
         only = one_choice(problem, spellings, says, language)
-        chosen = {only} if only else None
+        chosen = [only] if only else None
     if not chosen:
         is_one_of_several = comparable(spellings[-1]) in map(comparable, problem.choices)
         return Finding.AMBIGUOUS if is_one_of_several else _unread(plain, language), None
@@ -147,6 +201,8 @@ def _check_choices(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding
     wrong = [choice for choice in problem.choices if choice in chosen and choice.rstrip(".") not in answers]
     if wrong:
         return Finding.DIFFERENT, _choice_mistake(problem, wrong, prompt)
+    if problem.select and problem.ordered and chosen != [answer for answer in problem.answers if answer in chosen]:
+        return Finding.WRONG_ORDER, None
     is_complete = problem.select != "all" or answers <= {choice.rstrip(".") for choice in chosen}
     # One choice may mean that the learner did not see that several are wanted.
     return Finding.INCOMPLETE if not is_complete and len(chosen) == 1 else same_if(is_complete), None

@@ -4,7 +4,7 @@ import re
 
 from ..courses.topics import Problem, by_letter, pose
 from ..languages.language import LETTER, Language, fold, known_codes, load_language
-from ..maths.text import as_typed
+from ..maths.text import as_typed, with_plain_dollars
 from ._figures import in_figures
 from ._spelling import is_everyday
 from .checking import Outcome, check, has_exact_key
@@ -20,7 +20,7 @@ def states_key(text: str, problem: Problem) -> bool:
     if problem.prompt:
         text = text.replace(pose(problem), " ").replace(problem.prompt, " ")
     rest = as_typed(text)
-    return any(_pattern(as_typed(answer)).search(rest) for answer in problem.answers)
+    return any(_pattern(as_typed(with_plain_dollars(answer))).search(rest) for answer in problem.answers)
 
 
 def gives_away(reply: str, problem: Problem, language: str) -> bool:

@@ -9,7 +9,18 @@ from functools import lru_cache
 from . import _shape as shape
 from . import units
 from ._precision import judge_difference, places
-from .expression import FUNCTION_NAMES, Expression, Value, constant, equal, letters, parse, parts, same_value
+from .expression import (
+    FUNCTION_NAMES,
+    Expression,
+    Value,
+    constant,
+    equal,
+    equal_where_positive,
+    letters,
+    parse,
+    parts,
+    same_value,
+)
 from .findings import Finding
 from .quantity import Quantity, read_quantity, read_side
 from .requirements import Notation, Requirements
@@ -74,9 +85,9 @@ def _judge(given: Quantity, key: Quantity, question: Requirements) -> Finding:
     value, wanted = constant(given.expression), constant(key.expression)
     if value is not None and wanted is not None:
         finding = _judge_value(given, value, key, wanted, question)
-    elif equal(given.expression, key.expression):
+    elif equal_where_positive(given.expression, key.expression):
         has_same_bars = ("abs" in shape.kinds(given.expression)) == ("abs" in shape.kinds(key.expression))
-        finding = Finding.SAME if has_same_bars else Finding.AMBIGUOUS
+        finding = Finding.SAME if has_same_bars and equal(given.expression, key.expression) else Finding.AMBIGUOUS
     else:
         finding = Finding.DIFFERENT
     if finding is Finding.SAME:
@@ -99,6 +110,11 @@ def _judge_value(given: Quantity, value: Value, key: Quantity, wanted: Value, qu
         unit = question.currency
     if given.unit == units.PERCENT and not unit:
         value /= 100
+        # 75% will do for 3/4, but 800% is no number of legs.
+        if value == wanted == int(wanted) and "probability" not in question.asks and "%" not in question.text:
+            return Finding.DOUBTFUL_UNIT
+    elif given.unit and not unit and not _is_named(given.unit, question):
+        return Finding.DOUBTFUL_UNIT
     elif given.unit and unit and (meant := units.as_meant(given.unit, unit)) != unit:
         return _judge_other_unit(replace(given, unit=meant), value, key, wanted, question)
     elif key.in_several_units and not given.unit:
@@ -110,6 +126,14 @@ def _judge_value(given: Quantity, value: Value, key: Quantity, wanted: Value, qu
     if not given.unit and _may_be_in_another_unit(value, key, wanted, question):
         return Finding.DOUBTFUL_UNIT
     return judge_difference(given, value, key, wanted, question)
+
+
+def _is_named(unit: units.Unit, question: Requirements) -> bool:
+    """Whether the prompt has each part of the unit. 8 kg is no number of legs."""
+    names = {"money"} if units.is_money(unit) else {name for name, _ in unit}
+    if "length" in question.named_units:
+        names = {name for name in names if not name.endswith(("meter", "inch", "foot", "yard", "mile"))}
+    return names <= question.named_units
 
 
 def _may_be_in_another_unit(value: Value, key: Quantity, wanted: Value, question: Requirements) -> bool:

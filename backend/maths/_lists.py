@@ -64,12 +64,14 @@ class Collection:
             return None
         if len({member.subject for member in members} - {None}) > 1:
             return None
-        is_unordered = in_braces or bool(re.search(r"[=±a-z]", key)) or "list" in question.asks
+        are_solutions = bool(re.search(r"[=±]", key))
+        is_a_set = bool(re.search(r"[a-z]", key)) or "list" in question.asks
+        is_unordered = in_braces or are_solutions or (is_a_set and "order" not in question.asks)
         return cls(members=members, in_braces=in_braces, is_unordered=is_unordered)
 
     def compare(self, typed: str, question: Requirements) -> Finding:
         typed = re.sub(r"^(?:[a-zA-Z] ?[=∈] ?)?\{(.*)\}$", r"\1", typed).strip()
-        if "order" in question.asks:
+        if question.is_ordered or "order" in question.asks:
             typed = re.sub(" ?[<>] ?", "; ", typed)
         splits = [split_members(typed, question.notation)]
         if len(splits[0]) == 1 and re.fullmatch(r"[-\d./]+( [-\d./]+)+", typed):
@@ -97,9 +99,9 @@ class Collection:
             return Finding.DIFFERENT if self.in_braces and len(texts) > 1 else Finding.INCOMPLETE
         if places == sorted(places):
             return poorest
-        if "order" in question.asks:
-            return Finding.DIFFERENT
-        return poorest if self.is_unordered else Finding.AMBIGUOUS
+        if question.is_ordered:
+            return Finding.WRONG_ORDER
+        return poorest if self.is_unordered else Finding.OTHER_ORDER
 
 
 @dataclass(frozen=True, kw_only=True)

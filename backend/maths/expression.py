@@ -51,11 +51,16 @@ def _sample_points() -> list[dict[str, Value]]:
         numbers = [Fraction(number, divisor) for number in dice.sample(range(2, 62), 26)]
         point: dict[str, Value] = dict(zip(ascii_lowercase, numbers, strict=True))
         points.append(point | {"e": math.e})
+    # Each letter is negative at one of these, and each two have opposite signs at another.
+    for signs in (0, 1, 2, 4, 8, 16):
+        numbers = [Fraction(number if place & signs else -number) for place, number in enumerate(range(2, 28))]
+        points.append(dict(zip(ascii_lowercase, numbers, strict=True)) | {"e": math.e})
     return points
 
 
 # Two expressions that agree at all of these points are taken to be the same.
 _POINTS = _sample_points()
+_POSITIVE_POINTS = 6
 
 
 def _bits(value: Value) -> int:
@@ -188,6 +193,13 @@ def paired_values(first: Expression, second: Expression) -> list[tuple[Value, Va
 def equal(first: Expression, second: Expression) -> bool:
     pairs = paired_values(first, second)
     return bool(pairs) and all(same_value(a, b) for a, b in pairs)
+
+
+def equal_where_positive(first: Expression, second: Expression) -> bool:
+    """As `equal`, for unknowns that are positive, where √(x²) is x."""
+    pairs = list(zip(values(first), values(second), strict=True))[:_POSITIVE_POINTS]
+    agreements = [same_value(a, b) for a, b in pairs if a is not None and b is not None]
+    return bool(agreements) and all(agreements)
 
 
 def parts(expression: Expression) -> Iterator[Expression]:

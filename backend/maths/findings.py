@@ -32,13 +32,17 @@ class Finding(Enum):
     DOUBTFUL_UNIT = Outcome.UNCLEAR, "Its unit may not be the one that is meant."
     DOUBTFUL_CASE = Outcome.UNCLEAR, "Its capital letters differ from the key's, which can change a symbol's meaning."
     DOUBTFUL_SPELLING = Outcome.UNCLEAR, "It may be a slip in spelling, or another word."
+    OTHER_SIGNS = Outcome.UNCLEAR, "Its signs or spelling differ from the key's, where that can change the meaning."
+    OTHER_ORDER = Outcome.UNCLEAR, "It has the key's items in another order, which may matter."
+    DOUBTFUL_ORDER = Outcome.UNCLEAR, "It names items out of the order that the question asks for."
     OVERLAP = Outcome.UNCLEAR, "It matches the key only in part."
     OTHER_WORDS = Outcome.UNCLEAR, "It is in other words than the key, and may mean the same."
 
     DIFFERENT = Outcome.WRONG, "It differs from the key."
     WRONG_UNIT = Outcome.WRONG, "Its unit measures something else."
     WRONG_CASE = Outcome.WRONG, "Its capital letters differ from the key's."
-    WRONG_SPELLING = Outcome.WRONG, "It is spelt differently, and spelling is the question."
+    NOT_EXACT = Outcome.WRONG, "It differs from the key, which must be matched exactly."
+    WRONG_ORDER = Outcome.WRONG, "It is not in the key's order."
     KNOWN_MISTAKE = Outcome.WRONG, "It is one of the problem's listed mistakes."
 
     NOTHING = Outcome.NO_ANSWER, "No answer could be read in it."

@@ -26,5 +26,9 @@ class Requirements:
     # The unit that it names for the answer, and the currency that it speaks of.
     unit: Unit | None = None
     currency: Unit | None = None
+    # Every unit that it names or implies, by pint's names. "money" and "length" stand for any unit of those.
+    named_units: frozenset[str] = frozenset()
     # As the course gives it: "0.05" or "2%".
     tolerance: str = ""
+    # The course says that a list must be in the key's order.
+    is_ordered: bool = False

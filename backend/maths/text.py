@@ -8,6 +8,9 @@ from ..unicode import normalize
 
 # Single dollars count only around something plainly LaTeX, so that prices stay prices.
 MATHS = re.compile(r"\$\$(.+?)\$\$|\\\((.+?)\\\)|\\\[(.+?)\\\]|\$(?!\s)([^$\n]*[\\^][^$\n]*)(?<!\s)\$(?!\d)", re.S)
+# What keeps prices apart from maths: no space just inside either dollar, and no digit just outside.
+# A letter may follow only a finished formula, so that `$n$th` is maths and `$HOME/$USER` is not.
+SINGLE_DOLLARS = re.compile(r"(?<![\d$])\$(?!\s)((?:\\.|[^$\\`\n])+)(?<!\s)(?:(?<=[\w}])\$(?!\d)|\$(?![\da-zA-Z]))")
 _MAX_LATEX_CHARS = 2000
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
 _RAISE = str.maketrans("0123456789-", _SUPERSCRIPTS)
@@ -81,6 +84,11 @@ def _from_latex(latex: str) -> str:
 
 def without_latex(text: str) -> str:
     return MATHS.sub(lambda maths: _from_latex(maths[maths.lastindex or 0]), text)
+
+
+def with_plain_dollars(text: str) -> str:
+    """`$15$` becomes `\\(15\\)`, which `MATHS` cannot take for a price. `comparable` must not do this."""
+    return SINGLE_DOLLARS.sub(r"\\(\1\\)", text)
 
 
 def readable(text: str) -> str:

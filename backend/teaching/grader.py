@@ -24,7 +24,13 @@ from .reading import Reading
 _MOST_KNOWN_MISCONCEPTIONS = 40
 _MAX_COMMENT_CHARS = 1000
 # These rest on what the author asked for, which a lenient model must not undo.
-_NOT_FOR_A_MODEL = (Finding.KNOWN_MISTAKE, Finding.WRONG_CASE, Finding.DOUBTFUL_CASE, Finding.WRONG_SPELLING)
+_NOT_FOR_A_MODEL = (
+    Finding.KNOWN_MISTAKE,
+    Finding.WRONG_CASE,
+    Finding.DOUBTFUL_CASE,
+    Finding.WRONG_ORDER,
+    Finding.DOUBTFUL_ORDER,
+)
 _MOVES_BY_KEY = {Outcome.RIGHT: Move.RIGHT, Outcome.WRONG: Move.WRONG, Outcome.UNFINISHED: Move.UNFINISHED}
 _MOVES_BY_KIND = {Kind.DONT_KNOW: Move.DONT_KNOW, Kind.GIVE_UP: Move.GIVE_UP}
 _FINAL_MOVES = {"right": Move.RIGHT, "partly": Move.PARTLY, "wrong": Move.WRONG}
@@ -99,6 +105,8 @@ def consult_key(problem: Problem, text: str, language: str, earlier_turns: Seque
         return KeyFinding(outcome=outcome)
     if is_question_pasted(text, pose(problem)):
         return KeyFinding(outcome=Outcome.UNFINISHED if outcome is Outcome.UNFINISHED else Outcome.UNCLEAR)
+    if problem.match:  # Even in picking the answer out of a message, a model may mend it.
+        return KeyFinding(outcome=outcome, grade=grade)
     if not has_exact_key(problem, language):
         return KeyFinding(outcome=outcome, grade=grade, job=ModelJob.JUDGE)
     return KeyFinding(outcome=outcome, grade=grade, job=None if grade else ModelJob.EXTRACT)

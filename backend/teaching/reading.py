@@ -150,6 +150,7 @@ def about_problem(problem: Problem, asked_in: int, language: str, *, is_quoted: 
         "asked_in": asked_in,
         "question": "" if is_quoted else excerpt(pose(problem)),
         "accepted_answers": [] if has_exact_key(problem, language) else list(problem.answers),
+        "must_be_in_this_order": problem.ordered,
         "reference": problem.reference,
     }
     return {name: value for name, value in about.items() if value}

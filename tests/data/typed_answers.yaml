@@ -1,8 +1,8 @@
 # Typed answers by kind, and the mark that each should get, with " | " between them. Model-written and model-labelled.
 grammar exercises:
-- {prompt: Yesterday I ___ (play) football., answer: played, right: played | Played., wrong: play | plays | playing}
-- {prompt: There are three ___ (box)., answer: boxes, right: boxes, wrong: box | boxs}
-- {prompt: My dog (bark/barks) ___ a lot., answer: barks, right: barks, wrong: bark}
+- {prompt: Yesterday I ___ (play) football., answer: played, right: played | Played., unmarked: play | plays | playing}
+- {prompt: There are three ___ (box)., answer: boxes, right: boxes, unmarked: box | boxs}
+- {prompt: My dog (bark/barks) ___ a lot., answer: barks, right: barks, unmarked: bark}
 - {prompt: She ___ to school every day., answer: walks, right: walks | she walks, not right: walk | walked | walking}
 - prompt: "Change to the present continuous: he runs"
   answer: he is running
@@ -14,8 +14,8 @@ grammar exercises:
   not right: The dogs is barking. | the dog are barking | dogs barking
   not wrong: The dog is barking.
 - {prompt: They left ___ bags., answer: their, right: Their, not right: theirs | there}
-- {language: es, prompt: Ayer yo ___ (hablar) con Ana., answer: hablé, right: Hablé, wrong: hablo | habló | hable | hablas}
-- {language: fr, prompt: Les filles sont ___ (petit)., answer: petites, right: petites, wrong: petit | petits | petite}
+- {language: es, prompt: Ayer yo ___ (hablar) con Ana., answer: hablé, right: Hablé, unmarked: hablo | habló | hable | hablas}
+- {language: fr, prompt: Les filles sont ___ (petit)., answer: petites, right: petites, unmarked: petit | petits | petite}
 - {prompt: Sea water is ___ (hypertonic/hypotonic)., answer: hypertonic, right: hypertonik, not right: hypotonic}
 - {prompt: Plants make food in their ___ (one word)., answer: chloroplasts, right: chloroplast | cloroplasts}
 words with figures:
@@ -254,7 +254,7 @@ words:
 - prompt: 'Put in order from the Sun: Earth, Mercury, Venus.'
   answer: Mercury, Venus, Earth
   right: mercury venus earth
-  wrong: Venus, Mercury, Earth
+  unmarked: Venus, Mercury, Earth
 neighbours:
 - prompt: Name C6H14.
   answer: hexane
@@ -304,7 +304,7 @@ spelling:
 - prompt: Spell the word for the day after Tuesday.
   answer: Wednesday
   right: Wednesday | wednesday | it's Wednesday
-  wrong: Wensday | Wednesdays | Wednsday
+  unmarked: Wensday | Wednesdays | Wednsday
 - prompt: What is the plural of mouse?
   answer: mice
   right: mice
@@ -598,7 +598,7 @@ lists:
 - prompt: 'Put in ascending order: 0.5, 0.05, 0.15'
   answer: 0.05, 0.15, 0.5
   right: 0.05 0.15 0.5 | 0.05 < 0.15 < 0.5
-  wrong: 0.5, 0.15, 0.05 | 0.5, 0.05, 0.15
+  unmarked: 0.5, 0.15, 0.05 | 0.5, 0.05, 0.15
 - prompt: Simplify the ratio 10:15.
   answer: '2:3'
   right: 2 to 3 | two to three | 10:15 = 2:3 | the ratio is 2:3
@@ -1017,3 +1017,137 @@ more maths:
 - prompt: What is the mass?
   answer: 1,200 kg
   right: 1200 | 1.2 tonnes | 1 200 kg
+signs and code:
+- {prompt: "In how many orders can n books stand?", answer: n!, right: n! | n ! | I think it's n!, not right: n | (n-1)! | n!!}
+- {prompt: "Which letter is it?", answer: n, not right: n!}
+- {prompt: Write the condition., answer: if (!done), case: exact, right: if(!done) | `if (!done)`, not right: if (done) | if !done | if}
+- {prompt: Loop for ever., answer: while (true), right: while(true), not right: while | while true | while (!true)}
+- {prompt: Write the derivative., answer: y', right: y' | y’, not right: y | y''}
+- {prompt: Write the second derivative., answer: f''(x), not right: f'(x) | f(x)}
+- {prompt: "What frees an array?", answer: "delete[]", right: "delete [] | it's delete[]", not right: "delete | delete() | deletes[]"}
+- {prompt: "What ends the decorator?", answer: return wrapper, not right: return wrapper() | return *wrapper | return_wrapper | return.wrapper}
+- {prompt: Write the Python code., answer: return wrapper, not right: return wrappers | returns wrapper | return wraper}
+- {prompt: "What is called?", answer: a(b(f)), right: a( b(f) ), not right: b(a(f)) | abf | a(b)(f)}
+- {prompt: Compose them., answer: f(g(x+1)), not right: g(f(x+1))}
+- {prompt: "Which item?", answer: "a[i+1]", not right: "a(i+1) | a[i]+1 | ai+a"}
+- {prompt: "What takes keywords?", answer: "**kwargs", right: "**kwargs", not right: "*kwargs | kwargs | **kwarg"}
+- {prompt: "What holds its name?", answer: __name__, right: __name__, not right: name | _name_ | __name | __Name__}
+- {prompt: Decorate it., answer: "@deco", not right: "@deco() | deco"}
+- {prompt: "What keeps the name?", answer: functools.wraps, right: functools.wraps. | is it functools.wraps, not right: functools.wrap | functools wraps | wraps}
+- {prompt: "What finds it?", answer: getElementById, not right: getElementsById | getelementbyid | get element by id}
+- {prompt: "What prints in Rust?", answer: println!, right: println!, not right: println}
+- {prompt: Count down., answer: --i, not right: i | i-- | -i}
+- {prompt: Add one., answer: x += 1, right: x+=1, not right: x = 1 | x =+ 1 | 1}
+- {prompt: Compare them., answer: x == 1, not right: x = 1 | 1 | x != 1}
+- {prompt: List them all., answer: ls -a, not right: ls a | ls --a | ls -A}
+- {prompt: "Which file?", answer: .gitignore, not right: gitignore}
+- {prompt: "Which folder?", answer: 'C:\temp', right: 'C:\temp', not right: 'C:\users | C:'}
+- {prompt: "Which folder?", answer: /usr/bin, not right: usr/bin | /usr/bins | /bin/usr}
+- {prompt: "Which tag?", answer: </p>, not right: <p> | p}
+- {prompt: "What is printed?", answer: "[1, 2, 3]", right: "[1,2,3]", not right: "(1, 2, 3) | [3, 2, 1] | 1, 2, 3"}
+- {prompt: "What is printed?", answer: "'5'", not right: "5"}
+- {prompt: Write 5 in four bits., answer: "0101", right: "0101", not right: "101"}
+- {prompt: "Which variable?", answer: $name, not right: name}
+- {prompt: Call it., answer: "max(a, b)", not right: "max(b, a) | max a b"}
+- {prompt: End the line., answer: break;, not right: break}
+- {prompt: "Which language?", answer: C++, right: c++ | I think it's C++, not right: C | C+ | C#}
+- {prompt: "What does the sign say?", answer: Stop!, right: stop | Stop.}
+- {prompt: "Which ions?", answer: Na+ and Cl-, right: Cl- and Na+, not right: Na and Cl | Na- and Cl+}
+- {prompt: "What is 7 + 8?", answer: $15$, right: 15 | fifteen | 15.0 | $15$, wrong: 14}
+- {prompt: Expand $2(x+1)$., answer: $2x+2$, right: 2 + 2x, wrong: 2x+1}
+- {prompt: "What is 7 + 8?", answer: $15$, choices: [$14$, $15$], right: 15 | B, wrong: 14}
+- {prompt: "How many orders?", answer: n!, choices: [n!, 2n], right: n! | A, not right: n}
+- {prompt: "How many items?", answer: len(x), right: len (x), not right: "len x | len[x]"}
+- {prompt: "How slow is it?", answer: O(n), not right: On | n(O)}
+- {prompt: "Which operator?", answer: "**", right: "**", not right: "* | ^"}
+- {prompt: Square it in Python., answer: x**2, not right: x^2 | x*x}
+- {prompt: "Which member?", answer: p->next, not right: "p next | p, next | next->p"}
+- {prompt: "Which member?", answer: a.b, not right: ab}
+- {prompt: "Which implication?", answer: p → q, not right: "p, q | q → p"}
+- {prompt: "Which rule?", answer: "color: red", not right: "colour: red | color red"}
+- {prompt: "Which rows?", answer: SELECT * FROM users, not right: SELECT * FROM user, not wrong: select * from users}
+- {prompt: "Which note?", answer: B, not right: B♭ | B# | B-}
+- {prompt: "Which play?", answer: Hamlet, right: the play "Hamlet" | (Hamlet) | - Hamlet | hamlet!!}
+accents and apostrophes:
+- {prompt: Shorten who is., answer: who's, not right: who | whos | whose}
+- {prompt: Shorten we will., answer: we'll, right: We’ll, not right: well}
+- {prompt: "___ raining today.", answer: It's, not right: its}
+- {prompt: "What did she say?", answer: we're late, not right: were late}
+- {prompt: "The bone of the dog is the ___ bone.", answer: dog's, not right: dogs | dogs'}
+- {prompt: "What links V and I?", answer: Ohm's law, right: ohms law | ohm law}
+- {prompt: "Translate into French: where", answer: où, right: Où, not right: ou}
+- {prompt: "___ est la gare ?", answer: Où, not right: ou}
+- {language: fr, prompt: Il est ___ de lui., answer: sûr, not right: sur}
+- {language: fr, prompt: "Où vont les enfants ?", answer: école, right: ecole, not right: ècole}
+- {prompt: "Fix this: cancion", answer: canción, not right: cancion | cáncion}
+- {language: es, prompt: "¿Qué se canta?", answer: canción, right: cancion}
+- {language: es, prompt: "¿Qué son doce meses?", answer: año, not right: ano}
+- {language: es, prompt: "¿Quién es el padre?", answer: papá, not right: papa}
+- {language: es, prompt: "¿Qué hizo ayer?", answer: cantó, not right: canto}
+- {language: pt, prompt: "O que é o Brasil?", answer: país, not right: pais}
+- {language: de, prompt: "Wie ist das Wetter?", answer: schön, not right: schon}
+- {prompt: "What is the pinyin for horse?", answer: mǎ, right: mǎ, not right: mā | ma}
+- {prompt: "Who wrote Jane Eyre?", answer: Brontë, right: bronte}
+order:
+- {prompt: "Name the colours of a traffic light, top to bottom.", answer: "red, amber, green", unmarked: "green, amber, red"}
+- {prompt: "List the first three planets, nearest the Sun first.", answer: "Mercury, Venus, Earth", right: mercury then venus then earth | 1. Mercury 2. Venus 3. Earth, unmarked: "Earth, Venus, Mercury"}
+- {prompt: "How does a butterfly grow?", answer: "egg, larva, pupa", unmarked: "larva, egg, pupa"}
+- {prompt: "Give the food chain.", answer: "grass -> rabbit -> fox", right: "grass, rabbit, fox", not right: "fox -> rabbit -> grass"}
+- {prompt: "List the primes under 6, biggest first.", answer: "5, 3, 2", unmarked: "2, 3, 5"}
+- prompt: Name three planets.
+  answer: Mercury, Venus, Earth
+  ordered: true
+  right: mercury venus earth | Mercury, Venis and Earth | Mercury > Venus > Earth
+  wrong: Venus, Mercury, Earth | earth venus mercury | Earth, Mercury
+  unmarked: Mercury, Venus | Earth is nearest and after that come Venus and Mercury
+- {prompt: List them., answer: "2, 3, 5", ordered: true, right: 2 3 5 | 2 < 3 < 5, wrong: "3, 2, 5"}
+- {prompt: "What do you do?", answer: "Boil the water in a pan; Add the tea leaves to it; Pour", ordered: true, right: "boil water in a pan, add tea leaves, pour", wrong: "Pour; Boil the water in a pan; Add the tea leaves to it"}
+- {prompt: Sort them., choices: [pupa, egg, larva], answer: [egg, larva, pupa], select: all, ordered: true, right: "B, C, A | BCA", wrong: "A, B, C"}
+exact matches:
+- prompt: Print it.
+  answer: print("Hi")
+  match: exact
+  right: print( "Hi" ) | print(“Hi”) | `print("Hi")` | I think it's print("Hi") but I'm not sure
+  wrong: print("hi") | print(Hi) | Print("Hi") | print("Hi"); | print('Hi') | echo Hi
+  unmarked: hint | I don't know | print("Hi"). | my cat has just jumped on the desk
+- {prompt: "Which day?", answer: Wednesday, match: exact, wrong: Wensday | wednesday | Wednesdays | Wednes day}
+- {prompt: "Which day?", answer: Wednesday, match: exact, case: any, right: wednesday, wrong: wensday}
+- {prompt: "What does 6 / 2 print?", answer: "3.0", match: exact, right: "3.0", wrong: 3 | 3.00 | three}
+- {prompt: "What is sung?", answer: canción, match: exact, wrong: cancion}
+guesses from the prompt:
+- {prompt: "During a dry spell, which gas do plants give off?", answer: oxygen, right: oxigen, wrong: nitrogen}
+- {prompt: "Which gas, spelt with six letters, do plants give off?", answer: oxygen, not wrong: oxigen}
+- {prompt: "In order to see colour we need three cones. Name them.", answer: "red, green, blue", not wrong: "blue, green, red"}
+- {prompt: "Ten percent were ill. What share is one in four?", answer: "0.25", not wrong: 25%}
+unknowns that may be negative:
+- {prompt: Simplify., answer: sqrt(x^2), not right: x}
+- {prompt: Simplify., answer: sqrt(x^2 y^2), not right: xy}
+- {prompt: Simplify., answer: y = sqrt((x+1)^2), not right: y = x+1}
+- {prompt: Simplify., answer: "|x|y", not right: "x|y|"}
+units that nothing names:
+- {prompt: "How many legs has a spider?", answer: 8, right: 8 legs, not right: 8 kg | 800% | $8 | 8 metres | 8 bananas | it has 8 eyes | 8°}
+- {prompt: Convert 4 l to ml., answer: 4000 ml, not right: 4000 bananas | 4000 furlong}
+- {prompt: "A car goes 100 km in 2 hours. How fast?", answer: 50, right: 50 km/h, not right: 50 kg}
+- {prompt: "What is the area of a 3 cm by 4 cm card?", answer: 12, right: 12 cm² | 12 square centimetres}
+- {prompt: "How big is each angle of a square?", answer: 90, right: 90° | 90 degrees}
+choices that are letters:
+- {prompt: "Which vitamin?", answer: D, choices: [D, A, B, C], right: A | a | A) D, unmarked: D, wrong: B | B) A | D) C}
+a guess with a doubt:
+- prompt: What is 1/2 + 1/4?
+  answer: 3/4
+  right: I think it's 3/4 but I'm not sure | 3/4, not sure though | 3/4 idk | I don't know, maybe 3/4? | 3/4 (not sure) | 3/4 but I could be wrong
+  wrong: I think it's 2/6 but I'm not sure | not sure but 2/6
+  unmarked: I'm not sure | 3/4 or 2/6, I'm not sure | I'm not sure it's 3/4 | question 3, I don't know
+- {prompt: "Which gas?", answer: oxygen, right: "oxygen but I'm not sure | maybe oxygen, I don't really know", unmarked: "honestly, I don't know | I tried but I don't know | sorry, not sure"}
+- {prompt: "Which gas?", answer: oxygen, choices: [argon, oxygen], right: I think B but I am not sure}
+- {language: es, prompt: "¿Cuánto es?", answer: 3/4, right: creo que es 3/4 pero no estoy segura}
+- {language: fr, prompt: "Combien ?", answer: 3/4, right: je pense que c'est 3/4 mais je ne suis pas sûr}
+- {language: pt, prompt: "Quanto é?", answer: 3/4, right: acho que é 3/4 mas não tenho certeza}
+harmless words and other forms:
+- {prompt: "How do puddles dry?", answer: evaporation, right: the process of evaporation | it just evaporates | a process known as evaporation, not right: slow evaporation and rain}
+- {prompt: "What do plants give off?", answer: oxygen, right: oxygen gas, not right: liquid oxygen}
+- {prompt: Name one right., answer: [freedom of speech, freedom of religion], right: "free speech | religious freedom | freedom of speech and freedom of religion", not right: "freedom of speech and guns | freedom from religion"}
+- {prompt: "What do we breathe out?", answer: [carbon dioxide, CO2], right: carbon dioxide (CO2), not right: carbon dioxide (CO)}
+- {prompt: "What makes up Congress?", answer: the Senate and the House of Representatives, right: house of representatives and senate}
+- {prompt: "What is the economic system?", answer: capitalism, right: capitalist | a capitalist system, not right: capital}
+- {prompt: "What does the line show?", answer: rate of heat loss, right: heat loss rate, not right: loss of heat rate}

@@ -11,6 +11,7 @@ from tests.support.model_server import Fault, reads_as
 
 WORD = Problem("p", "Which gas do plants give off?", ("oxygen",), mistakes={"carbon dioxide": "has it backwards"})
 NUMBER = Problem("p", "What is 17 + 25?", ("42",))
+STAGES = Problem("p", "How does a moth grow?", ("egg, larva, pupa",), ordered=True)
 RAMBLING = "first I had 41 in my head, hmm, but after carrying let me go with 42 instead of that"
 
 
@@ -45,6 +46,10 @@ async def test_words_that_the_key_does_not_accept_go_to_the_model_with_the_key(a
     [
         (WORD, "carbon dioxide", False),
         (Problem("p", "Write the genotype of a carrier.", ("Tt",), case="exact"), "TT", False),
+        (Problem("p", "Print x.", ("print(x)",), match="exact"), "print x", False),
+        (Problem("p", "Six times seven?", ("42",), match="exact"), RAMBLING, None),
+        (STAGES, "larva, egg, pupa", False),
+        (STAGES, "a larva comes out and lays an egg, which is a pupa", None),
         (NUMBER, "41", False),
         (NUMBER, "17 + 25", None),
     ],

@@ -153,3 +153,20 @@ def test_any_text_gets_a_mark_against_any_key(row, noise, key, language):
 @given(NOISE.filter(str.strip))
 def test_any_key_accepts_itself(key):
     assert check_answer({"prompt": "What is it?", "answer": key}, key).correct is True
+
+
+OPENINGS = ["Spell it.", "In order to win,", "Translate this.", "Ten percent left.", "In the past tense,", "Name them."]
+
+
+@given(st.sampled_from(ROWS), st.sampled_from(OPENINGS))
+def test_wording_before_a_question_never_makes_a_right_answer_wrong(row, opening):
+    reworded = row["problem"] | {"prompt": f"{opening} {row['problem']['prompt']}"}
+    assert row["expect"] != "right" or mark(row | {"problem": reworded}) is not False
+
+
+@given(st.lists(st.sampled_from([*"()[]{}<>*@#$%^&=+_~|", "item", "count"]), min_size=1, max_size=5), st.data())
+def test_no_sign_of_a_key_may_be_left_out(pieces, data):
+    pieces = ["total", "_", *pieces]
+    dropped = data.draw(st.integers(0, len(pieces) - 1))
+    typed = "".join(pieces[:dropped] + pieces[dropped + 1 :])
+    assert check_answer({"prompt": "What is it?", "answer": "".join(pieces)}, typed).correct is not True

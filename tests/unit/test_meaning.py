@@ -173,3 +173,23 @@ def test_an_answer_that_sounds_like_a_protest_is_no_dispute(text, question, is_d
 def test_the_word_that_is_said_to_restart_a_stopped_lesson_does(language):
     (word,) = re.findall(r'["«] ?([^"«»]+?) ?["»]', texts("tutor", language)["LESSON_CAN_WAIT"])
     assert read_meaning(word, language, None).asks_to_go_on
+
+
+@pytest.mark.parametrize(
+    ("text", "is_answer"),
+    [
+        ("I think it's 3/4 but I'm not sure", True),
+        ("not sure, but maybe the denominator", True),
+        ("I think it's because the air gets warmer, but I don't know", True),
+        ("creo que es 3/4 pero no sé", True),
+        ("I'm not sure", False),
+        ("I really don't know", False),
+        ("this one I don't know", False),
+        ("I tried but I don't know", False),
+        ("I think I need a hint, I'm not sure", False),
+        ("I don't know, can you help?", False),
+        ("I don't know, sorry", False),
+    ],
+)
+def test_a_guess_with_a_doubt_is_an_answer(text, is_answer):
+    assert (read_meaning(text, "en", Problem("p", "What is 1/2 + 1/4?")).kind is Kind.ANSWER) is is_answer

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from backend.courses.course import Course
-from backend.courses.topics import Topic
+from backend.courses.topics import Problem, Topic
 from backend.languages.wording import Phrase, in_words, paragraphs
 from backend.learning.progress import Progress
 from backend.learning.state import Answer
@@ -159,3 +159,10 @@ def test_a_topic_with_nothing_to_ask_is_read_or_else_a_model_is_asked_for_proble
 
 def test_course_text_stays_text_in_a_phrase():
     assert paragraphs([Phrase.MASTERED.of(topic="{sets}"), "", "{0}"]) == "You have mastered {sets}.\n\n{0}"
+
+
+def test_a_solution_counts_as_showing_the_answer():
+    problems = tuple(Problem(f"p{n}", f"What is {n} + 1?", (str(n + 1),), solution=f"Count {n}.") for n in range(6))
+    room = classroom(Course("c", "C", topics=(Topic("t", "T", problems=problems),)))
+    state = answer(afresh(routing.resume(NEW, room, told=False)), room, "R")
+    assert (state.said[0], list(state.bookmark.answers_shown)) == ("Count 0.", ["p0"])

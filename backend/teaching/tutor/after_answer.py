@@ -1,5 +1,7 @@
 """The transition that follows a graded answer: ADVANCE, REINFORCE or SIMPLIFY, as the tutor carries them out."""
 
+from dataclasses import replace
+
 from ...courses.topics import Problem, Topic
 from ...languages.wording import Joined, Part, Phrase
 from ...learning.choosing import EASY_CHANCE, is_aimed
@@ -18,6 +20,22 @@ _SPARE_PROBLEMS = 4
 
 def after_answer(state: TutorState, room: Classroom, topic: Topic, problem: Problem, result: Result) -> TutorState:
     """The result has been added to the classroom's progress already."""
+    decided = _carry_out_decision(state, room, topic, problem, result)
+    # Problems that were cut from one question share its solution, which must wait for the last of them.
+    solved = [each for each in topic.problems if each.solution == problem.solution and states_key(each.solution, each)]
+    solved_ids = {problem.id, *(each.id for each in solved)}
+    if not problem.solution or decided.bookmark.problem in solved_ids:
+        return decided
+    for each in (problem, *solved):
+        decided = showing_answer(decided, topic, each, room.progress.now)
+    if result.outcome != "right":
+        decided = helping_with(decided, problem)
+    return replace(decided, said=(*state.said, problem.solution.strip(), *decided.said[len(state.said) :]))
+
+
+def _carry_out_decision(
+    state: TutorState, room: Classroom, topic: Topic, problem: Problem, result: Result
+) -> TutorState:
     correct, is_wrong = result.outcome == "right", result.outcome == "wrong"
     bookmark, action = state.bookmark, decide(room.progress.state(topic.id))
     state = help_used(state.doing("teach_concept" if result.gave_up else "evaluate_answer"), problem)

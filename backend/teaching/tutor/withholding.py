@@ -35,7 +35,10 @@ def without_answer(rows: list[MessageRow], problem: Problem, posed: int, languag
             content = WITHHELD
         if row.role == "assistant" and (was_open or _looks_back_at(row, problem)):
             follows_the_answer = bool(shown) and shown[-1].content == WITHHELD
-            content = _without_key(_without_praise(row, follows_the_answer, language), problem, language)
+            content = _without_solution(_without_praise(row, follows_the_answer, language), problem)
+            content = _without_key(content, problem, language)
+        elif row.role == "assistant":
+            content = _without_solution(content, problem)
         shown.append(replace(row, content=content))
     return shown
 
@@ -87,6 +90,13 @@ def _without_praise(reply: MessageRow, follows_the_answer: bool, language: str) 
         if kind == "right":
             paragraphs[number] = in_words(Phrase.RIGHT, language)
     return "\n\n".join(paragraphs)
+
+
+def _without_solution(reply: str, problem: Problem) -> str:
+    """The tutor shows a solution as whole paragraphs, perhaps after another problem that shares it."""
+    if not problem.solution:
+        return reply
+    return f"\n\n{reply}\n\n".replace(f"\n\n{problem.solution.strip()}\n\n", f"\n\n{WITHHELD}\n\n")[2:-2]
 
 
 def _without_key(reply: str, problem: Problem, language: str) -> str:

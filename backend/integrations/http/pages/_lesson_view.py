@@ -60,11 +60,11 @@ def image_origins(course: Course) -> set[str]:
 
 
 def _choices(problem: Problem) -> list[ChoiceButton]:
-    """A choice's own words might read as a plea, so its letter is sent, unless the choices are themselves letters."""
+    """A choice's own words might read as a plea, so its letter is sent. Where the choices are letters, both are."""
     labelled = {letter.upper(): text for letter, text in by_letter(problem.choices).items()}
-    are_letters = any(text in labelled for text in problem.choices)
+    are_letters = any(text.upper() in labelled for text in problem.choices)
     return [
-        ChoiceButton(letter=letter, text=text, says=text if are_letters else letter)
+        ChoiceButton(letter=letter, text=text, says=f"{letter}) {text}" if are_letters else letter)
         for letter, text in labelled.items()
     ]
 
