@@ -46,7 +46,7 @@ async def test_words_that_the_key_does_not_accept_go_to_the_model_with_the_key(a
     [
         (WORD, "carbon dioxide", False),
         (Problem("p", "Write the genotype of a carrier.", ("Tt",), case="exact"), "TT", False),
-        (Problem("p", "Print x.", ("print(x)",), match="exact"), "print x", False),
+        (Problem("p", "Show the value.", ("print(x)",), match="exact"), "print x", False),
         (Problem("p", "Six times seven?", ("42",), match="exact"), RAMBLING, None),
         (STAGES, "larva, egg, pupa", False),
         (STAGES, "a larva comes out and lays an egg, which is a pupa", None),

@@ -32,9 +32,9 @@ async def test_it_waits_for_the_retry_and_is_withheld_when_the_problem_returns(b
     tutor = await begin(SUM, OTHER)
     assert SOLUTION not in (await tutor.submit(learner, "1")).reply
     assert SOLUTION in (await tutor.submit(learner, "2")).reply
-    assert "You reach seven." in str(await tutor.context(learner))
+    assert "You reach seven." in str(await tutor.context(learner, 4000))
     assert (await tutor.submit(learner, "9")).problem.id == "sum"
-    context = str(await tutor.context(learner))
+    context = str(await tutor.context(learner, 4000))
     assert "Count on" not in context
     assert "You reach seven." not in context
 
