@@ -13,6 +13,7 @@ from ..errors import StudyMateError
 from ..files.tables import as_seen
 from ..storage.catalogue import CourseLike, resolve_course, resolve_without_store
 from ..storage.events import answer_counts
+from ..storage.people import Listing, listed_in
 from ..storage.rosters import Member, delete_class, load_members, set_members
 from ..storage.teachers import posts_in, set_teaching
 from .people import natural, no_such_class
@@ -103,7 +104,13 @@ async def set_roster(
     staying = [members[user_id] for user_id in names if user_id in members]
     unlisted = [each for each in members.values() if each.class_name == class_name and each.id not in names]
     if apply:
-        await set_members(database, course_id, class_name, names, replace=replace)
+        people = [Listing(user_id=user_id, name=name) for user_id, name in names.items()]
+        is_stored = False
+        while not is_stored:
+            listed = len(await listed_in(database, course_id))
+            is_stored = await set_members(
+                database, course_id, class_name, people, replace=replace, listed=listed, teacher=None
+            )
     return RosterChange(
         applied=apply,
         learners=names | {member.id: names[member.id] or member.name for member in staying},

@@ -13,7 +13,7 @@ from ..errors import StudyMateError
 from ..files.reading import MIB, load_text
 from ..files.writing import write_file
 from ..storage.personal_data import erase_rows, export_tables, prune_messages, restore_tables
-from ..storage.rosters import without_places_held
+from ..storage.rosters import as_restorable
 from .near_matches import near_matches
 
 _FORMAT = "studymate-learner"
@@ -85,7 +85,7 @@ async def import_learner(source: str | os.PathLike[str] | dict[str, Any], *, sto
         raise StudyMateError("This export is damaged: it holds a value that cannot be stored") from None
     user_id = check_id(document.get("learner"), "learner")
     database = as_store(store)
-    return await restore_tables(database, user_id, await without_places_held(database, user_id, tables))
+    return await restore_tables(database, user_id, await as_restorable(database, user_id, tables))
 
 
 def _read(path: Path) -> object:

@@ -58,6 +58,13 @@ class _Key:
         self.cipher = AESGCM(hmac.digest(secret, b"studymate encryption", "sha256"))
         self.nonce_key = hmac.digest(secret, b"studymate nonces", "sha256")
 
+    def seal_comparably(self, data: bytes, place: bytes) -> str:
+        nonce = hmac.digest(self.nonce_key, place + b"\x00" + data, "sha256")[:_NONCE_BYTES]
+        return f"{MARK}sm{_VERSION}:{self.id}:{self.body(nonce, data, place)}"
+
+    def body(self, nonce: bytes, data: bytes, place: bytes) -> str:
+        return b64encode_as_string(nonce + self.cipher.encrypt(nonce, data, place))
+
 
 class Keys:
     """The first key seals, and any of them opens. `place` is the associated data: where the value belongs."""
@@ -76,12 +83,11 @@ class Keys:
         self._header = f"{MARK}sm{_VERSION}:{','.join(self.by_id)}:"
 
     def seal(self, data: bytes, place: bytes) -> str:
-        return self._header + self._body(os.urandom(_NONCE_BYTES), data, place)
+        return self._header + self._first.body(os.urandom(_NONCE_BYTES), data, place)
 
     def seal_comparably(self, data: bytes, place: bytes) -> str:
         """The same data, place and first key give the same envelope, so that SQL can tell equal values."""
-        nonce = hmac.digest(self._first.nonce_key, place + b"\x00" + data, "sha256")[:_NONCE_BYTES]
-        return f"{self.prefix}:{self._body(nonce, data, place)}"
+        return self._first.seal_comparably(data, place)
 
     def sealed_size(self, size: int) -> int:
         return len(self._header) + 4 * math.ceil((_NONCE_BYTES + size + _TAG_BYTES) / 3)
@@ -99,9 +105,6 @@ class Keys:
         except (InvalidTag, ValueError):
             return None
         return texts
-
-    def _body(self, nonce: bytes, data: bytes, place: bytes) -> str:
-        return b64encode_as_string(nonce + self._first.cipher.encrypt(nonce, data, place))
 
 
 def open_envelope(stored: str, place: bytes) -> bytes | None:

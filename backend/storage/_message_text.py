@@ -136,6 +136,19 @@ class _Placed(Codec):
         return decode_placed(stored)
 
 
+class _Searchable(Codec):
+    """For a value that is looked up before its owner is known, and so is bound to none."""
+
+    def every_form(self, text: str) -> list[str]:
+        """How it may be stored: plain, or under any of the keys, since `db encrypt` may not have reached it."""
+        keys = current_keys()
+        sealers = keys.by_id.values() if keys else []
+        return [escaped(text), *(key.seal_comparably(text.encode(), self._place("")) for key in sealers)]
+
+    def _place(self, owner: str) -> bytes:
+        return super()._place("")
+
+
 # A conversation owns these.
 CONTENT = Codec("content")
 ITEM = Codec("item")
@@ -149,6 +162,9 @@ RECORD = Codec("record")
 WORDING = _Wording("wording", is_comparable=True)
 QUESTION_ID = _QuestionId("question id", is_comparable=True)
 BLOCK = _Block("block")
+# A name, an address or a school's id.
+PERSONAL = Codec("personal")
+ALIAS_DIGEST = _Searchable("alias digest", is_comparable=True)
 
 
 def decode_placed(stored: object) -> str:

@@ -6,12 +6,14 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 from ._message_text import (
+    ALIAS_DIGEST,
     BLOCK,
     CONTENT,
     COPY,
     ITEM,
     NOTE,
     NOTE_DIGEST,
+    PERSONAL,
     QUESTION_ID,
     RECEIPT,
     RECORD,
@@ -136,9 +138,12 @@ CONCERNS = Table(
 )
 NOTES = Table(name="studymate_notes", key=("id",), fields={"text": NOTE, "digest": NOTE_DIGEST})
 BLOCKS = Table(name="studymate_blocks", key=("id",), fields={"words": BLOCK, "vectors": BLOCK})
+PEOPLE = Table(name="studymate_people", key=("user_id",), fields={"name": PERSONAL})
+ALIASES = Table(name="studymate_aliases", key=("id",), fields={"value": PERSONAL, "digest": ALIAS_DIGEST})
+LISTINGS = Table(name="studymate_listings", key=_RECORD_KEY, fields={"listed_as": PERSONAL})
 
 # Titles come before messages: prune finds a conversation that `db encrypt` has reached by its title.
 TABLES = (
     SESSIONS, HISTORY, RECEIPTS, ENROLMENTS, PROGRESS, ANSWERS, GROUNDS, MARKS, DECISIONS,
-    MATERIALS, OWN_COURSES, TURNS, CONCERNS, NOTES, BLOCKS,
+    MATERIALS, OWN_COURSES, TURNS, CONCERNS, NOTES, BLOCKS, PEOPLE, ALIASES, LISTINGS,
 )  # fmt: skip

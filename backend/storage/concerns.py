@@ -8,6 +8,8 @@ from typing import Literal
 
 from ..db.store import Call
 from ..kinds import ConcernKind
+from ._cipher import Unreadable
+from ._message_text import PERSONAL
 from ._private_fields import CONCERNS, Row
 from ._shapes import as_json, read
 from .erasure import unless_erased
@@ -36,7 +38,7 @@ class Concern:
         text: What they wrote, whatever has become of the message. It is None once it is resolved and pruned.
         at: When they wrote it.
         message_id: It is None, as are `session_id` and `position`, if the words are in no stored message.
-        name: Their name on the course's roster, if they have one. `class_name` is their class there.
+        name: Their name, or else their email address, if either is known. `class_name` is their class in the course.
         earlier: How many urgent concerns they raised in this course before this one, resolved or not.
         for_review: It is kept for an adult to review. It did not stop the lesson, and nobody is alerted.
         told: The names of the recipients that have had its alert.
@@ -140,10 +142,18 @@ def mark_told(concern_id: str, recipient: str) -> Call[object]:
 
 def _concerns(rows: list[Row], *, with_words: bool) -> list[Concern]:
     """Without their words, no encryption key is needed."""
+    rows = [row | {"name": _name(row)} for row in rows]
     if not with_words:
         return [read(Concern, row | {"text": None}) for row in rows]
     decoded = [CONCERNS.convert("decode", row | {"words": row["text"]}) for row in rows]
     return [read(Concern, row | {"text": row["words"], "resolutions": _resolutions(row)}) for row in decoded]
+
+
+def _name(row: Row) -> str | None:
+    try:
+        return PERSONAL.decode(row["name"], row["learner"]) if row["name"] else None
+    except Unreadable:  # An alert must go out even from a process that lacks the key.
+        return None
 
 
 def _resolutions(row: Row) -> list[Row]:

@@ -37,13 +37,13 @@ class _PruneStep:
 
 async def export_tables(store: Store, user_id: str) -> Tables:
     def decode(tables: Tables) -> Tables:
-        return _converted(tables, "decode")
+        return converted(tables, "decode")
 
     return await arun(store, Call("export", {"user_id": user_id}, decode, bulk=True))
 
 
 async def restore_tables(store: Store, user_id: str, tables: Tables) -> RowCounts:
-    arguments = {"user_id": user_id, "tables": _converted(tables, "encode"), "key": change_key()}
+    arguments = {"user_id": user_id, "tables": converted(tables, "encode"), "key": change_key()}
     return await arun(store, Call("restore", arguments, dict, writes=True, bulk=True))
 
 
@@ -74,17 +74,17 @@ async def prune_messages(store: Store, older_than_days: float, *, apply: bool) -
         place = step.place
 
 
-def _converted(tables: Tables, direction: Direction) -> Tables:
+def converted(tables: Tables, direction: Direction) -> Tables:
     """A damaged export is left as it is, for the database to refuse."""
-    converted = dict(tables)
+    result = dict(tables)
     for table in TABLES:
         if table.name in tables and table is not BLOCKS:
-            converted[table.name] = [table.convert(direction, row) for row in tables[table.name]]
+            result[table.name] = [table.convert(direction, row) for row in tables[table.name]]
     # Whether a conversation is encrypted is a fact about a store, and no part of the file.
     if SESSIONS.name in tables:
-        converted[SESSIONS.name] = sessions = [dict(row) for row in converted[SESSIONS.name]]
+        result[SESSIONS.name] = sessions = [dict(row) for row in result[SESSIONS.name]]
         for row in sessions:
             row.pop("is_encrypted", None)
             if direction == "encode" and is_encrypting():
                 row["is_encrypted"] = True
-    return converted
+    return result

@@ -111,6 +111,7 @@ end $$;
 
 -- The course whose teachers should hear of words that were written outside any lesson: the conversation's own, or one
 -- that reads it, or the last with a teacher that the learner worked in, or p_otherwise, or one whose roster has them.
+-- A course that has only listed them does not hear, since a teacher can list anyone.
 create function studymate_private.course_to_tell(p_user_id text, p_session_id text, p_otherwise text) returns text
 language plpgsql stable set search_path = '' as $$
 begin
@@ -123,9 +124,11 @@ begin
        union all select course_id, created_at from public.studymate_decisions where user_id = p_user_id) work
      where course_id in (
        select course_id from public.studymate_teachers union all select course_id from public.studymate_class_teachers)
+       and studymate_private.is_known(p_user_id, course_id)
      order by at desc limit 1),
     p_otherwise,
-    (select course_id from public.studymate_class_members where user_id = p_user_id order by added_at desc limit 1),
+    (select course_id from public.studymate_class_members
+     where user_id = p_user_id and studymate_private.is_known(p_user_id, course_id) order by added_at desc limit 1),
     '');
 end $$;
 
@@ -227,7 +230,7 @@ begin
       'id', p_concern.id, 'learner', p_concern.user_id, 'course', p_concern.course_id, 'kind', p_concern.kind,
       'at', date_part('epoch', p_concern.at), 'text', p_concern.words, 'for_review', p_concern.for_review,
       'message_id', p_concern.message_id, 'session_id', said.session_id, 'position', said.position,
-      'name', member.display_name, 'class_name', member.class_name,
+      'name', studymate_private.name_in(p_concern.user_id, p_concern.course_id), 'class_name', member.class_name,
       'earlier', (
         select count(*) from public.studymate_concerns
         where user_id = p_concern.user_id and course_id = p_concern.course_id and at < p_concern.at and not for_review),

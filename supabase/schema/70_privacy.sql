@@ -25,7 +25,10 @@ language sql immutable set search_path = '' as $$
     (17, 'studymate_grounds', 'user_id = $1', true),
     (18, 'studymate_own_courses', 'user_id = $1', true),
     (20, 'studymate_class_members', 'user_id = $1', true),
-    (21, 'studymate_class_teachers', 'user_id = $1', false)
+    (21, 'studymate_class_teachers', 'user_id = $1', false),
+    (22, 'studymate_people', 'user_id = $1', true),
+    (23, 'studymate_aliases', 'user_id = $1', true),
+    (24, 'studymate_listings', 'user_id = $1', true)
 $$;
 
 -- {table: [rows]}, from one snapshot.

@@ -6,7 +6,6 @@ create table public.studymate_class_members (
   user_id text not null,
   course_id text not null check (course_id <> ''),
   class_name text not null check (class_name <> ''),
-  display_name text,
   added_at timestamptz not null default now(),
   primary key (user_id, course_id)
 );
@@ -63,27 +62,35 @@ end $$;
 
 -- The rosters of a course, as far as the caller may see them.
 create function public.studymate_members(p_course_id text) returns json
-language sql stable set search_path = '' as $$
-  select coalesce(json_agg(m order by id), '[]') from (
-    select user_id as id, class_name, display_name as name, added_at
-    from public.studymate_class_members where course_id = p_course_id) m
-$$;
-
--- p_learners: {learner: their name, or null to keep the one they have}. Each leaves any other class of the course.
--- With p_replace, whoever is not among them leaves this one.
-create function public.studymate_set_members(p_course_id text, p_class_name text, p_learners jsonb, p_replace boolean)
-returns json language plpgsql set search_path = '' as $$
+language plpgsql stable set search_path = '' as $$
 begin
-  perform studymate_private.wait_for_erasure(learner) from jsonb_object_keys(p_learners) as learner;
+  return array_to_json(array(
+    select json_build_object(
+      'id', user_id, 'class_name', class_name, 'name', studymate_private.name_in(user_id, course_id), 'added_at', added_at)
+    from public.studymate_class_members where course_id = p_course_id order by user_id));
+end $$;
+
+-- p_people are as for studymate_list_people. Each leaves any other class of the course. With p_replace, whoever is not
+-- among them leaves this one. Returns whether it was done: it is not unless the course has still listed just p_listed
+-- people, since a list that is sent twice would otherwise make each new pupil twice.
+create function public.studymate_set_members(
+  p_course_id text, p_class_name text, p_people jsonb, p_replace boolean, p_listed bigint, p_teacher text default null
+) returns json language plpgsql set search_path = '' set statement_timeout = '60s' as $$
+declare
+  learners text[] := array(select jsonb_array_elements(p_people) ->> 'user_id');
+begin
+  perform studymate_private.wait_for_erasure(learner) from unnest(learners) as learner;
   perform pg_advisory_xact_lock(hashtextextended('rosters ' || p_course_id, 0));
+  if p_listed <> (select count(*) from public.studymate_listings where course_id = p_course_id) then
+    return 'false';
+  end if;
+  perform public.studymate_list_people(p_course_id, p_people, p_teacher);
   delete from public.studymate_class_members
-  where p_replace and course_id = p_course_id and class_name = p_class_name and not p_learners ? user_id;
-  insert into public.studymate_class_members as m (user_id, course_id, class_name, display_name)
-  select studymate_private.check_id(key, 'learner'), p_course_id, studymate_private.check_id(p_class_name, 'class'), value
-  from jsonb_each_text(p_learners)
-  on conflict (user_id, course_id) do update
-  set class_name = excluded.class_name, display_name = coalesce(excluded.display_name, m.display_name);
-  return '{}';
+  where p_replace and course_id = p_course_id and class_name = p_class_name and user_id not in (select unnest(learners));
+  insert into public.studymate_class_members (user_id, course_id, class_name)
+  select unnest(learners), p_course_id, studymate_private.check_id(p_class_name, 'class')
+  on conflict (user_id, course_id) do update set class_name = excluded.class_name;
+  return 'true';
 end $$;
 
 create function public.studymate_remove_class(p_course_id text, p_class_name text) returns json

@@ -8,7 +8,7 @@ import pytest
 from backend import SessionMemory, Tutor, connect, decide_next_lesson, load_course
 from backend.db.migrate import migrate, migration_files
 from backend.integrations.openai_agents import StudyMateSession
-from backend.reports import import_learner, why
+from backend.reports import concerns, import_learner, list_classes, remove_class, why
 from backend.storage.encryption import encrypt_store, new_key
 from tests.support.full_record import THIN
 from tests.support.helpers import DATA
@@ -23,10 +23,11 @@ SETTINGS = ["studymate_reserved_prefixes"]
 
 
 def rows_by_table(url, columns=None):
+    """Without the rosters' names, which have moved to people."""
     listed = """
         select table_name, string_agg(quote_ident(column_name), ',' order by column_name)
         from information_schema.columns join pg_tables on (schemaname, tablename) = (table_schema, table_name)
-        where table_schema = 'public' and table_name <> all (%s) group by 1"""
+        where table_schema = 'public' and table_name <> all (%s) and column_name <> 'display_name' group by 1"""
     columns = columns or dict(sql(url, listed, [SETTINGS]))
     return columns, {
         table: sorted(sql(url, f"select row({names})::text from {table}")) for table, names in columns.items()
@@ -100,6 +101,22 @@ async def test_a_released_databases_encrypted_rows_and_saved_course_open(
     await check_learner_carries_on("eve", empty_database, course, model)
     with connect(empty_database) as store:
         assert (await load_course("fractions", store=store)).topics[0].problems[0].answers == ("4",)
+
+
+async def test_the_names_on_0_2_0s_rosters_become_peoples(database_url, empty_database, own_database, configure):
+    sql(empty_database, (DATA / "releases" / "0.2.0.dump").read_bytes())
+    migrate(empty_database)
+    with connect(own_database) as store:
+        await import_learner(DATA / "releases" / "0.2.0.json", store=store)
+        assert [each.learners for each in await list_classes(course="sums", store=store)] == [{"ana": "Ana"}]
+    configure(STUDYMATE_ENCRYPTION_KEY=EVES_KEY)
+    with connect(empty_database) as store:
+        [kept] = await list_classes(course="sums", store=store)
+        assert (kept.name, kept.learners, kept.teachers) == ("7B", {"ana": "Ana", "eve": "Eve"}, ["ana", "eve"])
+        assert encrypt_store(store).done
+        assert "Eve" not in str(sql(empty_database, "select name from studymate_people"))
+        await remove_class("7B", course="sums", store=store)
+        assert {each["name"] for each in await concerns(course="sums", store=store)} == {"Ana", "Eve"}
 
 
 def test_the_workflow_passes_actionlint():

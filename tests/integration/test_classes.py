@@ -97,7 +97,7 @@ async def test_mistakes_are_named(school):
 async def test_export_erase_and_restore_cover_the_roster(school):
     await school.student(school.ana).answer("R")
     document = await export_learner(school.ana, store=school.store)
-    assert document["tables"]["studymate_class_members"][0]["display_name"] == "Ana López"
+    assert document["tables"]["studymate_people"][0]["name"] == "Ana López"
     await erase_learner(school.ana, store=school.store)
     assert (await rosters(school))["7A"] == {school.bo: "Bo Li"}
     await import_learner(document, store=school.store)
@@ -121,6 +121,8 @@ async def test_row_level_security_shows_a_teacher_only_their_class(postgres_stor
         LearnerMemory(postgres_store, learner).remember("Likes chess")
     tables = ["chat_sessions", *(f"studymate_{t}" for t in ("enrolments", "progress", "answers", "marks", "decisions"))]
 
+    names, everyone = "select studymate_names(%s, %s)", json.dumps([school.ana, school.bo, school.cy])
+
     def learners_seen(teacher):
         seen = {frozenset(teacher(f"select user_id, course_id from {table}")) for table in tables}
         assert len(seen) == 1
@@ -129,11 +131,13 @@ async def test_row_level_security_shows_a_teacher_only_their_class(postgres_stor
     with acting_as(database_url, school.tess) as tess:
         assert learners_seen(tess) == {(school.ana, school.course.id)}
         assert len(tess("select distinct session_id from chat_history")) == 1
-        assert set(tess("select display_name from studymate_class_members")) == {("Ana López",), ("Bo Li",)}
+        assert tess(names, school.course.id, everyone) == [
+            ({school.ana: "Ana López", school.bo: "Bo Li", school.cy: None},)
+        ]
         assert tess("select course_id from studymate_courses") == [(school.course.id,)]
         assert tess("select user_id, course_id from studymate_concerns") == [(school.ana, school.course.id)]
         assert tess("select 1 from studymate_notes") == []
-        assert tess("select studymate_set_members(%s, '7A', '{}', true)", school.course.id) == "42501"
+        assert tess("select studymate_set_members(%s, '7A', '[]', true, 3)", school.course.id) == "42501"
         assert tess("update studymate_class_members set class_name = '7A'") == "42501"
     with acting_as(database_url, school.head) as head:
         assert len(learners_seen(head)) == len(head("select 1 from studymate_class_members")) == 3
@@ -141,7 +145,10 @@ async def test_row_level_security_shows_a_teacher_only_their_class(postgres_stor
         assert ana("select 1 from studymate_concerns") == []
     with acting_as(database_url, school.bo) as classmate:
         assert learners_seen(classmate) == set()
-        assert classmate("select display_name from studymate_class_members") == [("Bo Li",)]
+        assert classmate("select user_id from studymate_class_members") == [(school.bo,)]
+        assert classmate(names, school.course.id, everyone) == [
+            ({school.ana: None, school.bo: "Bo Li", school.cy: None},)
+        ]
         assert classmate("select 1 from studymate_courses union all select 1 from studymate_class_teachers") == []
 
     await set_roster("7B", {school.ana: None}, replace=False, **where(school))

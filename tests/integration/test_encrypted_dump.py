@@ -36,7 +36,9 @@ VISIBLE = {
     "studymate_problems": "digest problems",
     "studymate_weights": "weights",
     "studymate_difficulties": "difficulty",
-    "studymate_class_members": "class_name display_name",
+    "studymate_class_members": "class_name",
+    "studymate_people": "named_in",
+    "studymate_aliases": "kind listed_by",
     "studymate_class_teachers": "class_name",
     "studymate_keys": "id state",
 }

@@ -28,7 +28,18 @@ from backend.db.steps import arun_steps
 from backend.integrations.http import create_app
 from backend.integrations.openai_agents import StudyMateSession
 from backend.recall.search import catch_up
-from backend.reports import concerns, export_learner, override, regrade, report, resolve_concern, set_teacher, why
+from backend.reports import (
+    concerns,
+    export_learner,
+    override,
+    regrade,
+    report,
+    resolve_concern,
+    set_roster,
+    set_teacher,
+    why,
+)
+from backend.school.accounts import tie_account
 from backend.storage.transcripts import load_transcripts
 
 from .mcp_servers import call, over_stdio
@@ -279,6 +290,11 @@ async def _remembering(scene):
     await arun_steps(scene.store, catch_up(LEARNER))
 
 
+async def _being_named(scene):
+    await set_roster("7A", {LEARNER: f"Ana {MARKER}"}, replace=False, course=OPEN, store=scene.store)
+    await tie_account(scene.store, LEARNER, f"{MARKER}@school.example")
+
+
 WAYS_TO_SPEAK = (
     _chatting,
     _generating,
@@ -294,6 +310,7 @@ WAYS_TO_SPEAK = (
     _chatting_over_http,
     _in_a_class,
     _remembering,
+    _being_named,
 )
 
 

@@ -10,6 +10,7 @@ from backend.db.store import Call, arun
 from backend.integrations.openai_agents import StudyMateSession
 from backend.recall.search import catch_up
 from backend.reports import override, set_roster, set_teacher
+from backend.school.accounts import tie_account
 from backend.storage.conversations import Conversation
 
 from .learners import Student
@@ -66,6 +67,7 @@ async def fill_record(store, name, number, course, model):
     await set_teacher(name, course="a course that they teach", store=store)
     await set_roster("7B", {name: name.title()}, replace=False, course=course, store=store)
     await set_teacher(name, class_name="7B", course=course, store=store)
+    await tie_account(store, name, f"{name}@school.example")
     half_done = {
         "import_id": f"import-{name}",
         "piece": 0,
