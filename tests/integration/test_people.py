@@ -1,4 +1,4 @@
-"""One person, however they are known: names, addresses, school ids, matching, and what a teacher cannot reach by them."""
+"""One person, however they are known, and what a teacher cannot reach by naming them."""
 
 import uuid
 
