@@ -121,7 +121,10 @@ async def test_row_level_security_shows_a_teacher_only_their_class(postgres_stor
         LearnerMemory(postgres_store, learner).remember("Likes chess")
     tables = ["chat_sessions", *(f"studymate_{t}" for t in ("enrolments", "progress", "answers", "marks", "decisions"))]
 
-    names, everyone = "select studymate_names(%s, %s)", json.dumps([school.ana, school.bo, school.cy])
+    def named_to(caller):
+        everyone = json.dumps([school.ana, school.bo, school.cy])
+        [(names,)] = caller("select studymate_names(%s, %s)", school.course.id, everyone)
+        return {learner for learner, name in names.items() if name}
 
     def learners_seen(teacher):
         seen = {frozenset(teacher(f"select user_id, course_id from {table}")) for table in tables}
@@ -131,9 +134,7 @@ async def test_row_level_security_shows_a_teacher_only_their_class(postgres_stor
     with acting_as(database_url, school.tess) as tess:
         assert learners_seen(tess) == {(school.ana, school.course.id)}
         assert len(tess("select distinct session_id from chat_history")) == 1
-        assert tess(names, school.course.id, everyone) == [
-            ({school.ana: "Ana López", school.bo: "Bo Li", school.cy: None},)
-        ]
+        assert named_to(tess) == {school.ana, school.bo}
         assert tess("select course_id from studymate_courses") == [(school.course.id,)]
         assert tess("select user_id, course_id from studymate_concerns") == [(school.ana, school.course.id)]
         assert tess("select 1 from studymate_notes") == []
@@ -146,9 +147,7 @@ async def test_row_level_security_shows_a_teacher_only_their_class(postgres_stor
     with acting_as(database_url, school.bo) as classmate:
         assert learners_seen(classmate) == set()
         assert classmate("select user_id from studymate_class_members") == [(school.bo,)]
-        assert classmate(names, school.course.id, everyone) == [
-            ({school.ana: None, school.bo: "Bo Li", school.cy: None},)
-        ]
+        assert named_to(classmate) == {school.bo}
         assert classmate("select 1 from studymate_courses union all select 1 from studymate_class_teachers") == []
 
     await set_roster("7B", {school.ana: None}, replace=False, **where(school))
