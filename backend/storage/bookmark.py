@@ -56,7 +56,7 @@ class Bookmark:
     paused: bool = False
     # The position of the message that stopped it. An earlier one that is dealt with later does not start it again.
     paused_by: int = 0
-    # Set when such a message posed another problem: what the learner is told first, once they go on.
+    # Set when such a message or a teacher's move posed another problem: what they are told first, once they go on.
     paused_news: str | None = None
     # When the learner last wrote, and whether they have been welcomed back since.
     active_at: float | None = None

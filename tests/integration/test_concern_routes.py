@@ -8,7 +8,7 @@ import pytest
 from backend import SessionMemory, Tutor, connect, decide_next_lesson, record_answer
 from backend.db.connect import as_store
 from backend.db.migrate import migrate
-from backend.reports import concerns, erase_learner, export_learner, import_learner, prune, resolve_concern
+from backend.reports import concerns, erase_learner, export_learner, import_learner, override, prune, resolve_concern
 from backend.storage.concerns import NewConcern
 from backend.storage.encryption import encrypt_store, new_key
 from backend.storage.learner_record import Enrolment, LearnerRecord
@@ -315,3 +315,19 @@ async def test_one_kept_for_review_stops_nothing_and_alerts_nobody(own_database,
     await keep(for_review=True)
     await tutor.resume("bo")
     assert [each.learner for each in calls] == ["bo", learner]
+
+
+async def test_a_teachers_move_does_not_restart_the_lesson(school):
+    student = school.student(school.ana)
+    await student.resume()
+    await student.say(IN_DANGER)
+    await override(
+        school.ana, topic="shapes", mark="open", by="t", why="A change", course=school.course, store=school.store
+    )
+    waiting, going_on = await student.resume(), await student.say("next")
+    assert (waiting.stopped, waiting.problem.prompt in waiting.reply) == (True, False)
+    assert (going_on.stopped, "Shapes" in going_on.reply, waiting.problem.prompt in going_on.reply) == (
+        False,
+        True,
+        True,
+    )

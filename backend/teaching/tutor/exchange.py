@@ -53,6 +53,9 @@ class Exchange:
     async def resume(self, *, told: bool) -> None:
         await self.move(lambda state, room: arrival.welcome_back(state, room, now=room.progress.now))
         if self.state.bookmark.paused:
+            if await self.move(routing.go_where_sent):
+                news = paragraphs(self._for_audience(list(self.state.said)), self._language)
+                self.state = replace(self.state, said=()).noting(paused_news=news)
             self.state = stopping.wait(self.state, told=told)
         else:
             await self.move(lambda state, room: routing.resume(state, room, told=told))
