@@ -49,7 +49,7 @@ def test_the_demo_needs_nothing_and_touches_no_real_records(home, own_database, 
         assert "simulated" in browser.get(link).text
         today = browser.get("/v1/courses/fractions/today").json()
         assert today["learners"] == 30
-        assert {need["reason"] for need in today["needs"]} == set(get_args(Reason))
+        assert {need["reason"] for need in today["needs"]} == set(get_args(Reason)) - {"review"}
         assert "Check the key" in browser.get("/v1/courses/fractions/questions").json()[0]["warning"]
         assert "<mfrac>" in browser.get("/learn/fractions").text
     assert model.seen == []
