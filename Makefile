@@ -5,8 +5,9 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 INSTALL := $(UV) pip install --quiet --compile-bytecode
 COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo console test lint tools test-packaging test-supabase test-llm bench recordings requirements
+.PHONY: demo console check test lint tools compiled test-packaging test-supabase test-llm bench recordings requirements
 
 demo: .venv/core
 	@$(BIN)/studymate demo
@@ -15,8 +16,15 @@ console: .venv/core
 	$(INSTALL) --python $(BIN)/python -c requirements.txt -e '.[web]'
 	@$(BIN)/studymate serve --demo
 
-test: tools
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+check: lint compiled
+	$(PYTEST) -m 'not slow and not real_model and not packaging'
+
+test: tools compiled
+	$(PYTEST)
+
+# Tests start many processes, each of which would compile the source again where PYTHONDONTWRITEBYTECODE is set.
+compiled: .venv/dev
+	@$(BIN)/python -m compileall -q backend tests/support
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -1,10 +1,13 @@
+import gc
 import os
+import ssl
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
+import pytest_asyncio
 from hypothesis import HealthCheck, settings
 
 from backend import Course, connect
@@ -26,6 +29,25 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _SETTING_PREFIXES = ("SUPABASE_", "DATABASE_URL", "NEON_", "OPENAI_", "GEMINI_", "GOOGLE_", "STUDYMATE_")
+_SERVER_FIXTURES = {"postgres", "backend", "supabase", "home", "tab", "open_page"}
+
+# Every HTTP client reads the system's certificates, which takes longer than most tests do.
+ssl.create_default_context = cache(ssl.create_default_context)
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests spend some of their time waiting."""
+    return os.cpu_count() + 1
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if _SERVER_FIXTURES & {*item.fixturenames}:
+            item.add_marker("slow")
+        if "tab" in item.fixturenames:  # The browser belongs to the loop that launched it.
+            item.add_marker(pytest.mark.asyncio(loop_scope="module"), append=False)
+    gc.freeze()  # Or else each collection walks all that the SDKs have imported.
 
 
 @pytest.fixture(autouse=True)
@@ -53,7 +75,7 @@ def configure(monkeypatch):
 
 @pytest.fixture(scope="session")
 def postgres():
-    with Postgres() as cluster:
+    with Postgres(durable=False) as cluster:
         yield cluster
 
 
@@ -180,8 +202,15 @@ def web(serve, configure):
     return serve()
 
 
-@pytest.fixture
-async def tab():
-    """`await tab(web, "ana")` is a page of Chromium, signed in as Ana."""
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def _browser():
     async with chromium() as launched:
-        yield partial(open_tab, launched)
+        yield launched
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def tab(_browser):
+    """`await tab(web, "ana")` is a page of Chromium, signed in as Ana."""
+    yield partial(open_tab, _browser)
+    for context in _browser.contexts:
+        await context.close()

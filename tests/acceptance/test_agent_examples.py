@@ -21,7 +21,9 @@ CALL = {"id": "call_1", "type": "function", "function": {"name": "multiply", "ar
 def test_an_agent_uses_a_tool_and_remembers(example, model, database_url, postgres_store, learner):
     def say(conversation, text):
         settings = model.settings("openai") | {"DATABASE_URL": database_url}
-        return python(ROOT / "examples" / example, learner, f"{learner}-{conversation}", text, env=settings).stdout
+        return python(
+            ROOT / "examples" / example, learner, f"{learner}-{conversation}", text, env=settings, warm=True
+        ).stdout
 
     def last_sent():
         return model.seen[-1].body["messages"]

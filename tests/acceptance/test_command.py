@@ -22,7 +22,7 @@ def run(backend):
 
 def test_the_demo_needs_no_settings_and_reaches_all_three_branches(home):
     settings = {"XDG_DATA_HOME": str(home.parent), "STUDYMATE_HOME": str(home)}
-    shown = studymate("demo", env=settings).stdout
+    shown = studymate("demo", env=settings, warm=False).stdout
     for action in ("REINFORCE", "SIMPLIFY", "ADVANCE"):
         assert f"\n{action} Understanding is" in shown
     for remembered in ("Back after 21 days away", 'mastered "Equivalent fractions"', "Flapjacks"):

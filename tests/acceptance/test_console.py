@@ -1,7 +1,4 @@
-"""The teacher's console in headless Chromium, with sign-in and store on @supabase/lite. A test to each job.
-
-Screenshots are left in each test's folder.
-"""
+"""The teacher's console in headless Chromium, with sign-in and store on @supabase/lite. A test to each job."""
 
 import csv
 import json

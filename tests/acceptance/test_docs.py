@@ -22,7 +22,7 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
-def test_examples_print_what_they_say(page, own_database, model, tmp_path):
+def test_examples_print_what_they_say(page, own_database, model, tmp_path, write):
     """A comment `# -> text` promises a line of output."""
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     script, model.script = "\n".join(blocks(page, "python")), "It is 4."
@@ -32,7 +32,7 @@ def test_examples_print_what_they_say(page, own_database, model, tmp_path):
         settings |= model.settings("openai") | {"OPENAI_AGENTS_DISABLE_TRACING": "1"}
     promised = re.findall(r"# -> (.*)", script)
     assert promised
-    assert python("-c", script, env=settings).stdout.splitlines() == promised
+    assert python(write("page.py", script), env=settings, warm=True).stdout.splitlines() == promised
 
 
 def test_the_course_example_loads(write):
@@ -45,7 +45,7 @@ async def test_the_mcp_client_configuration_starts_the_server(database_url):
     server = json.loads(example)["mcpServers"]["studymate"]
     script, *arguments = (each.replace("/path/to/checkout", str(ROOT)) for each in server["args"])
     assert script == SCRIPT
-    async with over_stdio(*arguments, settings=dict.fromkeys(server["env"], database_url)) as client:
+    async with over_stdio(*arguments, settings=dict.fromkeys(server["env"], database_url), warm=False) as client:
         assert "tutor_submit" in {tool.name for tool in (await client.list_tools()).tools}
 
 

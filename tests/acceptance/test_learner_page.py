@@ -1,4 +1,4 @@
-"""The learner's page in Chromium. Screenshots are left in each test's folder."""
+"""The learner's page in Chromium."""
 
 import asyncio
 import threading

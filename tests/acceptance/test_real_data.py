@@ -22,6 +22,8 @@ from tests.support.histories import ENOUGH, LOCOMO, quality, read_histories, sto
 from tests.support.learners import Student, retype_what_is_shown, right_answer, skip_all_but_every_fifth, wrong_answer
 from tests.support.marking import fairness, mathdial_rows, read_rows
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def algebra():

@@ -1,4 +1,4 @@
-"""The class report in headless Chromium. Screenshots are left in each test's folder."""
+"""The class report in headless Chromium."""
 
 import asyncio
 import dataclasses
@@ -9,7 +9,7 @@ import pytest
 from backend import Course, Tutor
 from backend.cli._demo import COURSE_FILE
 from backend.reports import report
-from tests.support.browsers import chromium
+from tests.support.browsers import chromium, take_screenshot
 from tests.support.helpers import real_data, studymate, unique
 from tests.support.learners import Student, simulate_class
 
@@ -29,7 +29,7 @@ async def open_page(tmp_path):
             for name, width in (("phone", 375), ("desktop", 1200)):
                 await page.set_viewport_size({"width": width, "height": 900})
                 assert await page.evaluate("document.documentElement.scrollWidth") <= width
-                await page.screenshot(path=f"{name}.png", full_page=True)
+                await take_screenshot(page, name)
             await page.pdf(path="print.pdf")
             assert complaints == []
             return page

@@ -116,6 +116,7 @@ async def test_idle_connections_that_were_dropped_are_replaced(line, configure):
     assert contents(memory) == [f"{kind} {n}" for n in range(3) for kind in ("sync", "async")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("transport", ["postgres", "supabase"])
 def test_the_database_is_killed_and_restarted(transport, configure):
     configure(STUDYMATE_DB_TIMEOUT=1)

@@ -7,6 +7,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from backend import SessionMemory, connect
 from backend.db import _binaries
 from backend.db.local import LocalServer
@@ -68,6 +70,7 @@ def test_with_no_binaries_it_installs_them_and_keeps_to_that_major_version(home,
     assert sql(LocalServer(home).start(), "show server_version")[0][0].startswith("17.")
 
 
+@pytest.mark.slow
 def test_it_works_for_an_ordinary_user():
     account = _binaries.server_account()
     become = f"os.setgroups([]); os.setgid({account[1]}); os.setuid({account[0]})" if account else ""
@@ -80,6 +83,8 @@ def test_it_works_for_an_ordinary_user():
         # So may root's Python, so the libraries are loaded before the switch.
         script = f"""
 import os, encodings.idna, backend.db._postgres, backend.db.local as local, pathlib
+import pytest
+
 from backend import SessionMemory, connect
 os.environ["PATH"] = {str(_binaries.find_binaries(None))!r}
 {become}

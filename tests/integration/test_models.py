@@ -135,10 +135,10 @@ def test_the_anthropic_example(model):
     busy = Raw({"type": "error", "error": {"type": "overloaded_error"}}, 529)
     command = (ROOT / "examples" / "anthropic_model.py", "my words")
     model.script = [Fault("cut_short", GOOD.replace("Worth", "Cut")), GOOD, busy]
-    assert python(*command, env=model.settings("anthropic")).stdout == f"{CHOSEN}\n"
+    assert python(*command, env=model.settings("anthropic"), warm=True).stdout == f"{CHOSEN}\n"
     assert model.seen[0].fields == {"reasoning", "action", "concern"}
     assert model.seen[0].data["latest_learner_message"] == "my words"
-    assert "HTTP 529 (overloaded_error)" in python(*command, env=model.settings("anthropic")).stdout
+    assert "HTTP 529 (overloaded_error)" in python(*command, env=model.settings("anthropic"), warm=True).stdout
     assert len(model.seen) == 4
 
 

@@ -108,6 +108,7 @@ def test_the_cli_pushes_into_a_project_that_has_a_later_migration(empty_database
     assert migrate(empty_database) == []
 
 
+@pytest.mark.slow
 def test_postgresql_14_is_refused_by_name(monkeypatch):
     monkeypatch.setenv("STUDYMATE_TEST_POSTGRES", "14")
     with Postgres() as cluster, refused("DATABASE_ERROR", "PostgreSQL 14, and StudyMate needs 15"):

@@ -1,5 +1,6 @@
 """Headless Chromium, and what every page is held to."""
 
+import os
 from contextlib import asynccontextmanager
 
 from playwright.async_api import async_playwright, expect
@@ -44,13 +45,19 @@ async def open_tab(launched, web, user_id=None, **options):
     return page
 
 
+async def take_screenshot(page, name):
+    """Into the test's folder, for a person who has asked to look."""
+    if os.environ.get("STUDYMATE_TEST_SCREENSHOTS"):
+        await page.screenshot(path=f"{name}.png", full_page=True, caret="initial")
+
+
 async def check_page(page, name):
-    """At both widths it fits and axe finds nothing. Leaves NAME-phone.png and NAME-desktop.png in the test's folder."""
+    """At both widths it fits and axe finds nothing."""
     # Evaluated, since the page's policy would refuse a script tag.
     await page.evaluate(_AXE.read_text())
     for device, width in WIDTHS.items():
         await page.set_viewport_size({"width": width, "height": 844})
-        await page.screenshot(path=f"{name}-{device}.png", full_page=True, caret="initial")
+        await take_screenshot(page, f"{name}-{device}")
         assert await page.evaluate("document.documentElement.scrollWidth") <= width
         violations = (await page.evaluate("axe.run({preload: false})"))["violations"]
         assert [(each["id"], each["nodes"][0]["html"]) for each in violations] == []

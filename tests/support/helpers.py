@@ -1,10 +1,15 @@
 """Small things that many tests share."""
 
+import atexit
 import os
 import secrets
+import shutil
+import socket
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
+from functools import cache
 
 import pytest
 
@@ -35,9 +40,27 @@ def refused(code="VALIDATION_ERROR", match=None):
     assert caught.value.code == code
 
 
-def python(*arguments, check=True, stdin="", env=None, cwd=None):
+@cache
+def warm_python():
+    """The command for warm.py's stand-in, which runs a file or `-m` a module. The first call starts its server."""
+    folder = tempfile.mkdtemp(prefix="studymate-test-", dir="/tmp")  # A socket's path must be short.
+    atexit.register(shutil.rmtree, folder)
+    program, address = [sys.executable, "-P", ROOT / "tests" / "support" / "warm.py"], f"{folder}/python"
+    with socket.create_server(address, family=socket.AF_UNIX) as listener:
+        server = subprocess.Popen(
+            [*program, str(listener.fileno())],
+            pass_fds=[listener.fileno()],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            env={**os.environ, "PYTHONPATH": str(ROOT)},
+        )
+    atexit.register(server.stdin.close)
+    return [sys.executable, "-S", *map(str, program[1:]), address]
+
+
+def python(*arguments, check=True, stdin="", env=None, cwd=None, warm=False):
     done = subprocess.run(
-        [sys.executable, *map(str, arguments)],
+        [*(warm_python() if warm else [sys.executable]), *map(str, arguments)],
         input=stdin,
         capture_output=True,
         text=True,
@@ -48,5 +71,5 @@ def python(*arguments, check=True, stdin="", env=None, cwd=None):
     return done
 
 
-def studymate(*arguments, **options):
-    return python("-m", "backend.cli", *arguments, **options)
+def studymate(*arguments, warm=True, **options):
+    return python("-m", "backend.cli", *arguments, warm=warm, **options)

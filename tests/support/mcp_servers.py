@@ -8,21 +8,23 @@ import httpx2
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from .helpers import warm_python
 from .programs import ROOT
 from .servers import free_port, serving
 
 SCRIPT = str(ROOT / "scripts" / "mcp_server.py")
 
 
-def over_stdio(*arguments, settings, **options):
-    server = StdioServerParameters(command=sys.executable, args=[SCRIPT, *map(str, arguments)], env=settings)
+def over_stdio(*arguments, settings, warm=True, **options):
+    program, *start = warm_python() if warm else [sys.executable]
+    server = StdioServerParameters(command=program, args=[*start, SCRIPT, *map(str, arguments)], env=settings)
     return Client(server, **options)
 
 
 @contextmanager
 def http_server(*arguments, settings):
     port = free_port()
-    command = [sys.executable, "-m", "backend.cli", "mcp", "--http", "--port", str(port), *arguments]
+    command = [*warm_python(), "-m", "backend.cli", "mcp", "--http", "--port", str(port), *arguments]
     with serving(command, port, env={**os.environ, **settings}):
         yield f"http://127.0.0.1:{port}/mcp"
 

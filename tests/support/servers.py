@@ -67,9 +67,10 @@ def _server_folder():
 
 
 class Postgres:
-    """A throwaway cluster with PostgreSQL's default durability."""
+    """A throwaway cluster. One that is not `durable` does not wait for the disk, which matters only to a power cut."""
 
-    def __init__(self):
+    def __init__(self, *, durable=True):
+        self._fsync = "on" if durable else "off"
         self.binaries = find_binaries(int(os.environ.get("STUDYMATE_TEST_POSTGRES", 0)) or None)
         self.folder, self.port = _server_folder(), free_port()
         self._has_template = False
@@ -88,6 +89,7 @@ class Postgres:
 
     def start(self):
         options = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1 -c max_connections=300"
+        options += f" -c fsync={self._fsync}"
         command = (self.binaries / "pg_ctl", "start", "-D", self.folder / "data", "-l", self.folder / "log")
         wait_until(lambda: run_program(*command, "-o", options).returncode == 0)
 
