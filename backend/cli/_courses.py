@@ -1,4 +1,4 @@
-"""`course check`, `save`, `list` and `show`."""
+"""`course check`, `save`, `list`, `access` and `show`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -107,6 +107,32 @@ def list_courses(
         ("Course", "Version", "Title", "Saved"),
         ((each.id, each.version, each.title, f"{each.saved_at.astimezone():%Y-%m-%d %H:%M %Z}") for each in versions),
     )
+
+
+@app.command()
+def access(
+    course: Annotated[str, typer.Argument(metavar="COURSE", help="A course file, or a course's id.")],
+    is_open_to_all: Annotated[
+        bool | None, typer.Option("--everyone/--classes", help="Anyone who signs in may take it, or only its classes.")
+    ] = None,
+    is_archived: Annotated[
+        bool | None, typer.Option("--archive/--unarchive", help="Close it to every learner.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say which signed-in learners may take a course, or change that."""
+    from ..reports.wording import who_may_take
+    from ..storage.admissions import load_admission, set_course_access
+    from ..storage.catalogue import resolve_course
+
+    found = wait_for(resolve_course(course, store()))
+    if (is_open_to_all, is_archived) != (None, None):
+        wait_for(set_course_access(store(), found.id, is_open_to_all=is_open_to_all, is_archived=is_archived))
+    now = wait_for(load_admission(store(), found.id))
+    if as_json:
+        settings = {"is_open_to_all": now.is_open_to_all, "is_archived": now.is_archived, "is_draft": now.is_draft}
+        return print_json({"course": found.id, **settings})
+    say(f"{found.title}: {who_may_take(now).lower()}.")
 
 
 @app.command()

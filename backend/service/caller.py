@@ -26,14 +26,16 @@ class Caller:
     role: Role
     # None only for a trusted caller.
     user_id: str | None = None
+    # The operator is playing this learner.
+    is_played: bool = False
 
     @classmethod
     def trusted(cls) -> Self:
         return cls(Role.TRUSTED)
 
     @classmethod
-    def learner(cls, user_id: str) -> Self:
-        return cls(Role.LEARNER, check_id(user_id, "user_id"))
+    def learner(cls, user_id: str, *, is_played: bool = False) -> Self:
+        return cls(Role.LEARNER, check_id(user_id, "user_id"), is_played)
 
     @classmethod
     def teacher(cls, user_id: str) -> Self:
@@ -42,6 +44,10 @@ class Caller:
     @property
     def is_trusted(self) -> bool:
         return self.role is Role.TRUSTED
+
+    @property
+    def may_take_any_course(self) -> bool:
+        return self.is_trusted or self.is_played
 
     def acting_for(self, user_id: str | None) -> str:
         """Whom a call is about. A trusted caller must say; anyone else need not, and may name only themselves."""

@@ -15,12 +15,11 @@ from ..errors import StudyMateError
 from ..llm.choice import LLM
 from ..llm.models import resolve_model
 from ..recall.standing import CourseSummary, summary_of
-from ..school.people import natural
 from ..storage.catalogue import resolve_if_saved
 from ..storage.profile import load_profile
-from ..storage.saved_courses import saved_versions
 from ..storage.transcripts import Line, Transcript, load_transcripts
 from ..teaching.selector import select
+from .admitting import admit, on_offer
 from .caller import Caller
 from .screening import Screen
 
@@ -28,12 +27,6 @@ LINES_SHOWN = 100
 # A message that has waited longer was left by a process that died, and resuming will deal with it.
 _LONGEST_TURN = timedelta(seconds=45)
 _POLL_SECONDS = 0.2
-
-
-@dataclass(frozen=True, kw_only=True)
-class OfferedCourse:
-    id: str
-    title: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,22 +57,15 @@ class LessonState:
     was_overtaken: bool = False
 
 
-async def offered_courses(store: Store, served: Sequence[AnyCourse]) -> list[OfferedCourse]:
-    """List the saved and the served courses. Anyone who is signed in may take any of them."""
-    titles = {saved.id: saved.title for saved in await saved_versions(store)}
-    titles |= {course.id: course.title for course in served if isinstance(course, Course)}
-    courses = [OfferedCourse(id=course_id, title=title) for course_id, title in titles.items()]
-    return sorted(courses, key=lambda course: (natural(course.title), course.id))
-
-
-async def taken_courses(store: Store, learner: str) -> list[TakenCourse]:
-    """List the learner's own courses, and any others that they have begun, latest first."""
+async def taken_courses(caller: Caller, store: Store, learner: str) -> list[TakenCourse]:
+    """List the learner's own courses, and any others that they have begun and can still take, latest first."""
     profile = await arun_steps(store, load_profile(learner))
     taken = []
     for course in profile.latest_courses:
         summary, topic_title = summary_of(course, profile.now), course.titles.get(course.topic or "")
         taken.append(TakenCourse(**asdict(summary), is_own=course.is_own, topic_title=topic_title))
-    return taken
+    offered = await on_offer(caller, store, [course.id for course in taken])
+    return [course for course in taken if course.id in offered]
 
 
 class LessonService:
@@ -88,10 +74,11 @@ class LessonService:
     def __init__(self, caller: Caller, store: Store, course: AnyCourse, llm: LLM, screen: Screen) -> None:
         """`course` is what `named_course` gives."""
         self._learner, self._store, self._course = caller.acting_for(None), store, course
-        self._llm, self._screen = llm, screen
+        self._caller, self._llm, self._screen = caller, llm, screen
         self._tutor = Tutor(course, store=store, llm=llm, on_concern=screen.alerts)
 
     async def course(self) -> Course:
+        await self._admit()
         course = await resolve_if_saved(self._course, self._store)
         if not isinstance(course, Course) or course.owner not in (None, self._learner):
             raise StudyMateError("There is no such course. Check the address with your teacher.", "NOT_FOUND")
@@ -107,7 +94,8 @@ class LessonService:
 
         Where there are newer lines, this is a repeat, or an answer to a question that is no longer the open one.
         """
-        newer = [line for line in (await self.transcript()).lines if line.position > seen]
+        await self._admit(text)
+        newer = [line for line in (await self._transcript()).lines if line.position > seen]
         if newer:
             is_repeat = any((line.role, line.text) == ("user", text) for line in newer)
             yield await (self.state() if is_repeat else self._take_late(text))
@@ -123,7 +111,11 @@ class LessonService:
 
     async def screen_refused(self, text: str) -> None:
         """Look for danger in a message that the page will not take."""
+        await self._admit(text)
         await asyncio.to_thread(self._screen.check, self._learner, text)
+
+    async def _admit(self, text: str | None = None) -> None:
+        await admit(self._caller, self._store, self._course.id, self._screen.alerts, text)
 
     async def _take_late(self, text: str) -> LessonState:
         """Hand back a message that was written before the latest lines, unless someone may be in danger."""
@@ -137,19 +129,23 @@ class LessonService:
         return await self._after(turn)
 
     async def transcript(self, limit: int = LINES_SHOWN, before: int | None = None) -> Transcript:
+        await self.course()
+        return await self._transcript(limit, before)
+
+    async def _transcript(self, limit: int = LINES_SHOWN, before: int | None = None) -> Transcript:
         found = await load_transcripts(self._store, self._course.id, [self._learner], limit, before=before)
         return found[self._learner]
 
     async def _wait_for_reply(self) -> None:
         """Wait for a turn that is under way, since resuming would answer its message again."""
         for _ in range(int(_LONGEST_TURN.total_seconds() / _POLL_SECONDS)):
-            lines = (await self.transcript(limit=1)).lines
+            lines = (await self._transcript(limit=1)).lines
             if not lines or lines[-1].role != "user" or datetime.now(UTC) - lines[-1].at > _LONGEST_TURN:
                 return
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _after(self, turn: Turn, *, was_overtaken: bool = False) -> LessonState:
-        progress, transcript = await self._tutor.progress(self._learner), await self.transcript()
+        progress, transcript = await self._tutor.progress(self._learner), await self._transcript()
         course = self._tutor.course
         return LessonState(
             course=course,

@@ -14,6 +14,7 @@ from ..reports.class_picture import class_picture
 from ..reports.class_report import as_plain, class_report
 from ..safety.alerting import Alerts
 from .access import CourseService
+from .admitting import admit
 from .caller import Caller, Role
 from .courses import named_course
 from .studying import TakenCourse, taken_courses
@@ -34,35 +35,39 @@ class TutorService(CourseService):
         self._llm, self._alerts = llm, alerts
 
     async def decide(self, course_id: str | None, user_id: str | None, topic: str | None) -> Lesson:
-        learner = self._caller.acting_for(user_id)
+        learner, course = self._caller.acting_for(user_id), await self._admitted(course_id)
         return await decide_next_lesson(
-            learner, topic, course=self._course(course_id), store=self._store, llm=self._llm, on_concern=self._alerts
+            learner, topic, course=course, store=self._store, llm=self._llm, on_concern=self._alerts
         )
 
     async def courses(self, user_id: str | None) -> list[TakenCourse]:
-        return await taken_courses(self._store, self._caller.acting_for(user_id))
+        return await taken_courses(self._caller, self._store, self._caller.acting_for(user_id))
 
     async def resume(self, course_id: str | None, user_id: str | None) -> Turn:
-        return await self._tutor(course_id).resume(self._caller.acting_for(user_id))
+        learner, tutor = self._caller.acting_for(user_id), await self._tutor(course_id)
+        return await tutor.resume(learner)
 
     async def submit(self, course_id: str | None, user_id: str | None, text: str, key: str | None) -> Turn:
-        return await self._tutor(course_id).submit(self._caller.acting_for(user_id), text, key=key)
+        learner, tutor = self._caller.acting_for(user_id), await self._tutor(course_id, text)
+        return await tutor.submit(learner, text, key=key)
 
-    def stream(
+    async def stream(
         self, course_id: str | None, user_id: str | None, text: str, key: str | None
     ) -> AsyncIterator[str | Turn]:
-        return self._tutor(course_id).stream(self._caller.acting_for(user_id), text, key=key)
+        learner, tutor = self._caller.acting_for(user_id), await self._tutor(course_id, text)
+        return tutor.stream(learner, text, key=key)
 
     async def context(self, course_id: str | None, user_id: str | None, max_tokens: int) -> list[dict[str, str]]:
-        return await self._tutor(course_id).context(self._caller.acting_for(user_id), max_tokens)
+        learner, tutor = self._caller.acting_for(user_id), await self._tutor(course_id)
+        return await tutor.context(learner, max_tokens)
 
     async def progress(self, course_id: str | None, user_id: str | None) -> list[TopicProgress]:
-        tutor = self._tutor(course_id)
         if self._caller.role is Role.TEACHER and user_id is not None and user_id != self._caller.user_id:
             access = await self._access(course_id)
             learner = (await access.learner(user_id)).id
         else:
             learner = self._caller.acting_for(user_id)
+        tutor = await self._tutor(course_id)
         return list((await tutor.progress(learner)).values())
 
     async def report(self, course_id: str | None, class_name: str | None = None) -> dict[str, Any]:
@@ -75,8 +80,12 @@ class TutorService(CourseService):
         learner = await access.learner(user_id)
         return await reports.why(learner.id, course=access.course, store=self._store)
 
-    def _tutor(self, course_id: str | None) -> Tutor:
-        return Tutor(self._course(course_id), store=self._store, llm=self._llm, on_concern=self._alerts)
+    async def _tutor(self, course_id: str | None, text: str | None = None) -> Tutor:
+        course = await self._admitted(course_id, text)
+        return Tutor(course, store=self._store, llm=self._llm, on_concern=self._alerts)
 
-    def _course(self, course_id: str | None) -> AnyCourse:
-        return named_course(self._courses, course_id)
+    async def _admitted(self, course_id: str | None, text: str | None = None) -> AnyCourse:
+        """Return the course, if the caller may take it."""
+        course = named_course(self._courses, course_id)
+        await admit(self._caller, self._store, course.id, self._alerts, text)
+        return course

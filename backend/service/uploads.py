@@ -15,6 +15,7 @@ from ..courses.course import Course
 from ..courses.editing import with_topics
 from ..errors import StudyMateError
 from ..files.reading import InputFile
+from ..storage.admissions import set_course_access
 from ..storage.rosters import load_members
 from ..storage.saved_courses import look_up, save_edition
 from ..storage.teachers import posts_in, set_teaching
@@ -120,7 +121,10 @@ class UploadService(CourseService):
         effects = await preview_course(course, self._store)
         former = await look_up(self._store, course.id)
         if confirm_version is not None:
-            await save_edition(self._store, course, check_count(confirm_version, "confirm_version"))
+            expected = check_count(confirm_version, "confirm_version")
+            if is_new and expected == 0:  # It is closed first, so that it is never open to all, even for a moment.
+                await set_course_access(self._store, course.id, is_open_to_all=False)
+            await save_edition(self._store, course, expected)
             if is_new and self._caller.user_id:
                 teacher = self._caller.user_id
                 await set_teaching(self._store, teacher, course.id, teaches=True, class_name=None, may_erase=None)

@@ -142,7 +142,7 @@ def test_a_fault_of_the_servers_is_not_blamed_on_the_password(serve, configure, 
 
 async def test_another_sites_form_changes_nothing(web, tab, learner, postgres_store, course):
     """It differs only in its port, so the browser does send the cookie."""
-    school = await open_school(postgres_store, course)
+    school = await open_school(postgres_store, course, ana=learner)
     fields = "".join(
         f"<input name={n} value={v}>" for n, v in {"learner": learner, "key": 1, "seen": 0, "text": 5}.items()
     )

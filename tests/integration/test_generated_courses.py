@@ -19,7 +19,8 @@ from backend import (
 )
 from backend.db.connect import as_store
 from backend.reports import erase_learner, export_learner, import_learner, prune
-from backend.service.studying import offered_courses
+from backend.service.admitting import offered_courses
+from backend.service.caller import Caller
 from tests.support.author import PLAN, authoring, doubled
 from tests.support.helpers import refused, unique
 from tests.support.model_server import Fault, reads_as
@@ -72,7 +73,7 @@ async def test_the_first_lesson_takes_three_calls_and_most_turns_take_none(using
 
 async def test_a_learners_own_course_is_theirs_alone(using, learner):
     course, store = await generate_course("Doubling", user_id=learner, **using), using["store"]
-    assert course.id not in [each.id for each in await offered_courses(as_store(store), [])]
+    assert course.id not in [each.id for each in await offered_courses(Caller.trusted(), as_store(store), [])]
     for named in (course, course.id):
         with refused("NOT_FOUND"):
             await Tutor(named, **using).resume("someone else")

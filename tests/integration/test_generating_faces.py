@@ -161,6 +161,8 @@ async def test_a_teacher_drafts_from_notes_and_then_saves(allowing, model, teach
     assert (model.seen[0].data["source"], draft["content"]["audience"]) == (NOTES, "child")
     assert allowing.client(learner).get(address).status_code == 404
     assert client.put(f"{address}/content", json={"content": draft["content"], "confirm_version": 0}).json()["applied"]
+    assert allowing.client(learner).post(f"{address}/resume").status_code == 403
+    client.patch(f"{address}/settings", json={"is_open_to_all": True})
     assert allowing.client(learner).post(f"{address}/resume").json()["problem"]["prompt"] == "Double 11"
     assert error_of(allowing.client(learner).post("/v1/drafts", json={"goal": "Doubling"})) == (403, "FORBIDDEN")
 

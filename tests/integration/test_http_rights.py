@@ -12,7 +12,7 @@ from fastapi.routing import iter_route_contexts
 
 from backend import LearnerMemory, SessionMemory, load_course
 from backend.analytics.log_file import ReadOptions
-from backend.reports import concerns, export_learner, list_classes, set_teacher
+from backend.reports import concerns, export_learner, list_classes, set_roster, set_teacher
 from tests.support.author import PLAN
 from tests.support.helpers import unique
 from tests.support.school import School, open_school
@@ -35,7 +35,7 @@ FOR_MAKERS_OF_OWN_COURSES = {"generate_course", "learn_from_goal"}
 # Any teacher of the course gets these, with their own learners only.
 ABOUT_THE_CALLERS_CLASSES = {
     *("get_course_content", "list_classes", "console_courses", "console_bank_example", "console_classes"),
-    *("console_upload", "console_concerns"),
+    *("console_upload", "console_concerns", "console_settings", "get_course_settings"),
 }
 
 
@@ -116,6 +116,8 @@ def bodies(school):
         "console_roster": {"files": roster, "data": {"name": "7A", "confirm": "yes"}},
         "console_leave_class": {"data": {"learner": school.ana}},
         "console_class_teacher": {"data": {"teacher": school.tom}},
+        "change_course_settings": {"json": {"title": "Changed", "is_archived": True}},
+        "console_change_settings": {"data": {"title": "Changed", "is_archived": True}},
         "console_overrule": {"data": {"mark": "right"}},
         "console_move": {"data": {"topic": "shapes"}},
         "console_master": {"data": {"topic": "counting"}},
@@ -184,6 +186,17 @@ async def test_nobody_else_sees_or_changes_anything_of_anas(walked, postgres_sto
             if re.search(f"{SECRET}|Ana López", shown) or (not reply.is_error and school.ana in shown):
                 faults.append((who, route.name, "was shown something of Ana's"))
     assert faults == []
+    assert await world.snapshot() == before
+
+
+async def test_no_route_of_a_course_opens_to_someone_in_none_of_its_classes(walked, postgres_store, course):
+    world = await make_world(postgres_store, course)
+    school = world.school
+    await set_roster("7A", {school.bo: None}, course=school.course, store=postgres_store)
+    ana, before = walked.client(school.ana), await world.snapshot()
+    statuses = {route.name: ask(ana, route, world).status_code for route in routes(walked) if "{course}" in route.path}
+    assert {"learner_sends", "take_turn"} <= statuses.keys()
+    assert {name: status for name, status in statuses.items() if status != 403} == {}
     assert await world.snapshot() == before
 
 

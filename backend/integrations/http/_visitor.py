@@ -22,7 +22,7 @@ class Visitor:
 
     @property
     def learner(self) -> Caller:
-        return Caller.learner(self.user_id)
+        return Caller.learner(self.user_id, is_played=self.is_operator)
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,7 +11,8 @@ from ....courses.course import Course
 from ....courses.reading import MAX_COURSE_BYTES
 from ....files.reading import InputFile
 from ....service.access import CourseAccess
-from ....service.studying import OfferedCourse, offered_courses, taken_courses
+from ....service.admitting import OfferedCourse, offered_courses
+from ....service.studying import taken_courses
 from .._dependencies import ThisSite, ThisVisitor
 from .._rights import changes_need, course_author
 from .._services import TheirLesson, TheirUploads
@@ -62,9 +63,9 @@ def as_outline(course: Course) -> CourseOutline:
 @router.get("")
 async def list_courses(site: ThisSite, visitor: ThisVisitor) -> list[OfferedCourse]:
     """Those that you can take, starting with your own."""
-    taken = await taken_courses(site.store, visitor.user_id)
+    taken = await taken_courses(visitor.learner, site.store, visitor.user_id)
     own = [OfferedCourse(id=course.id, title=course.title) for course in taken if course.is_own]
-    return own + await offered_courses(site.store, site.courses)
+    return own + await offered_courses(visitor.learner, site.store, site.courses)
 
 
 @router.get("/{course}")

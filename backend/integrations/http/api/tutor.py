@@ -68,14 +68,13 @@ async def take_turn(request: Request, course: str, body: TurnRequest, tutor: The
     With `Accept: text/event-stream` the reply comes as `text` events, each `{"text": piece}`, and then one `turn`.
     """
     if wants_events(request):
-        return await event_stream(_events(tutor.stream(course, None, body.text, body.key)))
+        return await event_stream(_events(await tutor.stream(course, None, body.text, body.key)))
     return await tutor.submit(course, None, body.text, body.key)
 
 
 @router.get("/courses/{course}/messages")
 async def list_lesson_messages(lesson: TheirLesson, limit: Limit = 50, before: Before = None) -> list[Line]:
     """Your latest messages with the tutor, oldest first."""
-    await lesson.course()
     return list((await lesson.transcript(limit, before)).lines)
 
 

@@ -5,6 +5,7 @@ from ....reports.wording import CONCERN_KINDS as CONCERN_KINDS
 from ....reports.wording import OUTCOMES as OUTCOMES
 from ....reports.wording import TROUBLES
 from ....reports.wording import neither_right_nor_wrong as neither_right_nor_wrong
+from ....reports.wording import who_may_take as who_may_take
 
 REASONS: dict[Reason, str] = {
     "concern": "Safety concerns",
@@ -53,6 +54,7 @@ DONE = {
     "teachers": "The class's teachers are saved.",
     "removed": "The class is removed. Its learners keep their progress.",
     "course": "The course is saved.",
+    "settings": "The settings are saved.",
 }
 
 

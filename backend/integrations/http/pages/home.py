@@ -8,7 +8,8 @@ from ....checks import check_id
 from ....courses.validation import MAX_GOAL_CHARS
 from ....errors import StudyMateError
 from ....service.access import posts_of
-from ....service.studying import offered_courses, taken_courses
+from ....service.admitting import offered_courses
+from ....service.studying import taken_courses
 from .._cookies import write_session
 from .._dependencies import MAY_ASK_A_MODEL, HeldLink, ThisSite, ThisVisitor
 from .._errors import describe
@@ -25,13 +26,13 @@ async def _home_values(
     site: ThisSite, visitor: ThisVisitor, classes: TheirClasses, generating: TheirGenerating
 ) -> dict[str, Any]:
     teaches = visitor.is_operator or bool(await posts_of(visitor.caller, site.store))
-    taken = await taken_courses(site.store, visitor.user_id)
+    taken = await taken_courses(visitor.learner, site.store, visitor.user_id)
     return {
         "teaches": teaches,
         "taught": await classes.courses() if teaches else [],
         "may_add": await classes.may_add_courses(),
         "own": [course for course in taken if course.is_own],
-        "offered": await offered_courses(site.store, site.courses),
+        "offered": await offered_courses(visitor.learner, site.store, site.courses),
         "standings": {course.id: course for course in taken},
         "may_generate": generating.may_make_own and site.has_model,
         "max_goal_chars": MAX_GOAL_CHARS,

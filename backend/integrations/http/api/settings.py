@@ -1,0 +1,44 @@
+"""A course's name, and who may take it. Only a teacher of the whole course may change them."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from .._rights import changes_need, whole_course_teacher
+from .._services import TheirClasses
+from ._fields import Body
+
+router = APIRouter(
+    prefix="/courses/{course}/settings", tags=["courses"], route_class=changes_need(whole_course_teacher)
+)
+
+
+class CourseSettings(BaseModel):
+    title: str
+    is_open_to_all: bool = Field(description="Anyone who is signed in may take it, and not only its classes.")
+    is_archived: bool = Field(description="No learner may take it.")
+    is_draft: bool = Field(description="It has no class and is not open to all, so only its teachers may take it.")
+
+
+class SettingsChange(Body):
+    title: str | None = None
+    is_open_to_all: bool | None = None
+    is_archived: bool | None = None
+
+
+@router.get("")
+async def get_course_settings(course: str, classes: TheirClasses) -> CourseSettings:
+    """For its teachers: its name, and who may take it."""
+    overview = await classes.overview(course)
+    return CourseSettings(
+        title=overview.title,
+        is_open_to_all=overview.admission.is_open_to_all,
+        is_archived=overview.admission.is_archived,
+        is_draft=overview.admission.is_draft,
+    )
+
+
+@router.patch("")
+async def change_course_settings(course: str, body: SettingsChange, classes: TheirClasses) -> CourseSettings:
+    """Rename, open, close, archive or bring back a course. What is left out stays as it is."""
+    await classes.change_settings(course, **body.model_dump())
+    return await get_course_settings(course, classes)

@@ -1,0 +1,60 @@
+-- Who may take a course.
+
+create table public.studymate_course_access (
+  course_id text primary key check (course_id <> ''),
+  is_open_to_all boolean,
+  is_archived boolean not null default false
+);
+comment on column public.studymate_course_access.is_open_to_all is
+  'Null, like no row, means that it is open to all until it has a class.';
+alter table public.studymate_course_access enable row level security;
+
+-- A course that loses its last class must not fall open to everyone.
+create function studymate_private.keep_course_closed() returns trigger
+language plpgsql security definer set search_path = '' as $$
+begin
+  insert into public.studymate_course_access as a (course_id, is_open_to_all)
+  select distinct course_id, false from leavers order by course_id
+  on conflict (course_id) do update set is_open_to_all = false where a.is_open_to_all is null;
+  return null;
+end $$;
+create trigger studymate_keep_course_closed after delete on public.studymate_class_members
+  referencing old table as leavers for each statement execute function studymate_private.keep_course_closed();
+
+-- A null leaves that setting as it is.
+create function public.studymate_set_course_access(
+  p_course_id text, p_is_open_to_all boolean default null, p_is_archived boolean default null
+) returns json language sql set search_path = '' as $$
+  insert into public.studymate_course_access as a values (p_course_id, p_is_open_to_all, coalesce(p_is_archived, false))
+  on conflict (course_id) do update
+  set is_open_to_all = coalesce(p_is_open_to_all, a.is_open_to_all), is_archived = coalesce(p_is_archived, a.is_archived);
+  select '{}'::json
+$$;
+
+-- {course: who may take it, and what this user is to it}, for each of the courses in the list.
+create function public.studymate_admissions(p_course_ids jsonb, p_user_id text default null) returns json
+language plpgsql stable set search_path = '' as $$
+begin
+  return (
+    select coalesce(json_object_agg(id, json_build_object(
+      'is_open_to_all', coalesce(a.is_open_to_all, not has_classes),
+      'is_archived', coalesce(a.is_archived, false),
+      'has_classes', has_classes,
+      'is_member', exists (select from public.studymate_class_members where user_id = p_user_id and course_id = id),
+      'is_teacher', studymate_private.holds_post(p_user_id, id))), '{}')
+    from jsonb_array_elements_text(p_course_ids) as id
+    left join public.studymate_course_access a on a.course_id = id,
+    lateral (select exists (select from public.studymate_class_members where course_id = id)
+                 or exists (select from public.studymate_class_teachers where course_id = id)) as classes (has_classes));
+end $$;
+
+create function studymate_private.holds_post(p_user_id text, p_course_id text) returns boolean
+language sql stable set search_path = '' as $$
+  select exists (select from public.studymate_teachers where user_id = p_user_id and course_id = p_course_id)
+    or exists (select from public.studymate_class_teachers where user_id = p_user_id and course_id = p_course_id)
+$$;
+
+call studymate_private.set_access(null, 'table', 'public.studymate_course_access');
+call studymate_private.set_access(null, 'function',
+  'studymate_private.keep_course_closed', 'public.studymate_set_course_access', 'public.studymate_admissions',
+  'studymate_private.holds_post');
