@@ -5,6 +5,7 @@ See docs/teachers.md and docs/privacy.md.
 
 from ..school.classes import list_classes, remove_class, set_roster, set_teacher
 from ..school.concerns import resolve_concern
+from ..school.matching import match_learner
 from ..school.overrides import override
 from ..school.personal_data import erase_learner, export_learner, import_learner, prune
 from ..school.regrading import regrade
@@ -18,6 +19,7 @@ __all__ = [
     "export_learner",
     "import_learner",
     "list_classes",
+    "match_learner",
     "override",
     "prune",
     "regrade",

@@ -83,7 +83,7 @@ def last_seen(pupil: LearnerHistory, transcript: Transcript) -> datetime | None:
 def _concern(group: Group, concern: Concern) -> Need:
     return Need(
         reason="review" if concern.for_review else "concern",
-        learner=group.people.get(concern.learner) or person(concern.learner, None),
+        learner=group.people.get(concern.learner, outsider),
         at=concern.at,
         summary=CONCERN_KINDS[concern.kind],
         quotes=() if concern.text is None else (Quote(words=concern.text),),

@@ -8,10 +8,11 @@ from ..courses.uncharted import AnyCourse
 from ..db.store import Store, arun
 from ..learning.policy import explain, what_would_change
 from ..learning.state import Mark, MarkKind
-from ..school.people import Person
+from ..school.people import Person, staff_names
 from ..storage.concerns import Concern, find_concerns
 from ..storage.events import Decision, Events, load_events
 from ..storage.notes import Note, Notebook
+from ..storage.people import load_identities
 from ..storage.transcripts import Line, Transcript, load_transcripts
 from ..times import moment
 from ._counts import Counts, count_answers
@@ -75,6 +76,8 @@ class Story:
     earlier: int | None
     # What is remembered about them. Empty until they have taken part: see `has_taken_part`.
     notes: list[Note]
+    # What to call those who made a change or resolved a concern, by id.
+    staff: dict[str, str]
 
 
 async def story(store: Store, course: AnyCourse, learner: Person, before: int | None = None) -> Story:
@@ -85,6 +88,8 @@ async def story(store: Store, course: AnyCourse, learner: Person, before: int | 
     lines = list(transcript.lines[-MESSAGES_PER_PAGE:])
     concerns = await arun(store, find_concerns(course_id=course.id, user_id=learner.id))
     in_conversation = [each for each in concerns if each.session_id == transcript.session_id]
+    adults = [mark.made_by for mark in events.marks if mark.made_by]
+    adults += [note.by for concern in concerns for note in concern.resolutions]
     return Story(
         learner=learner,
         last_seen=last_seen(pupil, latest),
@@ -95,18 +100,14 @@ async def story(store: Store, course: AnyCourse, learner: Person, before: int | 
         topics=[_topic_story(topic, pupil, events) for topic in topics_shown(course, [pupil])],
         conversation=lines,
         earlier=lines[0].position if len(lines) < len(transcript.lines) else None,
-        notes=await arun(store, Notebook(learner.id).notes()) if _has_taken_part(events, latest) else [],
+        notes=await arun(store, Notebook(learner.id).notes()) if await has_taken_part(store, course, learner.id) else [],
+        staff=await staff_names(store, adults),
     )
 
 
 async def has_taken_part(store: Store, course: AnyCourse, user_id: str) -> bool:
     """Notes span courses. A teacher can list or import any id, so only the learner's own work here opens them."""
-    [events] = await load_events(store, course.id, [user_id])
-    return _has_taken_part(events, await _transcript(store, course, user_id, 0))
-
-
-def _has_taken_part(events: Events, transcript: Transcript) -> bool:
-    return transcript.has_met_tutor or any(answer.graded_by != "import" for answer in events.answers)
+    return course.id in (await load_identities(store, [user_id]))[user_id].taken_part_in
 
 
 async def _transcript(

@@ -11,7 +11,7 @@ from ..db.store import Store
 from ..errors import StudyMateError
 from ..storage.rosters import load_members
 from ..storage.saved_courses import save_edition
-from .people import Person, natural, person
+from .people import Person, load_people, natural
 from .regrading import review_course
 
 
@@ -61,10 +61,10 @@ async def change_key(
     if apply:
         version = await save_edition(store, corrected, check_count(confirm_version, "confirm_version"))
     reviews = await review_course(store, corrected, apply=apply, item=problem.id)
-    members = await load_members(store, course.id)
+    people = await load_people(store, course.id, reviews.keys(), await load_members(store, course.id))
     marks = [
         MarkChange(
-            learner=person(user_id, members.get(user_id)),
+            learner=people[user_id],
             answer=change.answer.number,
             words=change.words,
             was_correct=change.answer.correct,

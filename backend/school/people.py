@@ -9,6 +9,7 @@ from ..db.store import Store, arun
 from ..errors import StudyMateError
 from ..storage.concerns import Concern, find_concerns, open_concerns
 from ..storage.events import answer_counts
+from ..storage.people import load_identities, load_names
 from ..storage.rosters import Member, load_members
 
 
@@ -17,7 +18,7 @@ class Person:
     """A learner, as a teacher knows them."""
 
     id: str
-    # From a roster, or else their id.
+    # Their name or address, as far as this course may know it, or else their id.
     name: str
     class_name: str | None
 
@@ -50,16 +51,28 @@ async def load_group(store: Store, course: AnyCourse, class_names: Collection[st
     else:
         members = {member.id: member for member in members.values() if member.class_name in class_names}
         ids = set(members)
-    people = [person(user_id, members.get(user_id)) for user_id in ids]
+    people = list((await load_people(store, course.id, ids, members)).values())
     people.sort(key=lambda each: (natural(each.name), each.id))
     by_id = {each.id: each for each in people}
     return Group(store=store, course=course, people=by_id, members=members, is_whole_course=class_names is None)
 
 
-def person(user_id: str, member: Member | None) -> Person:
-    if member is None:
-        return Person(id=user_id, name=user_id, class_name=None)
-    return Person(id=user_id, name=member.name or user_id, class_name=member.class_name)
+async def load_people(
+    store: Store, course_id: str, user_ids: Collection[str], members: dict[str, Member]
+) -> dict[str, Person]:
+    """`members` has at least those of them who are in a class."""
+    names = await load_names(store, course_id, [user_id for user_id in user_ids if user_id not in members])
+    people = {}
+    for user_id in user_ids:
+        member = members.get(user_id)
+        name = member.name if member else names.get(user_id)
+        people[user_id] = Person(id=user_id, name=name or user_id, class_name=member.class_name if member else None)
+    return people
+
+
+async def staff_names(store: Store, user_ids: Collection[str]) -> dict[str, str]:
+    """What to call the adults who have acted in a course."""
+    return {user_id: each.label for user_id, each in (await load_identities(store, set(user_ids))).items()}
 
 
 def natural(name: str) -> list[str]:

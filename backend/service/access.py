@@ -10,9 +10,10 @@ from ..courses.uncharted import AnyCourse, SavedId, UnchartedCourse
 from ..db.store import Store, arun
 from ..errors import StudyMateError
 from ..school.classes import check_class_name
-from ..school.people import Group, Person, load_group, no_such_class, person
+from ..school.people import Group, Person, load_group, load_people, no_such_class
 from ..storage.catalogue import resolve_course
 from ..storage.concerns import find_concerns
+from ..storage.people import listed_in
 from ..storage.rosters import load_members, places_of
 from ..storage.teachers import Post, posts_held, posts_in
 from .caller import Caller, Role, unauthorized
@@ -103,14 +104,15 @@ class CourseAccess:
     async def learner(self, user_id: str) -> Person:
         """Find one of the caller's learners. Another class's learner looks the same as one who does not exist."""
         user_id = check_id(user_id, "user_id")
-        member = (await load_members(self.store, self.course.id)).get(user_id)
+        members = await load_members(self.store, self.course.id)
+        member = members.get(user_id)
         if self.class_names is not None and (member is None or member.class_name not in self.class_names):
             raise unauthorized()
         if member is None and not await self._has_record(user_id):
             raise StudyMateError(
                 "That learner has no record in this course, and is in none of its classes", "NOT_FOUND"
             )
-        return person(user_id, member)
+        return (await load_people(self.store, self.course.id, [user_id], members))[user_id]
 
     def may_erase(self, course_id: str, class_name: str | None) -> bool:
         """Say whether the caller may erase and export the learners of that class."""
@@ -119,6 +121,8 @@ class CourseAccess:
 
     async def _has_record(self, user_id: str) -> bool:
         if any(each.course_id == self.course.id for each in await places_of(self.store, user_id)):
+            return True
+        if user_id in await listed_in(self.store, self.course.id):
             return True
         return bool(await arun(self.store, find_concerns(course_id=self.course.id, user_id=user_id, with_words=False)))
 
