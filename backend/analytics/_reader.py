@@ -24,6 +24,7 @@ class Reader(ABC):
         self._item, self._written = cache(_item), cache(Written)
         self.rows: list[Row] = []
         self.set_aside: list[Row] = []
+        self.names: dict[str, str] = {}
         self.skipped: Counter[Skip] = Counter()
         self.used_pass_mark = False
 
@@ -59,6 +60,8 @@ class Reader(ABC):
                 written = ""
             seen = as_seen(written)
             self._learners[cell] = (seen, None if seen == written else written)
+            if len(self._sheet.name_columns) == 2:
+                self.names[seen] = " ".join(cells[place] for place in self._sheet.name_columns)
         return self._learners[cell]
 
     def _id(self, line: int, column: int, cell: str) -> str:

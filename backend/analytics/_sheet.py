@@ -48,6 +48,7 @@ class Sheet:
         self._names = [plain(cell) for cell in table.header]
         if self.questions or "key" in self.at:
             self._choose_filled_learner_column(columns.candidates.get("learner", []))
+        self.name_columns = [self.at[role] for role in ("first name", "surname") if role in self.at]
         if "learner" in self.at:
             self.at.pop("first name", None)
             self.at.pop("surname", None)

@@ -1,7 +1,7 @@
 """Bringing results into the store: read, checked against the course, uploaded in pieces and published."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,9 +15,11 @@ from ..errors import StudyMateError
 from ..files.reading import FileOrPath
 from ..storage.catalogue import CourseLike, keep_outline, resolve_course
 from ..storage.events import answer_counts
+from ..storage.people import list_people
 from ..storage.uploads import Upload, UploadedAnswer
 from ._cells import look_alike
 from ._keys import answer_keys
+from ._people import FilePeople, find_people
 from ._sheet import listed
 from .log import Log, Row, answering_order
 from .log_file import ReadOptions, read_log
@@ -36,6 +38,9 @@ class ImportPlan:
     # By the log's name for each.
     topics: dict[str, Topic]
     preview: Preview
+    people: FilePeople
+    # Whose file it is. None is the operator.
+    teacher: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,40 +50,45 @@ class Imported:
 
 
 async def plan_import(
-    source: FileOrPath, course: CourseLike, store: Store, options: ReadOptions | None = None
+    source: FileOrPath, course: CourseLike, store: Store, options: ReadOptions | None = None, teacher: str | None = None
 ) -> ImportPlan:
     """Read a file of results for a course, and write nothing. Raises `StudyMateError` if it could not be imported."""
     found = await resolve_course(course, store, may_be_new=True)
     log = await asyncio.to_thread(read_log, source, options, found, to_store=True)
-    return await plan_log(log, found, store)
+    return await plan_log(log, found, store, teacher)
 
 
-async def plan_log(log: Log, course: AnyCourse, store: Store) -> ImportPlan:
+async def plan_log(log: Log, course: AnyCourse, store: Store, teacher: str | None = None) -> ImportPlan:
     """`plan_import`, for a log that has been read."""
     if any(row.written_learner for row in log.rows):
         log = _with_stored_spellings(log, await answer_counts(store, course.id))
     topics = _topics(log, course)
-    shown = replace(preview(log), topics=len({topic.id for topic in topics.values()}))
-    return ImportPlan(log=log, course=course, topics=topics, preview=shown)
+    people = await find_people(log, course.id, store, teacher)
+    topic_ids, learner_ids = {topic.id for topic in topics.values()}, set(people.ids.values())
+    shown = replace(preview(log), topics=len(topic_ids), learners=len(learner_ids))
+    return ImportPlan(log=log, course=course, topics=topics, preview=shown, people=people, teacher=teacher)
 
 
 async def import_answers(plan: ImportPlan, store: Store, uploaded: Callable[[int], None] | None = None) -> Imported:
     """Store the plan's new answers. If it stops, a repeat adds the rest. `uploaded` is told of each piece's size."""
-    upload, rows = Upload(store), len(plan.log.rows)
+    upload, sent = Upload(store), 0
+    await list_people(store, plan.course.id, plan.people.newcomers, plan.teacher)
     try:
-        await upload.list_learners({row.learner for row in plan.log.rows})
+        await upload.list_learners(set(plan.people.ids.values()))
         for piece in _pieces(plan):
             await upload.send(piece)
+            size = sum(map(len, piece.values()))
+            sent += size
             if uploaded:
-                uploaded(sum(map(len, piece.values())))
+                uploaded(size)
         if isinstance(plan.course, Course):
             await keep_outline(plan.course, store)
-        added = await upload.publish(plan.course, rows)
+        added = await upload.publish(plan.course, sent)
     except BaseException:
         with suppress(StudyMateError):
             await upload.discard()
         raise
-    return Imported(added=added, already_there=rows - added)
+    return Imported(added=added, already_there=len(plan.log.rows) - added)
 
 
 def _with_stored_spellings(log: Log, stored: Collection[str]) -> Log:
@@ -132,10 +142,15 @@ def _pieces(plan: ImportPlan) -> Iterator[_Piece]:
     set_aside = _by_learner(log.set_aside)
     piece: _Piece = {}
     size = 0
+    # A file may list one person's answer twice, under two of their ids.
+    ids = plan.people.ids
+    keys_sent: dict[str, set[str]] = {each: set() for each, ways in Counter(ids.values()).items() if ways > 1}
     for learner, rows in sorted(_by_learner(log.rows).items()):
         keys = answer_keys(rows, set_aside[learner], {})
         other_keys = answer_keys(rows, set_aside[learner], other_names) if has_other_names else None
         for place in answering_order(rows):
+            if keys[place] in keys_sent.get(ids[learner], ()):
+                continue
             row = rows[place]
             answer = UploadedAnswer(
                 topics[row.topic].id,
@@ -148,10 +163,12 @@ def _pieces(plan: ImportPlan) -> Iterator[_Piece]:
                 other_keys[place] if other_keys else None,
                 row.helped,
             )
-            piece.setdefault(learner, []).append(answer)
+            piece.setdefault(ids[learner], []).append(answer)
             size += 1
             if size == _ROWS_PER_PIECE:
                 yield piece
                 piece, size = {}, 0
+        if ids[learner] in keys_sent:
+            keys_sent[ids[learner]].update(keys)
     if piece:
         yield piece

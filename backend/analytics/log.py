@@ -65,6 +65,8 @@ class Log:
     skipped: Counter[Skip] = field(default_factory=Counter)
     # Skipped rows that have a learner, a topic and a grade. Without times, later rows' keys depend on them.
     set_aside: list[Row] = field(default_factory=list, repr=False)
+    # By learner, where the file has columns for a first name and a surname.
+    names: dict[str, str] = field(default_factory=dict, repr=False)
     warnings: list[str] = field(default_factory=list)
 
     def topic_sizes(self) -> dict[str, int]:

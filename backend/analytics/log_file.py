@@ -98,6 +98,7 @@ def read_log(
         assumed_utc=clock.assumed_utc,
         skipped=reader.skipped,
         set_aside=reader.set_aside,
+        names=reader.names,
         warnings=list(_warnings(sheet, other_sheets, reader, placing)),
     )
 

@@ -60,7 +60,8 @@ def report(
             ),
         )
     for each in picture["disputes"]:
-        say(f"{each['learner']} disputes the mark of answer {each['answer']}: {each['words'][:60]}", style="yellow")
+        who = names[each["learner"]]
+        say(f"{who} disputes the mark of answer {each['answer']}: {each['words'][:60]}", style="yellow")
     for question in picture["questions"]:
         if question["warning"]:
             say(f"Question {question['id']}: {question['warning']}", style="yellow")

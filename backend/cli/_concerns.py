@@ -88,7 +88,8 @@ def _list(shown: list[dict[str, Any]]) -> None:
         where = f" in {each['course']}" if each["course"] else ""
         where += f", class {each['class_name']}" if each["class_name"] else ""
         when = each["at"][:16].replace("T", " ")
-        say("\n", text(each["learner"], "bold"), f"{where}, {when} UTC. {CONCERN_KINDS[each['kind']]}:")
+        who = f"{each['name']} ({each['learner']})" if each["name"] else each["learner"]
+        say("\n", text(who, "bold"), f"{where}, {when} UTC. {CONCERN_KINDS[each['kind']]}:")
         say((each["text"] or "(The words are no longer kept.)")[:_MOST_CHARS_SHOWN], indent=2)
         if each["earlier"]:
             say(f"  They raised {plural(each['earlier'], 'earlier concern')}.")

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from ..kinds import MarkOutcome
 from ..learning.policy import status
-from ..school.people import Group, Person, person
+from ..school.people import Group, Person
 from ..storage.concerns import Concern
 from ..storage.transcripts import Transcript, load_transcripts
 from ..times import moment
@@ -81,6 +81,7 @@ def last_seen(pupil: LearnerHistory, transcript: Transcript) -> datetime | None:
 
 
 def _concern(group: Group, concern: Concern) -> Need:
+    outsider = Person(id=concern.learner, name=concern.name or concern.learner, class_name=None)
     return Need(
         reason="review" if concern.for_review else "concern",
         learner=group.people.get(concern.learner, outsider),

@@ -100,7 +100,9 @@ async def story(store: Store, course: AnyCourse, learner: Person, before: int | 
         topics=[_topic_story(topic, pupil, events) for topic in topics_shown(course, [pupil])],
         conversation=lines,
         earlier=lines[0].position if len(lines) < len(transcript.lines) else None,
-        notes=await arun(store, Notebook(learner.id).notes()) if await has_taken_part(store, course, learner.id) else [],
+        notes=await arun(store, Notebook(learner.id).notes())
+        if await has_taken_part(store, course, learner.id)
+        else [],
         staff=await staff_names(store, adults),
     )
 

@@ -4,9 +4,8 @@ import re
 
 from ..checks import MAX_ID_CHARS, check_id, invalid
 from ..db.store import Store
-from ..storage.joining import Join, has_worked, join
-from ..storage.people import invite, note_account
-from ..storage.personal_data import export_tables
+from ..storage.joining import Join, join
+from ..storage.people import invite, load_identities, note_account
 from ..storage.rosters import places_of
 
 _ADDRESS = re.compile(r'[^\s@|<>,;:"()]+@[^\s@<>,;:"()]+\.\w+')
@@ -26,9 +25,10 @@ async def tie_account(store: Store, user_id: str, confirmed_address: str | None)
     for claim in await note_account(store, user_id, address):
         await join(store, Join(source=claim.user_id, target=user_id, is_trusted=claim.is_trusted))
     # Results may have been imported with the address for an id. One that has been worked under is some app's own.
-    is_also_an_id = address not in (None, user_id) and await places_of(store, str(address))
-    if is_also_an_id and not has_worked(await export_tables(store, str(address))):
-        await join(store, Join(source=str(address), target=user_id, is_trusted=False))
+    if address and address != user_id and await places_of(store, address):
+        stray = (await load_identities(store, [address]))[address]
+        if stray.is_kept and not stray.worked_in:
+            await join(store, Join(source=address, target=user_id, is_trusted=False))
 
 
 async def teacher_at(store: Store, address: str) -> str:

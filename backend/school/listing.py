@@ -6,9 +6,7 @@ from typing import Self
 
 from ..db.store import Store
 from ..errors import StudyMateError
-from ..storage.joining import has_worked
 from ..storage.people import Alias, Identity, Listing, load_identities, new_person_id
-from ..storage.personal_data import export_tables
 from .directory import Directory
 from .roster_lines import RosterLine
 
@@ -29,14 +27,15 @@ class Roll:
     ) -> Self:
         asked = [written for line in lines for written in _ways(line)]
         directory = await Directory.load(store, course_id, asked, teacher)
-        # A line that gives a pupil's own id and no other way to know them leaves nothing to weigh.
+        unlisted = directory.with_records.intersection(asked) - directory.listed - directory.members.keys()
+        # A line that gives only the id of someone in a class leaves nothing to weigh.
         unsure = [line for line in lines if line.id not in directory.members or len(_ways(line)) > 1]
-        candidates = {user_id for line in unsure for user_id in _candidates(line, directory)}
+        identities = await load_identities(store, unlisted.union(*(_candidates(line, directory) for line in unsure)))
         finder = _Finder(
             directory=directory,
             class_name=class_name,
-            identities=await load_identities(store, candidates),
-            strays=await _strays(store, course_id, directory, asked),
+            identities=identities,
+            strays={user_id for user_id in unlisted if course_id not in identities[user_id].worked_in},
             named_outright={user_id for written in asked for user_id in directory.known_as(written)},
         )
         people: dict[str, Listing] = {}
@@ -118,14 +117,6 @@ def _ways(line: RosterLine) -> list[str]:
 def _candidates(line: RosterLine, directory: Directory) -> set[str]:
     found = {user_id for written in _ways(line) for user_id in directory.known_as(written)}
     return found | directory.called(line.name or "") | ({line.id} if line.id else set())
-
-
-async def _strays(store: Store, course_id: str, directory: Directory, asked: list[str]) -> set[str]:
-    unlisted = directory.with_records.intersection(asked) - directory.listed - directory.members.keys()
-    # With nobody listed and no address given, there is nobody else for an id to mean.
-    if not directory.listed and not any("@" in written for written in asked):
-        return set()
-    return {user_id for user_id in unlisted if not has_worked(await export_tables(store, user_id), course_id)}
 
 
 def _listing(line: RosterLine, user_id: str, *, is_generated: bool) -> Listing:

@@ -8,9 +8,8 @@ from ..db.store import Store
 from ..errors import StudyMateError
 from ..storage.catalogue import CourseLike, resolve_course
 from ..storage.events import answer_counts
-from ..storage.joining import Join, has_worked, join
+from ..storage.joining import Join, join
 from ..storage.people import Identity, load_identities
-from ..storage.personal_data import export_tables
 from .directory import Directory
 
 
@@ -63,7 +62,7 @@ async def match(store: Store, course_id: str, stray: str, pupil: str, *, apply: 
     if stray == pupil:
         raise StudyMateError("Those two are one learner already")
     people = await load_identities(store, [stray, pupil], teacher)
-    plan = await _plan(store, course_id, people[stray], people[pupil], teacher)
+    plan = _plan(course_id, people[stray], people[pupil], teacher)
     answers = await answer_counts(store, course_id)
     if apply:
         await join(store, plan)
@@ -76,7 +75,7 @@ async def match(store: Store, course_id: str, stray: str, pupil: str, *, apply: 
     )
 
 
-async def _plan(store: Store, course_id: str, stray: Identity, pupil: Identity, teacher: str | None) -> Join:
+def _plan(course_id: str, stray: Identity, pupil: Identity, teacher: str | None) -> Join:
     """An id goes only if all that it holds is the teacher's to hand on. One that someone signs in with stays."""
 
     def joining(source: Identity, target: Identity, only_results_in: str | None = None) -> Join:
@@ -88,8 +87,8 @@ async def _plan(store: Store, course_id: str, stray: Identity, pupil: Identity, 
             only_results_in=only_results_in,
         )
 
-    if not has_worked(await export_tables(store, stray.user_id), course_id):
-        return joining(stray, pupil, None if stray.is_kept and not stray.taken_part_in else course_id)
+    if course_id not in stray.worked_in:
+        return joining(stray, pupil, None if stray.is_kept and not stray.worked_in else course_id)
     may_lose_pupil = pupil.is_kept and (pupil.is_generated or not stray.is_kept)
     if may_lose_pupil and not stray.is_generated:
         return joining(pupil, stray)

@@ -4,6 +4,7 @@ import difflib
 from dataclasses import dataclass
 
 from ..db.store import Store
+from ..storage.people import find_aliases
 from ..storage.personal_data import known_learners
 from ..unicode import normalize
 
@@ -24,6 +25,8 @@ class NearMatches:
 
 
 async def near_matches(store: Store, user_id: str) -> NearMatches:
+    if owners := (await find_aliases(store, [user_id], "", None)).get(user_id):  # It is an address, or a school's id.
+        return NearMatches(ids=sorted(owners)[:_MOST_NAMED], are_respellings=True)
     by_letters: dict[str, list[str]] = {}
     for known in sorted(await known_learners(store)):
         by_letters.setdefault(_letters(known), []).append(known)

@@ -1,6 +1,5 @@
 """What a teacher teaches, and who may arrange a course's classes."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from .. import reports
@@ -8,7 +7,7 @@ from ..checks import check_id
 from ..courses.course import Course
 from ..courses.uncharted import AnyCourse
 from ..errors import StudyMateError
-from ..school.classes import RosterChange, SchoolClass, check_class_name
+from ..school.classes import SchoolClass, check_class_name
 from ..school.people import natural
 from ..storage.admissions import Admission, load_admission, load_admissions, set_course_access
 from ..storage.saved_courses import save_edition
@@ -97,22 +96,6 @@ class ClassService(CourseService):
         access = await self._access(course_id)
         everyone = await access.group(None)
         return len(everyone.people) - len(everyone.members)
-
-    async def set_roster(
-        self,
-        course_id: str,
-        class_name: str,
-        learners: Mapping[str, str | None],
-        *,
-        replace: bool = True,
-        apply: bool = True,
-    ) -> RosterChange:
-        """Put learners in a class. `learners` are names by id, as `school.roster_file.read_roster` gives them."""
-        course = await self._whole(course_id)
-        names = dict(learners.items())  # Text would be taken for a file on the server.
-        return await reports.set_roster(
-            class_name, names, replace=replace, apply=apply, course=course, store=self._store
-        )
 
     async def remove(self, course_id: str, class_name: str) -> None:
         await reports.remove_class(class_name, course=await self._whole(course_id), store=self._store)

@@ -3,6 +3,7 @@
 from ..db.store import Store, arun
 from ..errors import StudyMateError
 from ..school.concerns import as_concern_id, resolve_concern
+from ..school.people import staff_names
 from ..storage.concerns import Concern, find_concerns
 from .access import OPERATOR, covers, posts_of
 from .caller import Caller, Role, unauthorized
@@ -42,6 +43,10 @@ class ConcernService:
         concern = await self.find(concern_id, course_id)
         await resolve_concern(concern.id, by=self._caller.user_id or OPERATOR, why=why, store=self._store)
         return concern
+
+    async def staff(self, concerns: list[Concern]) -> dict[str, str]:
+        """Return what to call those who resolved these, by id."""
+        return await staff_names(self._store, [note.by for concern in concerns for note in concern.resolutions])
 
     async def of_own_learners(self, concerns: list[Concern]) -> list[Concern]:
         """Keep those whose learner's page the caller may open."""

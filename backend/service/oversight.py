@@ -14,6 +14,7 @@ from ..school import keys
 from ..storage.concerns import Concern
 from ..storage.conversations import list_conversations
 from ..storage.notes import Notebook
+from ..storage.people import load_identities
 from ..storage.rosters import places_of
 from ..storage.teachers import posts_held
 from .access import CourseService
@@ -121,7 +122,8 @@ class TeacherService(CourseService):
         if await posts_held(self._store, learner.id):
             raise StudyMateError("This person is also a teacher. Ask the operator.")
         # A teacher can put any id on a roster, or import results for it. That must not open what else is held.
-        has_more = places != everywhere or await self._has_conversations_or_notes(learner.id)
+        is_kept = (await load_identities(self._store, [learner.id], self._caller.user_id))[learner.id].is_kept
+        has_more = not is_kept or places != everywhere or await self._has_conversations_or_notes(learner.id)
         if has_more and not await has_taken_part(self._store, access.course, learner.id):
             raise StudyMateError(
                 "This learner has not taken part in this course, and has other data. Ask the operator."

@@ -44,6 +44,8 @@ class ResultsUpload:
     preview: Preview
     # The file's learners who are in no class, where the course has classes.
     unlisted: list[str]
+    # By the file's word for a learner, their name in the course.
+    names: dict[str, str]
     # None until it is stored.
     imported: Imported | None
 
@@ -97,18 +99,19 @@ class UploadService(CourseService):
     ) -> ResultsUpload:
         """Answers that are there already are not stored again."""
         access = await self._access(course_id)
-        plan = await plan_import(file, access.course, self._store, options)
-        members = await load_members(self._store, access.course.id)
+        plan = await plan_import(file, access.course, self._store, options, self._caller.user_id)
+        members, ids = await load_members(self._store, access.course.id), plan.people.ids
         if access.class_names is not None:
             for row in plan.log.rows:
-                if row.learner not in members or members[row.learner].class_name not in access.class_names:
+                member = members.get(ids[row.learner])
+                if member is None or member.class_name not in access.class_names:
                     raise StudyMateError(
                         f"{file.name}, line {row.line}: {row.learner!r} is not the id of a learner in your classes"
                     )
-        learners = {row.learner for row in plan.log.rows}
         return ResultsUpload(
             preview=plan.preview,
-            unlisted=sorted(learners - members.keys()) if members else [],
+            unlisted=sorted(learner for learner in ids if ids[learner] not in members) if members else [],
+            names=plan.people.names,
             imported=await import_answers(plan, self._store) if apply else None,
         )
 

@@ -43,23 +43,16 @@ class _Held:
     stamp: str
 
 
-def has_worked(tables: Tables, course_id: str | None = None) -> bool:
-    """Say whether an export holds more than teachers put there: in one course, or anywhere."""
-    own = [row for row in tables["studymate_answers"] if row["graded_by"] != "import"]
-    for name in ("chat_sessions", "studymate_concerns", "studymate_decisions", "studymate_notes"):
-        own += tables[name]
-    return any(course_id in (None, row.get("course_id")) for row in own)
-
-
 async def join(store: Store, plan: Join) -> None:
     """Give the target everything of the source's, in one transaction."""
     for _ in range(_MOST_ATTEMPTS):
         source, target = await _held(store, plan.source), await _held(store, plan.target)
         if not any(source.tables.values()):
             return
-        if plan.only_results_in is not None and has_worked(source.tables, plan.only_results_in):
+        people = await load_identities(store, [plan.source, plan.target])
+        if plan.only_results_in in people[plan.source].worked_in:
             raise StudyMateError("That learner has worked in this course, so their results cannot be taken alone")
-        taken_part_in = (await load_identities(store, [plan.target]))[plan.target].taken_part_in
+        taken_part_in = people[plan.target].taken_part_in
         arguments = {
             "from": plan.source,
             "into": plan.target,

@@ -40,6 +40,8 @@ class Identity:
     is_kept: bool
     # The courses in which they have worked themselves.
     taken_part_in: list[str]
+    # Those that hold more of theirs than imported results. It has "" for anything outside a course.
+    worked_in: list[str]
 
     @property
     def address(self) -> str | None:
@@ -101,6 +103,11 @@ async def listed_in(store: Store, course_id: str) -> set[str]:
     return await arun(store, Call("listed", {"course_id": course_id}, set))
 
 
+async def known_people(store: Store, user_ids: Collection[str]) -> list[str]:
+    """Return those of them who have ever been listed in any course, or have signed in."""
+    return await arun(store, Call("known_people", {"user_ids": list(user_ids)}, list, bulk=True))
+
+
 async def find_aliases(store: Store, values: Iterable[str], course_id: str, teacher: str | None) -> dict[str, set[str]]:
     """By address or school id, the ids of those whom it most likely means. Unknown values are left out."""
     written: dict[str, list[str]] = defaultdict(list)
@@ -124,6 +131,11 @@ async def list_people(store: Store, course_id: str, people: Collection[Listing],
     if people:
         arguments = {"course_id": course_id, "people": [encode_listing(each) for each in people], "teacher": teacher}
         await arun(store, Call("list_people", arguments, writes=True, bulk=True))
+
+
+async def drop_address(store: Store, user_id: str, course_id: str) -> None:
+    """Forget the address that this course gave them."""
+    await arun(store, Call("drop_address", {"user_id": user_id, "course_id": course_id}, writes=True))
 
 
 async def invite(store: Store, address: str, *, make: bool) -> str | None:

@@ -54,6 +54,11 @@ async def set_members(
     return await arun(store, Call("set_members", where | arguments, bool, writes=True, bulk=True))
 
 
+async def remove_member(store: Store, course_id: str, class_name: str, user_id: str) -> None:
+    place = {"course_id": course_id, "class_name": class_name, "user_id": user_id}
+    await arun(store, Call("remove_member", place, writes=True))
+
+
 async def delete_class(store: Store, course_id: str, class_name: str) -> None:
     await arun(store, Call("remove_class", {"course_id": course_id, "class_name": class_name}, writes=True))
 

@@ -189,6 +189,13 @@ language sql stable set search_path = '' as $$
   select array_to_json(array(select user_id from public.studymate_listings where course_id = p_course_id))
 $$;
 
+-- Those of them who have ever been listed, or have signed in.
+create function public.studymate_known_people(p_user_ids jsonb) returns json
+language sql stable set search_path = '' as $$
+  select array_to_json(array(
+    select user_id from public.studymate_people where user_id in (select jsonb_array_elements_text(p_user_ids))))
+$$;
+
 -- All that is known of who these people are. `is_kept` is by p_teacher.
 create function public.studymate_identities(p_user_ids jsonb, p_teacher text default null) returns json
 language sql stable set search_path = '' set jit = off as $$
@@ -199,7 +206,13 @@ language sql stable set search_path = '' set jit = off as $$
       'aliases', array(select a from public.studymate_aliases a where a.user_id = learner order by a.id),
       'taken_part_in', array(
         select course from studymate_private.courses_of(learner) as course
-        where studymate_private.has_taken_part(learner, course)))
+        where studymate_private.has_taken_part(learner, course)),
+      'worked_in', array(
+        select coalesce(course_id, '') from public.chat_sessions where user_id = learner
+        union select '' from public.studymate_notes where user_id = learner
+        union select course_id from public.studymate_concerns where user_id = learner
+        union select course_id from public.studymate_decisions where user_id = learner
+        union select course_id from public.studymate_answers where user_id = learner and graded_by <> 'import'))
     from jsonb_array_elements_text(p_user_ids) as learner left join public.studymate_people p on p.user_id = learner))
 $$;
 
@@ -251,6 +264,12 @@ begin
   end loop;
   return '{}';
 end $$;
+
+create function public.studymate_drop_address(p_user_id text, p_course_id text) returns json
+language sql set search_path = '' as $$
+  delete from public.studymate_aliases where user_id = p_user_id and course_id = p_course_id and kind = 'address';
+  select '{}'::json
+$$;
 
 -- The id to give a teacher's rights to: that of the account with this address, or one that stands in until its owner
 -- signs in. It is never a pupil whom a roster gave the address, since a teacher may hold that pupil's card.
@@ -369,7 +388,8 @@ call studymate_private.set_access(null, 'function',
   'studymate_private.has_account', 'studymate_private.has_taken_part', 'studymate_private.is_known',
   'studymate_private.covers', 'studymate_private.courses_of', 'studymate_private.teaches', 'studymate_private.keeps',
   'public.studymate_listed', 'public.studymate_identities', 'public.studymate_find_aliases', 'public.studymate_list_people',
-  'public.studymate_invite', 'public.studymate_note_account', 'public.studymate_stamped_export', 'public.studymate_join');
+  'public.studymate_invite', 'public.studymate_note_account', 'public.studymate_stamped_export', 'public.studymate_join',
+  'public.studymate_known_people', 'public.studymate_drop_address');
 
 -- The rosters of a course, as far as the caller may see them.
 create or replace function public.studymate_members(p_course_id text) returns json
@@ -435,7 +455,13 @@ language sql immutable set search_path = '' as $$
     (24, 'studymate_listings', 'user_id = $1', true)
 $$;
 
-call studymate_private.set_access(null, 'function', 'public.studymate_set_members');
+create function public.studymate_remove_member(p_course_id text, p_class_name text, p_user_id text) returns json
+language sql set search_path = '' as $$
+  delete from public.studymate_class_members where user_id = p_user_id and course_id = p_course_id and class_name = p_class_name;
+  select '{}'::json
+$$;
+
+call studymate_private.set_access(null, 'function', 'public.studymate_set_members', 'public.studymate_remove_member');
 
 call studymate_private.suit_any_host();
 notify pgrst, 'reload schema';

@@ -93,6 +93,12 @@ begin
   return 'true';
 end $$;
 
+create function public.studymate_remove_member(p_course_id text, p_class_name text, p_user_id text) returns json
+language sql set search_path = '' as $$
+  delete from public.studymate_class_members where user_id = p_user_id and course_id = p_course_id and class_name = p_class_name;
+  select '{}'::json
+$$;
+
 create function public.studymate_remove_class(p_course_id text, p_class_name text) returns json
 language sql set search_path = '' as $$
   delete from public.studymate_class_members where course_id = p_course_id and class_name = p_class_name;
@@ -170,4 +176,4 @@ call studymate_private.set_access('select', 'table', 'public.studymate_class_mem
 call studymate_private.set_access('execute', 'function', 'public.studymate_members');
 call studymate_private.set_access(null, 'function',
   'public.studymate_set_members', 'public.studymate_remove_class', 'public.studymate_posts', 'public.studymate_set_teacher',
-  'public.studymate_places', 'public.studymate_transcripts');
+  'public.studymate_places', 'public.studymate_transcripts', 'public.studymate_remove_member');

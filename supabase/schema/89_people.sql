@@ -179,6 +179,13 @@ language sql stable set search_path = '' as $$
   select array_to_json(array(select user_id from public.studymate_listings where course_id = p_course_id))
 $$;
 
+-- Those of them who have ever been listed, or have signed in.
+create function public.studymate_known_people(p_user_ids jsonb) returns json
+language sql stable set search_path = '' as $$
+  select array_to_json(array(
+    select user_id from public.studymate_people where user_id in (select jsonb_array_elements_text(p_user_ids))))
+$$;
+
 -- All that is known of who these people are. `is_kept` is by p_teacher.
 create function public.studymate_identities(p_user_ids jsonb, p_teacher text default null) returns json
 language sql stable set search_path = '' set jit = off as $$
@@ -189,7 +196,13 @@ language sql stable set search_path = '' set jit = off as $$
       'aliases', array(select a from public.studymate_aliases a where a.user_id = learner order by a.id),
       'taken_part_in', array(
         select course from studymate_private.courses_of(learner) as course
-        where studymate_private.has_taken_part(learner, course)))
+        where studymate_private.has_taken_part(learner, course)),
+      'worked_in', array(
+        select coalesce(course_id, '') from public.chat_sessions where user_id = learner
+        union select '' from public.studymate_notes where user_id = learner
+        union select course_id from public.studymate_concerns where user_id = learner
+        union select course_id from public.studymate_decisions where user_id = learner
+        union select course_id from public.studymate_answers where user_id = learner and graded_by <> 'import'))
     from jsonb_array_elements_text(p_user_ids) as learner left join public.studymate_people p on p.user_id = learner))
 $$;
 
@@ -241,6 +254,12 @@ begin
   end loop;
   return '{}';
 end $$;
+
+create function public.studymate_drop_address(p_user_id text, p_course_id text) returns json
+language sql set search_path = '' as $$
+  delete from public.studymate_aliases where user_id = p_user_id and course_id = p_course_id and kind = 'address';
+  select '{}'::json
+$$;
 
 -- The id to give a teacher's rights to: that of the account with this address, or one that stands in until its owner
 -- signs in. It is never a pupil whom a roster gave the address, since a teacher may hold that pupil's card.
@@ -359,4 +378,5 @@ call studymate_private.set_access(null, 'function',
   'studymate_private.has_account', 'studymate_private.has_taken_part', 'studymate_private.is_known',
   'studymate_private.covers', 'studymate_private.courses_of', 'studymate_private.teaches', 'studymate_private.keeps',
   'public.studymate_listed', 'public.studymate_identities', 'public.studymate_find_aliases', 'public.studymate_list_people',
-  'public.studymate_invite', 'public.studymate_note_account', 'public.studymate_stamped_export', 'public.studymate_join');
+  'public.studymate_invite', 'public.studymate_note_account', 'public.studymate_stamped_export', 'public.studymate_join',
+  'public.studymate_known_people', 'public.studymate_drop_address');

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import re
+import uuid
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -10,6 +12,7 @@ from playwright.async_api import expect
 from backend import Course, LearnerMemory, SessionMemory, load_course
 from backend.banks.importing import template
 from backend.reports import concerns, list_classes, set_teacher, why
+from backend.school.accounts import tie_account
 from tests.acceptance.test_signing_in import sign_in
 from tests.support.browsers import check_page
 from tests.support.helpers import unique
@@ -352,7 +355,8 @@ async def test_arranging_classes_with_scripts_off(school, console):
     await click(page, "Save the roster")
     await page.get_by_label("A colleague's id").fill("una")
     await click(page, "Add")
-    await click(page, "Take out Di")
+    await page.locator("summary", has_text="Take out Di").click()
+    await click(page, "Yes, take out Di")
     await shows(page, "1 learner", "#roster")
     made = (await list_classes(course=school.course, store=school.store))[0]
     assert (made.name, made.learners, made.teachers) == ("7/8", {"s2": "Ed"}, ["una"])
@@ -380,7 +384,7 @@ async def test_names_and_words_stay_text_and_fit(school, console):
     await check("classes")
     await click(page.locator(".tiles"), SCRIPT, "link")
     await check("class")
-    await page.get_by_label("Paste learners").fill(f"{SCRIPT}\t{name}")
+    await page.get_by_label("Paste learners").fill(f"s1\t{name}")
     await click(page, "Check the list")
     await check("roster")
     await click(page, "Progress", "link")
@@ -403,9 +407,11 @@ async def test_a_double_click_makes_one_change(school, console):
 
     # It comes after the reply, which has put another learner's button under the pointer.
     await page.goto(f"/teach/{school.course.id}/classes/7A")
-    await click(page, "Take out Ana López")
+    await page.locator("summary", has_text="Take out Ana López").click()
+    await click(page, "Yes, take out Ana López")
     await shows(page, "1 learner", "#roster")
-    await page.get_by_role("button", name="Take out Bo Li").hover()
+    await page.locator("summary", has_text="Take out Bo Li").click()
+    await page.get_by_role("button", name="Yes, take out Bo Li").hover()
     await page.mouse.down(click_count=2)
     await page.mouse.up(click_count=2)
     await click(page, "Classes", "link")
@@ -413,13 +419,52 @@ async def test_a_double_click_makes_one_change(school, console):
     assert len(sent) == 2
 
 
-async def test_a_roster_of_email_addresses_is_warned_of_and_everyone_can_find_their_id(school, console):
-    page = await console(school.head)
+async def test_from_pasted_names_to_one_record_and_no_bare_id(school, console):
+    page, stray = await console(school.head), str(uuid.uuid4())
+    await say(school.student(stray), IN_DANGER)
     await click(page, "Classes", "link")
-    await page.get_by_label("Its name").fill("7C")
-    await page.get_by_label("Paste learners").fill("di@example.com, Di\ns2, Ed")
+    pasted = "Díaz, Di\nEd Fox <ed@example.com>\nAna López"
+    await page.get_by_label("Its name").fill("7b")
+    await page.get_by_label("Paste learners").fill(pasted)
     await click(page, "Check the list")
-    await shows(page, "1 of these ids is an email address", ".notice.problem")
-    await click(page, "StudyMate", "link")
-    await shows(page, f"Your id is {school.head}")
-    await check_page(page, "home")
+    await click(page, "Cancel")
+    await expect(page.get_by_label("Paste learners")).to_have_value(pasted)
+    await click(page, "Check the list")
+    await shows(page, "There is a class called 7B already")
+    await check_page(page, "roster")
+    await click(page, "Use 7B")
+    await click(page, "Save the roster")
+    await shows(page, "4 learners", "#roster")
+    await page.locator("summary", has_text="Take out Ed Fox").click()
+    await check_page(page, "class")
+
+    await click(page, "Classes", "link")
+    await check_page(page, "classes")
+    await click(page, f"Match or put in a class: {stray}", "link")
+    await check_page(page, "details")
+    await page.get_by_label("This is really").select_option(label="Díaz, Di")
+    await click(page, "Check the match")
+    await check_page(page, "match")
+    await click(page, "Join their records")
+    await click(page, "Rename, move or match", "link")
+    await page.get_by_label("Name", exact=True).fill("Di Díaz")
+    await click(page, "Save")
+    await click(page, "Di Díaz", "link")
+    await page.get_by_text("Resolve", exact=True).click()
+    await page.get_by_label("What was done").fill("Spoke to her")
+    await tie_account(school.store, school.head, "head@example.org")
+    await click(page, "Resolve the concern")
+    await shows(page, "Resolved by head@example.org")
+    here = f"/teach/{school.course.id}"
+    for path in (f"{here}/learners/{stray}", here, f"{here}/progress", f"{here}/classes", f"{here}/classes/7B", "/"):
+        await page.goto(path)
+        await expect(page.locator("main")).not_to_contain_text(re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-|\bp-\w{14}"))
+
+
+async def test_erasing_the_last_pupil_of_a_class_leads_to_a_page(web, postgres_store, course):
+    school = await open_school(postgres_store, course)
+    await set_teacher(school.head, may_erase=True, course=school.course, store=school.store)
+    di = await school.enrol("Di", "7C")
+    erasing = f"/teach/{school.course.id}/learners/{di.name}/erase?class=7C"
+    reply = web.client(school.head).post(erasing, data={"sure": "yes"}, follow_redirects=True)
+    assert (reply.status_code, "has been erased" in reply.text) == (200, True)

@@ -9,9 +9,11 @@ import pytest
 from backend import LearnerMemory, SessionMemory, load_course, record_answer, save_course
 from backend.courses.editing import with_key
 from backend.reports import report, set_teacher
+from backend.school.roster_lines import RosterLine
 from backend.service.caller import Caller
 from backend.service.classes import ClassService
 from backend.service.oversight import TeacherService
+from backend.service.people import PeopleService
 from backend.service.teaching import TutorService
 from tests.support.helpers import refused, unique
 from tests.support.learners import Clock, right_answer
@@ -283,7 +285,13 @@ def acts_on_7a(school, caller):
 def acts_on_the_course(school, caller):
     classes, course_id = ClassService(caller, school.store, []), school.course.id
     yield TeacherService(caller, school.store, []).change_key(course_id, "count-1", ["6"])
-    yield classes.set_roster(course_id, "7B", {school.ana: None})
+    people = PeopleService(caller, school.store, [])
+    yield people.set_roster(course_id, "7B", [RosterLine(id=school.ana)])
+    yield people.take_out(course_id, "7A", school.ana)
+    yield people.change(course_id, school.ana, name="Changed", address="", class_name="7A")
+    yield people.particulars(course_id, school.ana)
+    yield people.in_no_class(course_id)
+    yield people.match(course_id, school.bo, school.ana, apply=True)
     yield classes.set_teacher(course_id, "7A", school.tom)
     yield classes.remove(course_id, "7A")
 

@@ -39,7 +39,7 @@ def test_unicode(write, text, encoding):
 @pytest.mark.parametrize("name", ["José", "Zoë", "Renée", "Niño", "Åsa", "Müller"])
 @pytest.mark.parametrize("line", ["s1,{}", "s1,{}\n", "s1,{}\r\n", "s12;{}\n"])
 def test_a_tiny_roster_in_windows_1252(line, name):
-    assert list(read_roster(InputFile("roster", line.format(name).encode("cp1252"))).values()) == [name]
+    assert [each.name for each in read_roster(InputFile("roster", line.format(name).encode("cp1252")))] == [name]
 
 
 def test_an_empty_file_is_read_without_a_warning(write, caplog):

@@ -12,6 +12,7 @@ from ...service.courses import named_course
 from ...service.generating import GeneratingService
 from ...service.memory import MemoryService
 from ...service.oversight import TeacherService
+from ...service.people import PeopleService
 from ...service.screening import Screen
 from ...service.studying import LessonService
 from ...service.teaching import TutorService
@@ -75,4 +76,5 @@ TheirConcerns = Annotated[ConcernService, Depends(_concerns)]
 TheirReports = Annotated[TutorService, _as_teacher(TutorService)]
 TheirOversight = Annotated[TeacherService, _as_teacher(TeacherService)]
 TheirClasses = Annotated[ClassService, _as_teacher(ClassService)]
+TheirPeople = Annotated[PeopleService, _as_teacher(PeopleService)]
 TheirUploads = Annotated[UploadService, _as_teacher(UploadService)]

@@ -6,11 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Form, UploadFile
 from pydantic import Field
 
-from ....school.classes import RosterChange, SchoolClass
+from ....school.classes import RosterChange, SchoolClass, lines_by_id
+from ....school.matching import Match
 from ....school.roster_file import as_tokens_spell_it, read_roster
 from .._limits import MAX_MESSAGES_BYTES, MAX_UPLOAD_BODY_BYTES
 from .._rights import changes_need, whole_course_teacher
-from .._services import TheirClasses
+from .._services import TheirClasses, TheirPeople
 from ._fields import Body
 from .uploads import as_uploaded
 
@@ -26,6 +27,18 @@ class Roster(Body):
     apply: bool = Field(True, description=_APPLY)
 
 
+class Pair(Body):
+    stray: str = Field(description="The id that is really the pupil's.")
+    pupil: str = Field(description="The id of someone in a class.")
+    apply: bool = Field(False, description=_APPLY)
+
+
+@router.post("/matches")
+async def match_learner(course: str, body: Pair, people: TheirPeople) -> Match:
+    """Join a stray id's records to a pupil's. It cannot be undone."""
+    return await people.match(course, body.stray, body.pupil, apply=body.apply)
+
+
 @router.get("")
 async def list_classes(course: str, classes: TheirClasses) -> list[SchoolClass]:
     """Those that you teach, with their rosters."""
@@ -33,10 +46,10 @@ async def list_classes(course: str, classes: TheirClasses) -> list[SchoolClass]:
 
 
 @router.put("/{class_name}", max_body_size=MAX_MESSAGES_BYTES)
-async def set_roster(course: str, class_name: str, body: Roster, classes: TheirClasses) -> RosterChange:
+async def set_roster(course: str, class_name: str, body: Roster, people: TheirPeople) -> RosterChange:
     """Put learners in a class, which is made if it is new. Each leaves any other, and keeps their progress."""
     learners = {as_tokens_spell_it(user_id): name for user_id, name in body.learners.items()}
-    return await classes.set_roster(course, class_name, learners, replace=body.replace, apply=body.apply)
+    return await people.set_roster(course, class_name, lines_by_id(learners), replace=body.replace, apply=body.apply)
 
 
 @router.post("/{class_name}/roster", max_body_size=MAX_UPLOAD_BODY_BYTES)
@@ -44,14 +57,17 @@ async def upload_roster(
     course: str,
     class_name: str,
     file: UploadFile,
-    classes: TheirClasses,
+    people: TheirPeople,
     replace: Annotated[bool, Form(description=_REPLACE)] = True,
     apply: Annotated[bool, Form(description=_APPLY)] = False,
 ) -> RosterChange:
-    """The same from CSV or XLSX. Like every upload, it previews unless it is told to apply."""
+    """The same from a list of names, addresses or ids, as text, CSV or XLSX.
+
+    Like every upload, it previews unless it is told to apply.
+    """
     roster = await as_uploaded(file)
-    names = await asyncio.to_thread(read_roster, roster)
-    return await classes.set_roster(course, class_name, names, replace=replace, apply=apply)
+    lines = await asyncio.to_thread(read_roster, roster)
+    return await people.set_roster(course, class_name, lines, replace=replace, apply=apply)
 
 
 @router.delete("/{class_name}", status_code=204)

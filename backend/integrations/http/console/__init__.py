@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from . import _classes, _concerns, _courses, _learner, _progress, _questions, _results, _settings, _today
+from . import _classes, _concerns, _courses, _learner, _people, _progress, _questions, _results, _settings, _today
 
 router = APIRouter()
-for _pages in (_courses, _concerns, _today, _learner, _questions, _progress, _classes, _results, _settings):
+for _pages in (_courses, _concerns, _today, _learner, _people, _questions, _progress, _classes, _results, _settings):
     router.include_router(_pages.router)

@@ -6,13 +6,15 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from ....errors import StudyMateError
+from ....files.reading import InputFile
 from ....school.classes import SchoolClass, check_class_name
 from ....school.roster_file import read_roster
 from ....service.caller import unauthorized
-from .._dependencies import ThisSite
+from ....service.people import PeopleService
 from .._limits import MAX_UPLOAD_BODY_BYTES, uploaded_file
 from .._rendering import redirect
 from .._rights import changes_need, whole_course_teacher
+from .._services import TheirPeople
 from ._course_console import COURSE, CourseConsole, ThisConsole
 from ._forms import FileForm, ThisFileForm, as_problem
 
@@ -20,8 +22,8 @@ router = APIRouter(prefix=COURSE, route_class=changes_need(whole_course_teacher)
 
 
 @router.get("/classes")
-async def console_classes(console: ThisConsole) -> Response:
-    return console.page("classes.html", typed={})
+async def console_classes(console: ThisConsole, people: TheirPeople) -> Response:
+    return await _list_page(console, people, typed={})
 
 
 @router.get("/classes/{name}")
@@ -30,31 +32,34 @@ async def console_class(console: ThisConsole, name: str) -> Response:
 
 
 @router.post("/roster", max_body_size=MAX_UPLOAD_BODY_BYTES)
-async def console_roster(console: ThisConsole, site: ThisSite, form: ThisFileForm) -> Response:
-    """Preview a roster, or store it if `confirm` is sent."""
+async def console_roster(console: ThisConsole, people: TheirPeople, form: ThisFileForm) -> Response:
+    """Preview a roster, or store it if `confirm` is sent. `instead` is a class that was meant in place of `name`."""
+    if form.text("cancel"):
+        return await _form_again(console, people, form, None)
     replace, apply = bool(form.text("replace")), bool(form.text("confirm"))
     try:
         if not form.text("name"):
             raise StudyMateError("Give the class a name.")
-        name, roster = check_class_name(form.text("name")), _roster_in(form)
-        learners = await asyncio.to_thread(read_roster, uploaded_file(roster.file_name, roster.content))
-        change = await console.classes.set_roster(console.course.id, name, learners, replace=replace, apply=apply)
+        name = check_class_name(form.text("instead") or form.text("name"))
+        lines = await asyncio.to_thread(read_roster, _roster_in(form))
+        change = await people.set_roster(console.course.id, name, lines, replace=replace, apply=apply)
     except StudyMateError as error:
-        return _form_again(console, form, as_problem(error))
+        return await _form_again(console, people, form, as_problem(error))
     if apply:
         return console.done("roster", "console_class", name=name)
-    # Supabase's learners sign in with an address, but are known by an id. It is allowed, since results may use one.
-    emails = [user_id for user_id in change.learners if "@" in user_id] if site.has_tokens else []
-    return console.page("roster.html", name=name, change=change, replace=replace, emails=emails, carried=roster.carried)
+    carried = form.carried if form.file_name else {"pasted": form.fields["pasted"]}
+    return console.page("roster.html", name=name, change=change, replace=replace, carried=carried)
 
 
 @router.post("/classes/{name}/leave")
-async def console_leave_class(console: ThisConsole, name: str, learner: Annotated[str, Form()]) -> Response:
-    staying = dict.fromkeys(_named(console, name).learners.keys() - {learner})
-    await console.classes.set_roster(console.course.id, name, staying)
+async def console_leave_class(
+    console: ThisConsole, people: TheirPeople, name: str, learner: Annotated[str, Form()]
+) -> Response:
+    staying = _named(console, name).learners.keys() - {learner}
+    await people.take_out(console.course.id, name, learner)
     if staying:
-        return console.done("roster", "console_class", name=name)
-    return _to_the_list(console, "roster")
+        return console.done("taken_out", "console_class", name=name)
+    return _to_the_list(console, "taken_out")
 
 
 @router.post("/classes/{name}/teachers")
@@ -89,17 +94,22 @@ def _named(console: CourseConsole, name: str) -> SchoolClass:
     raise StudyMateError("This course has no such class.", "NOT_FOUND") if console.course.is_whole else unauthorized()
 
 
-def _roster_in(form: FileForm) -> FileForm:
+def _roster_in(form: FileForm) -> InputFile:
     """Return the form's file, or its pasted lines as if they were one."""
     if not form.file_name:
-        return FileForm(fields={}, file_name="The pasted list", content=form.fields.get("pasted", "").encode())
+        return uploaded_file("The pasted list", form.fields.get("pasted", "").encode())
     if form.text("pasted"):
         raise StudyMateError("Paste the learners or choose a file, but not both.")
-    return form
+    return form.file()
 
 
-def _form_again(console: CourseConsole, form: FileForm, problem: str) -> Response:
+async def _form_again(console: CourseConsole, people: PeopleService, form: FileForm, problem: str | None) -> Response:
     for each in console.course.classes:
         if each.name == form.text("name"):
             return console.page("class.html", shown=each, typed=form.fields, problem=problem)
-    return console.page("classes.html", typed=form.fields, problem=problem)
+    return await _list_page(console, people, typed=form.fields, problem=problem)
+
+
+async def _list_page(console: CourseConsole, people: PeopleService, **values: object) -> Response:
+    in_no_class = await people.in_no_class(console.course.id) if console.course.is_whole else []
+    return console.page("classes.html", in_no_class=in_no_class, **values)

@@ -47,4 +47,4 @@ async def console_resolve(
 
 async def _page(request: Request, service: ConcernService, shown: list[Concern], heading: str) -> Response:
     values = {"heading": heading, "concerns": shown, "of_own_learners": await service.of_own_learners(shown)}
-    return page(request, "concerns.html", values)
+    return page(request, "concerns.html", values | {"staff": await service.staff(shown)})

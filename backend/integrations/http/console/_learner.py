@@ -7,6 +7,7 @@ from fastapi import APIRouter, Form, Query, Response
 
 from ....errors import StudyMateError
 from ....reports.story import Story, TopicStory
+from .._rendering import redirect
 from .._rights import changes_need, teacher
 from ._course_console import COURSE, CourseConsole, ThisConsole, download
 
@@ -88,7 +89,11 @@ async def console_export(console: ThisConsole, learner: str) -> Response:
 @router.post("/erase")
 async def console_erase(console: ThisConsole, learner: str, sure: Annotated[Literal["yes"], Form()]) -> Response:
     await console.oversight.erase(console.course.id, learner)
-    return console.done("erased", "console_today")
+    # A class goes with its last learner.
+    is_gone = all(
+        each.name != console.class_name or each.learners.keys() <= {learner} for each in console.course.classes
+    )
+    return redirect(console.link("console_today", {"class": None if is_gone else console.class_name, "done": "erased"}))
 
 
 def _foremost(story: Story) -> list[TopicStory]:
@@ -105,7 +110,7 @@ def _foremost(story: Story) -> list[TopicStory]:
 def _page(console: CourseConsole, template: str, story: Story, **values: object) -> Response:
     answers = {answer.number: answer for topic in story.topics for answer in topic.answers}
     topics = {topic.id: topic for topic in story.topics}
-    return console.page(template, story=story, answers=answers, topics=topics, **values)
+    return console.page(template, story=story, answers=answers, topics=topics, staff=story.staff, **values)
 
 
 def _go_back(console: CourseConsole, change: str, back: str, learner: str, topic: str = "") -> Response:

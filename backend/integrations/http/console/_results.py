@@ -32,8 +32,7 @@ async def console_results(console: ThisConsole, form: ThisFileForm) -> Response:
         upload = await console.uploads.results(console.course.id, file, options, apply=form.text("confirm") == chosen)
     except StudyMateError as error:
         return console.page("results.html", form=form, upload=None, problem=as_problem(error))
-    names = {learner: name for each in console.course.classes for learner, name in each.learners.items()}
-    return console.page("results.html", form=form, upload=upload, chosen=chosen, names=names)
+    return console.page("results.html", form=form, upload=upload, chosen=chosen)
 
 
 def _options(form: FileForm) -> ReadOptions:
