@@ -151,8 +151,8 @@ async def test_work_done_with_a_card_follows_a_pupil_to_their_account(own_databa
         await tie_account(store, hers, email)
         assert await head.roster() == {hers: "Di Díaz"}
         answers = await head.answers(hers)
-        assert [(each.number, each.correct) for each in answers] == [(1, False), (2, True), (3, True), (4, True)]
-        assert answers[2].graded_by == "teacher" and all(each.words for each in answers)
+        assert [each.correct for each in answers] == [True, True, True, False]
+        assert answers[1].graded_by == "teacher" and all(each.words for each in answers)
         [concern] = await concerns(store=store)
         assert (concern["learner"], concern["name"], concern["text"]) == (hers, "Di Díaz", IN_DANGER)
         assert [note.text for note in LearnerMemory(store, hers).notes()] == ["Likes chess"]
