@@ -61,7 +61,7 @@ async def join(store: Store, plan: Join) -> None:
             "key": change_key(),
             "course_id": plan.only_results_in,
         }
-        if await arun(store, Call("join", arguments, bool, writes=True, bulk=True)):
+        if await arun(store, Call("join", arguments, lambda reply: reply["is_done"], writes=True, bulk=True)):
             return
     raise StudyMateError("This learner's record kept changing under the call. Try again.", "DATABASE_ERROR")
 

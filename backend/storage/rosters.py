@@ -51,7 +51,8 @@ async def set_members(
     """Return whether it was stored. It is not unless the course has still listed just `listed` people."""
     where = {"course_id": course_id, "class_name": class_name, "teacher": teacher}
     arguments = {"people": [encode_listing(each) for each in people], "replace": replace, "listed": listed}
-    return await arun(store, Call("set_members", where | arguments, bool, writes=True, bulk=True))
+    reply: Row = await arun(store, Call("set_members", where | arguments, writes=True, bulk=True))
+    return bool(reply["is_done"])
 
 
 async def remove_member(store: Store, course_id: str, class_name: str, user_id: str) -> None:

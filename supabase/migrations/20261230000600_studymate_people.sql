@@ -344,7 +344,7 @@ begin
   perform from public.studymate_enrolments where user_id in (p_from, p_into) for update;
   sessions := array(select id from public.chat_sessions where user_id = p_from for update);
   if p_stamps <> jsonb_build_array(md5(public.studymate_export(p_from)::text), md5(public.studymate_export(p_into)::text)) then
-    return 'false';
+    return json_build_object('is_done', false);
   end if;
   for t in
     select * from studymate_private.learner_tables() where p_course_id is null or p_tables ? name order by step desc
@@ -369,7 +369,7 @@ begin
       place = case when e.session_id is null and given.session_id is not null then given.place else e.place end
   from jsonb_populate_recordset(null::public.studymate_enrolments, p_tables -> 'studymate_enrolments') as given
   where e.user_id = p_into and e.course_id = given.course_id;
-  return studymate_private.keep_bulk_result(p_key, 'true');
+  return studymate_private.keep_bulk_result(p_key, json_build_object('is_done', true));
 end $$;
 
 create trigger studymate_sealed_name before insert or update of name on public.studymate_people for each row
@@ -413,7 +413,7 @@ begin
   perform studymate_private.wait_for_erasure(learner) from unnest(learners) as learner;
   perform pg_advisory_xact_lock(hashtextextended('rosters ' || p_course_id, 0));
   if p_listed <> (select count(*) from public.studymate_listings where course_id = p_course_id) then
-    return 'false';
+    return json_build_object('is_done', false);
   end if;
   perform public.studymate_list_people(p_course_id, p_people, p_teacher);
   delete from public.studymate_class_members
@@ -421,7 +421,7 @@ begin
   insert into public.studymate_class_members (user_id, course_id, class_name)
   select unnest(learners), p_course_id, studymate_private.check_id(p_class_name, 'class')
   on conflict (user_id, course_id) do update set class_name = excluded.class_name;
-  return 'true';
+  return json_build_object('is_done', true);
 end $$;
 
 -- Every table that holds something about a learner, parents first. In `owned`, $1 is the learner and $2

@@ -82,7 +82,7 @@ begin
   perform studymate_private.wait_for_erasure(learner) from unnest(learners) as learner;
   perform pg_advisory_xact_lock(hashtextextended('rosters ' || p_course_id, 0));
   if p_listed <> (select count(*) from public.studymate_listings where course_id = p_course_id) then
-    return 'false';
+    return json_build_object('is_done', false);
   end if;
   perform public.studymate_list_people(p_course_id, p_people, p_teacher);
   delete from public.studymate_class_members
@@ -90,7 +90,7 @@ begin
   insert into public.studymate_class_members (user_id, course_id, class_name)
   select unnest(learners), p_course_id, studymate_private.check_id(p_class_name, 'class')
   on conflict (user_id, course_id) do update set class_name = excluded.class_name;
-  return 'true';
+  return json_build_object('is_done', true);
 end $$;
 
 create function public.studymate_remove_member(p_course_id text, p_class_name text, p_user_id text) returns json

@@ -334,7 +334,7 @@ begin
   perform from public.studymate_enrolments where user_id in (p_from, p_into) for update;
   sessions := array(select id from public.chat_sessions where user_id = p_from for update);
   if p_stamps <> jsonb_build_array(md5(public.studymate_export(p_from)::text), md5(public.studymate_export(p_into)::text)) then
-    return 'false';
+    return json_build_object('is_done', false);
   end if;
   for t in
     select * from studymate_private.learner_tables() where p_course_id is null or p_tables ? name order by step desc
@@ -359,7 +359,7 @@ begin
       place = case when e.session_id is null and given.session_id is not null then given.place else e.place end
   from jsonb_populate_recordset(null::public.studymate_enrolments, p_tables -> 'studymate_enrolments') as given
   where e.user_id = p_into and e.course_id = given.course_id;
-  return studymate_private.keep_bulk_result(p_key, 'true');
+  return studymate_private.keep_bulk_result(p_key, json_build_object('is_done', true));
 end $$;
 
 create trigger studymate_sealed_name before insert or update of name on public.studymate_people for each row

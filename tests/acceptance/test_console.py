@@ -440,7 +440,7 @@ async def test_from_pasted_names_to_one_record_and_no_bare_id(school, console):
 
     await click(page, "Classes", "link")
     await check_page(page, "classes")
-    await click(page, f"Match or put in a class: {stray}", "link")
+    await click(page, f"Match or put in a class {stray}", "link")
     await check_page(page, "details")
     await page.get_by_label("This is really").select_option(label="Díaz, Di")
     await click(page, "Check the match")

@@ -178,7 +178,7 @@ def test_the_commands(database_url, write):
         return studymate(*arguments, "--course", course, env={"DATABASE_URL": database_url}, **options).stdout
 
     assert "Put 2 learners in 7A" in run("class", "roster", "7A", write("7a.csv", "Name,ID\nAna,s1\nBo,s2\n"))
-    assert "From another class: s2 (7A)" in run("class", "roster", "7B", "-", stdin="s2, Bo\n")
+    assert "From another class: Bo (7A)" in run("class", "roster", "7B", "-", stdin="s2, Bo\n")
     assert "Teachers of this class: tom" in run("teacher", "tom", "--class", "7B", "--may-erase")
     assert [each["name"] for each in json.loads(run("report", "--class", "7B", "--json"))["learners"]] == ["Bo"]
     run("class", "remove", "7A")

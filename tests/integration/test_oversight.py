@@ -255,7 +255,7 @@ async def test_a_place_on_a_roster_opens_nothing_else_that_is_held_about_a_learn
         for act in (head.export, head.erase):
             with refused(match="has not taken part"):
                 await act(school.course.id, stranger.name)
-    assert sum((await head.erase(school.course.id, unknown.name)).values()) == 1
+    assert (await head.erase(school.course.id, unknown.name))["studymate_class_members"] == 1
     await talker.answer("R")
     assert "My diary" in str(await head.export(school.course.id, talker.name))
 
