@@ -1,6 +1,8 @@
 """Settings, read from the environment and then `.env`. They are listed in docs/settings.md."""
 
+import base64
 import io
+import json
 import math
 import os
 import re
@@ -38,6 +40,8 @@ class Settings:
     database_url: str | None
     jwks_url: str | None
     jwt_secret: str | None
+    jwt_issuer: str | None
+    _auth_key: str | None
     openai: ProviderSettings
     gemini: ProviderSettings
     embeddings: str | None
@@ -82,6 +86,8 @@ class Settings:
             database_url=first_set("DATABASE_URL", "NEON_DATABASE_URL", "SUPABASE_DB_URL"),
             jwks_url=first_set("SUPABASE_JWKS_URL"),
             jwt_secret=first_set("SUPABASE_JWT_SECRET"),
+            jwt_issuer=first_set("SUPABASE_JWT_ISSUER"),
+            _auth_key=first_set("SUPABASE_AUTH_KEY"),
             openai=ProviderSettings(
                 key=first_set("OPENAI_API_KEY"),
                 model=first_set("OPENAI_MODEL") or "gpt-5.4-mini",
@@ -112,7 +118,10 @@ class Settings:
 
     @property
     def supabase(self) -> tuple[str, str] | None:
-        """The project's address and key."""
+        """The project's address and key, where it is the store. It may be set only for signing in."""
+        is_for_signing_in = _is_publishable(self.supabase_key) if self.supabase_key else bool(self._auth_key)
+        if is_for_signing_in and (self.database_url or self.home):
+            return None
         if self.supabase_url and self.supabase_key:
             return self.supabase_url, self.supabase_key
         if self.supabase_url:
@@ -120,6 +129,11 @@ class Settings:
         if self.supabase_key:
             raise StudyMateError("SUPABASE_KEY is set but SUPABASE_URL is not. Set both, or neither.")
         return None
+
+    @property
+    def auth_key(self) -> str | None:
+        """The key with which Supabase Auth is asked."""
+        return self._auth_key or self.supabase_key
 
     @property
     def names_a_store(self) -> bool:
@@ -176,6 +190,15 @@ def check_effort(effort: str | None, name: str) -> str | None:
     if effort is not None and effort not in _EFFORTS:
         raise StudyMateError(f"{name} must be one of {', '.join(_EFFORTS)}", details={"field": name})
     return effort
+
+
+def _is_publishable(key: str) -> bool:
+    """Such a key can store nothing. The older kind is a JWT that names the role `anon`."""
+    try:
+        _, claims, _ = key.split(".")
+        return bool(json.loads(base64.urlsafe_b64decode(claims + "=="))["role"] == "anon")
+    except (ValueError, LookupError, TypeError):
+        return key.startswith("sb_publishable_")
 
 
 def _positive(name: str, given: str | float) -> float:

@@ -16,6 +16,7 @@ from backend.db.local import LocalServer
 from backend.db.migrate import migrate
 from backend.integrations.http import create_app
 
+from .support.auth_server import auth_server
 from .support.browsers import chromium, open_tab
 from .support.helpers import DATA, unique
 from .support.model_server import ModelServer
@@ -200,6 +201,14 @@ def web(serve, configure):
     """A server that takes tokens: `web.client("ana")` calls it as Ana."""
     configure(SUPABASE_JWT_SECRET=JWT_SECRET)
     return serve()
+
+
+@pytest.fixture
+def auth(configure):
+    """A stand-in for Supabase Auth, which servers that are started afterwards use."""
+    with auth_server() as server:
+        configure(**server.settings)
+        yield server
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")

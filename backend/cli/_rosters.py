@@ -92,6 +92,23 @@ def match(
 
 
 @app.command()
+def cards(class_name: ClassName, course: CourseOption = None, as_json: AsJson = False) -> None:
+    """Make new sign-in cards for the pupils who have no account. Their old cards stop working."""
+    from ..service.caller import Caller
+    from ..service.cards import CardService
+    from ..storage.catalogue import resolve_course
+
+    found = wait_for(resolve_course(course, store()))
+    made = wait_for(CardService(Caller.trusted(), store(), [found]).make(found.id, class_name))
+    if as_json:
+        return print_json(made)
+    if not made:
+        return say(f"Nobody in {class_name} needs a card.")
+    table(("Name", "Code"), ((card.name, card.code) for card in made))
+    say("These codes cannot be shown again. The console prints cards, and replaces one at a time.")
+
+
+@app.command()
 def remove(class_name: ClassName, course: CourseOption = None) -> None:
     """Remove a class's roster and its teachers' rights. Its learners keep their progress."""
     from .. import reports

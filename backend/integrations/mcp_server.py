@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 from pydantic import AnyHttpUrl
@@ -21,9 +22,15 @@ with needs_extra("mcp"):
     from mcp.server.auth.provider import AccessToken
     from mcp.server.auth.settings import AuthSettings
     from mcp.server.transport_security import TransportSecuritySettings
+    from starlette.applications import Starlette
+    from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+    from starlette.requests import Request
+    from starlette.responses import JSONResponse, Response
 
     from ._mcp_tools import add_tools
-    from ._tokens import SupabaseTokens, tokens_are_set_up
+    from .auth.accounts import Accounts
+    from .auth.outage import Unavailable
+    from .auth.tokens import SupabaseTokens, tokens_are_set_up
 
 log = logging.getLogger(__name__)
 
@@ -35,16 +42,35 @@ _MAX_SIGNED_IN_REQUEST_BYTES = 1 << 20
 class _Verifier:
     """Our check of a token, in the form that the SDK asks for."""
 
-    def __init__(self, tokens: SupabaseTokens) -> None:
-        self._tokens = tokens
+    def __init__(self, accounts: Accounts) -> None:
+        self._accounts = accounts
 
     async def verify_token(self, token: str) -> AccessToken | None:
-        claims = await self._tokens.verify(token)
+        """A token that was issued to an app is taken, since that is how an MCP client signs in."""
+        claims = await self._accounts.tokens.verify(token)
         if claims is None:
             return None
-        return AccessToken(
-            token=token, client_id="supabase", scopes=[], expires_at=claims.expires_at, subject=claims.user_id
-        )
+        sign_in = await self._accounts.admit(token, claims)
+        if sign_in is None:
+            return None
+        return AccessToken(token=token, client_id=claims.client_id or "supabase", scopes=[], subject=sign_in.user_id)
+
+
+class _Server(MCPServer):
+    """Answers 503 when a token cannot be checked. After a 401, a client would throw a good token away."""
+
+    def streamable_http_app(self, **options: Any) -> Starlette:
+        app = super().streamable_http_app(**options)
+        app.add_middleware(BaseHTTPMiddleware, dispatch=_explain_outage)
+        return app
+
+
+async def _explain_outage(request: Request, call_next: RequestResponseEndpoint) -> Response:
+    try:
+        return await call_next(request)
+    except (Unavailable, StudyMateError) as error:
+        log.warning("A token could not be checked: %s", error)
+        return JSONResponse({"error": "temporarily_unavailable"}, 503, {"Retry-After": "10"})
 
 
 def _is_loopback(host: str) -> bool:
@@ -71,21 +97,21 @@ def serve(
             f"Serving on {public.hostname if public else host} needs Supabase access tokens: pass --auth with "
             "SUPABASE_URL set, or set SUPABASE_JWKS_URL or SUPABASE_JWT_SECRET."
         )
-    tokens = SupabaseTokens(settings) if needs_token else None
     alerts = Alerts.of()
     if needs_token:
         alerts.require_a_choice()
     store = server_store()
+    accounts = Accounts(settings, store) if needs_token else None
     if settings.database_url:
         migrate(settings.database_url)
 
-    server = MCPServer(
+    server = _Server(
         "ContextManager",
         instructions="Conversation memory and teaching decisions for StudyMate learners.",
         version=__version__,
         log_level="WARNING",
-        token_verifier=_Verifier(tokens) if tokens else None,
-        auth=_auth_settings(tokens, public or _own_address(host, port)) if tokens else None,
+        token_verifier=_Verifier(accounts) if accounts else None,
+        auth=_auth_settings(accounts.tokens, public or _own_address(host, port)) if accounts else None,
     )
     add_tools(server, courses, user, alerts, needs_token=needs_token)
     with alerts.watching(store):
@@ -97,7 +123,7 @@ def serve(
             port=port,
             stateless_http=True,
             json_response=True,
-            max_request_body_size=_MAX_SIGNED_IN_REQUEST_BYTES if tokens else _MAX_TRUSTED_REQUEST_BYTES,
+            max_request_body_size=_MAX_SIGNED_IN_REQUEST_BYTES if accounts else _MAX_TRUSTED_REQUEST_BYTES,
             transport_security=_admitting(public) if public and _is_loopback(host) else None,
         )
 

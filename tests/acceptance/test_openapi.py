@@ -25,7 +25,8 @@ def run(program, *arguments):
 def test_every_operation_is_described_and_in_the_manual(web):
     found = operations(web)
     for name, operation in found.items():
-        assert operation["description"] and operation["security"] == [{"token": []}], name
+        security = None if name == "POST /v1/sessions" else [{"token": []}]
+        assert operation["description"] and operation.get("security") == security, name
         assert operation["responses"].keys() - {"200", "201", "204"} == {"4XX", "5XX"}, name
     assert_as_recorded("routes.txt", "".join(f"{name} {each['operationId']}\n" for name, each in sorted(found.items())))
 

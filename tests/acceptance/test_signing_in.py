@@ -1,32 +1,23 @@
 """Getting in, in Chromium: with the printed link, and through Supabase Auth on @supabase/lite."""
 
+import hashlib
 import secrets
-from dataclasses import dataclass
 
 import pytest
 from playwright.async_api import expect
 
+from tests.support.auth_server import AUTHENTICATOR_CODE, Account
 from tests.support.browsers import check_page
 from tests.support.school import open_school
-from tests.support.web import JWT_SECRET, other_site, token_for
-
-
-@dataclass
-class Account:
-    id: str
-    email: str
-    password: str
-
-    @property
-    def form(self):
-        return {"email": self.email, "password": self.password}
+from tests.support.servers import sql
+from tests.support.web import JWT_SECRET, other_site
 
 
 @pytest.fixture
 def account(supabase):
     email, password = f"{secrets.token_hex(6)}@example.com", secrets.token_hex(12)
     user = supabase.anonymous().auth.sign_up({"email": email, "password": password}).user
-    return Account(user.id, email, password)
+    return Account(email, user.id, password)
 
 
 @pytest.fixture
@@ -84,7 +75,7 @@ async def test_a_learner_signs_in_with_supabase_and_arrives_where_they_were_goin
     assert (await school.student(account.id).progress("counting")).evidence == 1
 
     cookies = await page.context.cookies()
-    assert [(cookie["httpOnly"], cookie["sameSite"]) for cookie in cookies] == [(True, "Lax")] * 2
+    assert [(cookie["httpOnly"], cookie["sameSite"]) for cookie in cookies] == [(True, "Lax")]
     await page.goto("/")
     await expect(page.get_by_text(account.email)).to_be_visible()
     await check_page(page, "home")
@@ -102,19 +93,61 @@ def test_the_api_takes_supabases_own_access_token(hosted, supabase):
         assert hosted.client(token=key).get("/v1/me").status_code == 401
 
 
-def test_an_expired_session_is_renewed_until_it_is_signed_out(hosted, supabase, account):
-    browser, name = hosted.client(), f"studymate-{hosted.port}"
+async def test_a_forgotten_password_is_replaced_with_an_emailed_code(hosted, tab, supabase, account):
+    elsewhere, page = hosted.client(), await tab(hosted)
+    elsewhere.post("/sign-in", data=account.form)
+    await page.goto("/sign-in")
+    await page.get_by_role("link", name="forgotten").click()
+    await check_page(page, "forgotten")
+    await page.get_by_label("Email address").fill(account.email)
+    await page.keyboard.press("Enter")
+    await page.get_by_label("Code from the email").fill("wrong")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("alert")).to_contain_text("code is wrong")
+    await check_page(page, "emailed-code")
 
-    def me_once_expired(refresh_token):
-        expired = token_for(account.id, secret=supabase.jwt_secret, seconds=-60)
-        return browser.get("/v1/me", headers={"Cookie": f"{name}={expired}; {name}-refresh={refresh_token}"})
+    # Only a digest of the emailed code is stored, so the test tries each one until it matches.
+    [(digest,)] = sql(supabase.database_url, "select recovery_token from auth.users where id = %s", [account.id])
+    codes = (f"{number:06}" for number in range(10**6))
+    code = next(each for each in codes if hashlib.sha256(f"{account.email}{each}".encode()).hexdigest() == digest)
+    await page.get_by_label("Code from the email").fill(code)
+    await page.keyboard.press("Enter")
+    await page.get_by_label("New password").fill("z")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("alert")).to_contain_text("at least 6 characters")
+    await check_page(page, "new-password")
+    assert elsewhere.get("/v1/me").status_code == 200
+    await page.get_by_label("New password").fill("a longer one")
+    await page.keyboard.press("Enter")
+    await page.wait_for_url(f"{hosted.url}/")
 
-    first = browser.post("/sign-in", data=account.form).cookies[f"{name}-refresh"]
-    renewed = me_once_expired(first)
-    assert renewed.json()["user_id"] == account.id
-    assert renewed.cookies[f"{name}-refresh"] != first
-    browser.post("/sign-out", headers={"Origin": hosted.url})
-    assert me_once_expired(renewed.cookies[f"{name}-refresh"]).status_code == 401
+    assert elsewhere.get("/v1/me").status_code == 401
+    assert hosted.client().post("/sign-in", data=account.form).status_code == 401
+    assert hosted.client().post("/sign-in", data=account.form | {"password": "a longer one"}).status_code == 303
+
+
+async def test_a_teacher_gives_their_authenticators_code(serve, auth, tab):
+    web, account = serve(), auth.add_account()
+    account.add_authenticator()
+    page = await tab(web)
+    await page.goto("/")
+    await sign_in(page, account.email, account.password)
+    await page.get_by_label("authenticator app").fill(AUTHENTICATOR_CODE)
+    await check_page(page, "second-factor")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+
+@pytest.mark.parametrize(("setting", "key"), [("SUPABASE_KEY", "publishable_key"), ("SUPABASE_AUTH_KEY", "secret_key")])
+async def test_supabase_signs_in_while_a_database_url_is_the_store(
+    serve, configure, supabase, account, database_url, postgres_store, course, setting, key
+):
+    configure(SUPABASE_URL=supabase.url, SUPABASE_JWT_SECRET=supabase.jwt_secret, DATABASE_URL=database_url)
+    configure(**{setting: getattr(supabase, key)})
+    school, web = await open_school(postgres_store, course, ana=account.id), serve(None)
+    browser = web.client()
+    browser.post("/sign-in", data=account.form)
+    assert browser.post(f"/v1/courses/{school.course.id}/resume", headers={"Origin": web.url}).status_code == 200
 
 
 def test_signing_in_leads_only_to_this_site(hosted, account):

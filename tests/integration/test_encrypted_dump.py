@@ -41,6 +41,9 @@ VISIBLE = {
     "studymate_aliases": "kind listed_by",
     "studymate_class_teachers": "class_name",
     "studymate_keys": "id state",
+    "studymate_sign_ins": "id card session sealed",  # That is encrypted with the cookie, whatever the settings.
+    "studymate_cards": "digest",
+    "studymate_ended_sessions": "session",
 }
 # Of courses, of imported grades, and of operations such as "rename".
 DIGESTS_OF_NO_WORDS = """

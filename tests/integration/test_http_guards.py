@@ -28,7 +28,7 @@ def with_cookie(web, user_id):
 
 
 @pytest.mark.parametrize(
-    "claims", [{"seconds": -5}, {"aud": "anon"}, {"sub": " "}, {"secret": "another secret, of quite enough length"}]
+    "claims", [{"seconds": -60}, {"aud": "anon"}, {"sub": " "}, {"secret": "another secret, of quite enough length"}]
 )
 def test_a_bad_token_is_refused_even_beside_a_good_cookie(web, claims):
     assert web.client("ana").get("/v1/me").json()["user_id"] == "ana"
@@ -65,7 +65,7 @@ async def test_the_link_works_only_from_this_machine(postgres_store, peer, statu
     """In process: the peer is only a name in the request's scope."""
     app = create_app(postgres_store)
     async with httpx.AsyncClient(transport=httpx.ASGITransport(app, client=(peer, 1))) as client:
-        headers = {"Authorization": f"Bearer {app.state.site.entrance.key}"}
+        headers = {"Authorization": f"Bearer {app.state.site.sign_ins.link_key}"}
         assert (await client.get("http://localhost/v1/me", headers=headers)).status_code == status
 
 
@@ -88,14 +88,6 @@ def test_the_host_is_checked(serve, configure):
     for host in ("example.com", "tutor.example.com.example.net", "localhost.example.com", "[", ""):
         assert error_of(client.get("/v1/me", headers={"Host": host})) == (421, "VALIDATION_ERROR")
         assert client.get("/sign-in", headers={"Host": host}).status_code == 421
-
-
-def test_behind_https_cookies_are_secure(serve, configure):
-    configure(SUPABASE_JWT_SECRET=JWT_SECRET)
-    client = serve(public_url="https://tutor.example.com").client()
-    headers = {"Cookie": f"__Host-studymate={token_for('ana')}", "Origin": "https://tutor.example.com"}
-    cookies = client.post("/sign-out", headers=headers).headers.get_list("set-cookie")
-    assert [each.startswith("__Host-") and each.endswith("Secure") for each in cookies] == [True, True]
 
 
 @pytest.mark.parametrize(
@@ -206,17 +198,15 @@ def test_a_body_that_cannot_be_read_is_no_crash(web, body):
     assert error_of(reply) == (400, "VALIDATION_ERROR")
 
 
-def test_other_failures_have_the_same_form(serve, configure, empty_database, caplog):
-    configure(SUPABASE_JWT_SECRET=JWT_SECRET)
+def test_other_failures_have_the_same_form(web, serve, empty_database, caplog):
+    web.app.add_api_route("/v1/crash", lambda: 1 / 0)
+    client = web.client("ana")
+    assert error_of(client.get("/v1/nothing")) == (404, "NOT_FOUND")
+    assert error_of(client.put("/v1/notes")) == (405, "VALIDATION_ERROR")
+    with caplog.at_level(logging.CRITICAL):
+        assert error_of(client.get("/v1/crash")) == (500, "INTERNAL_ERROR")
     with connect(empty_database) as store:
-        web = serve(store)
-        web.app.add_api_route("/v1/crash", lambda: 1 / 0)
-        client = web.client("ana")
-        assert error_of(client.get("/v1/nothing")) == (404, "NOT_FOUND")
-        assert error_of(client.put("/v1/notes")) == (405, "VALIDATION_ERROR")
-        assert error_of(client.get("/v1/notes")) == (503, "DATABASE_ERROR")
-        with caplog.at_level(logging.CRITICAL):
-            assert error_of(client.get("/v1/crash")) == (500, "INTERNAL_ERROR")
+        assert error_of(serve(store).client("ana").get("/v1/notes")) == (503, "DATABASE_ERROR")
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Every route that the application has, asked about Ana by nobody, a classmate and another class's teacher.
+"""Every route that the application has, asked about Ana by those who have no right to ask.
 
 A route that no list below names is held to be for Ana's teachers alone, so a new one is walked without being added.
 """
@@ -13,6 +13,8 @@ from fastapi.routing import iter_route_contexts
 from backend import LearnerMemory, SessionMemory, load_course
 from backend.analytics.log_file import ReadOptions
 from backend.reports import concerns, export_learner, list_classes, set_roster, set_teacher
+from backend.school.cards import make_cards
+from backend.school.people import load_group
 from tests.support.author import PLAN
 from tests.support.helpers import unique
 from tests.support.school import School, open_school
@@ -21,11 +23,15 @@ from tests.support.web import JWT_SECRET, status_before_the_body
 # In everything that Ana has said or that is noted about her.
 SECRET = "marmalade"
 
-OPEN_TO_ALL = {"openapi", "health", "static", "report_stylesheet", "sign_in_page", "sign_in", "enter"}
+OPEN_TO_ALL = {
+    *("openapi", "health", "static", "report_stylesheet", "sign_in_page", "sign_in", "enter", "sign_out"),
+    *("pass_second_factor", "forgotten_page", "send_emailed_code", "give_emailed_code", "set_new_password"),
+    *("create_session", "sign_in_with_card"),
+}
 FOR_THE_LINKS_HOLDER = {"create_token", "play_learner"}
 # These name nobody, and give each caller what is their own.
 ABOUT_THE_CALLER = {
-    *("home", "sign_out", "get_me", "list_courses", "get_course", "learner_page", "earlier_lines"),
+    *("home", "end_session", "get_me", "list_courses", "get_course", "learner_page", "earlier_lines"),
     *("resume", "take_turn", "list_lesson_messages", "get_progress", "get_lesson_context", "decide_next_lesson"),
     *("select_action", "create_conversation", "list_conversations", "recall", "list_notes", "remember", "reflect"),
     "list_my_courses",
@@ -117,6 +123,8 @@ def bodies(school):
         "match_learner": {"json": {"stray": school.bo, "pupil": school.ana, "apply": True}},
         "console_match": {"data": {"pupil": school.bo, "confirm": True}},
         "console_change_details": {"data": {"name": "Changed", "in_class": "7B"}},
+        "make_cards": {"json": {"learners": [school.bo]}},
+        "console_new_cards": {"data": {"learner": school.bo}},
         "console_leave_class": {"data": {"learner": school.ana}},
         "console_class_teacher": {"data": {"teacher": school.tom}},
         "change_course_settings": {"json": {"title": "Changed", "is_archived": True}},
@@ -135,7 +143,8 @@ def routes(web):
     names = [route.name for route in found]
     assert len(set(names)) == len(names) > 80
     assert set(names) >= OPEN_TO_ALL | FOR_THE_LINKS_HOLDER | ABOUT_THE_CALLER | ABOUT_THE_CALLERS_CLASSES
-    return [route for route in found if route.name not in OPEN_TO_ALL]
+    closed = [route for route in found if route.name not in OPEN_TO_ALL]
+    return sorted(closed, key=lambda route: route.name == "end_session")  # Last, since it signs the caller out.
 
 
 def ask(client, route, world, *, names_the_class=True):
@@ -151,6 +160,11 @@ def ask(client, route, world, *, names_the_class=True):
     return client.request(method, route.path.format(**world.ids), params=query, **body)
 
 
+async def by_card(web, school, learner):
+    [card] = await make_cards(await load_group(school.store, school.course), None, [learner])
+    return web.client(token=web.client().post("/v1/sessions", json={"code": card.code}).json()["token"])
+
+
 def is_anas_own(route):
     return route.name in ("forget", "learner_sends") or "{conversation}" in route.path
 
@@ -164,15 +178,25 @@ def walked(serve, configure, model):
 
 async def test_nobody_else_sees_or_changes_anything_of_anas(walked, postgres_store, course):
     world = await make_world(postgres_store, course)
-    school, before = world.school, await world.snapshot()
-    nobody, classmate, other_teacher = walked.client(), walked.client(school.bo), walked.client(school.tom)
+    school = world.school
+    other_teacher = walked.client(school.tom)
+    others = {"classmate": walked.client(school.bo), "other teacher": other_teacher}
+    # A card gives no teacher's rights, even to an id that has them.
+    also_a_teacher = (await school.enrol("Di")).name
+    await set_teacher(also_a_teacher, course=school.course, store=postgres_store)
+    replaced = await by_card(walked, school, also_a_teacher)
+    others["pupil with a card"] = await by_card(walked, school, also_a_teacher)
+    outsiders = {"nobody": walked.client(), "replaced card": replaced, "signed out": walked.client(school.head)}
+    outsiders["signed out"].delete("/v1/sessions/current")
+    before = await world.snapshot()
     faults = []
     for route in routes(walked):
-        reply = ask(nobody, route, world)
-        if reply.status_code != 401 and not reply.headers.get("location", "").startswith("/sign-in?"):
-            faults.append(("nobody", route.name, reply.status_code))
+        for who, client in outsiders.items():
+            reply = ask(client, route, world)
+            if reply.status_code != 401 and not reply.headers.get("location", "").startswith("/sign-in?"):
+                faults.append((who, route.name, reply.status_code))
 
-        for who, client in (("classmate", classmate), ("other teacher", other_teacher)):
+        for who, client in others.items():
             is_allowed = route.name in ABOUT_THE_CALLER
             is_allowed |= client is other_teacher and route.name in ABOUT_THE_CALLERS_CLASSES
             reply = ask(client, route, world)
@@ -196,7 +220,9 @@ async def test_no_route_of_a_course_opens_to_someone_in_none_of_its_classes(walk
     world = await make_world(postgres_store, course)
     school = world.school
     await set_roster("7A", {school.bo: None}, course=school.course, store=postgres_store)
-    ana, before = walked.client(school.ana), await world.snapshot()
+    ana = walked.client(school.ana)
+    ana.get("/v1/me")  # Her first sign-in is recorded.
+    before = await world.snapshot()
     statuses = {route.name: ask(ana, route, world).status_code for route in routes(walked) if "{course}" in route.path}
     assert {"learner_sends", "take_turn"} <= statuses.keys()
     assert {name: status for name, status in statuses.items() if status != 403} == {}
@@ -207,6 +233,7 @@ async def test_no_body_is_read_for_a_caller_who_lacks_the_right(walked, postgres
     world, faults = await make_world(postgres_store, course), []
     school = world.school
     callers = {"nobody": walked.client(), "classmate": walked.client(school.bo), "teacher": walked.client(school.tom)}
+    callers["card"] = await by_card(walked, school, (await school.enrol("Di")).name)
     for route in routes(walked):
         [method] = route.methods
         if method == "GET":
@@ -214,7 +241,7 @@ async def test_no_body_is_read_for_a_caller_who_lacks_the_right(walked, postgres
         # These do not name Ana in their address, so only the body can show that they are about her.
         may_send = set()
         if route.name in ABOUT_THE_CALLER or route.name == "learner_sends":
-            may_send = {"classmate", "teacher"}
+            may_send = {"classmate", "teacher", "card"}
         elif route.path.endswith("/results"):
             may_send = {"teacher"}
         body = bodies(school).get(route.name, {})

@@ -8,6 +8,7 @@ import httpx2
 import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
+from starlette.responses import Response
 
 from backend import SessionMemory
 from tests.support.banks import EMBEDDED_PICTURE
@@ -130,6 +131,18 @@ async def test_two_http_servers_serve_one_conversation_and_tokens_decide_who(dat
         with pytest.raises(ExceptionGroup):
             async with over_http(first, token(learner, exp=1)) as expired:
                 await expired.list_tools()
+
+
+def test_an_ended_sign_in_is_refused_and_an_outage_is_503(serve, auth, database_url):
+    account = auth.add_account()
+    own, an_apps = auth.token(account, "one"), auth.token(account, "two", client_id="an-mcp-client")
+    with http_server(settings={"DATABASE_URL": database_url}) as url:
+        assert status(url, own) == status(url, an_apps) != 401
+        auth.faults = {"logout": Response(status_code=502), "user": Response(status_code=502)}
+        assert status(url, auth.token(account)) == 503
+        auth.faults.pop("user")
+        serve().client(token=own).delete("/v1/sessions/current")
+        assert status(url, own) == 401
 
 
 def test_a_body_is_read_only_for_a_token_and_only_up_to_its_limit(database_url, learner):

@@ -24,6 +24,8 @@ DERIVED = {"studymate_blocks", "studymate_guards"}
 AGE_EVERY_MESSAGE = """
     set session_replication_role = replica;
     update chat_history set created_at = created_at - interval '100 days'"""
+# Never exported. test_sign_ins.py and test_cards.py check that they are erased.
+CREDENTIALS = {"studymate_cards", "studymate_sign_ins", "studymate_ended_sessions"}
 
 
 def catalogue(url):
@@ -58,7 +60,9 @@ async def test_no_table_is_forgotten_by_export_or_erase_and_ana_never_touches_an
     without_ana = catalogue(url)
     await fill_record(store, "ana", 2, course, model)
     hers = {table: len(rows - without_ana[table]) for table, rows in catalogue(url).items()}
-    assert {table for table, rows in hers.items() if not rows} == ABOUT_COURSES_ONLY | SETTINGS, "extend fill_record"
+    assert {table for table, rows in hers.items() if not rows} == ABOUT_COURSES_ONLY | SETTINGS | CREDENTIALS, (
+        "extend fill_record"
+    )
     hers = {table: rows for table, rows in hers.items() if rows and table not in DERIVED}
 
     document = await export_learner("ana", store=store)

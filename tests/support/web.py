@@ -1,9 +1,11 @@
 """The real web server on a loopback port, and tokens for it."""
 
+import asyncio
 import json
 import socket
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -13,6 +15,8 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.responses import Response
 from starlette.routing import Route
+
+from backend.integrations.auth.supabase_auth import Grant
 
 from .servers import free_port, wait_until
 
@@ -36,7 +40,7 @@ class Web:
     @property
     def key(self):
         """The printed link's, on a server with no tokens set up."""
-        return self.app.state.site.entrance.key
+        return self.app.state.site.sign_ins.link_key
 
     @property
     def link(self):
@@ -50,7 +54,10 @@ class Web:
 
     def cookie(self, user_id, **claims):
         """For a browser's `add_cookies`, in place of signing in."""
-        return {"name": f"studymate-{self.port}", "value": token_for(user_id, **claims), "url": self.url}
+        beginning = self.app.state.site.sign_ins.begin_by_grant(Grant(token_for(user_id, **claims), ""))
+        with ThreadPoolExecutor(1) as thread:  # The caller may be in an event loop.
+            secret = thread.submit(asyncio.run, beginning).result()
+        return {"name": f"studymate-{self.port}", "value": secret, "url": self.url}
 
 
 @contextmanager

@@ -26,21 +26,21 @@ from ...llm.models import resolve_model
 from ...reports.templating import REPORT_TEMPLATES
 from ...safety.alerting import Alerts, OnConcern
 from ...storage.catalogue import given_courses
-from .._tokens import tokens_are_set_up
+from ..auth.accounts import Accounts
+from ..auth.tokens import tokens_are_set_up
 from . import console
 from ._errors import Failure, refusal
 from ._gate import gate
 from ._guard import ExplainBodyLimit, guard
 from ._limits import MAX_BODY_BYTES
-from ._link import PrintedLink
 from ._paths import RouteOnEncodedPath, decode_path_parameters
+from ._sign_ins import SignIns
 from ._site import Site
 from ._strictness import refuse_unknown_fields
-from ._supabase_auth import SupabaseAuth
-from .api import API_ROUTERS
-from .pages import entrance, home, learner
+from .api import API_ROUTERS, OPEN_API_ROUTER
+from .pages import entrance, home, learner, recovery
 
-_PAGE_ROUTERS = [entrance.router, home.router, learner.router, console.router]
+_PAGE_ROUTERS = [entrance.router, recovery.router, home.router, learner.router, console.router]
 
 NEEDS_TOKENS = (
     "needs Supabase access tokens: pass --auth with SUPABASE_URL set, or set SUPABASE_JWKS_URL or SUPABASE_JWT_SECRET."
@@ -75,8 +75,8 @@ def create_app(
     """
     alerts = Alerts.of(on_concern, served_at=public_url)
     site = make_site(store, llm, alerts, courses=courses, auth=auth, public_url=public_url)
-    if isinstance(site.entrance, PrintedLink):
-        print(f"StudyMate has no tokens set up. To get in, open /enter?key={site.entrance.key}", file=sys.stderr)
+    if not site.has_tokens:
+        print(f"StudyMate has no tokens set up. To get in, open /enter?key={site.sign_ins.link_key}", file=sys.stderr)
     return application(site, allow_origins)
 
 
@@ -88,11 +88,12 @@ def make_site(
     if public_url and not has_tokens:
         raise StudyMateError(f"Serving at a public address {NEEDS_TOKENS}")
     resolve_model(llm, "openai")  # A wrong `llm` should fail here, not in a learner's first turn.
+    store = as_store(store)
     site = Site(
-        entrance=SupabaseAuth(settings) if has_tokens else PrintedLink(),
+        sign_ins=SignIns(store, Accounts(settings, store) if has_tokens else None),
         public_origin=_origin(public_url, "public_url") if public_url else None,
         courses=given_courses(list(courses)),
-        store=as_store(store),
+        store=store,
         llm=llm,
         is_simulated=False,
         alerts=alerts,
@@ -150,15 +151,14 @@ def _api() -> APIRouter:
     api = APIRouter(
         prefix="/v1",
         max_body_size=MAX_BODY_BYTES,
-        dependencies=[
-            # This only describes the token in the OpenAPI document. The gate checks it.
-            Depends(HTTPBearer(auto_error=False, scheme_name="token")),
-            Depends(refuse_unknown_fields),
-        ],
+        dependencies=[Depends(refuse_unknown_fields)],
         responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},
     )
+    api.include_router(OPEN_API_ROUTER)
+    # This only describes the token in the OpenAPI document. The gate checks it.
+    needs_token = Depends(HTTPBearer(auto_error=False, scheme_name="token"))
     for router in API_ROUTERS:
-        api.include_router(router)
+        api.include_router(router, dependencies=[needs_token])
     return api
 
 

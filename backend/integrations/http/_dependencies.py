@@ -6,7 +6,6 @@ from fastapi import Depends, Request
 
 from ...service.caller import unauthorized
 from ._limits import MODEL_REQUESTS
-from ._link import PrintedLink
 from ._site import Site, site_of, visitor_of
 from ._visitor import Visitor
 
@@ -32,13 +31,3 @@ async def _spend_model_request(site: ThisSite, visitor: ThisVisitor) -> None:
 
 # For a route's `dependencies`.
 MAY_ASK_A_MODEL = Depends(_spend_model_request)
-
-
-async def _held_link(site: ThisSite, visitor: ThisVisitor) -> PrintedLink:
-    if not visitor.is_operator or not isinstance(site.entrance, PrintedLink):
-        raise unauthorized()
-    return site.entrance
-
-
-# Refuses everyone but the printed link's holder.
-HeldLink = Annotated[PrintedLink, Depends(_held_link)]

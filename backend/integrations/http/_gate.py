@@ -1,7 +1,6 @@
 """Who is calling. Every path needs a visitor unless it is listed here, and no body is read before they are known."""
 
 from contextlib import suppress
-from ipaddress import ip_address
 from urllib.parse import urlencode
 
 from starlette.exceptions import HTTPException
@@ -11,38 +10,33 @@ from starlette.responses import Response
 
 from ...errors import StudyMateError
 from ...service.concerns import ConcernService
-from ._cookies import read_session, write_session
+from ._cookies import read_cookie
 from ._errors import refusal
 from ._events import wants_events
 from ._limits import REQUESTS
-from ._link import PrintedLink
 from ._rendering import is_api, own_path, redirect, url
 from ._site import site_of
-from ._supabase_auth import SupabaseAuth
-from ._visitor import SessionTokens, Visitor
+from ._visitor import Visitor
 
-_OPEN_PATHS = ("/sign-in", "/enter", "/openapi.json", "/health")
+CARD_SIGN_IN_PATH = "/v1/sessions"
+_OPEN_PATHS = (CARD_SIGN_IN_PATH, "/sign-in", "/sign-out", "/enter", "/openapi.json", "/health")
+_OPEN_FOLDERS = ("/sign-in/", "/static/")
 
 
 async def gate(request: Request, call_next: RequestResponseEndpoint) -> Response:
     path = own_path(request)
-    if path in _OPEN_PATHS or path.startswith("/static/"):
+    if path in _OPEN_PATHS or path.startswith(_OPEN_FOLDERS):
         return await call_next(request)
-    renewed = None
     try:
-        visitor, renewed = await _identify(request)
+        visitor = await _identify(request)
         if visitor is None:
             return _ask_to_sign_in(request)
-        request.state.visitor, request.state.session = visitor, renewed or read_session(request)
+        request.state.visitor = visitor
         site_of(request).rates.spend(REQUESTS, visitor.user_id)
-        await _note_concerns(request, visitor)
-        response = await call_next(request)
-    except HTTPException as error:
-        response = await refusal(request, error)
-    # A refresh token works once, so the new one must reach the browser, unless the route has just signed it out.
-    if renewed and "set-cookie" not in response.headers:
-        write_session(request, response, renewed)
-    return response
+    except (HTTPException, StudyMateError) as error:
+        return await refusal(request, error)
+    await _note_concerns(request, visitor)
+    return await call_next(request)
 
 
 async def _note_concerns(request: Request, visitor: Visitor) -> None:
@@ -52,26 +46,13 @@ async def _note_concerns(request: Request, visitor: Visitor) -> None:
             request.state.concerns = await ConcernService(visitor.caller, site_of(request).store).urgent()
 
 
-async def visitor_with(request: Request, token: str) -> Visitor | None:
-    entrance = site_of(request).entrance
-    if not token or (isinstance(entrance, PrintedLink) and not _is_from_this_machine(request)):
+async def _identify(request: Request) -> Visitor | None:
+    sign_ins, peer, token = site_of(request).sign_ins, peer_of(request), bearer_token(request)
+    if not sign_ins.serves(peer):
         return None
-    return await entrance.visitor(token)
-
-
-async def _identify(request: Request) -> tuple[Visitor | None, SessionTokens | None]:
-    """The visitor, and their new session if the old one had expired."""
-    token = bearer_token(request)
-    if token is not None:
-        return await visitor_with(request, token), None
-    session, entrance = read_session(request), site_of(request).entrance
-    visitor = await visitor_with(request, session.token)
-    if visitor or not session.refresh_token or not isinstance(entrance, SupabaseAuth):
-        return visitor, None
-    renewed = await entrance.refresh(session)
-    if renewed is None:
-        return None, None
-    return await entrance.visitor(renewed.token), renewed
+    if token is None:
+        return await sign_ins.by_secret(read_cookie(request), peer)
+    return await sign_ins.by_bearer_token(token, peer)
 
 
 def bearer_token(request: Request) -> str | None:
@@ -79,11 +60,9 @@ def bearer_token(request: Request) -> str | None:
     return token.strip() if scheme.lower() == "bearer" else None
 
 
-def _is_from_this_machine(request: Request) -> bool:
-    try:
-        return request.client is not None and ip_address(request.client.host).is_loopback
-    except ValueError:
-        return False
+def peer_of(request: Request) -> str | None:
+    """Return the caller's network address. uvicorn takes it from a proxy's headers, where it trusts the proxy."""
+    return request.client.host if request.client else None
 
 
 def _ask_to_sign_in(request: Request) -> Response:

@@ -13,9 +13,9 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ._errors import refusal
-from ._gate import bearer_token
+from ._gate import CARD_SIGN_IN_PATH, bearer_token
 from ._limits import too_large
-from ._rendering import add_safety_headers
+from ._rendering import add_safety_headers, own_path
 from ._site import site_of
 
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
@@ -49,6 +49,8 @@ def _is_own_host(request: Request) -> bool:
 def _may_be_forged(request: Request) -> bool:
     headers = request.headers
     if bearer_token(request) is not None:  # A browser never adds one by itself, and cookies are then ignored.
+        return False
+    if own_path(request) == CARD_SIGN_IN_PATH:  # It neither reads a cookie nor sets one.
         return False
     if "sec-fetch-site" in headers:
         return headers["sec-fetch-site"] != "same-origin"

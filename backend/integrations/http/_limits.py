@@ -25,6 +25,9 @@ MAX_MESSAGE_CHARS = 4000
 REQUESTS = RateLimitItemPerMinute(600, namespace="requests")
 MODEL_REQUESTS = RateLimitItemPerMinute(120, namespace="requests that may ask a model")
 SIGN_INS = RateLimitItemPerMinute(10, namespace="attempts to sign in")
+CARD_TRIES = RateLimitItemPerMinute(10, namespace="tries of one card")
+# From one address. Past it a wrong code gets 429, which a proxy can act on, and a right one still works.
+WRONG_CODES = RateLimitItemPerMinute(60, namespace="wrong codes")
 
 
 def too_large(max_body_size: int) -> HTTPException:

@@ -61,6 +61,11 @@ async def teacher(site: Site, visitor: Visitor, ids: dict[str, str]) -> None:
         await concern_reader(site, visitor, ids)
 
 
+async def class_teacher(site: Site, visitor: Visitor, ids: dict[str, str]) -> None:
+    access = await CourseAccess.of(visitor.caller, site.store, site.courses, ids["course"])
+    await access.group(ids["class_name"])
+
+
 async def concern_reader(site: Site, visitor: Visitor, ids: dict[str, str]) -> None:
     await ConcernService(visitor.caller, site.store).find(ids["concern"], ids.get("course"))
 

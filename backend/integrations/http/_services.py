@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Depends
 
 from ...service.access import CourseService
+from ...service.cards import CardService
 from ...service.classes import ClassService
 from ...service.concerns import ConcernService
 from ...service.conversations import ConversationService
@@ -77,4 +78,5 @@ TheirReports = Annotated[TutorService, _as_teacher(TutorService)]
 TheirOversight = Annotated[TeacherService, _as_teacher(TeacherService)]
 TheirClasses = Annotated[ClassService, _as_teacher(ClassService)]
 TheirPeople = Annotated[PeopleService, _as_teacher(PeopleService)]
+TheirCards = Annotated[CardService, _as_teacher(CardService)]
 TheirUploads = Annotated[UploadService, _as_teacher(UploadService)]

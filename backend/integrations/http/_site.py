@@ -11,8 +11,7 @@ from ...llm.choice import LLM
 from ...llm.models import resolve_model
 from ...safety.alerting import Alerts
 from ._limits import RateLimiter
-from ._link import PrintedLink
-from ._supabase_auth import SupabaseAuth
+from ._sign_ins import SignIns
 from ._visitor import Visitor
 
 
@@ -22,7 +21,7 @@ class Site:
     llm: LLM
     # Those named at the start. Every saved course is served as well.
     courses: Sequence[AnyCourse]
-    entrance: SupabaseAuth | PrintedLink
+    sign_ins: SignIns
     # The scheme, host and port that browsers use, where a proxy stands in front.
     public_origin: str | None
     # The demo's learners are not real, and every page says so.
@@ -34,7 +33,7 @@ class Site:
 
     @property
     def has_tokens(self) -> bool:
-        return isinstance(self.entrance, SupabaseAuth)
+        return self.sign_ins.link_key is None
 
     @property
     def has_model(self) -> bool:

@@ -10,7 +10,7 @@ from ...errors import StudyMateError
 from ...safety.alerting import Alerts
 from ._app import NEEDS_TOKENS, application, make_site
 from ._guard import LOOPBACK_NAMES
-from ._link import PrintedLink
+from ._sign_ins import SignIns
 from ._site import Site
 
 __all__ = ["LOOPBACK_NAMES", "address_to_open", "application", "demo_site", "listen", "make_site", "own_origin", "run"]
@@ -22,7 +22,7 @@ def demo_site(store: Store) -> Site:
         store=store,
         llm=False,
         courses=[],
-        entrance=PrintedLink(),
+        sign_ins=SignIns(store, None),
         public_origin=None,
         is_simulated=True,
         alerts=Alerts(),
@@ -47,8 +47,8 @@ def own_origin(host: str, port: int) -> str:
 
 def address_to_open(site: Site, listener: socket.socket) -> str:
     origin = own_origin(*listener.getsockname()[:2])
-    if isinstance(site.entrance, PrintedLink):
-        return f"{origin}/enter?key={site.entrance.key}"
+    if not site.has_tokens:
+        return f"{origin}/enter?key={site.sign_ins.link_key}"
     return site.public_origin or origin
 
 

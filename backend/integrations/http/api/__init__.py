@@ -2,6 +2,7 @@
 
 from . import (
     account,
+    cards,
     classes,
     conversations,
     courses,
@@ -10,6 +11,7 @@ from . import (
     memory,
     questions,
     reports,
+    sessions,
     settings,
     tutor,
     uploads,
@@ -17,6 +19,7 @@ from . import (
 
 _MODULES = (
     account,
+    sessions,
     tutor,
     conversations,
     memory,
@@ -27,6 +30,9 @@ _MODULES = (
     questions,
     classes,
     settings,
+    cards,
     uploads,
 )
 API_ROUTERS = [module.router for module in _MODULES]
+# These need no token.
+OPEN_API_ROUTER = sessions.open_router

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from ....checks import check_id
 from ....service.access import posts_of
 from ....storage.teachers import Post
-from .._dependencies import HeldLink, ThisSite, ThisVisitor
+from .._dependencies import ThisSite, ThisVisitor
 from .._rights import changes_need, link_holder
 from ._fields import Body
 
@@ -35,6 +35,7 @@ async def get_me(site: ThisSite, visitor: ThisVisitor) -> Me:
 
 
 @router.post("/tokens", status_code=201)
-async def create_token(link: HeldLink, body: TokenRequest) -> Token:
+async def create_token(site: ThisSite, body: TokenRequest) -> Token:
     """For developing with no Supabase: the printed link's holder gets anyone's token, until the server stops."""
-    return Token(access_token=link.token_for(check_id(body.learner, "learner"), is_operator=False))
+    learner = check_id(body.learner, "learner")
+    return Token(access_token=await site.sign_ins.begin_by_link(learner, is_operator=False))

@@ -2,8 +2,32 @@
 
 from fastapi import APIRouter
 
-from . import _classes, _concerns, _courses, _learner, _people, _progress, _questions, _results, _settings, _today
+from . import (
+    _cards,
+    _classes,
+    _concerns,
+    _courses,
+    _learner,
+    _people,
+    _progress,
+    _questions,
+    _results,
+    _settings,
+    _today,
+)
 
 router = APIRouter()
-for _pages in (_courses, _concerns, _today, _learner, _people, _questions, _progress, _classes, _results, _settings):
+for _pages in (
+    _courses,
+    _concerns,
+    _today,
+    _learner,
+    _people,
+    _questions,
+    _progress,
+    _classes,
+    _cards,
+    _results,
+    _settings,
+):
     router.include_router(_pages.router)

@@ -1,86 +1,82 @@
-"""Signing in and out: with a Supabase account, or with the printed link."""
+"""Signing in and out: with a card, a Supabase account or the printed link."""
 
-import logging
-import re
 from typing import Annotated
 
-from fastapi import APIRouter, Form, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 
-from .._cookies import write_session
+from ...auth.supabase_auth import Refused
+from .._card_sign_in import MAX_CODE_CHARS, WRONG_CODE, sign_in_by_card
+from .._cookies import read_cookie, write_cookie
 from .._dependencies import ThisSite
-from .._gate import visitor_with
+from .._gate import peer_of
 from .._limits import SIGN_INS
-from .._link import PrintedLink
-from .._rendering import redirect, render, url
-from .._site import site_of
-from .._supabase_auth import SupabaseAuth
-from .._visitor import SessionTokens
+from .._rendering import redirect, url
+from .._sign_ins import GUEST, Unfinished
+from ._admitting import Email, Password, SentNext, WantedNext, admit, next_step, refused_form, step_form
 
-log = logging.getLogger(__name__)
 router = APIRouter()
-
-# Browsers read `//host` and `/\host` as another site, and drop tabs and line breaks before they do.
-_PATH_ON_THIS_SITE = re.compile(r"/(?![/\\])[!-~]*")
 
 
 @router.get("/sign-in")
-async def sign_in_page(request: Request, wanted: Annotated[str, Query(alias="next")] = "") -> Response:
-    return _form(request, wanted)
+async def sign_in_page(request: Request, wanted: WantedNext = "") -> Response:
+    return step_form(request, "sign_in", wanted)
 
 
 @router.post("/sign-in")
 async def sign_in(
-    request: Request,
-    site: ThisSite,
-    email: Annotated[str, Form(max_length=320)] = "",
-    password: Annotated[str, Form(max_length=1024)] = "",
-    wanted: Annotated[str, Form(alias="next")] = "",
+    request: Request, site: ThisSite, email: Email = "", password: Password = "", wanted: SentNext = ""
 ) -> Response:
-    if not isinstance(site.entrance, SupabaseAuth):
-        return _form(request, wanted, status=401)
+    if not site.has_tokens:
+        return step_form(request, "sign_in", wanted, status=401)
     email = email.strip().lower()
     # By account as well as address, since a whole school may share one address.
-    site.rates.spend(SIGN_INS, email, request.client.host if request.client else "")
-    session = await site.entrance.sign_in(email, password)
-    if session is None:
-        problem = "That email address and password do not match an account that is ready to use."
-        return _form(request, wanted, email=email, problem=problem, status=401)
-    if await site.entrance.visitor(session.token) is None:
-        log.warning("Supabase's own token was refused. Check SUPABASE_JWT_SECRET and SUPABASE_JWKS_URL.")
-        raise HTTPException(503, "Your password is right, but this server is not set up to check it. Tell its owner.")
-    return _admit(request, session, wanted)
+    site.rates.spend(SIGN_INS, email, str(peer_of(request)))
+    try:
+        grant = await site.sign_ins.accounts.auth.sign_in(email, password, peer_of(request))
+        return await next_step(request, Unfinished(grant=grant), wanted)
+    except Refused as refusal:
+        return refused_form(request, "sign_in", wanted, refusal, email=email)
+
+
+@router.post("/sign-in/card")
+async def sign_in_with_card(
+    request: Request, code: Annotated[str, Form(max_length=MAX_CODE_CHARS)] = "", wanted: SentNext = ""
+) -> Response:
+    secret = await sign_in_by_card(request, code)
+    if secret is None:
+        return step_form(request, "sign_in", wanted, code=code, problem=WRONG_CODE, status=401)
+    return await admit(request, secret, wanted)
+
+
+@router.post("/sign-in/second-factor")
+async def pass_second_factor(
+    request: Request, site: ThisSite, code: Annotated[str, Form(max_length=64)] = "", wanted: SentNext = ""
+) -> Response:
+    unfinished = await site.sign_ins.unfinished(read_cookie(request))
+    if unfinished is None:
+        return refused_form(request, "sign_in", wanted, Refused("session_expired"))
+    auth, token = site.sign_ins.accounts.auth, unfinished.grant.access_token
+    try:
+        user = await auth.user(token)
+        site.rates.spend(SIGN_INS, user.id)
+        unfinished.grant = await auth.pass_second_factor(token, user, "".join(code.split()), peer_of(request))
+        return await next_step(request, unfinished, wanted)
+    except Refused as refusal:
+        return refused_form(request, "second_factor", wanted, refusal)
 
 
 @router.get("/enter")
 async def enter(request: Request, site: ThisSite, key: str = "") -> Response:
     """Swaps the link's key for a cookie, so that it leaves the address bar."""
-    if isinstance(site.entrance, PrintedLink) and await visitor_with(request, key):
-        return _admit(request, SessionTokens(key), "")
-    return _form(request, "", problem="That link does not work any more.", status=401)
+    if site.sign_ins.serves(peer_of(request)) and site.sign_ins.is_link_key(key):
+        return await admit(request, await site.sign_ins.begin_by_link(GUEST, is_operator=True), "")
+    return step_form(request, "sign_in", "", problem="That link does not work any more.", status=401)
 
 
 @router.post("/sign-out")
 async def sign_out(request: Request, site: ThisSite) -> Response:
-    if isinstance(site.entrance, SupabaseAuth):
-        await site.entrance.sign_out(request.state.session)
+    """It is open to all, so that it works while Supabase cannot say who is calling."""
+    await site.sign_ins.end(read_cookie(request))
     response = redirect(url(request, "sign_in_page"))
-    write_session(request, response, None)
+    write_cookie(request, response, "")
     return response
-
-
-def _admit(request: Request, session: SessionTokens, wanted: str) -> Response:
-    response = redirect(wanted if _PATH_ON_THIS_SITE.fullmatch(wanted) else url(request, "home"))
-    write_session(request, response, session)
-    return response
-
-
-def _form(request: Request, wanted: str, *, email: str = "", problem: str = "", status: int = 200) -> Response:
-    entrance = site_of(request).entrance
-    values = {
-        "by_link": isinstance(entrance, PrintedLink),
-        "by_password": isinstance(entrance, SupabaseAuth) and entrance.can_sign_in,
-        "wanted": wanted,
-        "email": email,
-        "problem": problem,
-    }
-    return render(request, "sign_in.html", values, status=status)

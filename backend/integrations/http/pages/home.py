@@ -10,13 +10,12 @@ from ....errors import StudyMateError
 from ....service.access import posts_of
 from ....service.admitting import offered_courses
 from ....service.studying import taken_courses
-from .._cookies import write_session
-from .._dependencies import MAY_ASK_A_MODEL, HeldLink, ThisSite, ThisVisitor
+from .._dependencies import MAY_ASK_A_MODEL, ThisSite, ThisVisitor
 from .._errors import describe
 from .._rendering import redirect, render, url
 from .._rights import changes_need, link_holder, own_course_maker
 from .._services import TheirClasses, TheirGenerating
-from .._visitor import SessionTokens
+from ._admitting import admit
 
 router = APIRouter(route_class=changes_need(link_holder))
 _goals = APIRouter(route_class=changes_need(own_course_maker))
@@ -73,12 +72,10 @@ async def learn_from_goal(
 
 
 @router.post("/play")
-async def play_learner(request: Request, link: HeldLink, learner: Annotated[str, Form()]) -> Response:
+async def play_learner(request: Request, site: ThisSite, learner: Annotated[str, Form()]) -> Response:
     """With no accounts, the link's holder says which learner they are."""
-    token = link.token_for(check_id(learner.strip(), "learner"), is_operator=True)
-    response = redirect(url(request, "home"))
-    write_session(request, response, SessionTokens(token))
-    return response
+    secret = await site.sign_ins.begin_by_link(check_id(learner.strip(), "learner"), is_operator=True)
+    return await admit(request, secret, "")
 
 
 router.include_router(_goals)

@@ -33,3 +33,8 @@ for (const waiting of document.querySelectorAll(".waiting")) {
   form.addEventListener("submit", () => setWaiting(!hasJustSent));
   addEventListener("pageshow", () => setWaiting(false));
 }
+
+for (const button of document.querySelectorAll("button.print")) {
+  button.hidden = false;
+  button.addEventListener("click", () => print());
+}
