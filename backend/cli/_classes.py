@@ -194,7 +194,7 @@ def override(
 
 @app.command()
 def teacher(
-    user: Annotated[str, typer.Argument(help="The teacher's Supabase user id.")],
+    user: Annotated[str, typer.Argument(help="The email address that they sign in with, or their Supabase user id.")],
     course: CourseOption = None,
     class_name: ClassOption = None,
     may_erase: Annotated[
@@ -203,8 +203,10 @@ def teacher(
     remove: Annotated[bool, typer.Option("--remove", help="Take the right away.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Let a signed-in teacher read the progress and conversations of a course, or of one class."""
+    """Name a teacher of a course, or of one class. With no course, they may start their own in the console."""
     from .. import reports
+    from ..school.teachers import teacher_labels
+    from ..storage.catalogue import default_course
 
     teachers = wait_for(
         reports.set_teacher(
@@ -213,4 +215,6 @@ def teacher(
     )
     if as_json:
         return print_json({"teachers": teachers})
-    say(f"Teachers of this {'class' if class_name else 'course'}: {', '.join(teachers) or 'none'}")
+    labels = wait_for(teacher_labels(store(), teachers))
+    whose = f"of this {'class' if class_name else 'course'}" if course or default_course() else "who may start courses"
+    say(f"Teachers {whose}: {', '.join(labels.values()) or 'none'}")

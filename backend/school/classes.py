@@ -1,7 +1,6 @@
 """A course's classes: their rosters and their teachers."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,11 +13,11 @@ from ..files.tables import as_seen
 from ..storage.catalogue import CourseLike, resolve_course, resolve_without_store
 from ..storage.joining import Join, join
 from ..storage.rosters import Member, delete_class, load_members, set_members
-from ..storage.teachers import posts_in, set_teaching
+from ..storage.teachers import posts_in
 from .directory import Directory
 from .listing import Roll
 from .people import natural, no_such_class
-from .roster_file import MAX_NAME_CHARS, MOST_LEARNERS, as_tokens_spell_it, read_roster
+from .roster_file import MAX_NAME_CHARS, MOST_LEARNERS, read_roster
 from .roster_lines import RosterLine
 
 _MOST_ATTEMPTS = 20
@@ -184,45 +183,8 @@ async def remove_class(class_name: str, *, course: CourseLike = None, store: Sto
     Raises `StudyMateError` for bad input, an unknown class or a database fault.
     """
     class_name, database, course_id = check_class_name(class_name), as_store(store), _course_id(course)
-    await _require_class(database, course_id, class_name)
+    await require_class(database, course_id, class_name)
     await delete_class(database, course_id, class_name)
-
-
-async def set_teacher(
-    user_id: str,
-    *,
-    teaches: bool = True,
-    class_name: str | None = None,
-    may_erase: bool | None = None,
-    course: CourseLike = None,
-    store: StoreLike = None,
-) -> list[str]:
-    """Let a signed-in Supabase user read the progress and conversations of a course or of one class, or stop them.
-
-    Args:
-        user_id: The teacher's Supabase user id.
-        teaches: False takes the right away.
-        class_name: The class. None is the whole course.
-        may_erase: Whether they may also export and erase those learners. None leaves that as it is: at first, no.
-        course: A `Course`, its file or its id. None means `STUDYMATE_COURSE`.
-        store: A trusted store; by default the one from settings.
-
-    Returns:
-        The ids of the teachers of the whole course, or of that class.
-
-    Raises:
-        StudyMateError: For bad input, an unknown class or a database fault.
-    """
-    user_id = as_tokens_spell_it(check_id(user_id, "user_id"))
-    if re.fullmatch(r"[^@|]+@[^@]+\.\w+", user_id):
-        raise invalid("user_id", "must be the teacher's Supabase user id, not their email address")
-    teaches, course_id, database = check_flag(teaches, "teaches"), _course_id(course), as_store(store)
-    if may_erase is not None:
-        may_erase = check_flag(may_erase, "may_erase")
-    if class_name is not None:
-        class_name = check_class_name(class_name)
-        await _require_class(database, course_id, class_name)
-    return await set_teaching(database, user_id, course_id, teaches=teaches, class_name=class_name, may_erase=may_erase)
 
 
 def check_class_name(name: object) -> str:
@@ -237,7 +199,7 @@ def _names(members: Iterable[Member]) -> dict[str, str | None]:
     return {member.id: member.name for member in sorted(members, key=lambda each: natural(each.name or each.id))}
 
 
-async def _require_class(store: Store, course_id: str, class_name: str) -> None:
+async def require_class(store: Store, course_id: str, class_name: str) -> None:
     known = [each.name for each in await list_classes(course=course_id, store=store)]
     if class_name not in known:
         raise no_such_class(class_name, known)

@@ -15,7 +15,7 @@ from ..storage.catalogue import resolve_course
 from ..storage.concerns import find_concerns
 from ..storage.people import listed_in
 from ..storage.rosters import load_members, places_of
-from ..storage.teachers import Post, posts_held, posts_in
+from ..storage.teachers import Post, load_author, posts_held, posts_in
 from .caller import Caller, Role, unauthorized
 from .courses import named_course
 
@@ -31,8 +31,15 @@ async def posts_of(caller: Caller, store: Store) -> list[Post]:
 
 
 async def may_add_courses(caller: Caller, store: Store) -> bool:
-    """Say whether the caller is trusted, or teaches the whole of some course."""
-    return caller.is_trusted or any(post.class_name is None for post in await posts_of(caller, store))
+    """Say whether the caller is trusted, teaches the whole of some course, or was named with no course."""
+    if caller.is_trusted or any(post.class_name is None for post in await posts_of(caller, store)):
+        return True
+    return caller.role is Role.TEACHER and await load_author(store, str(caller.user_id)) is not None
+
+
+async def is_teacher(caller: Caller, store: Store) -> bool:
+    """Say whether the console is open to the caller."""
+    return bool(await posts_of(caller, store)) or await may_add_courses(caller, store)
 
 
 async def require_author(caller: Caller, store: Store) -> None:

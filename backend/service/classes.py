@@ -7,10 +7,13 @@ from ..checks import check_id
 from ..courses.course import Course
 from ..courses.uncharted import AnyCourse
 from ..errors import StudyMateError
-from ..school.classes import SchoolClass, check_class_name
+from ..school.classes import SchoolClass
 from ..school.people import natural
+from ..school.teachers import address_in, find_teacher, not_an_address, teacher_labels
 from ..storage.admissions import Admission, load_admission, load_admissions, set_course_access
+from ..storage.rosters import places_of
 from ..storage.saved_courses import save_edition
+from ..storage.teachers import posts_held, posts_in
 from .access import CourseService, may_add_courses, posts_of
 from .admitting import course_titles
 from .caller import unauthorized
@@ -36,6 +39,10 @@ class CourseOverview:
     topics: dict[str, str]
     # Those that the caller teaches.
     classes: list[SchoolClass]
+    # The ids of those who teach all of it.
+    teachers: list[str]
+    # What to call each of its teachers, and its classes', by id.
+    teacher_labels: dict[str, str]
     # Whom their changes are recorded as made by.
     signature: str
 
@@ -44,12 +51,13 @@ class ClassService(CourseService):
     """Lists and changes classes. A roster decides whom its teachers see, so changes take a whole course's teacher."""
 
     async def courses(self) -> list[TaughtCourse]:
-        """List the courses that the caller teaches: all, for a trusted caller. Refuse anyone who teaches none."""
+        """List the courses that the caller teaches: all, for a trusted caller. Refuse anyone who is no teacher."""
         taught = {post.course_id for post in await posts_of(self._caller, self._store)}
-        if not taught and not self._caller.is_trusted:
+        if not taught and not await self.may_add_courses():
             raise unauthorized()
         titles = await course_titles(self._store, self._courses)
-        admissions = await load_admissions(self._store, taught or titles, self._caller.user_id)
+        shown = titles.keys() if self._caller.is_trusted else taught
+        admissions = await load_admissions(self._store, shown, self._caller.user_id)
         courses = [
             TaughtCourse(id=course_id, title=titles.get(course_id, course_id), admission=admission)
             for course_id, admission in admissions.items()
@@ -63,6 +71,7 @@ class ClassService(CourseService):
         access = await self._access(course_id)
         course, own = access.course, access.class_names
         classes = await reports.list_classes(course=course, store=self._store)
+        posts = await posts_in(self._store, course.id)
         return CourseOverview(
             id=course.id,
             title=course.title,
@@ -71,6 +80,8 @@ class ClassService(CourseService):
             admission=await load_admission(self._store, course.id, self._caller.user_id),
             topics={topic.id: topic.title for topic in course.teaching_order},
             classes=[each for each in classes if own is None or each.name in own],
+            teachers=[post.user_id for post in posts if post.class_name is None],
+            teacher_labels=await teacher_labels(self._store, {post.user_id for post in posts}),
             signature=access.signature,
         )
 
@@ -100,10 +111,31 @@ class ClassService(CourseService):
     async def remove(self, course_id: str, class_name: str) -> None:
         await reports.remove_class(class_name, course=await self._whole(course_id), store=self._store)
 
-    async def set_teacher(self, course_id: str, class_name: str, user_id: str, *, teaches: bool = True) -> list[str]:
-        """Add or remove a teacher of a class, and return its teachers. Wider rights are the operator's to give."""
-        course, name = await self._whole(course_id), check_class_name(class_name)
-        return await reports.set_teacher(user_id, teaches=teaches, class_name=name, course=course, store=self._store)
+    async def add_teacher(self, course_id: str, class_name: str | None, written: str) -> None:
+        """Give a class, or the whole course, a colleague. `written` is their address or id.
+
+        The right to erase is the operator's to give.
+        """
+        course = await self._whole(course_id)
+        if address_in(written) is None and await self._is_anothers_learner(await find_teacher(self._store, written)):
+            raise not_an_address(written)  # The list of teachers would show that learner's address.
+        await reports.set_teacher(written, class_name=class_name, course=course, store=self._store)
+
+    async def remove_teacher(self, course_id: str, class_name: str | None, written: str) -> None:
+        course, teacher = await self._whole(course_id), await find_teacher(self._store, written)
+        if class_name is None and not self._caller.is_trusted:
+            if teacher == self._caller.user_id:
+                raise StudyMateError("You cannot remove yourself from a course. Ask a colleague to.")
+            posts = await posts_held(self._store, teacher)
+            if any(post.may_erase for post in posts if (post.course_id, post.class_name) == (course.id, None)):
+                raise StudyMateError("Whoever runs this server gave that teacher wider rights. Ask them.")
+        await reports.set_teacher(teacher, teaches=False, class_name=class_name, course=course, store=self._store)
+
+    async def _is_anothers_learner(self, user_id: str) -> bool:
+        if self._caller.is_trusted or await posts_held(self._store, user_id):
+            return False
+        own = {post.course_id for post in await posts_of(self._caller, self._store) if post.class_name is None}
+        return any(place.course_id not in own for place in await places_of(self._store, user_id))
 
     async def _whole(self, course_id: str) -> AnyCourse:
         access = await self._access(course_id)

@@ -16,9 +16,8 @@ from ..storage.conversations import list_conversations
 from ..storage.notes import Notebook
 from ..storage.people import load_identities
 from ..storage.rosters import places_of
-from ..storage.teachers import posts_held
-from .access import CourseService
-from .caller import unauthorized
+from .access import CourseService, is_teacher
+from .caller import Caller, unauthorized
 from .concerns import ConcernService
 
 _NO_REASON = "No reason was given."
@@ -119,7 +118,7 @@ class TeacherService(CourseService):
             raise StudyMateError("This learner is also in a course where you lack that right. Ask the operator.")
         if self._caller.is_trusted:
             return learner.id
-        if await posts_held(self._store, learner.id):
+        if await is_teacher(Caller.teacher(learner.id), self._store):
             raise StudyMateError("This person is also a teacher. Ask the operator.")
         # A teacher can put any id on a roster, or import results for it. That must not open what else is held.
         is_kept = (await load_identities(self._store, [learner.id], self._caller.user_id))[learner.id].is_kept

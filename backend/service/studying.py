@@ -15,6 +15,7 @@ from ..errors import StudyMateError
 from ..llm.choice import LLM
 from ..llm.models import resolve_model
 from ..recall.standing import CourseSummary, summary_of
+from ..storage.admissions import load_admission
 from ..storage.catalogue import resolve_if_saved
 from ..storage.profile import load_profile
 from ..storage.transcripts import Line, Transcript, load_transcripts
@@ -83,6 +84,11 @@ class LessonService:
         if not isinstance(course, Course) or course.owner not in (None, self._learner):
             raise StudyMateError("There is no such course. Check the address with your teacher.", "NOT_FOUND")
         return course
+
+    async def is_trial(self) -> bool:
+        """Say whether they teach the course, so that their work is in none of its figures."""
+        admission = await load_admission(self._store, self._course.id, self._learner)
+        return admission.is_teacher and not admission.is_member
 
     async def state(self, *, was_overtaken: bool = False) -> LessonState:
         await self.course()

@@ -18,7 +18,7 @@ from ..files.reading import InputFile
 from ..storage.admissions import set_course_access
 from ..storage.rosters import load_members
 from ..storage.saved_courses import look_up, save_edition
-from ..storage.teachers import posts_in, set_teaching
+from ..storage.teachers import load_author, posts_in, set_teaching
 from .access import CourseService, posts_of, require_author
 
 
@@ -129,8 +129,7 @@ class UploadService(CourseService):
                 await set_course_access(self._store, course.id, is_open_to_all=False)
             await save_edition(self._store, course, expected)
             if is_new and self._caller.user_id:
-                teacher = self._caller.user_id
-                await set_teaching(self._store, teacher, course.id, teaches=True, class_name=None, may_erase=None)
+                await self._give_course(self._caller.user_id, course.id)
         return CourseUpload(
             applied=confirm_version is not None,
             course=course,
@@ -139,6 +138,11 @@ class UploadService(CourseService):
             replaced=replaced_prompts(former.edition.course, course) if former.edition else [],
             warnings=warnings,
         )
+
+    async def _give_course(self, teacher: str, course_id: str) -> None:
+        author = await load_author(self._store, teacher)
+        may_erase = author is not None and author.may_erase
+        await set_teaching(self._store, teacher, course_id, teaches=True, class_name=None, may_erase=may_erase)
 
     async def _teaches_whole(self, course_id: str) -> bool:
         posts = await posts_of(self._caller, self._store)

@@ -22,7 +22,7 @@ _WORK = (
     "studymate_materials", "studymate_turns", "studymate_notes", "studymate_reflections", "studymate_concerns",
     "studymate_grounds", "studymate_own_courses",
 )  # fmt: skip
-_RIGHTS = ("studymate_teachers", "studymate_class_teachers")
+_RIGHTS = ("studymate_teachers", "studymate_class_teachers", "studymate_authors")
 
 
 @dataclass(frozen=True, kw_only=True)

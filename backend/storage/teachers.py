@@ -18,6 +18,26 @@ class Post:
     may_erase: bool
 
 
+@dataclass(frozen=True, kw_only=True)
+class Author:
+    """A teacher whom the operator has named with no course, and who may start their own."""
+
+    user_id: str
+    # They get that right in each course that they start.
+    may_erase: bool
+
+
+async def set_author(store: Store, user_id: str, *, is_author: bool, may_erase: bool | None) -> list[str]:
+    """Returns every author."""
+    arguments = {"user_id": user_id, "is_author": is_author, "may_erase": may_erase}
+    return await arun(store, Call("set_author", arguments, lambda reply: list(reply["authors"]), writes=True))
+
+
+async def load_author(store: Store, user_id: str) -> Author | None:
+    authors = await arun(store, Call("author", {"user_id": user_id}, lambda rows: read(list[Author], rows)))
+    return authors[0] if authors else None
+
+
 async def set_teaching(
     store: Store, user_id: str, course_id: str, *, teaches: bool, class_name: str | None, may_erase: bool | None
 ) -> list[str]:

@@ -11,14 +11,33 @@ create table public.studymate_enrolments (
   place jsonb not null default '{}',
   session_id text references public.chat_sessions on delete set null,
   created_at timestamptz not null default now(),
+  is_trial boolean not null default false,
   primary key (user_id, course_id)
 ) with (fillfactor = 70);
 comment on column public.studymate_enrolments.version is 'A change commits only if this is what it loaded.';
 comment on column public.studymate_enrolments.stale is 'Progress must be rebuilt from answers and marks before use.';
 comment on column public.studymate_enrolments.place is 'Where the tutor is: topic, open problem, hints given.';
 comment on column public.studymate_enrolments.created_at is 'Tells it from one that was made after an erasure.';
+comment on column public.studymate_enrolments.is_trial is 'They taught the course when they began it.';
 create index studymate_enrolments_by_course on public.studymate_enrolments (course_id);
 create index studymate_enrolments_by_session on public.studymate_enrolments (session_id);
+
+-- Those who have only tried a course, and are in none of its figures: its teachers, past and present, unless they are
+-- on a roster. It has its owner's rights, since a signed-in teacher cannot read who their colleagues are.
+create function studymate_private.trying(p_course_id text) returns setof text
+language plpgsql stable security definer set search_path = '' as $$
+declare
+  caller text := studymate_private.signed_in_user();
+begin
+  if caller is null or studymate_private.holds_post(caller, p_course_id) then
+    return query
+      select user_id from public.studymate_teachers where course_id = p_course_id
+      union select user_id from public.studymate_class_teachers where course_id = p_course_id
+      union select user_id collate "default" from public.studymate_enrolments where course_id = p_course_id and is_trial
+      except select user_id from public.studymate_class_members where course_id = p_course_id;
+  end if;
+end $$;
+call studymate_private.set_access('execute', 'function', 'studymate_private.trying');
 
 create table public.studymate_progress (
   user_id text collate "C" not null,

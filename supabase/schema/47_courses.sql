@@ -99,7 +99,7 @@ language sql stable set search_path = '' set statement_timeout = '60s' set jit =
       select topic, item from public.studymate_answers where user_id = e.user_id and course_id = p_course_id
       union
       select topic, null from public.studymate_marks where user_id = e.user_id and course_id = p_course_id) w
-    where e.course_id = p_course_id
+    where e.course_id = p_course_id and e.user_id not in (select studymate_private.trying(p_course_id))
   ), problems as (
     select topic, json_object_agg(item, learners) as problems
     from (select topic, item, count(*) as learners from work where item is not null group by 1, 2) p group by 1

@@ -206,9 +206,9 @@ begin
     where user_id = p_user_id and course_id = p_course_id for no key update;
     exit when found;
     perform studymate_private.wait_for_erasure(p_user_id);
-    insert into public.studymate_enrolments (user_id, course_id, stale)
+    insert into public.studymate_enrolments (user_id, course_id, stale, is_trial)
     values (studymate_private.check_id(p_user_id, 'user_id'), p_course_id,
-            studymate_private.last_answer(p_user_id, p_course_id) > 0)
+            studymate_private.last_answer(p_user_id, p_course_id) > 0, studymate_private.holds_post(p_user_id, p_course_id))
     on conflict do nothing;
   end loop;
   if p_conversation and enrolment.session_id is null then

@@ -1,12 +1,14 @@
 -- Whole classes: reading their records, importing answers and storing fitted weights.
 -- The reads run with the caller's rights, so a signed-in teacher gets their own course and no other.
 
--- [[learner, number of answers]]
+-- [[learner, number of answers]]. Every figure about a course starts from this.
 create function public.studymate_roster(p_course_id text, p_limit bigint default null) returns json
 language sql stable set search_path = '' set statement_timeout = '60s' as $$
   select array_to_json(array(
     select json_build_array(user_id, studymate_private.last_answer(user_id, course_id))
-    from public.studymate_enrolments where course_id = p_course_id order by user_id limit p_limit))
+    from public.studymate_enrolments
+    where course_id = p_course_id and user_id not in (select studymate_private.trying(p_course_id))
+    order by user_id limit p_limit))
 $$;
 
 -- Some learners' answers and marks. p_detail adds their decisions, the words that they typed and what they were asked.

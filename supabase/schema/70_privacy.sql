@@ -24,6 +24,7 @@ language sql immutable set search_path = '' as $$
     (16, 'studymate_concerns', 'user_id = $1', true),
     (17, 'studymate_grounds', 'user_id = $1', true),
     (18, 'studymate_own_courses', 'user_id = $1', true),
+    (19, 'studymate_authors', 'user_id = $1', false),
     (20, 'studymate_class_members', 'user_id = $1', true),
     (21, 'studymate_class_teachers', 'user_id = $1', false),
     (22, 'studymate_people', 'user_id = $1', true),

@@ -1,4 +1,4 @@
--- Who may take a course.
+-- Who may take a course, and who may start one.
 
 create table public.studymate_course_access (
   course_id text primary key check (course_id <> ''),
@@ -54,7 +54,34 @@ language sql stable set search_path = '' as $$
     or exists (select from public.studymate_class_teachers where user_id = p_user_id and course_id = p_course_id)
 $$;
 
-call studymate_private.set_access(null, 'table', 'public.studymate_course_access');
+-- Teachers whom the operator has named with no course. They may start their own.
+create table public.studymate_authors (
+  user_id text primary key,
+  may_erase boolean not null default false
+);
+comment on column public.studymate_authors.may_erase is 'They get that right in each course that they start.';
+alter table public.studymate_authors enable row level security;
+
+-- A null p_may_erase leaves that right as it is.
+create function public.studymate_set_author(p_user_id text, p_is_author boolean, p_may_erase boolean default null)
+returns json language plpgsql set search_path = '' as $$
+begin
+  if p_is_author then
+    insert into public.studymate_authors as a values (p_user_id, coalesce(p_may_erase, false))
+    on conflict (user_id) do update set may_erase = coalesce(p_may_erase, a.may_erase);
+  else
+    delete from public.studymate_authors where user_id = p_user_id;
+  end if;
+  return json_build_object('authors', array(select user_id from public.studymate_authors order by 1));
+end $$;
+
+-- A list of that one author, or an empty one.
+create function public.studymate_author(p_user_id text) returns json
+language sql stable set search_path = '' as $$
+  select array_to_json(array(select a from public.studymate_authors a where user_id = p_user_id))
+$$;
+
+call studymate_private.set_access(null, 'table', 'public.studymate_course_access', 'public.studymate_authors');
 call studymate_private.set_access(null, 'function',
   'studymate_private.keep_course_closed', 'public.studymate_set_course_access', 'public.studymate_admissions',
-  'studymate_private.holds_post');
+  'studymate_private.holds_post', 'public.studymate_set_author', 'public.studymate_author');

@@ -126,6 +126,7 @@ begin
     return true;
   elsif exists (select from public.studymate_teachers where user_id = p_user_id)
     or exists (select from public.studymate_class_teachers where user_id = p_user_id)
+    or exists (select from public.studymate_authors where user_id = p_user_id)
     or exists (select from public.studymate_aliases where user_id = p_user_id and kind = 'invited')
   then
     return false;

@@ -15,6 +15,8 @@ from backend.analytics.log_file import ReadOptions
 from backend.reports import concerns, export_learner, list_classes, set_roster, set_teacher
 from backend.school.cards import make_cards
 from backend.school.people import load_group
+from backend.storage.admissions import load_admission
+from backend.storage.teachers import posts_in
 from tests.support.author import PLAN
 from tests.support.helpers import unique
 from tests.support.school import School, open_school
@@ -54,7 +56,9 @@ class World:
     async def snapshot(self):
         school, where = self.school, {"course": self.school.course, "store": self.school.store}
         held = await export_learner(school.ana, store=school.store)
-        return held, await list_classes(**where), (await load_course(school.course.id, store=school.store)).version
+        version = (await load_course(school.course.id, store=school.store)).version
+        rights = await posts_in(school.store, school.course.id), await load_admission(school.store, school.course.id)
+        return held, await list_classes(**where), version, rights
 
 
 async def make_world(store, course):
@@ -129,6 +133,7 @@ def bodies(school):
         "console_class_teacher": {"data": {"teacher": school.tom}},
         "change_course_settings": {"json": {"title": "Changed", "is_archived": True}},
         "console_change_settings": {"data": {"title": "Changed", "is_archived": True}},
+        "console_course_teacher": {"data": {"teacher": school.tom}},
         "console_overrule": {"data": {"mark": "right"}},
         "console_move": {"data": {"topic": "shapes"}},
         "console_master": {"data": {"topic": "counting"}},
@@ -217,14 +222,17 @@ async def test_nobody_else_sees_or_changes_anything_of_anas(walked, postgres_sto
 
 
 async def test_no_route_of_a_course_opens_to_someone_in_none_of_its_classes(walked, postgres_store, course):
+    """Not even if they may start courses of their own."""
     world = await make_world(postgres_store, course)
     school = world.school
+    await set_teacher(school.ana, store=postgres_store)
     await set_roster("7A", {school.bo: None}, course=school.course, store=postgres_store)
     ana = walked.client(school.ana)
     ana.get("/v1/me")  # Her first sign-in is recorded.
     before = await world.snapshot()
     statuses = {route.name: ask(ana, route, world).status_code for route in routes(walked) if "{course}" in route.path}
     assert {"learner_sends", "take_turn"} <= statuses.keys()
+    assert statuses.pop("save_course") == 400  # The id is taken.
     assert {name: status for name, status in statuses.items() if status != 403} == {}
     assert await world.snapshot() == before
 

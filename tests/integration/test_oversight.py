@@ -292,7 +292,7 @@ def acts_on_the_course(school, caller):
     yield people.particulars(course_id, school.ana)
     yield people.in_no_class(course_id)
     yield people.match(course_id, school.bo, school.ana, apply=True)
-    yield classes.set_teacher(course_id, "7A", school.tom)
+    yield classes.add_teacher(course_id, "7A", school.tom)
     yield classes.remove(course_id, "7A")
 
 

@@ -13,6 +13,7 @@ from tests.support.model_server import Fault, reads_as, sums_teacher
 from tests.support.servers import sql, supabase_lite
 
 ABOUT_COURSES_ONLY = {
+    "studymate_course_access",
     "studymate_problems",
     "studymate_weights",
     "studymate_difficulties",

@@ -146,5 +146,5 @@ async def test_a_mark_outlasts_evidence_from_before_it_that_arrives_after(store,
 async def test_a_teacher_is_named_as_access_tokens_name_them(postgres_store, sums):
     grant, user = partial(set_teacher, course=sums, store=postgres_store), str(uuid4())
     assert await grant(user.upper()) == [user]
-    with refused(match="not their email"):
-        await grant("teacher@school.example")
+    with refused(match="is not an email address"):
+        await grant("teacher@school")

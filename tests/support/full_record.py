@@ -11,6 +11,7 @@ from backend.integrations.openai_agents import StudyMateSession
 from backend.recall.search import catch_up
 from backend.reports import override, set_roster, set_teacher
 from backend.school.accounts import tie_account
+from backend.storage.admissions import set_course_access
 from backend.storage.conversations import Conversation
 
 from .learners import Student
@@ -64,6 +65,8 @@ async def fill_record(store, name, number, course, model):
     await memory.reflect(llm)
     await arun_steps(store, catch_up(name))
 
+    await set_course_access(store, course.id, is_open_to_all=False)
+    await set_teacher(name, store=store)
     await set_teacher(name, course="a course that they teach", store=store)
     await set_roster("7B", {name: name.title()}, replace=False, course=course, store=store)
     await set_teacher(name, class_name="7B", course=course, store=store)

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from ...errors import Remedy, StudyMateError, Unauthorized, in_words
-from ._rendering import add_safety_headers, is_api, render
+from ._rendering import add_safety_headers, is_api, own_path, render
 
 _STATUS_BY_CODE = {"VALIDATION_ERROR": 400, "NOT_FOUND": 404, "CONSTRAINT_VIOLATION": 409, "DATABASE_ERROR": 503}
 _CODE_BY_STATUS = {
@@ -45,7 +45,9 @@ async def refusal(request: Request, cause: Exception) -> Response:
     if is_api(request):
         response = JSONResponse(Failure(error=error).model_dump(mode="json"), status)
     else:
-        response = render(request, "error.html", {"status": status, "message": error.message}, status=status)
+        is_console = f"{own_path(request)}/".startswith("/teach/")
+        values = {"status": status, "message": error.message, "is_console": is_console}
+        response = render(request, "error.html", values, status=status)
     if isinstance(cause, HTTPException):
         response.headers.update(cause.headers or {})
     # A crash is answered outside every middleware.

@@ -78,11 +78,11 @@ async def remove_class(course: str, class_name: str, classes: TheirClasses) -> N
 
 @router.put("/{class_name}/teachers/{teacher}", status_code=204)
 async def add_teacher(course: str, class_name: str, teacher: str, classes: TheirClasses) -> None:
-    """Let this user teach the class."""
-    await classes.set_teacher(course, class_name, teacher)
+    """Let a colleague teach the class. Name them by email address, or by id."""
+    await classes.add_teacher(course, class_name, teacher)
 
 
 @router.delete("/{class_name}/teachers/{teacher}", status_code=204)
 async def remove_teacher(course: str, class_name: str, teacher: str, classes: TheirClasses) -> None:
     """Stop this user from teaching the class."""
-    await classes.set_teacher(course, class_name, teacher, teaches=False)
+    await classes.remove_teacher(course, class_name, teacher)

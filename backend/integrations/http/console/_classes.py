@@ -68,9 +68,9 @@ async def console_class_teacher(
 ) -> Response:
     shown = _named(console, name)
     try:
-        await console.classes.set_teacher(console.course.id, name, teacher.strip(), teaches=not remove)
+        await console.change_teacher(name, teacher, remove=remove)
     except StudyMateError as error:
-        return console.page("class.html", shown=shown, typed={}, problem=as_problem(error).replace("user_id", "The id"))
+        return console.page("class.html", shown=shown, typed={"teacher": teacher}, problem=as_problem(error))
     if shown.learners:
         return console.done("teachers", "console_class", name=name)
     return _to_the_list(console, "teachers")

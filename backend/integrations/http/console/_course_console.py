@@ -6,6 +6,7 @@ from urllib.parse import quote, urlencode
 
 from fastapi import Depends, Query, Request, Response
 
+from ....school.teachers import address_in, not_an_address
 from ....service.classes import ClassService, CourseOverview
 from ....service.oversight import TeacherService
 from ....service.uploads import UploadService
@@ -39,6 +40,17 @@ class CourseConsole:
         """Render a page. A `problem` among the values is shown at the top, and makes the status 400."""
         shared = {"course": self.course, "class_name": self.class_name, "link": self.link}
         return page(self.request, template, shared | values)
+
+    async def change_teacher(self, class_name: str | None, written: str, *, remove: bool) -> None:
+        """Add or remove a teacher of a class, or of the whole course.
+
+        A single word might be some app's id, but in this form it is a name. So only a known teacher's id is taken.
+        """
+        if remove:
+            return await self.classes.remove_teacher(self.course.id, class_name, written)
+        if address_in(written) is None and written not in self.course.teacher_labels:
+            raise not_an_address(written.strip())
+        await self.classes.add_teacher(self.course.id, class_name, written)
 
     def done(self, change: str, route: str, /, **ids: object) -> Response:
         """Go to that page, which then says that the `change` was made."""

@@ -1,4 +1,4 @@
-"""A course's name, who may take it, and archiving it."""
+"""A course's name, who may take it, its teachers, and archiving it."""
 
 from typing import Annotated
 
@@ -33,6 +33,17 @@ async def console_change_settings(
     return console.done("settings", "console_settings")
 
 
-async def _settings_page(console: CourseConsole, problem: str | None = None) -> Response:
+@router.post("/teachers")
+async def console_course_teacher(
+    console: ThisConsole, teacher: Annotated[str, Form()], remove: Annotated[bool, Form()] = False
+) -> Response:
+    try:
+        await console.change_teacher(None, teacher, remove=remove)
+    except StudyMateError as error:
+        return await _settings_page(console, as_problem(error), "" if remove else teacher)
+    return console.done("teachers", "console_settings")
+
+
+async def _settings_page(console: CourseConsole, problem: str | None = None, teacher: str = "") -> Response:
     outsiders = await console.classes.learners_in_no_class(console.course.id)
-    return console.page("settings.html", outsiders=outsiders, problem=problem)
+    return console.page("settings.html", outsiders=outsiders, problem=problem, typed={"teacher": teacher})

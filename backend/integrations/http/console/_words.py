@@ -54,7 +54,7 @@ DONE = {
     "taken_out": "They are out of the class, and keep their progress. You can put them back from the Classes page.",
     "details": "Their details are saved.",
     "matched": "Their records are joined.",
-    "teachers": "The class's teachers are saved.",
+    "teachers": "The teachers are saved. No email is sent, so tell a new colleague to sign in here.",
     "removed": "The class is removed. Its learners keep their progress.",
     "course": "The course is saved.",
     "settings": "The settings are saved.",

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 from ....checks import check_id
 from ....courses.validation import MAX_GOAL_CHARS
 from ....errors import StudyMateError
-from ....service.access import posts_of
+from ....service.access import is_teacher
 from ....service.admitting import offered_courses
 from ....service.studying import taken_courses
 from .._dependencies import MAY_ASK_A_MODEL, ThisSite, ThisVisitor
@@ -24,7 +24,7 @@ _goals = APIRouter(route_class=changes_need(own_course_maker))
 async def _home_values(
     site: ThisSite, visitor: ThisVisitor, classes: TheirClasses, generating: TheirGenerating
 ) -> dict[str, Any]:
-    teaches = visitor.is_operator or bool(await posts_of(visitor.caller, site.store))
+    teaches = await is_teacher(visitor.caller, site.store)
     taken = await taken_courses(visitor.learner, site.store, visitor.user_id)
     return {
         "teaches": teaches,

@@ -37,7 +37,7 @@ class MessageForm(BaseModel):
 
 @router.get("/learn/{course}", dependencies=[MAY_ASK_A_MODEL])
 async def learner_page(request: Request, lesson: TheirLesson) -> Response:
-    return _page(request, await lesson.state(), draft="")
+    return _page(request, await lesson.state(), draft="", is_trial=await lesson.is_trial())
 
 
 @router.post("/learn/{course}", dependencies=[MAY_ASK_A_MODEL])
@@ -85,8 +85,8 @@ async def _events(request: Request, pieces: AsyncIterator[str | LessonState]) ->
             yield Event("lesson", render_text(request, "learner/changes.html", _values(piece)))
 
 
-def _page(request: Request, state: LessonState, *, draft: str) -> Response:
-    values = _values(state) | {"draft": draft, "max_chars": MAX_MESSAGE_CHARS}
+def _page(request: Request, state: LessonState, *, draft: str, is_trial: bool = False) -> Response:
+    values = _values(state) | {"draft": draft, "is_trial": is_trial, "max_chars": MAX_MESSAGE_CHARS}
     return render(request, "learner/page.html", values, image_origins=_lesson_view.image_origins(state.course))
 
 
