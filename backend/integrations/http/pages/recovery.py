@@ -1,5 +1,6 @@
 """A forgotten password: Supabase emails a one-time code, and whoever gives it chooses a new one."""
 
+import logging
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
@@ -12,6 +13,7 @@ from .._limits import SIGN_INS
 from .._sign_ins import Unfinished
 from ._admitting import Email, Password, SentNext, WantedNext, admit, next_step, refused_form, step_form
 
+log = logging.getLogger(__name__)
 router = APIRouter(prefix="/sign-in")
 
 
@@ -30,6 +32,7 @@ async def send_emailed_code(request: Request, site: ThisSite, email: Email = "",
         # Only an address that has an account can have been sent a code lately, and the page must not tell.
         if refusal.code != "over_email_send_rate_limit":
             return refused_form(request, "forgotten", wanted, refusal, email=email)
+        log.warning("Supabase sent no code, because of its limit on emails")
     return step_form(request, "emailed_code", wanted, email=email)
 
 
