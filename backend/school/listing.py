@@ -81,9 +81,14 @@ class _Finder:
             self._namesake(line, self.class_name)
             or min(by_address - self.strays, default=None)
             or self._namesake(line, None)
-            or line.id
+            or self._own_id(line)
             or min(by_address, default=None)
         )
+
+    def _own_id(self, line: RosterLine) -> str | None:
+        if line.id and line.is_id_the_schools and line.name and not self.directory.has(line.id):
+            return None
+        return line.id
 
     def _by_address(self, line: RosterLine) -> set[str]:
         """Two pupils with ids of their own are two pupils, even if a family has given both one address."""
@@ -107,7 +112,10 @@ class _Finder:
 
     @staticmethod
     def _may_gain(line: RosterLine, namesake: Identity) -> bool:
-        return namesake.is_generated if line.id else not namesake.has_account
+        if line.id is None:
+            return not namesake.has_account
+        has_another_id = any(each.kind == "school_id" and "@" not in each.value for each in namesake.aliases)
+        return namesake.is_generated and not has_another_id
 
 
 def _ways(line: RosterLine) -> list[str]:

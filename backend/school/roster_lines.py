@@ -26,6 +26,8 @@ class RosterLine:
     address: str | None = None
     # Any other ids that the school has for them.
     school_ids: tuple[str, ...] = ()
+    # If `id` is new to the course and is no account's, it is only the school's, and the pupil is given one here.
+    is_id_the_schools: bool = False
     # Where it stands, for errors.
     place: str = ""
 

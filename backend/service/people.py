@@ -1,5 +1,7 @@
 """Who is in which class, and who is who."""
 
+import dataclasses
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +16,8 @@ from ..school.roster_lines import RosterLine
 from ..storage.people import drop_address, load_identities
 from ..storage.rosters import remove_member
 from .access import CourseAccess, CourseService
+
+_UUID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +37,14 @@ class PeopleService(CourseService):
         course, name = (await self._whole(course_id)).course, check_class_name(class_name)
         teacher = self._caller.user_id
         return await arrange(self._store, course.id, name, lines, replace=replace, apply=apply, teacher=teacher)
+
+    def with_school_ids(self, lines: Sequence[RosterLine]) -> list[RosterLine]:
+        """Take new ids for the school's own, if the caller signs in with Supabase, where nobody has such an id.
+
+        Their pupils are then given ids that can be nobody else's, and so may have cards.
+        """
+        uses_supabase = bool(_UUID.fullmatch(self._caller.user_id or ""))
+        return [dataclasses.replace(line, is_id_the_schools=uses_supabase) for line in lines]
 
     async def take_out(self, course_id: str, class_name: str, user_id: str) -> None:
         access = await self._whole(course_id)

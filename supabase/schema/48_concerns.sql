@@ -230,7 +230,8 @@ begin
       'id', p_concern.id, 'learner', p_concern.user_id, 'course', p_concern.course_id, 'kind', p_concern.kind,
       'at', date_part('epoch', p_concern.at), 'text', p_concern.words, 'for_review', p_concern.for_review,
       'message_id', p_concern.message_id, 'session_id', said.session_id, 'position', said.position,
-      'name', studymate_private.name_in(p_concern.user_id, p_concern.course_id), 'class_name', member.class_name,
+      'name', (select called from studymate_private.names_in(p_concern.course_id, array[p_concern.user_id])),
+      'class_name', member.class_name,
       'earlier', (
         select count(*) from public.studymate_concerns
         where user_id = p_concern.user_id and course_id = p_concern.course_id and at < p_concern.at and not for_review),

@@ -63,11 +63,13 @@ end $$;
 -- The rosters of a course, as far as the caller may see them.
 create function public.studymate_members(p_course_id text) returns json
 language plpgsql stable set search_path = '' as $$
+declare
+  learners text[] := array(select user_id from public.studymate_class_members where course_id = p_course_id);
 begin
   return array_to_json(array(
-    select json_build_object(
-      'id', user_id, 'class_name', class_name, 'name', studymate_private.name_in(user_id, course_id), 'added_at', added_at)
-    from public.studymate_class_members where course_id = p_course_id order by user_id));
+    select json_build_object('id', user_id, 'class_name', class_name, 'name', called, 'added_at', added_at)
+    from studymate_private.names_in(p_course_id, learners)
+    join public.studymate_class_members on user_id = learner and course_id = p_course_id order by user_id));
 end $$;
 
 -- p_people are as for studymate_list_people. Each leaves any other class of the course. With p_replace, whoever is not

@@ -145,33 +145,29 @@ begin
     select from unnest(courses) as course where not studymate_private.covers(p_teacher, p_user_id, course));
 end $$;
 
--- What a course's pages call a learner: their name or else their address, or null. A signed-in caller must teach them.
-create function studymate_private.name_in(p_user_id text, p_course_id text) returns text
-language plpgsql stable security definer set search_path = '' as $$
+-- What a course's pages call each learner: their name or else their address, or null. A signed-in caller must teach them.
+create function studymate_private.names_in(p_course_id text, p_user_ids text[]) returns table (learner text, called text)
+language plpgsql stable security definer set search_path = '' set jit = off as $$
 declare
   caller text := studymate_private.signed_in_user();
-  listed text;
 begin
-  if caller <> p_user_id and not studymate_private.covers(caller, p_user_id, p_course_id) then
-    return null;
-  end if;
-  listed := (select listed_as from public.studymate_listings where user_id = p_user_id and course_id = p_course_id);
-  if not exists (select from public.studymate_people where user_id = p_user_id)
-    or not studymate_private.is_known(p_user_id, p_course_id)
-  then
-    return listed;
-  end if;
-  return coalesce(
-    (select name from public.studymate_people where user_id = p_user_id),
-    listed,
-    (select value from public.studymate_aliases where user_id = p_user_id and kind = 'confirmed' limit 1));
+  return query
+    select asked, case
+      when caller is not null and caller <> asked and not studymate_private.covers(caller, asked, p_course_id) then null
+      when p.user_id is null then l.listed_as
+      when l.is_vouched or studymate_private.is_known(asked, p_course_id) then coalesce(p.name, l.listed_as, (
+        select value from public.studymate_aliases where user_id = asked and kind = 'confirmed' limit 1))
+      else l.listed_as end
+    from unnest(p_user_ids) as asked
+    left join public.studymate_people p on p.user_id = asked
+    left join public.studymate_listings l on l.user_id = asked and l.course_id = p_course_id;
 end $$;
 
 -- {learner: what the course calls them, or null}
 create function public.studymate_names(p_course_id text, p_user_ids jsonb) returns json
-language sql stable set search_path = '' set statement_timeout = '60s' set jit = off as $$
-  select coalesce(json_object_agg(learner, studymate_private.name_in(learner, p_course_id)), '{}')
-  from jsonb_array_elements_text(p_user_ids) as learner
+language sql stable set search_path = '' set statement_timeout = '60s' as $$
+  select coalesce(json_object_agg(learner, called), '{}')
+  from studymate_private.names_in(p_course_id, array(select jsonb_array_elements_text(p_user_ids)))
 $$;
 
 -- Everyone whom a course has listed, in a class or not.
@@ -374,7 +370,7 @@ create trigger studymate_sealed_name before insert or update of listed_as on pub
 
 call studymate_private.set_access(null, 'table',
   'public.studymate_people', 'public.studymate_aliases', 'public.studymate_listings');
-call studymate_private.set_access('execute', 'function', 'public.studymate_names', 'studymate_private.name_in');
+call studymate_private.set_access('execute', 'function', 'public.studymate_names', 'studymate_private.names_in');
 call studymate_private.set_access(null, 'function',
   'studymate_private.has_account', 'studymate_private.has_taken_part', 'studymate_private.is_known',
   'studymate_private.covers', 'studymate_private.courses_of', 'studymate_private.teaches', 'studymate_private.keeps',

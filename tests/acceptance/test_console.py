@@ -13,6 +13,8 @@ from backend import Course, LearnerMemory, SessionMemory, load_course
 from backend.banks.importing import template
 from backend.reports import concerns, list_classes, set_teacher, why
 from backend.school.accounts import tie_account
+from backend.service.caller import Caller
+from backend.service.cards import CardService
 from tests.acceptance.test_signing_in import sign_in
 from tests.support.browsers import check_page
 from tests.support.helpers import unique
@@ -352,6 +354,7 @@ async def test_arranging_classes_with_scripts_off(school, console):
     await page.get_by_label("Take out anyone").check()
     await click(page, "Check the list")
     await shows(page, "Leaves the class", "#changes li:has-text('Ana López')")
+    await page.get_by_label("own app knows them").check()
     await click(page, "Save the roster")
     await page.get_by_label("A colleague's email address").fill("una@school.example")
     await click(page, "Add")
@@ -424,7 +427,7 @@ async def test_from_pasted_names_to_one_record_and_no_bare_id(school, console):
     page, stray = await console(school.head), str(uuid.uuid4())
     await say(school.student(stray), IN_DANGER)
     await click(page, "Classes", "link")
-    pasted = "Díaz, Di\nEd Fox <ed@example.com>\nAna López"
+    pasted = "Díaz, Di\ns1042, Ed Fox, ed@example.com\nAna López"
     await page.get_by_label("Its name").fill("7b")
     await page.get_by_label("Paste learners").fill(pasted)
     await click(page, "Check the list")
@@ -436,6 +439,8 @@ async def test_from_pasted_names_to_one_record_and_no_bare_id(school, console):
     await click(page, "Use 7B")
     await click(page, "Save the roster")
     await shows(page, "4 learners", "#roster")
+    cards = await CardService(Caller.teacher(school.head), school.store, []).make(school.course.id, "7B")
+    assert "Ed Fox" in [card.name for card in cards]
     await page.locator("summary", has_text="Take out Ed Fox").click()
     await check_page(page, "class")
 

@@ -172,6 +172,7 @@ def test_a_learner_cannot_forge_evidence(school):
             "list_notes",
             "recent_erasure",
             "members",
+            "names",
         }
         reading = {"roster", "events", "predictor", "course", "saved_course", "course_versions", "open_concerns"}
         editing = {"transcript", "update_message", "delete_messages", "rename", "delete_conversation", "fork"}

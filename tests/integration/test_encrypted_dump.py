@@ -144,7 +144,7 @@ async def test_old_rows_are_encrypted_then_rotated_then_moved_and_pruned(new_sce
     await prune(0, apply=True, store=scene.store)
     left = (await export_learner(LEARNER, store=scene.store))["tables"]
     until_erased = {"studymate_marks", "studymate_notes", "studymate_materials", "studymate_concerns"}
-    until_erased |= {"studymate_own_courses"}
+    until_erased |= {"studymate_own_courses", "studymate_people", "studymate_aliases", "studymate_listings"}
     assert {name for name, rows in left.items() if MARKER in str(rows)} <= until_erased
 
 

@@ -127,6 +127,22 @@ async def test_a_list_of_names_means_the_same_pupils_each_time(head):
     assert (await head.paste("Gus", "7 c", apply=False)).similar_class == "7C"
 
 
+async def test_namesakes_with_different_school_ids_stay_two_pupils(head):
+    di = await head.add("Di Díaz")
+    assert await head.add(f"{unique('s1')}, Di Díaz") == di
+    assert await head.add(f"{unique('s2')}, Di Díaz") != di
+    with refused(match="more than one pupil has this name"):
+        await head.add("Di Díaz")
+
+
+async def test_an_address_that_is_taken_back_is_tied_to_nobody(head):
+    mistyped = address("bo")
+    di = await head.add(f"Di Díaz, {mistyped}")
+    await head.people.change(head.course, di, name="Di D.", address="", class_name="7B")
+    await tie_account(head.store, account(), mistyped)
+    assert (await head.roster("7B"))[di] == "Di D."
+
+
 async def test_a_name_is_the_persons_in_every_course_and_outlasts_the_class(head, other):
     di = await head.add("Di Díaz")
     await head.upload(di)

@@ -42,13 +42,18 @@ async def console_roster(console: ThisConsole, people: TheirPeople, form: ThisFi
             raise StudyMateError("Give the class a name.")
         name = check_class_name(form.text("instead") or form.text("name"))
         lines = await asyncio.to_thread(read_roster, _roster_in(form))
+        if not form.text("own_ids"):
+            lines = people.with_school_ids(lines)
         change = await people.set_roster(console.course.id, name, lines, replace=replace, apply=apply)
     except StudyMateError as error:
         return await _form_again(console, people, form, as_problem(error))
     if apply:
         return console.done("roster", "console_class", name=name)
     carried = form.carried if form.file_name else {"pasted": form.fields["pasted"]}
-    return console.page("roster.html", name=name, change=change, replace=replace, carried=carried)
+    has_school_ids = bool(change.made) and any(line.id and line.id not in change.learners for line in lines)
+    return console.page(
+        "roster.html", name=name, change=change, replace=replace, carried=carried, has_school_ids=has_school_ids
+    )
 
 
 @router.post("/classes/{name}/leave")
