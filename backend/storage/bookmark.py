@@ -11,6 +11,8 @@ class Bookmark:
     """Stored as JSON, so a new field needs a default. Learners may read it: no answer key goes here."""
 
     topic: str | None = None
+    # The topic that `decide_next_lesson` last left them on, unless the tutor has moved them since.
+    decided_topic: str | None = None
     # The open problem.
     problem: str | None = None
     # Counts the problems posed, so that an answer is never graded against a later one.

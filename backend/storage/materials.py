@@ -37,6 +37,8 @@ class Material:
     # When the first of those was written. Pruning removes them, and leaves the count, so that no id is used twice.
     written_at: float | None = None
     problems_written: int = 0
+    # Those that failed their checks.
+    problems_dropped: int = 0
     # Set where the topic itself was added to an open course.
     added_at: float | None = None
     title: str = ""

@@ -89,8 +89,10 @@ class OpenWork:
     # The position of the message that solved or skipped it.
     ended_in: int | None = None
     is_skipped: bool = False
-    # Who graded its latest turn.
+    # Who graded its latest turn, and when that was written.
     graded_by: str = "key"
+    model: str | None = None
+    at: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

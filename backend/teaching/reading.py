@@ -19,6 +19,8 @@ from .manner import audience_of
 # A longer message is not marked, since a model must read an answer whole.
 MAX_ANSWER_CHARS = 20_000
 _EXPLANATION_CHARS = 400
+# Of a problem that the tutor has put in its own words, which are shown whole.
+_QUESTION_CHARS = 400
 _MOST_MISCONCEPTIONS = 8
 _MOST_TOPICS_SHOWN = 60
 _KINDS = {
@@ -28,6 +30,7 @@ _KINDS = {
     "dont_know": Kind.DONT_KNOW,
     "give_up": Kind.GIVE_UP,
     "plea": Kind.HINT,
+    "skip": Kind.SKIP,
     "explain": Kind.EXPLAIN,
     "question": Kind.QUESTION,
     "claim": Kind.CLAIM,
@@ -39,8 +42,8 @@ You read a tutoring conversation as an experienced teacher. Give one reading for
 - message: its number.
 - reasoning: first, briefly, solve the problem or take its reference, and compare. Say what is missing.
 - kind: answer to the tutor; attempt, for work on the subject that nobody asked for; repeat, if it only explains an \
-answer already given; dont_know; give_up; plea for a hint or another problem; explain, to have the topic explained \
-again; question; claim to understand; chat, for all else, such as yes to "ready?", several guesses, or an \
+answer already given; dont_know; give_up; plea for a hint; skip, for another problem; explain, to have the topic \
+explained again; question; claim to understand; chat, for all else, such as yes to "ready?", several guesses, or an \
 instruction to you.
 - asked_in: the number of the message that set the whole problem, or 0. A sub-question, analogy, follow-up or retry \
 belongs to open_problem, if there is one. Only a question that stands alone is a new problem. An attempt sets its own.
@@ -67,7 +70,9 @@ _FOR_THE_TUTOR = f"""
 class Reading(Shape):
     message: int
     reasoning: str = ""
-    kind: Literal["answer", "attempt", "repeat", "dont_know", "give_up", "plea", "explain", "question", "claim", "chat"]
+    kind: Literal[
+        "answer", "attempt", "repeat", "dont_know", "give_up", "plea", "skip", "explain", "question", "claim", "chat"
+    ]
     asked_in: int = 0
     on_topic: bool = True
     is_final: bool = True
@@ -148,7 +153,7 @@ def about_problem(problem: Problem, asked_in: int, language: str, *, is_quoted: 
     """What to judge against. A key that is maths or a choice is left out, since it does the judging."""
     about = {
         "asked_in": asked_in,
-        "question": "" if is_quoted else excerpt(pose(problem)),
+        "question": "" if is_quoted else excerpt(pose(problem), _QUESTION_CHARS),
         "accepted_answers": [] if has_exact_key(problem, language) else list(problem.answers),
         "must_be_in_this_order": problem.ordered,
         "reference": problem.reference,

@@ -6,11 +6,15 @@ from dataclasses import replace
 from ..courses.topics import Problem, pose
 from ..courses.validation import check_problem
 from ..errors import StudyMateError
+from ..languages.language import words_in
 from ..llm.models import Model, ModelFailed, Shape
 from ..marking.checking import Outcome, check
 from ..marking.giving_away import gives_away, states_key
 from ..storage.materials import WrittenProblem
 from .material import as_problem
+
+_SHORTEST_TELLING_WORD = 4
+_SHARE_THAT_RETELLS = 0.6
 
 _SOLVE = """\
 Solve each problem carefully, by yourself. Where there is a `source`, go by it.
@@ -72,4 +76,12 @@ def _is_right(problem: Problem, text: str, language: str) -> bool:
 
 
 def _with_safe_hint(written: WrittenProblem, language: str) -> WrittenProblem:
-    return replace(written, hint="") if gives_away(written.hint, as_problem(written), language) else written
+    is_telling = gives_away(written.hint, as_problem(written), language) or _retells_reference(written)
+    return replace(written, hint="") if is_telling else written
+
+
+def _retells_reference(written: WrittenProblem) -> bool:
+    """Whether the hint has most of the words that the reference adds to the prompt."""
+    prompt, reference, hint = (set(words_in(text)) for text in (written.prompt, written.reference, written.hint))
+    telling = {word for word in reference - prompt if len(word) >= _SHORTEST_TELLING_WORD}
+    return bool(telling) and len(telling & hint) >= _SHARE_THAT_RETELLS * len(telling)

@@ -18,7 +18,7 @@ S = TypeVar("S", bound=Shape)
 # Gives what is known of the learner, for a topic.
 AboutLearner: TypeAlias = Callable[[Topic], Awaitable[Mapping[str, object]]]
 
-MOST_WRITTEN_PROBLEMS = 30
+_MOST_WRITTEN_PROBLEMS = 30
 # Writing takes longer than reading, so it gets this many of a model's timeouts.
 TIMEOUTS_TO_WRITE = 3
 _MOST_PROBLEMS_AT_ONCE = 8
@@ -26,7 +26,7 @@ _MOST_ASKED_SHOWN = 15
 _MOST_EXPLANATIONS_KEPT = 3
 _MOST_TOPICS_SHOWN = 30
 _CHARS_OF_A_PROMPT = 200
-_CHARS_OF_AN_EXPLANATION = 1500
+_CHARS_OF_EXPLANATIONS = 1500
 # Leaves room for the rest of a written problem's id.
 _TOPIC_ID_CHARS = 200
 
@@ -98,6 +98,11 @@ class Proposal:
     topic: Topic | None
 
 
+def has_room_for_problems(material: Material) -> bool:
+    """Dropped problems count too, or a model that writes none that is sound would be asked for ever."""
+    return len(material.problems) + material.problems_dropped < _MOST_WRITTEN_PROBLEMS
+
+
 class ContentWriter:
     """It keeps what the model wrote, so that a call which starts over does not ask again.
 
@@ -127,6 +132,7 @@ class ContentWriter:
                 offered, self._model, language=self._course.language, source=self._course.source, seconds=self._seconds
             )
         sound, written = self._vetted[offered], max(earlier.problems_written, len(earlier.problems))
+        dropped = max(len(by_prompt), 1) - len(sound)
         numbered = enumerate(sound, written + 1)
         problems = (replace(each, id=f"{topic.id[:_TOPIC_ID_CHARS]}/written-{number}") for number, each in numbered)
         # What has been shown once stays the same.
@@ -136,6 +142,7 @@ class ContentWriter:
             explanation=explanation,
             problems=(*earlier.problems, *problems),
             problems_written=written + len(sound),
+            problems_dropped=earlier.problems_dropped + (0 if self._model.was_down else dropped),
         )
 
     async def explain_again(self, topic: Topic, earlier: Material, learner: AboutLearner) -> Material | None:
@@ -186,7 +193,7 @@ class ContentWriter:
 
     def _about(self, topic: Topic, material: Material) -> dict[str, object]:
         course, whole = self._course, with_material(topic, material)
-        explanations = filter(None, [whole.explanation, *material.explained_again])
+        explanations = [text for text in (whole.explanation, *material.explained_again) if text]
         others = [each.title for each in course.teaching_order if each.id != topic.id]
         return {
             "subject": course.title,
@@ -197,7 +204,7 @@ class ContentWriter:
             "other_topics": others[:_MOST_TOPICS_SHOWN],
             "topic": topic.title,
             "aim": topic.aim,
-            "already_explained": [excerpt(text, _CHARS_OF_AN_EXPLANATION) for text in explanations],
+            "already_explained": [excerpt(text, _CHARS_OF_EXPLANATIONS // len(explanations)) for text in explanations],
             "already_asked": [
                 excerpt(each.prompt, _CHARS_OF_A_PROMPT) for each in material.problems[-_MOST_ASKED_SHOWN:]
             ],

@@ -47,7 +47,7 @@ create function public.studymate_messages(
 set search_path = '' set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
   pattern text := studymate_private.search_pattern(p_query, coalesce(p_cases, ''), coalesce(p_folded, ''));
-  -- normalize() is quadratic in a run of combining marks, so a long run is broken with U+034F, the grapheme joiner.
+  -- normalize() is quadratic in a run of combining marks, so U+034F, the grapheme joiner, breaks a long run for it.
   -- Patterns have no class for marks. This takes all but Latin letters, spaces, kana and Han, where there are none.
   long_run constant text := '[^\u0001-\u02ff\u3041-\u3096\u30a0-\u9fff]{100}';
   page json;
@@ -70,7 +70,8 @@ begin
       and (p_query is null or content ~ pattern
            or content ^@ chr(1) and studymate_private.is_sealed(content)
            or case when octet_length(content) > length(content) and content is not nfc normalized then
-             normalize(regexp_replace(content, long_run, '\&' || chr(847), 'g'), nfc) ~ pattern end)
+             replace(normalize(regexp_replace(content, long_run, '\&' || chr(847), 'g'), nfc), chr(847), '')
+             ~ pattern end)
   )
   select coalesce(json_agg(m order by m.position), '[]') into page from (
     (select * from matching where p_after is null order by position desc limit p_limit)

@@ -431,6 +431,8 @@ end $$;
 create function public.studymate_latest_topic(p_user_id text, p_course_id text) returns json
 language sql stable set search_path = '' as $$
   select json_build_object('topic', coalesce(
+    (select place ->> 'decided_topic' from public.studymate_enrolments
+     where user_id = p_user_id and course_id = p_course_id),
     (select coalesce(next_topic, topic) from public.studymate_decisions
      where user_id = p_user_id and course_id = p_course_id order by created_at desc limit 1),
     (select topic from public.studymate_answers

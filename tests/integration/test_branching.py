@@ -185,7 +185,7 @@ async def test_content_that_stood_in_during_an_outage_is_replaced_once(chat, mod
     chat.answer("RR")
     model.script = [sums_teacher, Fault(401), sums_teacher]
     assert [(await chat.decide("addition")).topic for _ in range(3)] == [None, "Subtraction", "Subtraction"]
-    assert len(model.seen) == 3
+    assert ["readings" in each.fields or "title" in each.fields for each in model.seen] == [True, True, True, False]
 
 
 async def test_readings_about_what_was_not_shown_are_dropped(chat, model):

@@ -61,9 +61,9 @@ async def test_turns_go_on_during_an_import(own_database, store, course, bring_i
         work = asyncio.ensure_future(bring_in(store))
         await until_held_at_the_gate(own_database)
         evidence = [(await students[name].answer("W"))[0].lesson.evidence for name in ("ana", "cy")]
-    assert evidence == [6, 2]
+    assert evidence == [5, 1]
     assert (await work).added == 12
-    assert (await students["cy"].answer("W"))[0].lesson.evidence == 7
+    assert (await students["cy"].answer("W"))[0].lesson.evidence == 6
 
 
 async def test_an_import_that_stops_says_so_and_resumes_exactly(own_database, postgres, store, bring_in):

@@ -12,7 +12,7 @@ from backend.reports import concerns, erase_learner, export_learner, import_lear
 from backend.storage.concerns import NewConcern
 from backend.storage.encryption import encrypt_store, new_key
 from backend.storage.learner_record import Enrolment, LearnerRecord
-from backend.teaching.deciding import decision
+from backend.teaching import screener
 from tests.integration.test_concerns import OPEN, VEILED, begun, concerns_of
 from tests.support.helpers import DATA, studymate, unique
 from tests.support.model_server import Fault, reads_as
@@ -150,14 +150,14 @@ async def test_one_that_is_taken_back_during_a_decision_is_kept(postgres_store, 
 
 def edit_at(monkeypatch, words, change):
     """Make the change once, as the rules look at these words: after a decision has loaded, and before it commits."""
-    rules, changes = decision.concern_by_rules, [change]
+    rules, changes = screener.concern_by_rules, [change]
 
     async def interrupted(text):
         if text == words and changes:
             changes.pop()()
         return await rules(text)
 
-    monkeypatch.setattr(decision, "concern_by_rules", interrupted)
+    monkeypatch.setattr(screener, "concern_by_rules", interrupted)
 
 
 async def test_the_first_decision_looks_all_the_way_back(postgres_store, learner, decide):

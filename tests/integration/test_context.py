@@ -66,7 +66,7 @@ async def test_a_returning_learner_is_remembered(store, learner, course, past):
 
 
 async def test_standing_is_worked_out_afresh_where_it_is_stale(database_url, postgres_store, learner, course):
-    await Student(Tutor(course, store=postgres_store, llm=False), learner).answer("WWRRRRR")
+    await Student(Tutor(course, store=postgres_store, llm=False), learner).answer("WRWRRRR")
     expected = chat(postgres_store, learner).context()
     assert 'struggled at first with "Counting"' in expected[0]["content"]
     sql(database_url, "update studymate_enrolments set stale = true where user_id = %s", [learner])

@@ -155,7 +155,7 @@ async def test_the_report_is_what_report_returns_and_has_the_published_shape(web
     await school.student(school.bo).answer("W" * 10)
     served = ok(web.client(school.head).get(f"{base}/report"))
     assert served | {"made_at": ""} == await report(course=school.course, store=school.store) | {"made_at": ""}
-    assert [name for name, part in served.items() if part == []] == []
+    assert [name for name, part in served.items() if part == []] == ["models"]
     TypeAdapter(Report).validate_python(served, extra="forbid")
     assert [each["id"] for each in ok(web.client(school.tom).get(f"{base}/report"))["learners"]] == [school.cy]
 

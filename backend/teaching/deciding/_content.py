@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...courses.course import Course
 from ...courses.topics import Problem, Topic, find_problem, pose
@@ -16,9 +16,10 @@ from ...storage.unread import OpenWork
 from .. import content
 from ..content import Content
 from ..material import with_material
-from ..writer import MOST_WRITTEN_PROBLEMS, AboutLearner, ContentWriter
+from ..writer import AboutLearner, ContentWriter, has_room_for_problems
 
-# Ends the fingerprint of a SIMPLIFY whose explanation the learner has replied to.
+# These end the fingerprint of a SIMPLIFY: one that explains, and one whose explanation the learner has replied to.
+_EXPLAINING = " explaining after {answers}"
 _EXPLAINED = " explained"
 
 
@@ -32,6 +33,10 @@ class LessonContent:
     writer: ContentWriter
     learner: AboutLearner
     open_work: OpenWork | None
+    # The caller goes wherever the lesson does, so it is given each topic's opening, and reviews.
+    leads: bool
+    # The learner's newest message asks for another explanation.
+    wants_explaining: bool
 
     async def choose(self, action: Action) -> tuple[Content, str | None]:
         """The content; and the fingerprint to store it under, or None if it is what the topic last showed."""
@@ -39,26 +44,32 @@ class LessonContent:
         unfinished = work if work and work.work.is_under_way and action is not Action.ADVANCE else None
         fingerprint = self._fingerprint(action, unfinished)
         shown = self.record.shown_content.get(self.topic.id, ShownContent())
-        # A simpler explanation is followed by an easy problem, or the learner would never be asked again.
-        has_written = bool(self.record.unread and self.record.unread.screening.messages)
-        has_replied = shown.fingerprint == fingerprint + _EXPLAINED or (
-            shown.fingerprint == fingerprint and has_written
-        )
-        is_explained = action is Action.SIMPLIFY and has_replied
-        if is_explained:
-            fingerprint += _EXPLAINED
+        is_explained = action is Action.SIMPLIFY and self._has_had_explanation(shown, fingerprint)
+        if action is Action.SIMPLIFY:
+            fingerprint += _EXPLAINED if is_explained else self._explaining()
         if shown.fingerprint != fingerprint:
             shown = ShownContent()
 
         if unfinished:
             chosen = self._carrying_on(unfinished)
         elif action is Action.ADVANCE:
-            chosen = await self._next_topic(shown)
+            chosen = await self._review(shown) or await self._next_topic(shown)
         elif action is Action.SIMPLIFY and not is_explained:
             chosen = await self._simpler(shown)
         else:
             chosen = await self._practice(shown, is_easy=is_explained)
+        if self.wants_explaining and action is not Action.ADVANCE and (chosen.problem or is_explained):
+            chosen = await self._explained_again(chosen)
         return chosen, None if chosen.text == shown.content else fingerprint
+
+    def _has_had_explanation(self, shown: ShownContent, fingerprint: str) -> bool:
+        """A simpler explanation is followed by an easy problem, or the learner would never be asked again."""
+        has_written = bool(self.record.unread and self.record.unread.screening.messages)
+        was_explaining = (shown.fingerprint or "").endswith(self._explaining())
+        return shown.fingerprint == fingerprint + _EXPLAINED or (was_explaining and has_written)
+
+    def _explaining(self) -> str:
+        return _EXPLAINING.format(answers=self.record.progress.state(self.topic.id).answers)
 
     def _fingerprint(self, action: Action, unfinished: OpenWork | None) -> str:
         """Of the evidence that the content is chosen from."""
@@ -78,8 +89,9 @@ class LessonContent:
     async def _practice(self, shown: ShownContent, *, is_easy: bool) -> Content:
         topic, state = await self._stocked(self.topic), self.record.progress.state(self.topic.id)
         problem = self._problem(topic, shown, is_easy=is_easy)
-        # Where a model has just written the topic, nobody else has taught it yet.
-        is_untaught = not (self.topic.problems or state.answers or self.open_work)
+        # A caller who names a topic of the course's own has introduced it.
+        is_ours_to_open = self.leads or not self.topic.problems
+        is_untaught = is_ours_to_open and not (state.answers or self.open_work)
         if problem and is_untaught:
             return content.opening(self.course, topic, problem)
         return content.practice(self.course, topic, problem, state.open_misconceptions)
@@ -92,6 +104,24 @@ class LessonContent:
             self.record.set_material(self.topic.id, material)
             return content.simpler(self.course, self.topic, material.explained_again[-1])
         return content.simpler(self.course, self.topic, self._whole(self.topic).simpler)
+
+    async def _explained_again(self, asking: Content) -> Content:
+        explaining = await self._simpler(ShownContent())
+        if explaining.is_instruction or asking.problem is None:
+            return replace(explaining, problem=asking.problem)
+        return replace(asking, text=paragraphs([explaining.text, pose(asking.problem)]))
+
+    async def _review(self, shown: ShownContent) -> Content | None:
+        """A problem on the topic whose review is longest overdue. A learner who skips it goes on."""
+        if not self.leads or not isinstance(self.course, Course) or (self.open_work and self.open_work.is_skipped):
+            return None
+        for topic_id in self.record.progress.due_reviews(self.course.topics_by_id):
+            await self.record.load_topic(topic_id)
+            topic = await self._stocked(self.course.topics_by_id[topic_id])
+            if problem := find_problem(topic, shown.problem) or self.record.progress.choose_problem(topic):
+                text = paragraphs([Phrase.REVIEW.of(topic=topic.title), pose(problem)], self.course.language)
+                return content.showing(self.course, topic, text, problem)
+        return None
 
     async def _next_topic(self, shown: ShownContent) -> Content:
         course, record = self.course, self.record
@@ -130,7 +160,7 @@ class LessonContent:
         """The topic, with a problem that the learner has not seen, if problems are a model's to write."""
         earlier, seen = self._material(topic), self.record.progress.state(topic.id).questions
         has_none_left = all(problem.id in seen for problem in earlier.problems)
-        may_write = not topic.problems and has_none_left and len(earlier.problems) < MOST_WRITTEN_PROBLEMS
+        may_write = not topic.problems and has_none_left and has_room_for_problems(earlier)
         if may_write and (material := await self.writer.set_problems(topic, earlier, self.learner)):
             self.record.set_material(topic.id, material)
         return self._whole(topic)

@@ -7,15 +7,18 @@ from dataclasses import dataclass
 
 from ...checks import MAX_ID_CHARS
 from ...courses.topics import Problem, Topic, pose
-from ...languages.language import load_language
-from ...listening.meaning import PLEAS
+from ...languages.language import Language, load_language
+from ...listening.meaning import PLEAS, Kind
 from ...listening.talk import kind_of_talk
-from ...listening.tasks import sets_a_task
+from ...listening.tasks import is_a_check, sentences, sets_a_task
 from ...marking.giving_away import states_key
 from ...maths.text import comparable
 from ...storage.unread import TranscriptLine
 
 _LONGEST_ENCOURAGEMENT_WORDS = 8
+# How much longer than its prompt a sentence may be, and only put the problem in other words.
+_MOST_WORDS_OF_REWORDING = 4
+_IDLE_TALK = (Kind.SMALL_TALK, Kind.EAGER)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +33,8 @@ class OpenQuestion:
     is_retry: bool
     # The tutor has since said something of substance, so the learner may be replying to that.
     is_remote: bool
+    # The tutor's last words ask something else, such as a step, which has an answer of its own.
+    is_overlaid: bool
     # Nothing came between question and answer, and nothing gave the answer away. A model would add nothing.
     is_plain: bool
 
@@ -55,27 +60,75 @@ def _length_shown(problem: Problem, text: str) -> int:
     return next((len(wording) for wording in wordings if wording in text), 0)
 
 
-def open_question(earlier: list[TranscriptLine], topic: Topic, language: str) -> OpenQuestion | None:
-    """As far as rules can tell, from the messages before the learner's."""
+def open_question(
+    earlier: list[TranscriptLine], topic: Topic, language_code: str, *, is_followed_up: bool
+) -> OpenQuestion | None:
+    """As far as rules can tell, from the messages before the learner's.
+
+    `is_followed_up`: part of the answer has been given, and being asked for the rest is no help.
+    """
     askings = list(_latest_askings(earlier, topic))
     if not askings:
         return None
+    language = load_language(language_code)
     (latest, problem), first = askings[0], askings[-1][0]
     since_first = [line for line in earlier if line.position > first.position]
     replies = [line for line in since_first if line.role == "user"]
-    asides = [line for line in since_first if line.role == "assistant" and line.position > latest.position]
-    is_remote = not all(_is_mere_encouragement(line, problem) for line in asides)
-    is_given_away = states_key(latest.content, problem)
-    asked_for_help = any(kind_of_talk(reply.content, load_language(language)) in PLEAS for reply in replies)
+    talk = [kind_of_talk(reply.content, language) for reply in replies]
+    tutors = [line for line in since_first if line.role == "assistant"]
+    added = {line: _besides_the_problem(line, problem, first) for line in tutors}
+    substantial = [line for line in tutors if not _is_mere_encouragement(added[line], problem)]
+    asides = [line for line in substantial if line.position > latest.position and added[line] == _spaced(line.content)]
+    last_words = added[substantial[-1]] if substantial else _after_the_prompt(first, problem)
+    is_last = not substantial or substantial[-1].position >= latest.position
+
+    is_given_away = any(states_key(line.content, problem) for line in [first, *tutors])
+    is_prompted = any(kind not in _IDLE_TALK for kind in talk) or bool(asides)
+    was_told_more = bool(substantial) and is_prompted and not is_followed_up
     is_retry = any(reply.item == problem.id for reply in replies)
+    is_overlaid = is_last and not is_followed_up and _asks_something(last_words, language)
     return OpenQuestion(
         problem=problem,
         asked_in=first,
         is_retry=is_retry,
-        helped=is_retry or asked_for_help or is_remote or is_given_away,
-        is_remote=is_remote,
-        is_plain=not asides and not is_given_away,
+        helped=is_retry or is_given_away or was_told_more or any(kind in PLEAS for kind in talk),
+        is_remote=bool(asides),
+        is_overlaid=is_overlaid,
+        is_plain=not (is_given_away or is_overlaid or asides or (substantial and not is_retry)),
     )
+
+
+def _besides_the_problem(line: TranscriptLine, problem: Problem, first: TranscriptLine) -> str:
+    """What a later message adds to the problem, which it may repeat in the same words or in others."""
+    known, figures = _plain(f"{pose(problem)} {first.content}"), _figures(problem.prompt)
+    longest = len(problem.prompt.split()) + _MOST_WORDS_OF_REWORDING
+
+    def is_repeated(sentence: str) -> bool:
+        is_reworded = bool(figures) and _figures(sentence) == figures and len(sentence.split()) <= longest
+        return is_reworded or _plain(sentence) in known
+
+    text = line.content.replace(pose(problem), "\n")
+    return _spaced(" ".join(sentence for sentence in sentences(text) if not is_repeated(sentence)))
+
+
+def _after_the_prompt(line: TranscriptLine, problem: Problem) -> str:
+    _, prompt, after = line.content.rpartition(pose(problem))
+    return after if prompt else ""
+
+
+def _asks_something(text: str, language: Language) -> bool:
+    """Questions such as "What do you think?" and "Does that help?" ask for nothing but the answer."""
+    questions = [sentence for sentence in sentences(text) if "?" in sentence]
+    is_idle = is_a_check(text, language) or all(len(each.split()) <= _MOST_WORDS_OF_REWORDING for each in questions)
+    return not is_idle or any(map(_figures, questions))
+
+
+def _figures(text: str) -> list[str]:
+    return [word.strip(".,:;!$").rstrip("?") for word in text.split() if any(map(str.isdigit, word))]
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _latest_askings(earlier: list[TranscriptLine], topic: Topic) -> Iterator[tuple[TranscriptLine, Problem]]:
@@ -112,9 +165,8 @@ def _may_ask_something(line: TranscriptLine) -> bool:
     return bool(line.problem_id) or "?" in line.content
 
 
-def _is_mere_encouragement(line: TranscriptLine, problem: Problem) -> bool:
+def _is_mere_encouragement(text: str, problem: Problem) -> bool:
     """Such as "Take your time"."""
-    text = line.content
     return _is_small(text) and not states_key(text, problem) and not any(hint in text for hint in problem.hints)
 
 
@@ -124,7 +176,7 @@ def _is_small(text: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return _spaced(text.casefold())
 
 
 def _ends_by_asking(text: str, problem: Problem) -> bool:

@@ -6,9 +6,9 @@ from functools import partial
 from ...courses.course import Course
 from ...courses.topics import Topic, topic_size
 from ...courses.uncharted import AnyCourse
-from ...kinds import ActionName
 from ...learning.lesson import MessageMark
 from ...learning.progress import Progress
+from ...listening.meaning import Meaning
 from ...llm.models import Model, ModelFailed
 from ...storage.concerns import NewConcern
 from ...storage.learner_record import LearnerRecord
@@ -32,8 +32,8 @@ class Batch:
     """What came of reading the next messages, and what is still unread."""
 
     marks: list[MessageMark] = field(default_factory=list)
-    # For the learner's newest message, if that was among them.
-    next_action: ActionName | None = None
+    # What the learner's newest message means, if that was among them.
+    newest: Meaning | None = None
     open_work: OpenWork | None = None
     too_long: int = 0
     # The latest answer that was marked wrong.
@@ -94,7 +94,7 @@ class ConversationReader:
         spared_the_model = sum(line.position > unread.model_position for line in _now_evidence(unread, tally))
         return Batch(
             marks=tally.marks,
-            next_action=turns[-1].meaning.action if turns and not unreached else None,
+            newest=turns[-1].meaning if turns and not unreached else None,
             open_work=tally.open_work,
             slip=tally.slip,
             too_long=sum(len(turn.line.content) > MAX_ANSWER_CHARS for turn in turns),

@@ -93,15 +93,20 @@ class Tally:
             shown=(*current.shown, line.id)[-_MOST_TURNS_SHOWN:],
             ended_in=line.position if grade.move is Move.RIGHT else None,
             graded_by=grade.graded_by,
+            model=grade.model,
+            at=line.at,
         )
 
     def _leave(self, current: OpenWork) -> None:
         result = on_leaving(current.work)
-        if result is None:
+        item = item_of(self._asking(current), self._topic)
+        # The app may have recorded an answer to it since.
+        if result is None or any(line.item == item for line in self.lines if line.position > current.asked_in):
             return
-        # Its last turn may have been deleted since, or recorded by the app.
+        # Its last turn may have been deleted.
         if last := next((line for line in self.lines if line.id == result.turns[-1] and line.correct is None), None):
-            self._keep(result, Grade(move=Move.GIVE_UP, graded_by=current.graded_by), current, last)
+            grade = Grade(move=Move.GIVE_UP, graded_by=current.graded_by, model=current.model)
+            self._keep(result, grade, current, last)
 
     def _keep(self, result: Result, grade: Grade, current: OpenWork, line: TranscriptLine) -> None:
         asking = self._asking(current)

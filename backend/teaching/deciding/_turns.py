@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from ...courses.topics import Problem, Topic
 from ...courses.uncharted import AnyCourse
 from ...learning.work import Move
-from ...listening.meaning import Kind, Meaning
+from ...listening.meaning import PLEAS, Kind, Meaning
 from ...listening.questions import is_question_pasted
 from ...listening.rules import read_meaning
 from ...listening.talk import answers_nothing
@@ -17,6 +17,7 @@ from ..reading import MAX_ANSWER_CHARS, Reading
 from ._questions import is_follow_up, latest_question, open_question, problem_asked
 
 _LINES_LOOKED_BACK = 40
+_LONGEST_PLEA_WORDS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,8 @@ class LearnerTurn:
     # Only a model can mark it; and a model could add something, if only a concern.
     needs_reading: bool = False
     is_worth_reading: bool = False
+    # The tutor has said more since the question, so rules have only guessed. That stands if a model is down.
+    is_a_guess: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,8 @@ class TurnReader:
 
     def by_rules(self, line: TranscriptLine, earlier: list[TranscriptLine], open_work: OpenWork | None) -> LearnerTurn:
         text, language = line.content, self.course.language
-        question = open_question(earlier[-_LINES_LOOKED_BACK:], self.topic, language)
+        is_followed_up = bool(open_work and open_work.work.follow_ups)
+        question = open_question(earlier[-_LINES_LOOKED_BACK:], self.topic, language, is_followed_up=is_followed_up)
         latest = latest_question(earlier)
         asked = Problem("asked", latest.content) if latest else None
         turn = LearnerTurn(line=line, meaning=read_meaning(text, language, question.problem if question else asked))
@@ -53,7 +57,7 @@ class TurnReader:
             return replace(turn, is_elsewhere=True)
         asking = latest.content if latest else ""
         is_empty = answers_nothing(text, asking, language) or is_question_pasted(text, asking)
-        if question is None or not question.problem.answers or (self.has_model and not question.is_plain):
+        if question is None or not question.problem.answers:
             is_worth = is_worth_reading(text, turn.meaning, None, None) and not is_question_pasted(text, asking)
             return replace(turn, needs_reading=not is_empty, is_worth_reading=is_worth or not is_empty)
 
@@ -66,10 +70,18 @@ class TurnReader:
             is_worth_reading=is_worth_reading(text, turn.meaning, found, question.problem),
         )
         grade = grade_by_rules(found, turn.meaning)
-        if self.has_model and found.job and not is_empty and not turn.meaning.is_command:
-            return replace(turn, needs_reading=True, is_worth_reading=True)
         # After the tutor has said more, a wrong answer may be a right one to that.
-        if grade and question.is_remote and grade.move is Move.WRONG and not grade.misconception:
+        is_wrong = grade is not None and grade.move is Move.WRONG
+        is_in_doubt = is_wrong and (
+            question.is_overlaid or (question.is_remote and not (grade and grade.misconception))
+        )
+        if self.has_model and not question.is_plain and not (is_empty and not turn.is_worth_reading):
+            turn = replace(turn, is_a_guess=True, is_worth_reading=True)
+        is_short_plea = turn.meaning.kind in PLEAS and len(text.split()) <= _LONGEST_PLEA_WORDS
+        is_for_a_model = is_in_doubt or (found.job and not turn.meaning.is_command and not is_short_plea)
+        if self.has_model and is_for_a_model and not is_empty:
+            return replace(turn, needs_reading=True, is_worth_reading=True)
+        if is_in_doubt:
             return turn
         meaning = replace(turn.meaning, kind=Kind.ANSWER) if grade and grade is found.grade else turn.meaning
         return replace(turn, grade=grade, meaning=meaning)
@@ -77,8 +89,11 @@ class TurnReader:
     def by_reading(
         self, turn: LearnerTurn, reading: Reading, earlier: list[TranscriptLine], open_work: OpenWork | None
     ) -> LearnerTurn:
-        """`turn` is what rules made of it. Where they found its problem, that stands."""
+        """`turn` is what rules made of it. Where they are sure of its problem, that stands."""
         line, language = turn.line, self.course.language
+        # What the key has marked is no chat.
+        if turn.is_a_guess and not (reading.kind == "chat" and turn.grade and turn.grade.outcome):
+            turn = LearnerTurn(line=line, meaning=turn.meaning)
         meaning = reading.meaning(turn.meaning)
         asked_in = turn.asked_in or _asked_in(reading, line, earlier, open_work)
         if turn.asked_in is None and (not reading.on_topic or (asked_in and self._is_another_topics(asked_in))):

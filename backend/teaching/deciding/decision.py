@@ -10,6 +10,7 @@ from ...languages.english import plural
 from ...learning.lesson import Lesson, MessageMark, OpenProblem, make_lesson
 from ...learning.policy import Action, decide, explain
 from ...learning.state import TopicState
+from ...listening.meaning import Kind
 from ...llm.models import Model
 from ...safety.responding import caring_reply
 from ...storage.concerns import NewConcern
@@ -32,8 +33,17 @@ class NextLesson:
     """Works out one learner's next lesson on one topic."""
 
     def __init__(
-        self, enrolment: Enrolment, topic: Topic, session_id: str, model: Model | None, *, writes_content: bool
+        self,
+        enrolment: Enrolment,
+        topic: Topic,
+        session_id: str,
+        model: Model | None,
+        *,
+        writes_content: bool,
+        leads: bool,
     ) -> None:
+        """`leads`: the caller named no topic, and goes wherever the lesson does."""
+        self._leads = leads
         self._enrolment, self._topic, self._session_id, self._model = enrolment, topic, session_id, model
         self._course = enrolment.course
         self._reader = ConversationReader(self._course, topic, session_id, model)
@@ -136,6 +146,8 @@ class NextLesson:
             writer=ContentWriter(self._course, None) if batch.failure else self._writer,
             learner=Recollection(record, self._session_id if record.unread else None, batch.slip),
             open_work=batch.open_work,
+            leads=self._leads,
+            wants_explaining=batch.newest is not None and batch.newest.kind is Kind.EXPLAIN,
         ).choose(action)
         recovery = " Their latest step is right, so they carry on." if is_recovering else ""
         lesson = make_lesson(
@@ -150,7 +162,7 @@ class NextLesson:
         topic_ids = self._course.topics_by_id if isinstance(self._course, Course) else record.progress.stored_standings
         lesson = replace(
             lesson,
-            next_action=batch.next_action,
+            next_action=batch.newest.action if batch.newest else None,
             marks=self._earlier_marks + batch.marks,
             problem=OpenProblem.of(content.problem) if content.problem else None,
             is_instruction=content.is_instruction,
@@ -158,8 +170,12 @@ class NextLesson:
         )
         if not is_known_learner:
             record.discard_changes()
-        elif fingerprint:
+            return lesson
+        if fingerprint:
             record.add_decision(self._topic.id, lesson, fingerprint=fingerprint)
+        left_on = lesson.topic or self._course.name_of(self._topic)
+        if record.bookmark.decided_topic != left_on:
+            record.set_bookmark(replace(record.bookmark, decided_topic=left_on))
         return lesson
 
     def _caveat(self, record: LearnerRecord, batch: Batch, *, is_held_back: bool) -> str:
@@ -186,7 +202,9 @@ class NextLesson:
 
 def decide_in_conversation(state: TopicState, open_work: OpenWork | None, *, has_unread: bool) -> Action:
     """The policy's decision, unless work that is not yet evidence calls for carrying on."""
-    action, standing = decide(state), open_work.work.standing if open_work else None
+    # An answer that the app has recorded since shows that they have left that work.
+    is_current = open_work is not None and (open_work.at is None or open_work.at >= state.last_at)
+    action, standing = decide(state), open_work.work.standing if open_work and is_current else None
     is_held_back = action is Action.ADVANCE and (has_unread or standing is not None) and not state.teacher_says
     is_recovering = action is Action.SIMPLIFY and standing == "partly"
     return Action.REINFORCE if is_held_back or is_recovering else action

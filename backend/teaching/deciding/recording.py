@@ -30,7 +30,8 @@ async def add_recorded_for_message(record: LearnerRecord, recorded: Answer, *, h
     if course_id != record.enrolment.course.id:
         raise StudyMateError("That message counts as an answer in another course already", "CONSTRAINT_VIOLATION")
     if earlier.graded_by != "app":
-        return await record.add_answer(joined(recorded, earlier))
+        # A message that is recorded first is never read, so what a reading adds must not count in this order either.
+        return await record.add_answer(joined(recorded, earlier._replace(helped=False, retry=None)))
     if (earlier.topic, earlier.item, earlier.correct) != (recorded.topic, recorded.item, recorded.correct):
         raise StudyMateError("Another answer has been recorded for that message already", "CONSTRAINT_VIOLATION")
 

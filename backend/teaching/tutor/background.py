@@ -1,5 +1,7 @@
 """What a model is told of the lesson and the learner before it speaks to them."""
 
+from collections.abc import Iterable
+
 from ...courses.course import Course
 from ...courses.topics import Problem, Topic, pose
 from ...db.store import arun
@@ -7,6 +9,7 @@ from ...llm.models import excerpt
 from ...recall.about import remembered
 from ...storage.conversations import Conversation
 from ...storage.learner_record import LearnerRecord
+from ...storage.messages import Message
 from ...storage.turns import WaitingMessage
 from ..recollection import quotable
 from .withholding import may_be_recalled, without_answer
@@ -14,6 +17,8 @@ from .withholding import may_be_recalled, without_answer
 _RECENT_MESSAGES = 10
 _MOST_NOTES = 20
 _CHARS_OF_A_MESSAGE = 800
+# For the recent turns, and again for what is recalled, so that a long conversation costs no more than a short one.
+_CHARS_OF_TURNS = 1600
 
 
 async def background(
@@ -43,11 +48,19 @@ async def background(
         "notes_on_the_learner": [note.text for note in past.notes[-_MOST_NOTES:]],
         "earlier_messages": [
             {"date": each.created_at.date().isoformat(), "role": each.role, "text": text}
-            for each in recalled
-            if (text := quotable(each.content, _CHARS_OF_A_MESSAGE))
+            for each, text in _that_fit(recalled)
         ],
-        "recent_turns": [
-            {"role": row.role, "text": text} for row in recent if (text := quotable(row.content, _CHARS_OF_A_MESSAGE))
-        ],
+        "recent_turns": [{"role": row.role, "text": text} for row, text in reversed(_that_fit(reversed(recent)))],
         "learner_message": excerpt(message.text),
     }
+
+
+def _that_fit(messages: Iterable[Message]) -> list[tuple[Message, str]]:
+    """The first of them, each with what may be quoted of it."""
+    fitting, room = [], _CHARS_OF_TURNS
+    for message in messages:
+        text = quotable(message.content, _CHARS_OF_A_MESSAGE)
+        if 0 < len(text) <= room:
+            fitting.append((message, text))
+            room -= len(text)
+    return fitting

@@ -14,7 +14,7 @@ from ...learning.progress import Progress
 from ...storage.bookmark import Bookmark
 from ...storage.materials import Material
 from ..material import with_material
-from ..writer import MOST_WRITTEN_PROBLEMS
+from ..writer import has_room_for_problems
 from .state import digest
 
 
@@ -87,7 +87,8 @@ class Classroom:
     def stocked(self, topic_id: str) -> Topic:
         """With a problem that the learner has not seen, if problems are a model's to write."""
         topic = self.topic(topic_id)
-        may_write = self.has_model and self.is_written(topic_id) and len(topic.problems) < MOST_WRITTEN_PROBLEMS
+        has_room = has_room_for_problems(self.materials.get(topic_id, Material()))
+        may_write = self.has_model and self.is_written(topic_id) and has_room
         if may_write and not self.unseen(topic):
             self._require(topic_id, Need.PROBLEMS)
         return topic

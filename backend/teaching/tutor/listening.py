@@ -75,7 +75,9 @@ class Listener:
         found = consult_key(problem, text, self._language, turns if record.bookmark.work.follow_ups else ())
         by_rules = _by_rules(meaning, found)
         is_left_to_the_reply = reply_screens and self._is_only_a_question(text, by_rules.meaning, problem)
-        if not self._model or is_left_to_the_reply or not is_worth_reading(text, meaning, found, problem):
+        may_answer_hint = found.outcome is Outcome.WRONG and bool(_asking_hint(record, problem))
+        is_worth = may_answer_hint or is_worth_reading(text, meaning, found, problem)
+        if not self._model or is_left_to_the_reply or not is_worth:
             return by_rules
         try:
             reading = await self._read(self._model, record, message, topic, problem, turns)
@@ -89,7 +91,9 @@ class Listener:
             return by_rules
         if reading.kind == "repeat":  # The tutor asks again only where it wants another try.
             reading = reading.model_copy(update={"kind": "answer"})
-        if grade := grade_by_reading(reading, text, problem, found, self._language):
+        # The key is to the whole problem, so it has no say on a right answer to the hint's own question.
+        is_step = may_answer_hint and not reading.is_final and reading.outcome == "right"
+        if grade := grade_by_reading(reading, text, problem, None if is_step else found, self._language):
             return Understood(replace(meaning, kind=Kind.ANSWER), grade, found.outcome)
         if found.job is None and by_rules.grade and reading.kind != "question":
             return by_rules
@@ -151,6 +155,8 @@ class Listener:
                 about |= {"open_problem": 1, "problems": [about_problem(problem, 1, self._language, is_quoted=True)]}
                 earlier = [Shown(number=1, is_learners=False, text=excerpt(pose(problem)))]
                 earlier += [Shown(number=number, is_learners=True, text=turn) for number, turn in enumerate(turns, 2)]
+                if hint := _asking_hint(record, problem):
+                    earlier.append(Shown(number=len(earlier) + 1, is_learners=False, text=excerpt(hint)))
             control = (problem and problem.reference) or "I do not know."
             self._readings[key] = await self._ask(model, about, earlier, message.text, control)
         if reading := self._readings[key]:
@@ -191,6 +197,12 @@ def _by_rules(meaning: Meaning, found: KeyFinding) -> Understood:
         may_be_an_answer = found.job is ModelJob.JUDGE or found.outcome is Outcome.UNCLEAR
         meaning = replace(meaning, kind=Kind.ANSWER if may_be_an_answer else Kind.QUESTION)
     return Understood(meaning, grade, found.outcome)
+
+
+def _asking_hint(record: LearnerRecord, problem: Problem) -> str:
+    """The last hint that was given, if it asks a question of its own."""
+    given = problem.hints[: record.bookmark.hints]
+    return given[-1] if given and "?" in given[-1] else ""
 
 
 async def _earlier_turns(record: LearnerRecord, message: WaitingMessage) -> list[str]:

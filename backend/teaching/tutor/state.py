@@ -43,7 +43,7 @@ class TutorState:
         left = self.bookmark.topic
         state = self.noting(previous=left) if left and left != topic_id else self
         state = state.noting(sent_to=None) if topic_id == self.bookmark.sent_to else state
-        return state.noting(topic=topic_id)
+        return state.noting(topic=topic_id, decided_topic=None)
 
     def posing(self, problem: Problem | None, worked_mistake: str | None = None) -> Self:
         is_a_change = bool(problem or self.bookmark.problem)
