@@ -4,7 +4,15 @@ import re
 
 import pytest
 
-from backend import SessionMemory, Tutor, decide_next_lesson, tool_selector
+from backend import (
+    LearnerMemory,
+    SessionMemory,
+    StudyMateError,
+    Tutor,
+    decide_next_lesson,
+    generate_course,
+    tool_selector,
+)
 from tests.support.servers import sql
 from tests.support.small_model import small_model
 
@@ -71,3 +79,19 @@ async def test_a_reply_streams_in_checked_sentences(course, postgres_store, lear
     assert "".join(pieces) == turn.reply
     assert not re.search(r"\b(5|five)\b|JSON", turn.reply)
     assert "I can't answer it in my own words" not in turn.reply
+
+
+async def test_a_goal_becomes_a_course_with_a_first_lesson(postgres_store, learner, spans):
+    """So small a model may plan nothing of use, which must be a clear error that saves nothing."""
+    try:
+        course = await generate_course("Adding small numbers", user_id=learner, store=postgres_store)
+    except StudyMateError as error:
+        print(error)
+        assert error.details.keys() & {"model", "field", "concern"}
+        assert LearnerMemory(postgres_store, learner).courses() == []
+    else:
+        lesson = await decide_next_lesson(learner, course=course.id, store=postgres_store)
+        print(course, lesson, sep="\n")
+        assert lesson.topic == course.teaching_order[0].id
+        assert "JSON" not in lesson.content
+    assert "Plan" in {span.attributes["studymate.step"] for span in spans.of_models() if span.status.is_ok}

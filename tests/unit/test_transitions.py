@@ -17,7 +17,7 @@ from backend.storage.bookmark import Bookmark
 from backend.storage.turns import WaitingMessage
 from backend.teaching.tutor import arrival, responses, routing
 from backend.teaching.tutor.after_answer import after_answer
-from backend.teaching.tutor.classroom import Classroom, Need, Unprepared
+from backend.teaching.tutor.classroom import Classroom, Preparation, Unprepared
 from backend.teaching.tutor.state import TutorState
 
 DAY = 86_400
@@ -26,7 +26,7 @@ NEW = TutorState(bookmark=Bookmark())
 
 
 def classroom(course, **options):
-    in_hand = frozenset((topic.id, Need.RECORD) for topic in course.topics)
+    in_hand = frozenset((topic.id, Preparation.RECORD) for topic in course.topics)
     return Classroom(course=course, progress=Progress(now=0), prepared=in_hand, **options)
 
 
@@ -140,7 +140,7 @@ def test_only_a_message_that_followed_the_question_can_answer_it(room, begun):
 
 def test_a_problem_whose_shown_wording_is_unknown_is_shown_again(room, begun):
     edited = begun.noting(shown="another digest")
-    room = replace(room, prepared=room.prepared | {("counting", Need.OTHER_WORDINGS)})
+    room = replace(room, prepared=room.prepared | {("counting", Preparation.OTHER_WORDINGS)})
     assert arrival.out_of_step(edited, room, message(edited), ANSWER, told=False).said == (Phrase.QUESTION_CHANGED,)
 
 
@@ -154,7 +154,7 @@ def test_a_topic_with_nothing_to_ask_is_read_or_else_a_model_is_asked_for_proble
     assert marks == [None, ("t", "read")]
     with pytest.raises(Unprepared) as missing:
         routing.resume(NEW, classroom(thin, has_model=True), told=False)
-    assert (missing.value.topic_id, missing.value.need) == ("t", Need.PROBLEMS)
+    assert (missing.value.topic_id, missing.value.need) == ("t", Preparation.PROBLEMS)
 
 
 def test_course_text_stays_text_in_a_phrase():

@@ -1,6 +1,7 @@
 """What a model is told of the lesson and the learner before it speaks to them."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 from ...courses.course import Course
 from ...courses.topics import Problem, Topic, pose
@@ -9,10 +10,12 @@ from ...llm.models import excerpt
 from ...recall.about import remembered
 from ...storage.conversations import Conversation
 from ...storage.learner_record import LearnerRecord
-from ...storage.messages import Message
+from ...storage.messages import Message, MessageRow
 from ...storage.turns import WaitingMessage
 from ..recollection import quotable
 from .withholding import may_be_recalled, without_answer
+
+M = TypeVar("M", Message, MessageRow)
 
 _RECENT_MESSAGES = 10
 _MOST_NOTES = 20
@@ -55,7 +58,7 @@ async def background(
     }
 
 
-def _that_fit(messages: Iterable[Message]) -> list[tuple[Message, str]]:
+def _that_fit(messages: Iterable[M]) -> list[tuple[M, str]]:
     """The first of them, each with what may be quoted of it."""
     fitting, room = [], _CHARS_OF_TURNS
     for message in messages:

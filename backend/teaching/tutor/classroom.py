@@ -18,7 +18,7 @@ from ..writer import has_room_for_problems
 from .state import digest
 
 
-class Need(Enum):
+class Preparation(Enum):
     # From the database: the learner's whole state on a topic, and what was written for them.
     RECORD = auto()
     # From the database: the problems of the course's other versions.
@@ -32,7 +32,7 @@ class Need(Enum):
 
 
 class Unprepared(Exception):
-    def __init__(self, topic_id: str, need: Need) -> None:
+    def __init__(self, topic_id: str, need: Preparation) -> None:
         self.topic_id, self.need = topic_id, need
 
 
@@ -48,13 +48,13 @@ class Classroom:
     new_explanations: Mapping[str, str] = field(default_factory=dict)
     has_met_goal: bool = False
     # Each topic id and need that has been seen to, with or without success.
-    prepared: frozenset[tuple[str, Need]] = frozenset()
+    prepared: frozenset[tuple[str, Preparation]] = frozenset()
     # A turn that an answer key graded does not wait for a model to write an introduction.
     may_write_introduction: bool = True
 
     def topic(self, topic_id: str) -> Topic:
         """With only the problems that can be graded: without a model, those that have a key."""
-        self._require(topic_id, Need.RECORD)
+        self._require(topic_id, Preparation.RECORD)
         topic = with_material(self.course.topics_by_id[topic_id], self.materials.get(topic_id))
         if self.has_model:
             return topic
@@ -63,21 +63,21 @@ class Classroom:
     def explained(self, topic_id: str) -> Topic:
         topic = self.topic(topic_id)
         if self.has_model and not topic.explanation:
-            self._require(topic_id, Need.EXPLANATION)
+            self._require(topic_id, Preparation.EXPLANATION)
         return topic
 
     def new_explanation(self, topic_id: str) -> str:
         """One that the learner has not had. Empty where there is no model to see to that."""
         if self.has_model:
-            self._require(topic_id, Need.RECORD)
-            self._require(topic_id, Need.ANOTHER_EXPLANATION)
+            self._require(topic_id, Preparation.RECORD)
+            self._require(topic_id, Preparation.ANOTHER_EXPLANATION)
         return self.new_explanations.get(topic_id, "")
 
     def next_topic(self, finished: Topic | None = None) -> Topic | None:
         """After an open course's last topic, a model proposes another."""
         following = self.progress.next_topic(self.course, finished)
         if following is None and self.has_model and self.may_grow:
-            self._require(finished.id if finished else "", Need.NEXT_TOPIC)
+            self._require(finished.id if finished else "", Preparation.NEXT_TOPIC)
         return following
 
     @property
@@ -90,7 +90,7 @@ class Classroom:
         has_room = has_room_for_problems(self.materials.get(topic_id, Material()))
         may_write = self.has_model and self.is_written(topic_id) and has_room
         if may_write and not self.unseen(topic):
-            self._require(topic_id, Need.PROBLEMS)
+            self._require(topic_id, Preparation.PROBLEMS)
         return topic
 
     def current(self, bookmark: Bookmark) -> tuple[Topic | None, Problem | None]:
@@ -101,7 +101,7 @@ class Classroom:
         problem = find_problem(topic, bookmark.problem)
         if bookmark.problem is None or (problem and digest(problem) == bookmark.shown):
             return topic, problem
-        self._require(topic.id, Need.OTHER_WORDINGS)
+        self._require(topic.id, Preparation.OTHER_WORDINGS)
         for other in self.other_problems:
             if (other.id, digest(other)) == (bookmark.problem, bookmark.shown) and (self.has_model or other.answers):
                 return topic, other
@@ -127,6 +127,6 @@ class Classroom:
         """Whether its problems come from a model, in which case there are always more."""
         return not self.course.topics_by_id[topic_id].problems
 
-    def _require(self, topic_id: str, need: Need) -> None:
+    def _require(self, topic_id: str, need: Preparation) -> None:
         if (topic_id, need) not in self.prepared:
             raise Unprepared(topic_id, need)

@@ -21,7 +21,7 @@ from ..grader import Grade, as_evidence
 from ..recollection import Recollection, Slip
 from . import arrival, routing, stopping
 from .after_answer import after_answer
-from .classroom import Classroom, Need, Unprepared
+from .classroom import Classroom, Preparation, Unprepared
 from .help_given import is_helped
 from .model_steps import ModelSteps
 from .state import TutorState
@@ -35,7 +35,7 @@ class Exchange:
     def __init__(self, steps: ModelSteps, record: LearnerRecord) -> None:
         self.record, self.steps = record, steps
         self.state = TutorState(bookmark=record.bookmark)
-        self._prepared: set[tuple[str, Need]] = set()
+        self._prepared: set[tuple[str, Preparation]] = set()
         self._other_problems: list[Problem] = []
         self._new_explanations: dict[str, str] = {}
         self._slip: Slip | None = None
@@ -194,33 +194,33 @@ class Exchange:
             except Unprepared as missing:
                 await self._prepare(missing.topic_id, missing.need)
 
-    async def _prepare(self, topic_id: str, need: Need) -> None:
+    async def _prepare(self, topic_id: str, need: Preparation) -> None:
         self._prepared.add((topic_id, need))
-        if need is Need.RECORD:
+        if need is Preparation.RECORD:
             await self.record.load_topic(topic_id)
-        elif need is Need.OTHER_WORDINGS:
+        elif need is Preparation.OTHER_WORDINGS:
             topic = self.course.topics_by_id[topic_id]
             self._other_problems = await other_problems(self.record.enrolment.store, self.course, topic)
-        elif need is Need.NEXT_TOPIC:
+        elif need is Preparation.NEXT_TOPIC:
             await self._grow(self.course.topics_by_id.get(topic_id))
         else:
             await self._write(self.course.topics_by_id[topic_id], need)
 
-    async def _write(self, topic: Topic, need: Need) -> None:
+    async def _write(self, topic: Topic, need: Preparation) -> None:
         writer = self.steps.writer
         write = {
-            Need.EXPLANATION: writer.explain,
-            Need.ANOTHER_EXPLANATION: writer.explain_again,
-            Need.PROBLEMS: writer.set_problems,
+            Preparation.EXPLANATION: writer.explain,
+            Preparation.ANOTHER_EXPLANATION: writer.explain_again,
+            Preparation.PROBLEMS: writer.set_problems,
         }[need]
         material = await write(topic, self.record.materials.get(topic.id, Material()), self._recollection())
         if material is None:
             return
         self.record.set_material(topic.id, material)
-        if need is Need.ANOTHER_EXPLANATION:
+        if need is Preparation.ANOTHER_EXPLANATION:
             self._new_explanations[topic.id] = material.explained_again[-1]
         else:
-            self._prepared.add((topic.id, Need.EXPLANATION))
+            self._prepared.add((topic.id, Preparation.EXPLANATION))
 
     async def _grow(self, finished: Topic | None) -> None:
         proposal = await self.steps.writer.propose(finished, self.course.teaching_order, self._recollection())
