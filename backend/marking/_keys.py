@@ -11,7 +11,7 @@ from ..maths.text import with_plain_dollars, without_latex
 from ..maths.units import read_unit
 from ._case import judge_case
 from ._figures import in_signs
-from ._lists import compare_lists, members_of, names_out_of_order
+from ._lists import compare_lists, compare_sequence, members_of, names_out_of_order
 from ._prompt import Prompt, plain_text
 from ._signs import is_verbatim, only_looks_like_maths
 from ._trimming import is_hedged, spellings_of, split_reason, trim
@@ -58,6 +58,8 @@ def compare_with_key(text: str, key: str, prompt: Prompt, case: str = "") -> Fin
         return _compare_agreement(text, plain_key.rstrip("."), prompt.language)
     if text == plain_key or (maths and case == "any" and is_verbatim(text, plain_key, in_any_case=True)):
         finding = Finding.SAME
+    elif in_sequence := _check_sequence(text, plain_key, prompt):
+        finding = in_sequence
     elif maths:
         finding = _check_maths(text, *maths, prompt)
     else:
@@ -86,6 +88,14 @@ def _is_yes_or_no(key: str, prompt: Prompt) -> bool:
     if len(key) == 1 or prompt.wants("translation", "symbol"):
         return False
     return _agreement(key.rstrip("."), prompt.language) is not None
+
+
+def _check_sequence(text: str, key: str, prompt: Prompt) -> Finding | None:
+    if not prompt.requirements.is_ordered:
+        return None
+    members, language = members_of(key, prompt), prompt.language
+    findings = (compare_sequence(spelling, members, language) for spelling in spellings_of(text, language))
+    return next(filter(None, findings), None)
 
 
 def _check_maths(text: str, key: Key, noun: str, prompt: Prompt) -> Finding:

@@ -2,7 +2,7 @@
 
 import re
 
-from ..languages.language import WORD_END, WORD_START, Language, fold, words_in
+from ..languages.language import LETTER, WORD_END, WORD_START, Language, fold, words_in
 from ..maths.findings import Finding, best, worst
 from ._prompt import Prompt
 from ._signs import is_code
@@ -74,6 +74,27 @@ def _is_a_set(key: str, prompt: Prompt) -> bool:
     if prompt.wants("order") or has_several_gaps or ">" in key or prompt.language.has("then", key):
         return False
     return prompt.wants("list") or prompt.language.has("and", key) or "&" in key
+
+
+def compare_sequence(text: str, members: list[str], language: Language) -> Finding | None:
+    """For an answer that is all the members of an ordered key, as they are written, and no more. None for any other."""
+    wanted = [member.lower() for member in members]
+    if text.isalpha() and all(len(member) == 1 for member in wanted):
+        text = " ".join(text)
+    any_member = "|".join(map(re.escape, sorted(wanted, key=len, reverse=True)))
+    opening, *pieces = re.split(f"{WORD_START}({any_member}){WORD_END}", text.lower())
+    given, after = pieces[::2], pieces[1::2]
+    if len(wanted) < 2 or sorted(given) != sorted(wanted) or after[-1] not in ("", "."):
+        return None
+    # Between figures or pieces of code, these other signs would say something of their own.
+    is_plain = all(re.fullmatch(f"(?:(?!\\d){LETTER}| )+", member) for member in wanted)
+    signs = "[,;]|->" + ("|[-/<>]" if is_plain else "")
+    words = "|".join(map(language.phrase, ("and", "then", "before_the_next")))
+    if not all(re.fullmatch(f" ?(?:{signs})? ?(?:(?:{words}) )*", fold(each)) for each in after[:-1]):
+        return None
+    if not language.pattern("before_the_first", "(?:%s )*").fullmatch(fold(opening)):
+        return None
+    return Finding.SAME if given == wanted else Finding.WRONG_ORDER
 
 
 def names_out_of_order(text: str, members: list[str]) -> bool:

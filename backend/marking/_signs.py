@@ -17,7 +17,13 @@ _PROSE = re.compile(
 # What a learner may put round words, though in a key it would count.
 _LOOSE_PROSE = re.compile(r'"|: |^- |^\([\w ]+\)$|(?<=\b[a-z])\.(?=[a-z]\b)')
 _EXCLAIMED = re.compile(r"(?<=[^\W\d]{2})[!?]+(?= |$)")
-_CODE = re.compile(r"[a-z]{2}[A-Z][a-z]{2}|^(?:if|elif|while|for|switch|catch|return|print|sizeof) \(|^0\d+$")
+_CODE = re.compile(
+    r"[a-z]{2}[A-Z][a-z]{2}|^(?:if|elif|while|for|switch|catch|return|print|sizeof) \(|^0\d+$"
+    # Statements, queries and commands that are only words.
+    r"|^for \w+ in \w+$|^(?:from \w+ )?import \w+(?: as \w+)?$|^return \w$|^a (?:is|in) \w+$|^\w not in "
+    r"|[a-z] (?:True|False|None)$|^(?:SELECT|INSERT|UPDATE|DELETE|CREATE|DROP|ALTER) | JOIN$"
+    r"|^(?:git|npm|pip|sudo|docker|mkdir|chmod|grep|ls|rm|mv|def|elif) "
+)
 _ONLY_IN_CODE = re.compile(r"[_(\[{=;@]|(?<!\S)[-/]+\w|\w\.[a-zA-Z]|\b[a-z]{2,}[A-Z]|\w->|\b\w ->")
 # The grammar of maths could read these, but they are calls, subscripts, operators of code and strings of digits.
 _NOT_MATHS = re.compile(

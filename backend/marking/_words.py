@@ -100,12 +100,22 @@ def _compare_and_vouch(typed: str, key: str, prompt: Prompt) -> Finding:
     if has_other_typings or tokens(typed.lower()) == tokens(key.lower()):
         return Finding.SAME
     finding = _compare_terms(typed, key, prompt)
+    if has_signs(key) and _names_its_kind(typed, key, prompt):
+        return Finding.SAME
     if has_signs(key) or adds_signs(typed):
         has_same_letters = re.findall(r"[^\W_]", typed) == re.findall(r"[^\W_]", key)
         return Finding.OTHER_SIGNS if finding.is_right or has_same_letters else finding
     if comparable(typed) == comparable(key):
         finding = Finding.SAME
     return Finding.DOUBTFUL_SPELLING if finding.is_right and not is_close_enough(typed, key, prompt) else finding
+
+
+def _names_its_kind(typed: str, key: str, prompt: Prompt) -> bool:
+    """As in "the __init__ method", where the prompt asks for a method."""
+    named = re.fullmatch(rf"(\w{{2,}}) {re.escape(key)} ([a-z]{{3,}})", typed)
+    if not named or named[1].lower() not in prompt.language.words("articles"):
+        return False
+    return named[2] in words_in(prompt.requirements.text)[:4]
 
 
 def _compare_terms(typed: str, key: str, prompt: Prompt) -> Finding:
@@ -122,7 +132,8 @@ def _compare_terms(typed: str, key: str, prompt: Prompt) -> Finding:
     pairing = _pair(given, wanted, prompt)
     if len(given) != len(wanted) and pairing.missing:
         joined = _pair(["".join(given)], ["".join(wanted)], prompt)  # photo synthesis
-        pairing = joined if joined.places else pairing
+        # What looks like a typo there may be a whole word: "hepatitis" for "hepatitis B".
+        pairing = joined if joined.places and not (joined.has_typo and pairing.places) else pairing
     if _is_the_same(pairing, typed_words, key_words, key, prompt):
         return Finding.MISSPELT if pairing.has_typo else Finding.SAME
     if is_sentence(key, language):
@@ -192,6 +203,8 @@ def _is_the_same(pairing: _Pairing, typed_words: list[str], key_words: list[str]
     language = prompt.language
     if not pairing.places:
         return _is_initials(pairing, prompt)
+    if not _has_the_same_links(pairing, typed_words, key_words, key, language):
+        return False
     typed_links, key_links = (language.words("prepositions") & set(words) for words in (typed_words, key_words))
     if typed_links and key_links and not (typed_links <= key_links or key_links <= typed_links):
         return False
@@ -211,6 +224,34 @@ def _is_the_same(pairing: _Pairing, typed_words: list[str], key_words: list[str]
         are_initials = prompt.wants("person") and pairing.extra == [word[0] for word in pairing.missing]
         return (are_initials or not pairing.extra) and _may_be_left_out(pairing.missing, found, key, prompt)
     return _may_be_added(extra, found, typed_words, prompt)
+
+
+def _has_the_same_links(
+    pairing: _Pairing, typed_words: list[str], key_words: list[str], key: str, language: Language
+) -> bool:
+    """Whether the small words that tie the key's words together are there, and in their places."""
+    if pairing.missing:
+        return True
+    typed_terms = [word for word in content(typed_words, language) if word not in pairing.extra]
+    given, wanted = (
+        _links(typed_words, typed_terms, language),
+        _links(key_words, content(key_words, language), language),
+    )
+    last = len(typed_terms)
+    is_prose = key.endswith(".") or not language.words("articles").isdisjoint(key_words + typed_words)
+    for word, place in given ^ wanted:
+        if word in language.words("turning") and 0 < place < last:
+            return False
+        is_moved = word in dict(given) and word in language.words("prepositions")
+        if (word, place) in wanted and (is_moved or (place > 0 and not is_prose)):
+            return False
+    return True
+
+
+def _links(words: list[str], terms: list[str], language: Language) -> set[tuple[str, int]]:
+    """Each linking word, with the number of terms that come before it."""
+    linking = language.words("keywords").difference(terms)
+    return {(word, sum(map(terms.__contains__, words[:at]))) for at, word in enumerate(words) if word in linking}
 
 
 def _is_in_order(pairing: _Pairing) -> bool:

@@ -1151,3 +1151,32 @@ harmless words and other forms:
 - {prompt: "What makes up Congress?", answer: the Senate and the House of Representatives, right: house of representatives and senate}
 - {prompt: "What is the economic system?", answer: capitalism, right: capitalist | a capitalist system, not right: capital}
 - {prompt: "What does the line show?", answer: rate of heat loss, right: heat loss rate, not right: loss of heat rate}
+hyphens:
+- {prompt: "What is it to sign again?", answer: re-sign, right: re sign | to re-sign, not right: resign | resigned}
+- {prompt: "What is it to get better?", answer: recover, right: recovering, not right: re-cover | re cover}
+- {prompt: "What sets how big text is?", answer: font-size, right: Font-size, not right: font-sizes | fontsize | font-szie}
+- {prompt: "Which CSS rule?", answer: margin-top, not right: margin top}
+- {prompt: "What is sulfur?", answer: non-metal, right: nonmetal | non metals}
+- {prompt: "What are mammals?", answer: warm-blooded, right: warm blooded | warmblooded}
+- {prompt: "What do leaves need?", answer: sunlight, right: sun-light | sun light}
+small words that tie a key together:
+- {prompt: "How do you test for no value?", answer: x is None, not right: x None | is x None}
+- {prompt: "How do you compare two objects?", answer: a is b, not right: b | a b}
+- {prompt: "How do you sort rows?", answer: ORDER BY, right: order by, not right: ORDER | BY ORDER}
+- {prompt: "How do you loop?", answer: for item in items, not right: item in items | for item items | for items in items}
+- {prompt: "What uploads commits?", answer: git push origin, not right: git pushed origin | git push to origin}
+- {prompt: "Which way does heat flow?", answer: from hot to cold, right: hot to cold, not right: to hot from cold | hot from cold}
+- {prompt: "What happens?", answer: the dog chases the cat, right: dog chased cat, not right: the dog is chased by the cat}
+- {prompt: "What shape is it?", answer: skewed to the right, right: skewed right}
+- {prompt: "Which method sets up an object?", answer: __init__, right: the __init__ method, not right: the init method | the __init__ object}
+an order, however it is written:
+- prompt: Give the stages.
+  answer: egg, larva, pupa
+  ordered: true
+  right: egg/larva/pupa | egg - larva - pupa | first the egg, next the larva, after that the pupa
+  wrong: larva-egg-pupa | larva < egg < pupa | first larva, then egg, and finally pupa
+  unmarked: pupa last, egg first, larva second | not larva, egg, pupa
+- {prompt: Sort them., answer: "B, A, C", ordered: true, right: b a c | BAC, wrong: ABC | a b c | A-B-C}
+- {prompt: Sort them., answer: "2, 5, 9", ordered: true, right: 2 then 5 then 9, wrong: 5 then 2 then 9, not right: "2, -5, 9 | 2/5, 9"}
+a short word is no typo:
+- {prompt: "Which disease?", answer: hepatitis B, right: hepatitus b, not right: hepatitis}
