@@ -8,16 +8,17 @@ from ..courses.topics import Problem, by_letter
 from ..courses.validation import MOST_CHOICES, InvalidCourse, check_problem
 from ..languages.language import load_language, texts
 from ..marking.checking import Outcome, check, is_maths
+from ..marking.wildcards import fits, pieces_of
 from ._html import Plain, without_controls, without_pictures
 from ._markup import NAMES_MARKUP, as_plain, as_written
 from ._numbers import Span, span_of, spelt, spelt_tolerance, with_one_reach
 from ._posing import Posing
 from ._questions import GAP, MOST_ANSWERS, TOO_MANY_ANSWERS, BankAnswer, BankQuestion, CannotCarry, Text
 from ._topics import slug
-from ._wildcards import fits, is_pattern, spelt_out
 
 # As in 0101 and 1.10. As a number, it would equal one that is written without that zero.
 _HAS_SPARE_ZERO = re.compile(r"[-+]?(0\d[\d .:/-]*|\d+\.\d*0)")
+_STAR_IN_CODE = re.compile(r"[A-Z]{2} \*( [A-Z]{2}|$)|\*\.[a-z]|\(\*\)|import \*|\*(kw)?args|^(int|char|void) ?\*")
 
 
 def as_problem(question: BankQuestion, language: str) -> tuple[Problem, list[str]]:
@@ -46,6 +47,13 @@ def _accepts_its_answers(problem: Problem, language: str) -> bool:
 
 def _is_right(problem: Problem, text: str, language: str) -> bool:
     return check(problem, text, language).outcome is Outcome.RIGHT
+
+
+def _is_pattern(answer: str) -> bool:
+    """In maths such as 2*x, and in code such as *.txt, the * is part of the answer."""
+    pieces = pieces_of(answer)
+    is_product = all(map(str.strip, pieces)) and is_maths(answer)
+    return len(pieces) > 1 and not is_product and not _STAR_IN_CODE.search(answer)
 
 
 def _is_about_markup(question: BankQuestion) -> bool:
@@ -131,7 +139,7 @@ class _Conversion:
             feedback = " ".join(self._aside(answer.feedback).split())
             if feedback and (not name or mistakes.setdefault(name, feedback) != feedback):
                 self.notes.append("feedback that belongs to no one wrong answer is not kept")
-            elif name and not problem.choices and _is_right(problem, name, self._language):
+            elif name and not problem.choices and (_is_pattern(name) or _is_right(problem, name, self._language)):
                 mistakes.setdefault(name, self._labels["listed_as_wrong"])
         return mistakes
 
@@ -191,30 +199,38 @@ class _Conversion:
 
     def _with_words(self, problem: Problem) -> Problem:
         question = self._question
-        keys = tuple(dict.fromkeys(key for answer in self._right for key in self._spellings(answer, self._wrong)))
+        keys = list(dict.fromkeys(filter(None, (self._reachable(answer, self._wrong) for answer in self._right))))
         if not keys:
             raise CannotCarry("its right answer is empty, is only *, or comes after a wrong answer that fits it")
-        problem = replace(problem, answers=keys, case=question.case, tolerance=question.tolerance)
-        if question.is_from_moodle and any(map(_HAS_SPARE_ZERO.fullmatch, keys)):
-            problem = replace(problem, match="exact")
-            if any(re.search(r"[^\W\d]", key) for key in keys) and not question.case:
-                self.notes.append("one answer has a zero that counts, so all must be typed exactly, capitals included")
-        wrong = [(name, answer) for answer in self._wrong for name in self._spellings(answer, self._right) or [""]]
+        wrong = [(self._reachable(answer, self._right), answer) for answer in self._wrong]
         wrong = [("" if name in keys else name, answer) for name, answer in wrong]
+        match = self._match(keys, [name for name, _ in wrong]) if question.is_from_moodle else ""
+        if match == "wildcard":
+            keys.sort(key=_is_pattern)  # The first is the one that is shown.
+            if _is_pattern(keys[0]):
+                self.notes.append("learners are shown its answer with the *; put a whole answer first")
+        elif question.is_from_moodle:
+            keys = [key.replace("\\*", "*") for key in keys]
+            wrong = [(name.replace("\\*", "*"), answer) for name, answer in wrong]
+        problem = replace(problem, answers=tuple(keys), case=question.case, tolerance=question.tolerance, match=match)
         return replace(problem, mistakes=self._mistakes(problem, wrong))
 
-    def _spellings(self, answer: BankAnswer, rivals: list[BankAnswer]) -> list[str]:
-        """The texts that a short answer stands for, but for those that an earlier rival takes."""
+    def _match(self, keys: list[str], wrong: list[str]) -> str:
+        """The setting that marks these short answers most as Moodle does."""
+        if not any(map(_HAS_SPARE_ZERO.fullmatch, keys)):
+            return "wildcard" if any(map(_is_pattern, keys + wrong)) else ""
+        if any(re.search(r"[^\W\d]|\*", key) for key in keys):
+            self.notes.append("one answer has a zero that counts, so all must be typed exactly, capitals included")
+        return "exact"
+
+    def _reachable(self, answer: BankAnswer, rivals: list[BankAnswer]) -> str:
+        """A short answer's text. Empty if an earlier rival takes it, or if it stands for any answer at all."""
         typed = self._typed(answer)
-        if not self._question.is_from_moodle or not typed:
-            return [typed] if typed else []
-        spellings = spelt_out(typed, self._language)
-        if spellings and is_pattern(typed):
-            self.notes.append("an answer with * is replaced by words that fit it; add any that are missing")
-        for rival in self._tried_before(answer, rivals):
-            taken = self._typed(rival)
-            spellings = [text for text in spellings if not fits(taken, text, exact_case=bool(self._question.case))]
-        return spellings
+        if not self._question.is_from_moodle:
+            return typed
+        earlier = map(self._typed, self._tried_before(answer, rivals))
+        is_taken = any(fits(rival, typed, exact_case=bool(self._question.case)) for rival in earlier)
+        return "" if is_taken or not typed.strip("* ") else typed
 
     def _typed(self, answer: BankAnswer) -> str:
         """Nobody types an editor's tags, unless the question is about tags."""

@@ -212,7 +212,9 @@ def _giving_nothing_away(problems: list[Problem]) -> Iterator[Problem]:
 
 def _gives_away(text: str, problems: list[Problem]) -> bool:
     keys = {key for problem in problems if text in (problem.solution, *problem.hints) for key in problem.answers}
-    return bool(text) and any(re.search(rf"(?i)(?<!\w){re.escape(key)}(?!\w)", text) for key in keys)
+    # An author may write 3,6 for the key 3.6.
+    patterns = (re.escape(key).replace(r"\.", "[.,]") for key in keys)
+    return bool(text) and any(re.search(rf"(?i)(?<!\w){pattern}(?!\w)", text) for pattern in patterns)
 
 
 def _remark(entry: BankQuestion | Unusable, why: str) -> Remark:

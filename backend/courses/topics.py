@@ -45,7 +45,7 @@ class Problem:
     # "all" if every answer must be chosen. Otherwise any one of them will do.
     select: str = field(default="", repr=False)
     image: Image | None = field(default=None, repr=False)
-    # "exact" if the answer must be the key character for character, but for spacing.
+    # "exact" if the answer must be the key character for character, but for spacing. "wildcard" if * is any text.
     match: str = field(default="", repr=False)
     # Whether a list must be in the key's order.
     ordered: bool = field(default=False, repr=False)

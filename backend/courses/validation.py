@@ -129,8 +129,8 @@ def _check_marking(problem: Problem, location: Location) -> None:
         raise InvalidCourse(location, "tolerance", "tolerance must be a number such as 0.05, or a share such as 2%")
     if problem.case not in ("", "exact", "any"):
         raise InvalidCourse(location, "case", "case must be exact or any")
-    if problem.match not in ("", "exact"):
-        raise InvalidCourse(location, "match", "match must be exact, or be left out")
+    if problem.match not in ("", "exact", "wildcard"):
+        raise InvalidCourse(location, "match", "match must be exact or wildcard")
     if problem.select not in ("", "all"):
         raise InvalidCourse(location, "select", "select must be all, or be left out")
     if problem.select and not problem.choices:

@@ -25,10 +25,10 @@ _CODE = re.compile(
     r"|^(?:git|npm|pip|sudo|docker|mkdir|chmod|grep|ls|rm|mv|def|elif) "
 )
 _ONLY_IN_CODE = re.compile(r"[_(\[{=;@]|(?<!\S)[-/]+\w|\w\.[a-zA-Z]|\b[a-z]{2,}[A-Z]|\w->|\b\w ->")
-# The grammar of maths could read these, but they are calls, subscripts, operators of code and strings of digits.
+# The grammar of maths could read these, but they are calls, subscripts, declarations, operators and strings of digits.
 _NOT_MATHS = re.compile(
     r"(?:[a-zA-Z]\([\w ,]*\)|[a-z]\([a-z]\(|(?:\b[fg]|[a-z]{3})\(|[a-z]\[|[-+*/=]=)(?!.*=)"
-    r"|\+\+|(?<![\d)])--(?!\d)|^0\d+$"
+    r"|\+\+|(?<![\d)])--(?!\d)|^0\d+$|^int\b"
 )
 
 

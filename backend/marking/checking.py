@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import product
 
 from rapidfuzz.fuzz import ratio
 
@@ -17,7 +18,8 @@ from ._keys import as_maths, compare_with_key
 from ._lists import split
 from ._prompt import Prompt, plain_text, read_prompt
 from ._signs import has_signs, is_verbatim
-from ._trimming import spellings_of, split_reason, trim, without_phrases
+from ._trimming import is_hedged, spellings_of, split_reason, trim, without_phrases
+from .wildcards import fits
 
 MAX_ANSWER_CHARS = 1000
 # Plain signs take a little more room than "½" does, but one Unicode ligature stands for eighteen letters.
@@ -62,8 +64,10 @@ def _check(problem: Problem, text: str, prompt: Prompt) -> Check:
     text = without_doubt(text, prompt.language)
     if problem.choices:
         finding, misconception = _check_choices(problem, text, prompt)
-    elif problem.match:
+    elif problem.match == "exact":
         finding, misconception = _check_exactly(problem, text, prompt)
+    elif problem.match == "wildcard":
+        finding, misconception = _check_patterns(problem, text, prompt)
     else:
         finding, misconception = _check_typed(problem, plain_text(text), prompt)
     return Check(finding=finding, misconception=misconception)
@@ -71,7 +75,7 @@ def _check(problem: Problem, text: str, prompt: Prompt) -> Check:
 
 def has_exact_key(problem: Problem, language: str = "en") -> bool:
     """True for a choice, a number, an expression or `match: exact`, which only the key may judge."""
-    if problem.choices or problem.match:
+    if problem.choices or problem.match == "exact":
         return bool(problem.answers)
     return any(as_maths(key, _prompt_of(problem, language)) for key in problem.answers)
 
@@ -118,11 +122,37 @@ def _check_exactly(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding
     return Finding.NOTHING if is_talk and not is_near else Finding.NOT_EXACT, None
 
 
+def _check_patterns(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding, str | None]:
+    language = prompt.language
+
+    def first_to_fit(patterns: Iterable[str]) -> str | None:
+        pairs = product(patterns, [text.strip(), trim(text, language)])
+        return next((each for each, typed in pairs if fits(each, typed, exact_case=problem.case == "exact")), None)
+
+    key, mistake = first_to_fit(problem.answers), first_to_fit(problem.mistakes)
+    if key is None:
+        finding, misconception = _check_typed(problem, plain_text(text), prompt)
+        if mistake and not finding.is_right:
+            return Finding.KNOWN_MISTAKE, problem.mistakes[mistake]
+        return finding, misconception
+    if "*" not in key:
+        return Finding.SAME, None
+    if mistake:
+        return (Finding.AMBIGUOUS, None) if "*" in mistake else (Finding.KNOWN_MISTAKE, problem.mistakes[mistake])
+    # "Not Paris" and "What is Paris?" both fit *Paris*.
+    if is_hedged(text, language) and not is_hedged(key, language):
+        return Finding.HEDGED, None
+    return Finding.NOTHING if kind_of_talk(text, language) else Finding.SAME, None
+
+
 def _check_typed(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding, str | None]:
     if not text or len(text) > _MAX_PLAIN_CHARS:
         return Finding.NOTHING, None
     findings = [compare_with_key(text, key, prompt, problem.case) for key in problem.answers]
     finding = best(findings)
+    # It is one key's items out of order, so that it is unlike another key leaves no doubt.
+    if Finding.WRONG_ORDER in findings and finding in (Finding.OTHER_WORDS, Finding.OVERLAP, Finding.AMBIGUOUS):
+        finding = Finding.WRONG_ORDER
     if not finding.is_right and _gives_several_keys(problem, text, prompt):
         finding = Finding.SAME
     # An author's own list of mistakes outranks a guess at a typo, an ending or a form.
@@ -178,7 +208,7 @@ def _unread(text: str, language: Language) -> Finding:
 
 def _check_choices(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding, str | None]:
     def says(typed: str, choice: str) -> bool:
-        if problem.match or is_verbatim(typed, choice):
+        if problem.match == "exact" or is_verbatim(typed, choice):
             return is_verbatim(typed, choice, in_any_case=problem.case == "any")
         return compare_with_key(typed, choice, prompt, problem.case or "any").is_right
 

@@ -105,7 +105,7 @@ def consult_key(problem: Problem, text: str, language: str, earlier_turns: Seque
         return KeyFinding(outcome=outcome)
     if is_question_pasted(text, pose(problem)):
         return KeyFinding(outcome=Outcome.UNFINISHED if outcome is Outcome.UNFINISHED else Outcome.UNCLEAR)
-    if problem.match:  # Even in picking the answer out of a message, a model may mend it.
+    if problem.match == "exact":  # Even in picking the answer out of a message, a model may mend it.
         return KeyFinding(outcome=outcome, grade=grade)
     if not has_exact_key(problem, language):
         return KeyFinding(outcome=outcome, grade=grade, job=ModelJob.JUDGE)

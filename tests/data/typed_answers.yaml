@@ -1178,5 +1178,6 @@ an order, however it is written:
   unmarked: pupa last, egg first, larva second | not larva, egg, pupa
 - {prompt: Sort them., answer: "B, A, C", ordered: true, right: b a c | BAC, wrong: ABC | a b c | A-B-C}
 - {prompt: Sort them., answer: "2, 5, 9", ordered: true, right: 2 then 5 then 9, wrong: 5 then 2 then 9, not right: "2, -5, 9 | 2/5, 9"}
+- {prompt: Sort them., answer: ["C, B, A", "wash it, cut it up, cook it"], ordered: true, right: CBA, wrong: "ABC | cook it, cut it up, wash it"}
 a short word is no typo:
 - {prompt: "Which disease?", answer: hepatitis B, right: hepatitus b, not right: hepatitis}

@@ -36,6 +36,7 @@ def gift(write):
         ("Q{f}", {"answer": "f"}),
         ("Q{=four =4 =%0%five#one over}", {"answer": ["four", "4"], "mistakes": {"five": "one over"}}),
         ("Q{=2*x}", {"answer": "2*x"}),
+        ("Q{=Rom* =Rome}", {"answer": ["Rome", "Rom*"], "match": "wildcard"}),
         ("Q{=SELECT * FROM t}", {"answer": "SELECT * FROM t"}),
         ("Q{=0101}", {"answer": "0101", "match": "exact"}),
         ("Q{=%100%C#\n}", {"answer": "C"}),
@@ -85,10 +86,9 @@ def test_prompts(gift, source, prompt):
     [
         ("Q{\n~x = 5 # as 2+3=5\n=x = 4\n}", "x = 4", "read as text"),
         ("Q{\n=a == b\n~a ~= b\n}", "a == b", "read as text"),
-        ("Q{=*cell*}", "cell", "words that fit it"),
+        ("Q{=*cell*}", "*cell*", "put a whole answer first"),
         ("Q{=x=4}", ["x", "4"], "starts another right answer"),
         ("Q{=Frog =%50%Toad}", "Frog", "partial credit"),
-        ("Q{=*fuel*oxygen*}", "fuel oxygen", "words that fit it"),
         ("Q{=C# ~Java}", "C#", "part of an answer"),
         ("Q{=#include ~#import}", "#include", "part of an answer"),
         ("Q{=f() { go(); } ~f()}", "f() { go(); }", "braces in its code"),
@@ -165,6 +165,15 @@ def test_a_question_with_a_blank_line_in_it_is_no_description(gift):
         ("=photosynth*", "photosynthesis", "respiration"),
         ("=colo*r", "color", "collar"),
         ("=*Paris*", "paris", "Rome"),
+        ("=*Paris*", "the city of Paris in France", "Paris or Rome"),
+        ("=*cell*", "in each cell's middle", "what is a cell?"),
+        ("=*fuel*oxygen*", "some fuel, heat and oxygen", "fuel"),
+        ("=length*width", "length*width", "length"),
+        ("=%0%*Texas* =Paris*", "Paris, France", "Paris, Texas"),
+        ("=%0%Romania =Rom*", "I think it's Rome", "romania"),
+        ("=int *p", "int* p", "int p"),
+        ("=0101", "0101", "101"),
+        ("=0101*", "0101 in binary", "101"),
         ("=%0%0.5 =1/2", "1/2", "0.5"),
         ("#=%0%3 =3.1:0.2", "3.1", "3.0"),
         ("#=%0%10:1 =10:5", "14", "10.5"),
@@ -176,6 +185,11 @@ def test_answers_are_marked_as_moodle_marks_them(gift, answers, right, not_right
     [problem] = problems(gift(f"Q{{{answers}}}"))
     assert check_answer(problem, right).correct
     assert not check_answer(problem, not_right).correct
+
+
+def test_a_solution_waits_for_a_later_gap_that_it_answers_with_a_comma(gift):
+    bank = gift("{=Berlin####Berlin has 3,6 million.} has {#3.6####Berlin has 3,6 million.} million people.")
+    assert [problem.solution for problem in problems(bank)] == ["", "Berlin has 3,6 million."]
 
 
 def test_the_authors_number_stays_the_key_that_is_shown(gift):
