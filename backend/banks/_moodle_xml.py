@@ -48,10 +48,7 @@ _CLOZE = ("cloze", "multianswer")
 _MATCHING = ("matching", "match", "ddmatch")
 _NUMBERED_GAPS = ("gapselect", "ddwtos")
 _ONTO_PICTURE = ("ddimageortext", "ddmarker")
-_TYPE_NAMES = {
-    "randomsamatch": "random matching",
-    "": "untyped",
-}
+_TYPE_NAMES = {"randomsamatch": "random matching", "": "untyped"}
 _CDATA_OR_AMPERSAND = re.compile(r"(?s)<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(#\d{1,7}|#x[0-9a-fA-F]{1,6}|\w{1,30});)?")
 _MOST_VALUE_SETS = 30
 _Element = etree._Element

@@ -14,6 +14,7 @@ from ..courses.validation import LANGUAGE_CODE
 from ..courses.writing import fits_in_a_file
 from ..errors import StudyMateError
 from ..files.reading import MIB, FileOrPath, load_file
+from ..marking.wildcards import fits
 from ._formats import MAX_BANK_BYTES, Format, open_bank
 from ._html import without_pictures
 from ._markup import as_plain
@@ -211,10 +212,15 @@ def _giving_nothing_away(problems: list[Problem]) -> Iterator[Problem]:
 
 
 def _gives_away(text: str, problems: list[Problem]) -> bool:
-    keys = {key for problem in problems if text in (problem.solution, *problem.hints) for key in problem.answers}
-    # An author may write 3,6 for the key 3.6.
-    patterns = (re.escape(key).replace(r"\.", "[.,]") for key in keys)
-    return bool(text) and any(re.search(rf"(?i)(?<!\w){pattern}(?!\w)", text) for pattern in patterns)
+    sharing = (problem for problem in problems if text and text in (problem.solution, *problem.hints))
+    return any(_names(text, key) for problem in sharing for key in problem.answers)
+
+
+def _names(text: str, key: str) -> bool:
+    if "*" in key:
+        return fits(f"*{key}*", text, exact_case=False)
+    pattern = re.escape(key).replace(r"\.", "[.,]")  # An author may write 3,6 for the key 3.6.
+    return bool(re.search(rf"(?i)(?<!\w){pattern}(?!\w)", text))
 
 
 def _remark(entry: BankQuestion | Unusable, why: str) -> Remark:

@@ -11,11 +11,12 @@ from ._trimming import is_hedged
 from ._words import compare_words, content, is_sentence
 
 _MOST_MEMBERS = 30
+_NUMBERING = r"(?:^|(?<= ))\d\d?(?=[.)] )"
 
 
 def split(text: str, language: Language) -> list[str]:
     joiner = f"(?:{language.phrase('and')}|{language.phrase('then')})"
-    separator = rf"(?i) ?(?:[,;&]|-+>| > ) ?(?:{joiner} )*| (?:{joiner} )+|(?:^|(?<= ))\d\d?[.)] "
+    separator = rf"(?i) ?(?:[,;&]|-+>| > ) ?(?:{joiner} )*| (?:{joiner} )+|{_NUMBERING}[.)] "
     return [member.strip() for member in re.split(separator, text.rstrip(".")) if member.strip()]
 
 
@@ -43,6 +44,9 @@ def compare_lists(typed: str, members: list[str], key: str, prompt: Prompt) -> F
     language = prompt.language
     if is_hedged(typed, language) and not is_hedged(key, language):
         return Finding.HEDGED
+    numbering = list(map(int, re.findall(_NUMBERING, typed)))
+    if numbering != sorted(numbering):  # "2. larva 1. egg" has two orders.
+        return Finding.AMBIGUOUS
     given = split(typed, language)
     if len(given) < len(members) and all(len(content(member.split(), language)) == 1 for member in members):
         given = [word for member in given for word in content(member.split(), language)]

@@ -1175,7 +1175,7 @@ an order, however it is written:
   ordered: true
   right: egg/larva/pupa | egg - larva - pupa | first the egg, next the larva, after that the pupa
   wrong: larva-egg-pupa | larva < egg < pupa | first larva, then egg, and finally pupa
-  unmarked: pupa last, egg first, larva second | not larva, egg, pupa
+  unmarked: pupa last, egg first, larva second | not larva, egg, pupa | 2. larva 1. egg 3. pupa | 2. egg 1. larva 3. pupa
 - {prompt: Sort them., answer: "B, A, C", ordered: true, right: b a c | BAC, wrong: ABC | a b c | A-B-C}
 - {prompt: Sort them., answer: "2, 5, 9", ordered: true, right: 2 then 5 then 9, wrong: 5 then 2 then 9, not right: "2, -5, 9 | 2/5, 9"}
 - {prompt: Sort them., answer: ["C, B, A", "wash it, cut it up, cook it"], ordered: true, right: CBA, wrong: "ABC | cook it, cut it up, wash it"}

@@ -187,9 +187,11 @@ def test_answers_are_marked_as_moodle_marks_them(gift, answers, right, not_right
     assert not check_answer(problem, not_right).correct
 
 
-def test_a_solution_waits_for_a_later_gap_that_it_answers_with_a_comma(gift):
-    bank = gift("{=Berlin####Berlin has 3,6 million.} has {#3.6####Berlin has 3,6 million.} million people.")
-    assert [problem.solution for problem in problems(bank)] == ["", "Berlin has 3,6 million."]
+@pytest.mark.parametrize("later", ["#3.6", "=mill*"])
+def test_a_solution_waits_for_a_later_gap_that_it_answers_in_another_form(gift, later):
+    solution = "Berlin has 3,6 million."
+    bank = gift(f"{{=Berlin####{solution}}} has {{{later}####{solution}}} people.")
+    assert [problem.solution for problem in problems(bank)] == ["", solution]
 
 
 def test_the_authors_number_stays_the_key_that_is_shown(gift):
