@@ -205,7 +205,7 @@ def teacher(
 ) -> None:
     """Name a teacher of a course, or of one class. With no course, they may start their own in the console."""
     from .. import reports
-    from ..school.teachers import teacher_labels
+    from ..school.people import staff_names
     from ..storage.catalogue import default_course
 
     teachers = wait_for(
@@ -215,6 +215,6 @@ def teacher(
     )
     if as_json:
         return print_json({"teachers": teachers})
-    labels = wait_for(teacher_labels(store(), teachers))
+    labels = wait_for(staff_names(store(), teachers))
     whose = f"of this {'class' if class_name else 'course'}" if course or default_course() else "who may start courses"
     say(f"Teachers {whose}: {', '.join(labels.values()) or 'none'}")

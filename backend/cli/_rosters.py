@@ -18,13 +18,16 @@ _MOST_LISTED = 10
 def list_classes(course: CourseOption = None, as_json: AsJson = False) -> None:
     """List a course's classes. With --json, their rosters too."""
     from .. import reports
+    from ..school.people import staff_names
 
     classes = wait_for(reports.list_classes(course=course, store=store()))
     if as_json:
         return print_json(classes)
     if not classes:
         return say("This course has no classes. Make one with: studymate class roster CLASS FILE")
-    table(("Class", "Learners", "Teachers"), ((c.name, len(c.learners), ", ".join(c.teachers)) for c in classes))
+    called = wait_for(staff_names(store(), [teacher for each in classes for teacher in each.teachers]))
+    rows = [(each.name, len(each.learners), ", ".join(called[one] for one in each.teachers)) for each in classes]
+    table(("Class", "Learners", "Teachers"), rows)
 
 
 @app.command()
@@ -120,4 +123,5 @@ def remove(class_name: ClassName, course: CourseOption = None) -> None:
 def _mention(heading: str, learners: list[str]) -> None:
     if learners:
         rest = f" and {len(learners) - _MOST_LISTED:,} more" if learners[_MOST_LISTED:] else ""
-        say(f"{heading}: {', '.join(learners[:_MOST_LISTED])}{rest}")
+        separator = "; " if any("," in name for name in learners) else ", "
+        say(f"{heading}: {separator.join(learners[:_MOST_LISTED])}{rest}")

@@ -69,3 +69,9 @@ def name_key(name: str) -> str:
     surname, _, given = name.partition(",")
     plain = re.sub("[\u0300-\u036f]", "", normalize("NFKD", f"{given} {surname}")).casefold()
     return " ".join(plain.replace(",", " ").split())
+
+
+def may_be_one_name(first: str, second: str) -> bool:
+    """Say whether one has all the words of the other, as "Ana María López" has of "López, Ana"."""
+    shorter, longer = sorted((set(name_key(name).split()) for name in (first, second)), key=len)
+    return shorter <= longer

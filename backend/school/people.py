@@ -71,8 +71,9 @@ async def load_people(
 
 
 async def staff_names(store: Store, user_ids: Collection[str]) -> dict[str, str]:
-    """What to call the adults who have acted in a course."""
-    return {user_id: each.label for user_id, each in (await load_identities(store, set(user_ids))).items()}
+    """What to call each adult, by id. An address comes first, since any teacher's roster can give someone a name."""
+    identities = await load_identities(store, set(user_ids))
+    return {user_id: each.address or each.name or user_id for user_id, each in identities.items()}
 
 
 def natural(name: str) -> list[str]:

@@ -1,7 +1,6 @@
 """Naming teachers, by email address or by id."""
 
 import re
-from collections.abc import Collection
 
 from ..checks import check_flag, check_id
 from ..courses.uncharted import NO_COURSE
@@ -9,7 +8,6 @@ from ..db.connect import StoreLike, as_store
 from ..db.store import Store
 from ..errors import StudyMateError
 from ..storage.catalogue import CourseLike, resolve_without_store
-from ..storage.people import load_identities
 from ..storage.teachers import set_author, set_teaching
 from .accounts import is_address, known_teacher_at, teacher_at
 from .classes import check_class_name, require_class
@@ -89,9 +87,3 @@ async def _new_teacher(store: Store, written: str) -> str:
     if is_broken_address or len(written.split()) > 1:
         raise not_an_address(written)
     return as_tokens_spell_it(written.strip())
-
-
-async def teacher_labels(store: Store, user_ids: Collection[str]) -> dict[str, str]:
-    """What to call each teacher, by id. An address comes first, so that typing one cannot reveal a name."""
-    identities = await load_identities(store, user_ids)
-    return {user_id: each.address or each.name or user_id for user_id, each in identities.items()}

@@ -8,8 +8,8 @@ from ..courses.course import Course
 from ..courses.uncharted import AnyCourse
 from ..errors import StudyMateError
 from ..school.classes import SchoolClass
-from ..school.people import natural
-from ..school.teachers import address_in, find_teacher, not_an_address, teacher_labels
+from ..school.people import natural, staff_names
+from ..school.teachers import address_in, find_teacher, not_an_address
 from ..storage.admissions import Admission, load_admission, load_admissions, set_course_access
 from ..storage.rosters import places_of
 from ..storage.saved_courses import save_edition
@@ -81,7 +81,7 @@ class ClassService(CourseService):
             topics={topic.id: topic.title for topic in course.teaching_order},
             classes=[each for each in classes if own is None or each.name in own],
             teachers=[post.user_id for post in posts if post.class_name is None],
-            teacher_labels=await teacher_labels(self._store, {post.user_id for post in posts}),
+            teacher_labels=await staff_names(self._store, {post.user_id for post in posts}),
             signature=access.signature,
         )
 

@@ -113,7 +113,7 @@ class TeacherService(CourseService):
         if not access.may_erase(access.course.id, learner.class_name):
             raise unauthorized()
         everywhere = await places_of(self._store, learner.id)
-        places = [place for place in everywhere if place.course_id != NO_COURSE.id]
+        places = [place for place in everywhere if place.course_id != NO_COURSE.id and not place.is_own]
         if not all(access.may_erase(place.course_id, place.class_name) for place in places):
             raise StudyMateError("This learner is also in a course where you lack that right. Ask the operator.")
         if self._caller.is_trusted:

@@ -13,9 +13,12 @@ from ..courses.changes import replaced_prompts
 from ..courses.checking import check_file
 from ..courses.course import Course
 from ..courses.editing import with_topics
+from ..db.store import arun
 from ..errors import StudyMateError
 from ..files.reading import InputFile
 from ..storage.admissions import set_course_access
+from ..storage.concerns import find_concerns
+from ..storage.people import listed_in
 from ..storage.rosters import load_members
 from ..storage.saved_courses import look_up, save_edition
 from ..storage.teachers import load_author, posts_in, set_teaching
@@ -154,4 +157,8 @@ class UploadService(CourseService):
         is_served = any(course.id == course_id for course in self._courses)
         if listing.edition or listing.has_learners or is_served:
             return True
-        return bool(await posts_in(self._store, course_id) or await load_members(self._store, course_id))
+        return bool(
+            await posts_in(self._store, course_id)
+            or await listed_in(self._store, course_id)
+            or await arun(self._store, find_concerns(course_id=course_id, with_words=False))
+        )

@@ -4,11 +4,12 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ..courses.uncharted import NO_COURSE
 from ..db.store import Call, Store, arun
 from ..errors import StudyMateError
 from ._private_fields import Row
 from .keys import change_key
-from .people import alias_row, load_identities
+from .people import alias_row, load_identities, load_names
 from .personal_data import Tables, converted
 
 _MOST_ATTEMPTS = 5
@@ -52,12 +53,13 @@ async def join(store: Store, plan: Join) -> None:
         people = await load_identities(store, [plan.source, plan.target])
         if plan.only_results_in in people[plan.source].worked_in:
             raise StudyMateError("That learner has worked in this course, so their results cannot be taken alone")
-        taken_part_in = people[plan.target].taken_part_in
+        called = await _called(store, plan, source.tables)
+        tables = _joined(plan, source.tables, target.tables, called, people[plan.target].taken_part_in)
         arguments = {
             "from": plan.source,
             "into": plan.target,
             "stamps": [source.stamp, target.stamp],
-            "tables": converted(_joined(plan, source.tables, target.tables, taken_part_in), "encode"),
+            "tables": converted(tables, "encode"),
             "key": change_key(),
             "course_id": plan.only_results_in,
         }
@@ -73,21 +75,29 @@ async def _held(store: Store, user_id: str) -> _Held:
     return await arun(store, Call("stamped_export", {"user_id": user_id}, decode, bulk=True))
 
 
-def _joined(plan: Join, source: Tables, target: Tables, taken_part_in: list[str]) -> Tables:
+async def _called(store: Store, plan: Join, source: Tables) -> dict[str, str | None]:
+    """By each course that the join touches, what it calls the source. It is shown no more than that of the target."""
+    rows = source["studymate_enrolments"] + source["studymate_listings"] + source["studymate_concerns"]
+    courses = {row["course_id"] for row in _rows_to_move(plan, rows)} - {NO_COURSE.id}
+    return {each: (await load_names(store, each, [plan.source])).get(plan.source) for each in sorted(courses)}
+
+
+def _joined(
+    plan: Join, source: Tables, target: Tables, called: dict[str, str | None], taken_part_in: list[str]
+) -> Tables:
     """Return the source's rows as they are to be the target's."""
     names = list(_RESULTS)
     if plan.only_results_in is None:
         names += _WORK + _RIGHTS if plan.is_trusted else _WORK
     moved = {name: _rows_to_move(plan, source[name]) for name in names}
-    courses = sorted({row["course_id"] for row in moved["studymate_enrolments"] + moved["studymate_listings"]})
-    for course_id in courses:
+    for course_id in [NO_COURSE.id, *called]:
         _renumber(_in_course(moved, course_id), _in_course(target, course_id), moved)
     [person] = source["studymate_people"] or [{"name": None, "named_in": None, "is_generated": False}]
     listings = {row["course_id"]: row for row in target["studymate_listings"]}
-    for course_id in courses:
-        listings[course_id] = _listing(plan, course_id, person, moved, target, course_id in taken_part_in)
+    for course_id, name in called.items():
+        listings[course_id] = _listing(plan, course_id, name, moved, target, course_id in taken_part_in)
     moved["studymate_listings"] = list(listings.values())
-    moved["studymate_aliases"] = _aliases(plan, moved, [] if person["is_generated"] else courses)
+    moved["studymate_aliases"] = _aliases(plan, moved, [] if person["is_generated"] else list(called))
     if plan.only_results_in is None:
         moved["studymate_people"] = [_person(plan, person, target)]
         _rename_course_conversation(plan, moved, target)
@@ -145,7 +155,7 @@ def _renumber(theirs: Callable[[str], list[Row]], own: Callable[[str], list[Row]
             moved["studymate_turns"] = [row for row in moved["studymate_turns"] if row["message_id"] not in left]
 
 
-def _listing(plan: Join, course_id: str, person: Row, moved: Tables, target: Tables, has_taken_part: bool) -> Row:
+def _listing(plan: Join, course_id: str, name: str | None, moved: Tables, target: Tables, has_taken_part: bool) -> Row:
     """A teacher can work as a pupil with that pupil's card, so such work must not open a stranger to them."""
     theirs, own = _in_course(moved, course_id), _in_course(target, course_id)
     blank = {"listed_as": None, "is_vouched": False, "carried_answers": None}
@@ -156,11 +166,10 @@ def _listing(plan: Join, course_id: str, person: Row, moved: Tables, target: Tab
     brings_work = plan.only_results_in is None and bool(theirs("enrolments") or theirs("concerns"))
     if is_on_a_teachers_word and brings_work and not has_taken_part:
         carried = _last(theirs("answers") + own("answers"))
-    name = person["name"] if given["is_vouched"] or plan.is_trusted else None
     return kept | {
         "user_id": plan.target,
         "course_id": course_id,
-        "listed_as": kept["listed_as"] or name or given["listed_as"],
+        "listed_as": kept["listed_as"] or name,
         "is_vouched": kept["is_vouched"] or (plan.is_trusted and given["is_vouched"]),
         "carried_answers": carried,
     }

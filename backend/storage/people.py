@@ -48,10 +48,6 @@ class Identity:
         """The address that they sign in with, or were invited by."""
         return next((each.value for each in self.aliases if each.kind in ("confirmed", "invited")), None)
 
-    @property
-    def label(self) -> str:
-        return self.name or self.address or self.user_id
-
 
 @dataclass(frozen=True, kw_only=True)
 class Listing:
@@ -71,8 +67,8 @@ class Claim:
     """A person without an account who was given an address that an account has now confirmed."""
 
     user_id: str
-    # It rests on the operator's word, or is a teacher's invitation.
-    is_trusted: bool
+    # Who gave it. None if the operator did, or it is a teacher's invitation.
+    teacher: str | None
 
 
 def new_person_id() -> str:

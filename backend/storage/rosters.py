@@ -30,6 +30,8 @@ class Place:
 
     course_id: str
     class_name: str | None
+    # It was generated for them, and so has no teacher.
+    is_own: bool
 
 
 async def load_members(store: Store, course_id: str) -> dict[str, Member]:

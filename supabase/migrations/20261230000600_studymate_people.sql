@@ -156,6 +156,7 @@ begin
 end $$;
 
 -- What a course's pages call each learner: their name or else their address, or null. A signed-in caller must teach them.
+-- A name from a course that does not know them gives way to this course's own word.
 create function studymate_private.names_in(p_course_id text, p_user_ids text[]) returns table (learner text, called text)
 language plpgsql stable security definer set search_path = '' set jit = off as $$
 declare
@@ -165,8 +166,11 @@ begin
     select asked, case
       when caller is not null and caller <> asked and not studymate_private.covers(caller, asked, p_course_id) then null
       when p.user_id is null then l.listed_as
-      when l.is_vouched or studymate_private.is_known(asked, p_course_id) then coalesce(p.name, l.listed_as, (
-        select value from public.studymate_aliases where user_id = asked and kind = 'confirmed' limit 1))
+      when l.is_vouched or studymate_private.is_known(asked, p_course_id) then coalesce(
+        case when p.named_in = p_course_id or studymate_private.is_known(asked, p.named_in) then p.name end,
+        l.listed_as, p.name, (
+          select value from public.studymate_aliases where user_id = asked and kind in ('confirmed', 'address')
+          order by kind <> 'confirmed', id limit 1))
       else l.listed_as end
     from unnest(p_user_ids) as asked
     left join public.studymate_people p on p.user_id = asked
@@ -215,6 +219,7 @@ $$;
 
 -- Whom these addresses and ids may mean, to one who is listing people in a course. Another teacher's unconfirmed word
 -- about a stranger is passed over. So two courses may each have a pupil for one address, until its owner signs in.
+-- The course '' is for the operator's search, which passes over nobody.
 create function public.studymate_find_aliases(p_digests jsonb, p_course_id text, p_teacher text default null)
 returns json language sql stable set search_path = '' set statement_timeout = '60s' set jit = off as $$
   select array_to_json(array(
@@ -223,7 +228,7 @@ returns json language sql stable set search_path = '' set statement_timeout = '6
       'rank', case when kind = 'confirmed' then 0 when course_id = p_course_id then 1 else 2 end)
     from public.studymate_aliases
     where digest = any (array(select jsonb_array_elements_text(p_digests))) and kind <> 'invited' and (
-      kind = 'confirmed' or course_id = p_course_id or listed_by is not distinct from p_teacher
+      kind = 'confirmed' or p_course_id in (course_id, '') or listed_by is not distinct from p_teacher
       or studymate_private.is_known(user_id, p_course_id) or studymate_private.teaches(p_teacher, user_id))))
 $$;
 
@@ -290,7 +295,7 @@ begin
 end $$;
 
 -- Records that an account has signed in, with the address in p_alias ({value, digest}) if that is confirmed.
--- Returns those who are to be joined to it: [{user_id, is_trusted}]. A trusted one rests on no teacher's word.
+-- Returns those who may be joined to it: [{user_id, teacher}]. That is the teacher on whose word it would rest, if any.
 create function public.studymate_note_account(p_user_id text, p_alias jsonb default null, p_digests jsonb default '[]')
 returns json language plpgsql set search_path = '' as $$
 declare
@@ -309,7 +314,7 @@ begin
     values (p_user_id, 'confirmed', p_alias ->> 'value', p_alias ->> 'digest');
   end if;
   return array_to_json(array(
-    select json_build_object('user_id', user_id, 'is_trusted', bool_or(listed_by is null))
+    select json_build_object('user_id', user_id, 'teacher', case when every(listed_by is not null) then min(listed_by) end)
     from public.studymate_aliases
     where digest = any (digests) and kind in ('address', 'invited') and studymate_private.keeps(listed_by, user_id)
     group by user_id order by user_id));
@@ -462,6 +467,16 @@ language sql set search_path = '' as $$
 $$;
 
 call studymate_private.set_access(null, 'function', 'public.studymate_set_members', 'public.studymate_remove_member');
+
+-- Where a learner has a record or a place on a roster. `is_own` marks a course that was generated for them.
+create or replace function public.studymate_places(p_user_id text) returns json
+language sql stable set search_path = '' as $$
+  select coalesce(json_agg(p order by course_id), '[]') from (
+    select course_id, m.class_name,
+           course_id in (select o.course_id from public.studymate_own_courses o where o.user_id = p_user_id) as is_own
+    from (select course_id from public.studymate_enrolments where user_id = p_user_id) e
+    full join (select * from public.studymate_class_members where user_id = p_user_id) m using (course_id)) p
+$$;
 
 call studymate_private.suit_any_host();
 notify pgrst, 'reload schema';

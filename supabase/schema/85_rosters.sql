@@ -143,11 +143,12 @@ begin
     order by 1));
 end $$;
 
--- Where a learner has a record or a place on a roster.
+-- Where a learner has a record or a place on a roster. `is_own` marks a course that was generated for them.
 create function public.studymate_places(p_user_id text) returns json
 language sql stable set search_path = '' as $$
   select coalesce(json_agg(p order by course_id), '[]') from (
-    select course_id, m.class_name
+    select course_id, m.class_name,
+           course_id in (select o.course_id from public.studymate_own_courses o where o.user_id = p_user_id) as is_own
     from (select course_id from public.studymate_enrolments where user_id = p_user_id) e
     full join (select * from public.studymate_class_members where user_id = p_user_id) m using (course_id)) p
 $$;

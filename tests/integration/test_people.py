@@ -3,6 +3,7 @@
 import asyncio
 import json
 import uuid
+from dataclasses import replace
 
 import pytest
 
@@ -27,12 +28,14 @@ from backend.reports import (
 from backend.school.accounts import known_teacher_at, teacher_at, tie_account
 from backend.school.roster_file import read_roster
 from backend.service.caller import Caller
+from backend.service.cards import CardService
 from backend.service.oversight import TeacherService
 from backend.service.people import PeopleService
-from backend.service.uploads import UploadService
+from backend.service.uploads import UploadService, as_course_file
 from backend.storage.concerns import NewConcern, raise_concern
 from backend.storage.encryption import encrypt_store, new_key
-from backend.storage.people import load_identities
+from backend.storage.people import load_identities, load_names
+from backend.storage.saved_courses import save_own_course
 from tests.support.helpers import refused, unique
 from tests.support.learners import Student
 from tests.support.school import IN_DANGER, open_school
@@ -103,7 +106,7 @@ async def test_a_teacher_who_is_named_by_address_has_their_rights_once_it_is_con
     store, where = as_store(store), {"course": school.course, "store": store}
     assert await known_teacher_at(store, una) is None
     invited = await teacher_at(store, una.upper())
-    assert (await load_identities(store, [invited]))[invited].label == una
+    assert (await load_identities(store, [invited]))[invited].address == una
     await set_teacher(invited, class_name="7B", **where)
 
     await tie_account(store, hers, None)
@@ -257,6 +260,8 @@ async def test_an_export_cannot_confirm_an_address(head):
     assert email in json.dumps(document)
     with refused("NOT_FOUND", hers):
         await export_learner(email, store=head.store)
+    with refused("NOT_FOUND", await head.add(unconfirmed := address("ed"))):
+        await export_learner(unconfirmed, store=head.store)
     await erase_learner(hers, store=head.store)
     await import_learner(document, store=head.store)
     assert await known_teacher_at(head.store, email) is None
@@ -316,13 +321,13 @@ async def test_work_that_a_teacher_does_with_a_card_does_not_open_the_owner_of_a
     email, hers = address("di"), account()
     await set_roster("7A", {hers: "Di Díaz"}, replace=False, **head.where)
     LearnerMemory(head.store, hers).remember("Likes chess")
-    puppet = await other.add(f"Puppet, {email}")
+    puppet = await other.add(f"Di, {email}")
     await other.school.student(puppet).answer("R")
     await other.school.student(puppet).say(IN_DANGER)
 
     await tie_account(head.store, hers, email)
     story = await other.oversight.story(other.course, hers)
-    assert (story.learner.name, story.notes, story.concerns[0].name) == ("Puppet", [], "Puppet")
+    assert (story.learner.name, story.notes, story.concerns[0].name) == ("Di", [], "Di")
     await Student(Tutor(other.school.course, store=head.store, llm=False), hers).answer("R")
     assert (await other.oversight.story(other.course, hers)).learner.name == "Di Díaz"
 
@@ -351,3 +356,82 @@ async def test_matching_takes_nothing_from_another_course(head, other):
     with refused(match="yet to open this course"):
         await other.match(puppet, head.school.bo)
     assert (await head.roster("7A")) == {ana: "Ana López", head.school.bo: "Bo Li"}
+
+
+async def test_two_children_who_were_given_one_address_keep_their_own_work(head, other):
+    family, hers = address("family"), account()
+    di, ed = await head.add(f"Di Díaz, {family}"), await other.add(f"Ed Díaz, {family}")
+    await head.school.student(di).answer("R")
+    await CardService(Caller.trusted(), other.store, []).make(other.course, "7C")
+    await tie_account(head.store, hers, family)
+    assert (await head.roster(), await other.roster()) == ({di: "Di Díaz"}, {ed: "Ed Díaz"})
+
+    await other.people.change(other.course, ed, name="Diaz, Di Maria", address=family, class_name="7C")
+    await tie_account(head.store, hers, family)
+    assert list(await head.roster()) == list(await other.roster()) == [hers]
+
+
+async def test_a_strangers_name_for_a_pupil_does_not_replace_their_teachers(head, other):
+    email, hers = address("di"), account()
+    await tie_account(head.store, hers, email)
+    await other.add(f"Not Her Name, {email}")
+    await head.add(f"Di Díaz, {email}")
+    await head.school.student(hers).say(IN_DANGER)
+    assert [each["name"] for each in await concerns(**head.where)] == ["Di Díaz"]
+
+
+@pytest.mark.parametrize("name", ["Di Díaz", ""])
+async def test_a_concern_in_another_course_says_whose_it_is_before_and_after_they_sign_in(head, other, name):
+    email = address("di")
+    await other.school.student(await head.add(f"{name} <{email}>")).say(IN_DANGER)
+    before = await concerns(**other.where)
+    await tie_account(head.store, account(), email)
+    assert [each["name"] for each in before + await concerns(**other.where)] == [name or email] * 2
+
+
+async def test_a_join_shows_a_course_no_name_that_it_could_not_see(head, other):
+    email, di, hers = address("di"), unique("di"), account()
+    await set_roster("7A", {di: "Di Díaz"}, replace=False, **head.where)
+    await other.add(f"{di},")
+    await head.school.student(hers).answer("R")
+    await match_learner(hers, di, apply=True, **head.where)
+    assert await other.roster() == {hers: None}
+
+    puppet, his = await head.add(f"Ed, {email}"), account()
+    await set_roster("7A", {his: "Ed Fox"}, replace=False, **other.where)
+    third = unique("course")
+    concern = NewConcern(message_id=None, words=IN_DANGER, kind="self_harm", raised_by="rules")
+    await arun(head.store, raise_concern(puppet, concern, course_id=third, same_as=None))
+    await tie_account(head.store, his, email)
+    assert await load_names(head.store, third, [his]) == {his: "Ed"}
+
+
+async def test_an_id_that_a_teacher_gave_their_own_address_is_not_theirs_on_the_operators_roster(head, other):
+    email, school_id = address("own"), unique("s1")
+    await other.add(f"{school_id}, Puppet, {email}")
+    await tie_account(head.store, account(), email)
+    assert (await set_roster("7C", {school_id: "Di Díaz"}, **head.where)).learners == {school_id: "Di Díaz"}
+
+
+async def test_a_pupils_own_course_does_not_stop_their_teacher_exporting_and_erasing_them(head, course):
+    di = await head.add("Di Díaz")
+    await set_teacher(head.school.head, may_erase=True, **head.where)
+    await save_own_course(head.store, replace(course, id=unique("own")), di)
+    with refused(match="has not taken part"):
+        await head.oversight.export(head.course, di)
+    await head.school.student(di).answer("R")
+    assert (await head.oversight.export(head.course, di))["tables"]["studymate_own_courses"]
+    assert (await head.oversight.erase(head.course, di))["studymate_own_courses"] == 1
+
+
+@pytest.mark.parametrize("left", ["a pupil", "a concern"])
+async def test_a_teacher_cannot_start_a_course_under_an_id_that_still_has(head, course, left):
+    unsaved, di = replace(course, id=unique("course")), unique("di")
+    if left == "a pupil":
+        await set_roster("7A", {di: "Di Díaz"}, course=unsaved, store=head.store)
+        await remove_class("7A", course=unsaved, store=head.store)
+    else:
+        concern = NewConcern(message_id=None, words=IN_DANGER, kind="self_harm", raised_by="rules")
+        await arun(head.store, raise_concern(di, concern, course_id=unsaved.id, same_as=None))
+    with refused(match="Another course has the id"):
+        await head.uploads.course(as_course_file(unsaved), confirm_version=0)
