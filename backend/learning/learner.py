@@ -76,10 +76,12 @@ def _unscheduled(card: ReviewCard | None, rating: Recall, at: float) -> None:
 def _update_mastery(state: TopicState, answer: Answer, schedule: _Schedule) -> None:
     state.read = False
     if not state.mastered:
-        state.tries += 1
+        state.tries += not answer.retry
+        state.miss_run = 0 if answer.correct else state.miss_run + 1
         _master_if_earned(state, answer.at, schedule)
     elif answer.outcome == "wrong":
         state.mastered, state.tries, state.card = False, 1, schedule(state.card, "Again", answer.at)
+        state.miss_run = 1
     elif answer.at >= (state.next_review or 0):
         state.card = schedule(state.card, "Good" if answer.is_scored else "Hard", answer.at)
 
@@ -87,7 +89,7 @@ def _update_mastery(state: TopicState, answer: Answer, schedule: _Schedule) -> N
 def _master_if_earned(state: TopicState, at: float, schedule: _Schedule) -> None:
     if not state.mastered and decide(state) is Action.ADVANCE:
         state.mastered, state.tries, state.card = True, 0, schedule(state.card, "Good", at)
-        state.skips = state.rights_owed = 0
+        state.skips = state.rights_owed = state.miss_run = 0
 
 
 def _apply_mark(state: TopicState, mark: Mark, schedule: _Schedule) -> None:
@@ -102,7 +104,7 @@ def _apply_mark(state: TopicState, mark: Mark, schedule: _Schedule) -> None:
             state.teacher_says, state.misconceptions = "mastered", []
         case "open":
             state.teacher_says, state.mastered, state.read, state.tries = "open", False, False, 0
-            state.pleas = state.skip_run = 0
+            state.pleas = state.skip_run = state.miss_run = 0
     _master_if_earned(state, mark.created_at, schedule)
 
 

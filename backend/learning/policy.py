@@ -165,7 +165,9 @@ def status(state: TopicState) -> Status:
         return "mastered"
     if state.read:
         return "read"
-    if state.tries >= max(STUCK_AFTER, 2 * _questions_asked_for(state)) or state.pleas >= STUCK_AFTER:
+    # A retry is no evidence, but nobody should be left to miss one problem for ever.
+    tries = max(state.tries, state.miss_run)
+    if tries >= max(STUCK_AFTER, 2 * _questions_asked_for(state)) or state.pleas >= STUCK_AFTER:
         return "stuck"
     return "learning" if state.answers or state.teacher_says else "new"
 

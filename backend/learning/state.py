@@ -147,8 +147,10 @@ class TopicState:
     size: int | None = None
     misconceptions: list[OpenMisconception] = field(default_factory=list)
     mastered: bool = False
-    # Answers since it was last mastered or opened.
+    # Pieces of evidence since it was last mastered or opened.
     tries: int = 0
+    # Tries in a row since then that were not right, retries included.
+    miss_run: int = 0
     teacher_says: Literal["mastered", "open"] | None = None
     read: bool = False
     card: ReviewCard | None = None

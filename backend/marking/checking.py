@@ -84,18 +84,31 @@ def is_maths(key: str) -> bool:
     return has_exact_key(Problem("", "", (key,)))
 
 
-def chosen_text(problem: Problem, text: str) -> str | None:
-    """The choice that a bare letter stands for."""
-    return by_letter(problem.choices).get(text.strip(" ().").lower())
+def chosen_text(problem: Problem, text: str, language: str = "en") -> str | None:
+    """The choice that a letter stands for; or, where several are to be picked, those that the letters stand for."""
+    labelled = by_letter(problem.choices)
+    if not labelled:
+        return None
+    if choice := labelled.get(text.strip(" ().").lower()):
+        return choice
+    joining = load_language(language).phrase("and")
+    letters = sorted(set(re.findall(r"\w+", re.sub(rf"(?<=\w)\W+{joining}\W+", " ", _claim_in(text, language)))))
+    if letters and set(letters) <= labelled.keys() and (problem.select or len(letters) == 1):
+        return "; ".join(labelled[letter] for letter in letters)
+    return None
 
 
 def as_given(problem: Problem | None, text: str, language: str = "en") -> str:
     """The answer within a message, so that the same answer typed in two ways can be counted together."""
-    if problem and (chosen := chosen_text(problem, text)):
+    if problem and (chosen := chosen_text(problem, text, language)):
         return chosen
+    return _claim_in(text, language) or text
+
+
+def _claim_in(text: str, language: str) -> str:
     known = load_language(language)
     claim, _ = split_reason(plain_text(without_doubt(text[:MAX_ANSWER_CHARS], known))[:_MAX_PLAIN_CHARS], known)
-    return trim(claim, known).casefold() or text
+    return trim(claim, known).casefold()
 
 
 def _prompt_of(problem: Problem, language: str, *, guesses: bool = True) -> Prompt:

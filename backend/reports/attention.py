@@ -12,6 +12,7 @@ from ..storage.transcripts import Transcript, load_transcripts
 from ..times import moment
 from ._disputes import Dispute
 from ._history import LearnerHistory
+from ._mistakes import SharedMistake, shared_mistakes
 from ._trouble import Trouble
 from .class_picture import MOST_CHARS_QUOTED, MOST_QUOTED, ClassPicture, Quote, class_picture
 from .questions import QuestionResult, suspect_questions
@@ -46,8 +47,10 @@ class Today:
     learners: int
     # How many of them have done anything in the last seven days.
     active: int
-    # By reason, and then the latest first. Besides concerns and disputes, a learner has only their most urgent.
+    # By reason, then the worst off first, then the latest. Besides concerns and disputes, a learner has only one.
     needs: list[Need]
+    # What three learners or more get wrong alike, the commonest first.
+    shared_mistakes: list[SharedMistake]
     # Those whose key looks wrong, which may be why some of these learners are here.
     suspect_questions: list[QuestionResult]
 
@@ -68,9 +71,22 @@ async def today(group: Group) -> Today:
         elif not is_active and not _has_finished(group, pupil):
             needs.append(_quiet(picture, pupil, transcript, seen) if seen else _not_started(group, pupil, transcript))
     needs.sort(key=lambda need: need.at or picture.now, reverse=True)
-    needs.sort(key=lambda need: get_args(Reason).index(need.reason))
+    needs.sort(key=lambda need: _urgency(picture, need))
     suspects = [result for result in suspect_questions(group.course, picture.pupils) if result.prompt]
-    return Today(learners=len(picture.pupils), active=active, needs=needs, suspect_questions=suspects)
+    return Today(
+        learners=len(picture.pupils),
+        active=active,
+        needs=needs,
+        shared_mistakes=shared_mistakes(group, picture.pupils, {each.id for each in suspects}),
+        suspect_questions=suspects,
+    )
+
+
+def _urgency(picture: ClassPicture, need: Need) -> tuple[int, float]:
+    """A sort key, with the most urgent lowest."""
+    trouble = picture.troubles.get(need.learner.id)
+    standing = trouble.standing if trouble and trouble.kind == need.reason else 0
+    return get_args(Reason).index(need.reason), standing
 
 
 def last_seen(pupil: LearnerHistory, transcript: Transcript) -> datetime | None:

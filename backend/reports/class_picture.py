@@ -43,7 +43,7 @@ class ClassPicture:
         words = pupil.words.get(answer.number, "")[:MOST_CHARS_QUOTED]
         if problem is None:
             return Quote(words=words)
-        chose = chosen_text(problem, words)
+        chose = chosen_text(problem, words, self.group.course.language)
         return Quote(words=words, question=problem.prompt, question_id=problem.id, key=problem.answers, chose=chose)
 
     def latest_mistakes(self, pupil: LearnerHistory, topic: str) -> tuple[Quote, ...]:

@@ -1,18 +1,18 @@
 """The class report as typed data. `report` returns it as dicts, and the OpenAPI document takes its schema from it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, is_dataclass
 from datetime import datetime
 from typing import Any, Literal
 
 from ..kinds import MarkOutcome
-from ..learning.misconceptions import merged, was_pruned
 from ..learning.policy import status, understanding
 from ..learning.state import Status
 from ..storage.concerns import Concern
 from ..times import iso, moment
 from ._counts import count_answers
 from ._history import LearnerHistory, topics_shown
+from ._mistakes import held_misconceptions
 from ._trouble import Trouble, TroubleKind, weak_topics
 from .class_picture import ClassPicture, Quote
 from .questions import QuestionResult, question_results
@@ -151,7 +151,7 @@ def class_report(picture: ClassPicture) -> Report:
         made_at=picture.now,
         answers=sum(pupil.evidence for pupil in pupils),
         topics=topics,
-        needs_help=sorted(needs_help, key=_urgency),
+        needs_help=sorted(needs_help, key=lambda each: _urgency(each, troubles[each.learner])),
         disputes=_disputes(picture),
         misconceptions=_misconceptions(pupils),
         questions=[_question(result) for result in question_results(course, pupils)],
@@ -211,9 +211,9 @@ def _needs_help(picture: ClassPicture, pupil: LearnerHistory, trouble: Trouble) 
     )
 
 
-def _urgency(each: NeedsHelp) -> tuple[bool, float]:
-    """A sort key, with the most urgent lowest. One who has only asked for help has no chance and no understanding."""
-    return each.status != "stuck", (each.chance or 0) + (each.understanding or 0) / 100
+def _urgency(each: NeedsHelp, trouble: Trouble) -> tuple[bool, float]:
+    """A sort key, with the most urgent lowest."""
+    return each.status != "stuck", trouble.standing
 
 
 def _quote(quote: Quote) -> ReportQuote:
@@ -268,17 +268,9 @@ def _question(result: QuestionResult) -> ReportQuestion:
 
 
 def _misconceptions(pupils: list[LearnerHistory]) -> list[ReportMisconception]:
-    """List them, the commonest first. Different wordings of one idea are counted together."""
-    by_topic: dict[str, dict[str, dict[str, bool]]] = defaultdict(dict)
-    for pupil in pupils:
-        for topic, wording in dict.fromkeys((a.topic, a.misconception) for a in pupil.answers if not a.correct):
-            if wording and not was_pruned(wording):
-                holders = by_topic[topic].setdefault(merged(wording, by_topic[topic]) or wording, {})
-                is_open = wording in pupil.learner.topics[topic].open_misconceptions
-                holders[pupil.id] = holders.get(pupil.id, False) or is_open
+    """List them, the commonest first."""
     found = [
-        ReportMisconception(wording, topic, len(holders), open_for=[each for each in holders if holders[each]])
-        for topic, wordings in by_topic.items()
-        for wording, holders in wordings.items()
+        ReportMisconception(held.wording, held.topic, len(held.holders), open_for=held.open_for)
+        for held in held_misconceptions(pupils)
     ]
     return sorted(found, key=lambda each: (-each.learners, -len(each.open_for)))

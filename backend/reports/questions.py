@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
@@ -39,6 +39,8 @@ class _Miss(NamedTuple):
     learner: str
     is_strong: bool
     words: str
+    # No misconception explains it, and they have neither mastered the topic nor had the question right since.
+    is_open: bool
 
 
 @dataclass
@@ -166,6 +168,16 @@ def suspect_questions(course: AnyCourse, pupils: Iterable[LearnerHistory]) -> li
     return [result for result in _results(course, doubtful) if result.warning]
 
 
+def open_wrong_answers(course: AnyCourse, pupils: Iterable[LearnerHistory], fewest: int) -> list[QuestionResult]:
+    """The questions with open misses from at least `fewest` learners. Only those misses are listed as unaccepted."""
+    missed = {}
+    for question, tally in _tallies(pupils).items():
+        misses = [miss for miss in tally.misses if miss.is_open]
+        if len({miss.learner for miss in misses}) >= fewest:
+            missed[question] = replace(tally, misses=misses)
+    return _results(course, missed)
+
+
 def _tallies(pupils: Iterable[LearnerHistory]) -> dict[_QuestionKey, _Tally]:
     tallies: dict[_QuestionKey, _Tally] = defaultdict(_Tally)
     for pupil in pupils:
@@ -189,11 +201,14 @@ def _count(pupil: LearnerHistory, tallies: dict[_QuestionKey, _Tally]) -> None:
         tally.partly += bool(first.partly)
         tally.gave_up += bool(first.gave_up)
         tally.strong_learners += is_strong(question)
+    solved_at = {question: answer.at for question, answer in answers if answer.correct and answer.is_scored}
     for question, answer in answers:
         tally = tallies[question]
         tally.answers += not answer.retry
         if answer.is_mistake and answer.number in pupil.words:
-            tally.misses.append(_Miss(pupil.id, is_strong(question), pupil.words[answer.number]))
+            is_past = pupil.state(answer.topic).mastered or solved_at.get(question, 0) > answer.at
+            is_open = not is_past and not answer.misconception
+            tally.misses.append(_Miss(pupil.id, is_strong(question), pupil.words[answer.number], is_open))
 
 
 def _results(course: AnyCourse, tallies: dict[_QuestionKey, _Tally]) -> list[QuestionResult]:
@@ -202,16 +217,21 @@ def _results(course: AnyCourse, tallies: dict[_QuestionKey, _Tally]) -> list[Que
         spelling = as_given(None, words, course.language)[:_MOST_CHARS_QUOTED]
         return comparable(spelling), spelling
 
-    results = [_result(course.stored_topic(topic), item, tally, read) for (topic, item), tally in tallies.items()]
+    results = [
+        _result(course.stored_topic(topic), item, tally, read, course.language)
+        for (topic, item), tally in tallies.items()
+    ]
     return sorted(results, key=lambda each: (each.warning is None, each.share_right, -each.learners, each.id))
 
 
-def _result(topic: Topic, item: str, tally: _Tally, read: Callable[[str], tuple[str, str]]) -> QuestionResult:
+def _result(
+    topic: Topic, item: str, tally: _Tally, read: Callable[[str], tuple[str, str]], language: str
+) -> QuestionResult:
     """`read` gives the answer within a message: in a form to group by, and as it is to be shown."""
     problem = find_problem(topic, item)
     grouped: dict[str, _Unaccepted] = {}
     for miss in tally.misses:
-        choice = chosen_text(problem, miss.words) if problem and problem.choices else None
+        choice = chosen_text(problem, miss.words, language) if problem else None
         form, spelling = (comparable(choice), choice[:_MOST_CHARS_QUOTED]) if choice else read(miss.words)
         if form not in grouped:
             grouped[form] = _Unaccepted(spelling)

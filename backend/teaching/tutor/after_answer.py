@@ -61,7 +61,8 @@ def _carry_out_decision(
         if elsewhere := leave_for_now(state, room, topic, is_improving=correct):
             return elsewhere
         so_far = room.progress.state(topic.id)
-        if not correct and max(so_far.tries, so_far.pleas) % STUCK_AFTER == 0:
+        tries = so_far.miss_run if result.is_retry else max(so_far.tries, so_far.miss_run)
+        if not correct and max(tries, so_far.pleas) % STUCK_AFTER == 0:
             state = state.saying(Phrase.STAY_TOUGH)
     if action is Action.SIMPLIFY:
         state = _simplify(state, room, topic, problem)
