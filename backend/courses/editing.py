@@ -3,7 +3,8 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from rapidfuzz.distance import OSA
 
@@ -16,17 +17,59 @@ from .topics import Problem, Topic
 _MOST_TYPOS = 2
 
 
+@dataclass(frozen=True, kw_only=True)
+class Wording:
+    """New words for parts of a problem. None leaves that part as it is."""
+
+    prompt: str | None = None
+    # One for each of its choices, in their order.
+    choices: list[str] | None = None
+    hints: list[str] | None = None
+    reference: str | None = None
+    solution: str | None = None
+
+
 def with_key(course: Course, problem_id: str, answers: Sequence[str]) -> Course:
     """The course with these as a problem's accepted answers. None of them stays listed as a mistake."""
     data = course.to_dict()
-    problems = {problem["id"]: problem for topic in data["topics"] for problem in topic.get("problems", [])}
-    if problem_id not in problems:
-        raise StudyMateError(f"Course {course.id!r} has no problem {problem_id!r}", "NOT_FOUND")
-    problem, accepted = problems[problem_id], set(map(comparable, answers))
+    problem, accepted = _problem_in(data, problem_id), set(map(comparable, answers))
     problem["answer"] = list(dict.fromkeys(answers))
     mistakes = problem.get("mistakes", {})
     problem["mistakes"] = {wrong: shows for wrong, shows in mistakes.items() if comparable(wrong) not in accepted}
     return Course.from_dict(data)
+
+
+def with_wording(course: Course, problem_id: str, wording: Wording) -> Course:
+    """The course with a problem reworded. The key and the listed mistakes follow a choice that is reworded."""
+    data = course.to_dict()
+    problem = _problem_in(data, problem_id)
+    if wording.choices is not None:
+        _follow_choices(problem, [choice.strip() for choice in wording.choices])
+    problem |= {name: words for name, words in vars(wording).items() if words is not None}
+    return Course.from_dict(data)
+
+
+def _follow_choices(problem: dict[str, Any], choices: list[str]) -> None:
+    former = problem.get("choices", [])
+    if len(choices) != len(former):
+        raise StudyMateError(f"This question has {len(former)} choices, so give the words of each.")
+    if len(set(choices)) < len(set(former)):
+        raise StudyMateError("Two of the choices are the same.")
+    moved = [old for old, new in zip(former, choices, strict=True) if old != new and old in choices]
+    if moved and set(former) != set(choices):  # It could not be told which choice had become which.
+        raise StudyMateError("Reword the choices, or change their order, but not both at once.")
+    reworded = {old: new for old, new in zip(former, choices, strict=True) if old not in choices}
+    key = problem.get("answer", [])
+    problem["answer"] = [reworded.get(each, each) for each in ([key] if isinstance(key, str) else key)]
+    problem["mistakes"] = {reworded.get(wrong, wrong): shows for wrong, shows in problem.get("mistakes", {}).items()}
+
+
+def _problem_in(data: dict[str, Any], problem_id: str) -> dict[str, Any]:
+    problems = {problem["id"]: problem for topic in data["topics"] for problem in topic.get("problems", [])}
+    if problem_id not in problems:
+        raise StudyMateError(f"Course {data['id']!r} has no problem {problem_id!r}", "NOT_FOUND")
+    problem: dict[str, Any] = problems[problem_id]
+    return problem
 
 
 def with_topics(course: Course, topics: Sequence[Topic]) -> Course:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from ..learning.misconceptions import merged, was_pruned
 from ..school.people import Group, Person
 from ._history import LearnerHistory
-from .questions import open_wrong_answers
+from .questions import QuestionResult
 
-_FEWEST_TO_SHARE = 3
+FEWEST_TO_SHARE = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,8 +54,8 @@ def held_misconceptions(pupils: list[LearnerHistory]) -> list[HeldMisconception]
     ]
 
 
-def shared_mistakes(group: Group, pupils: list[LearnerHistory], suspect_ids: set[str]) -> list[SharedMistake]:
-    """List them, the commonest first. An answer to a question whose key is suspect may be no mistake."""
+def shared_mistakes(group: Group, pupils: list[LearnerHistory], missed: list[QuestionResult]) -> list[SharedMistake]:
+    """List them, the commonest first. `missed` is from `troubling_questions`."""
 
     def named(ids: list[str]) -> list[Person]:
         wanted = set(ids)
@@ -69,7 +69,7 @@ def shared_mistakes(group: Group, pupils: list[LearnerHistory], suspect_ids: set
             misconception=held.wording,
         )
         for held in held_misconceptions(pupils)
-        if len(held.open_for) >= _FEWEST_TO_SHARE
+        if len(held.open_for) >= FEWEST_TO_SHARE
     ]
     shared += [
         SharedMistake(
@@ -80,8 +80,8 @@ def shared_mistakes(group: Group, pupils: list[LearnerHistory], suspect_ids: set
             question_id=result.id,
             answer=wrong.answer,
         )
-        for result in open_wrong_answers(group.course, pupils, _FEWEST_TO_SHARE)
+        for result in missed
         for wrong in result.unaccepted
-        if result.prompt and result.id not in suspect_ids and len(wrong.learners) >= _FEWEST_TO_SHARE
+        if len(wrong.learners) >= FEWEST_TO_SHARE
     ]
     return sorted(shared, key=lambda each: -len(each.learners))

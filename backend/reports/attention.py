@@ -1,21 +1,22 @@
 """Who needs their teacher today, and why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal, get_args
 
 from ..kinds import MarkOutcome
 from ..learning.policy import status
 from ..school.people import Group, Person
+from ..school.written import written_topics
 from ..storage.concerns import Concern
 from ..storage.transcripts import Transcript, load_transcripts
 from ..times import moment
 from ._disputes import Dispute
 from ._history import LearnerHistory
-from ._mistakes import SharedMistake, shared_mistakes
+from ._mistakes import FEWEST_TO_SHARE, SharedMistake, shared_mistakes
 from ._trouble import Trouble
 from .class_picture import MOST_CHARS_QUOTED, MOST_QUOTED, ClassPicture, Quote, class_picture
-from .questions import QuestionResult, suspect_questions
+from .questions import QuestionResult, troubling_questions
 from .wording import CONCERN_KINDS, OUTCOMES
 
 # The most urgent first.
@@ -57,6 +58,8 @@ class Today:
 
 async def today(group: Group) -> Today:
     picture = await class_picture(group)
+    quoted = [pupil.id for pupil in picture.pupils if pupil.id in picture.troubles or pupil.disputes]
+    picture = replace(picture, written=await written_topics(group.store, group.course, quoted))
     transcripts = await load_transcripts(group.store, group.course.id, list(group.people), MOST_QUOTED, role="user")
     needs = [_concern(group, concern) for concern in picture.concerns]
     active = 0
@@ -72,12 +75,12 @@ async def today(group: Group) -> Today:
             needs.append(_quiet(picture, pupil, transcript, seen) if seen else _not_started(group, pupil, transcript))
     needs.sort(key=lambda need: need.at or picture.now, reverse=True)
     needs.sort(key=lambda need: _urgency(picture, need))
-    suspects = [result for result in suspect_questions(group.course, picture.pupils) if result.prompt]
+    suspects, missed = troubling_questions(group.course, picture.pupils, FEWEST_TO_SHARE)
     return Today(
         learners=len(picture.pupils),
         active=active,
         needs=needs,
-        shared_mistakes=shared_mistakes(group, picture.pupils, {each.id for each in suspects}),
+        shared_mistakes=shared_mistakes(group, picture.pupils, missed),
         suspect_questions=suspects,
     )
 

@@ -1,9 +1,9 @@
 """A class as it stands, worked out from its answers and marks. The report and Today are two views of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from ..courses.topics import find_problem
+from ..courses.topics import Topic, find_problem
 from ..learning.state import Answer
 from ..marking.checking import chosen_text
 from ..school.people import Group
@@ -37,9 +37,12 @@ class ClassPicture:
     troubles: dict[str, Trouble]
     # The open ones, oldest first.
     concerns: list[Concern]
+    # As `written_topics` gives them. They take a trusted store, so only Today has them.
+    written: dict[str, dict[str, Topic]] = field(default_factory=dict)
 
     def quote(self, pupil: LearnerHistory, answer: Answer) -> Quote:
-        problem = find_problem(self.group.course.stored_topic(answer.topic), answer.item)
+        topic = self.written.get(pupil.id, {}).get(answer.topic) or self.group.course.stored_topic(answer.topic)
+        problem = find_problem(topic, answer.item)
         words = pupil.words.get(answer.number, "")[:MOST_CHARS_QUOTED]
         if problem is None:
             return Quote(words=words)

@@ -56,15 +56,17 @@ class GivenAnswer:
     is_disputed: bool
 
 
-def given_answers(topic: Topic, events: Events) -> list[GivenAnswer]:
+def given_answers(topic: Topic, events: Events, language: str) -> list[GivenAnswer]:
     """Oldest first. `events` must have all detail."""
     corrected_by = corrections(events.marks)
     disputed = {dispute.answer.number for dispute in open_disputes(events)}
     answers = sorted((answer for answer in events.answers if answer.topic == topic.id), key=lambda answer: answer.at)
-    return [_given(topic, answer, corrected_by.get(answer.number), disputed, events) for answer in answers]
+    return [_given(topic, answer, corrected_by.get(answer.number), disputed, events, language) for answer in answers]
 
 
-def _given(topic: Topic, first: Answer, correction: Mark | None, disputed: set[int], events: Events) -> GivenAnswer:
+def _given(
+    topic: Topic, first: Answer, correction: Mark | None, disputed: set[int], events: Events, language: str
+) -> GivenAnswer:
     answer, words = with_correction(first, correction), events.words.get(first.number)
     problem, asking = find_problem(topic, answer.item), events.askings.get(answer.number, AsAsked())
     grounds = events.grounds_of(first.number)
@@ -77,7 +79,7 @@ def _given(topic: Topic, first: Answer, correction: Mark | None, disputed: set[i
         key=list(problem.answers) if problem else [],
         words=words,
         words_changed=first.number in events.changed_words,
-        chose=chosen_text(problem, words) if problem and words and asking.asks(problem) else None,
+        chose=chosen_text(problem, words, language) if problem and words and asking.asks(problem) else None,
         correct=answer.correct,
         outcome=answer.outcome,
         gave_up=bool(answer.gave_up),

@@ -6,7 +6,7 @@ from typing import Literal
 from ..files.writing import spreadsheet_rows
 from ..learning.policy import status, understanding
 from ..learning.state import Status, TopicState
-from ..school.people import Group, Person
+from ..school.people import Group, Person, natural
 from ._counts import count_answers
 from ._history import LearnerHistory, load_histories, topics_shown
 
@@ -66,6 +66,24 @@ async def mastery_map(group: Group) -> MasteryMap:
             )
         )
     return MasteryMap(topics=columns, rows=rows)
+
+
+def in_order(mastery: MasteryMap, by: str, *, topic: str = "", reverse: bool = False) -> list[LearnerRow]:
+    """Sort rows by `name`, `class`, how many topics are `mastered`, or standing on a `topic`. The weakest are first."""
+    place = next((place for place, each in enumerate(mastery.topics) if each.id == topic), None)
+    if by == "class":
+        return sorted(mastery.rows, key=lambda row: natural(row.learner.class_name or ""), reverse=reverse)
+    if by == "mastered":
+        return sorted(mastery.rows, key=lambda row: row.mastered, reverse=reverse)
+    if by == "topic" and place is not None:
+        begun = [row for row in mastery.rows if row.cells[place].status != "new"]
+        begun.sort(key=lambda row: _strength(row.cells[place]), reverse=reverse)
+        return begun + [row for row in mastery.rows if row.cells[place].status == "new"]
+    return mastery.rows[::-1] if reverse else mastery.rows
+
+
+def _strength(cell: Cell) -> tuple[bool, float]:
+    return cell.status in ("mastered", "read"), cell.understanding or 0
 
 
 def cell_of(state: TopicState) -> Cell:

@@ -1,21 +1,22 @@
 """How each question is faring, and which look as if their key is wrong."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import NamedTuple, TypeAlias
 
-from ..courses.course import Course
 from ..courses.topics import Problem, Topic, find_problem
 from ..courses.uncharted import AnyCourse
-from ..marking.checking import as_given, chosen_text
+from ..languages.markdown import plain
+from ..marking.checking import as_given
 from ..maths.text import comparable
-from ..school.keys import find_question
 from ..school.people import Group, Person
+from ..school.questions import PlacedQuestion
+from ..school.written import written_topics
 from ..storage.events import load_events
 from ._history import LearnerHistory, load_histories
 from .given_answers import GivenAnswer, given_answers
+from .searching import has_words
 
 _MOST_UNACCEPTED = 10
 _MOST_MODEL_MARKS = 20
@@ -59,6 +60,22 @@ class _Tally:
         return agreeing >= _FEWEST_TO_AGREE and 2 * agreeing > self.strong_learners
 
 
+class _AnswerReader:
+    """Finds the answer within a message. Learners type the same few things, so it remembers each."""
+
+    def __init__(self, language: str) -> None:
+        self._language = language
+        self._known: dict[tuple[tuple[str, ...], str, str], tuple[str, str]] = {}
+
+    def read(self, problem: Problem | None, words: str) -> tuple[str, str]:
+        """Return the answer in a form to group by, and as it is to be shown."""
+        key = (problem.choices, problem.select, words) if problem else ((), "", words)
+        if key not in self._known:
+            spelling = as_given(problem, words, self._language)
+            self._known[key] = comparable(spelling), spelling[:_MOST_CHARS_QUOTED]
+        return self._known[key]
+
+
 # A topic's id, and a question's.
 _QuestionKey: TypeAlias = tuple[str, str]
 
@@ -79,9 +96,15 @@ class QuestionResult:
     topic_title: str
     # None unless the course has this question.
     prompt: str | None
+    choices: list[str]
+    # What it accepts; or, with no key, the answer that a model marks it against.
+    key: list[str]
+    reference: str
+    # The learner for whom a model wrote it. Pass their id as `learner` to get or change it.
+    written_for: Person | None = None
     answers: int
     learners: int
-    # Of their first tries.
+    # Of their first tries. It is 0 until there is one.
     share_right: float
     # How many learners' first try was neither right nor a wrong answer.
     partly: int
@@ -90,6 +113,13 @@ class QuestionResult:
     unaccepted: list[UnacceptedAnswer]
     # Set where its key looks wrong.
     warning: str | None
+
+
+class TroublingQuestions(NamedTuple):
+    # Those whose key looks wrong.
+    suspects: list[QuestionResult]
+    # The others on which enough learners have an open miss. Only such misses are listed as unaccepted.
+    missed: list[QuestionResult]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,6 +134,7 @@ class QuestionDetail:
 
     problem: Problem
     topic_title: str
+    written_for: Person | None
     # None until it has been answered.
     result: QuestionResult | None
     # By id, those who gave its unaccepted answers.
@@ -112,21 +143,62 @@ class QuestionDetail:
     marked_by_model: list[MarkedByModel]
 
 
-async def questions(group: Group) -> list[QuestionResult]:
-    """Each question that has been answered: those whose key looks wrong first, and then the least often right."""
-    return question_results(group.course, await load_histories(group, "wrong words"))
+async def questions(group: Group, *, unanswered: bool = False, search: str = "") -> list[QuestionResult]:
+    """List those whose key looks wrong, then the least often right, then those that a model wrote for one learner.
+
+    With `unanswered`, the rest follow in teaching order. Each must hold every word of `search`.
+    """
+    course, pupils = group.course, await load_histories(group, "wrong words")
+    written = await written_topics(group.store, course, group.people)
+    own = [result for pupil in pupils for result in _written_results(group, pupil, written.get(pupil.id, {}).values())]
+    # Each learner's are numbered alike, so their ids mean nothing across a class.
+    own_ids = {(result.topic, result.id) for result in own}
+    tallies = {question: tally for question, tally in _tallies(pupils).items() if question not in own_ids}
+    reader = _AnswerReader(course.language)
+    results = _results(course, tallies, reader) + [result for result in own if result.learners]
+    if unanswered:
+        results += [
+            _result(topic, problem.id, _Tally(), reader)
+            for topic in course.teaching_order
+            for problem in topic.problems
+            if (topic.id, problem.id) not in tallies
+        ]
+        results += [result for result in own if not result.learners]
+    return [result for result in results if not search.strip() or has_words(_words_of(result), search)]
 
 
-async def question(group: Group, course: Course, question_id: str) -> QuestionDetail:
-    topic, problem = find_question(course, question_id)
+def _written_results(group: Group, pupil: LearnerHistory, topics: Collection[Topic]) -> list[QuestionResult]:
+    tallies, reader = _tallies([pupil] if topics else []), _AnswerReader(group.course.language)
+    results = [
+        _result(topic, problem.id, tallies.get((topic.id, problem.id), _Tally()), reader)
+        for topic in topics
+        for problem in topic.problems
+    ]
+    return [replace(result, written_for=group.people[pupil.id]) for result in results]
+
+
+def _words_of(result: QuestionResult) -> str:
+    texts = [result.id, result.topic_title, result.prompt or "", *result.choices, *result.key, result.reference]
+    owner = result.written_for.name if result.written_for else ""
+    return " ".join([*texts, *map(plain, texts), owner])
+
+
+async def question(group: Group, placed: PlacedQuestion) -> QuestionDetail:
+    """For a written question, the group must be just the learner whom it was written for."""
+    topic, problem = placed.topic, placed.problem
     pupils = await load_histories(group, "wrong words")
-    results = question_results(group.course, pupils)
-    result = next((each for each in results if (each.topic, each.id) == (topic.id, problem.id)), None)
+    tally = _tallies(pupils).get((topic.id, problem.id))
+    result = _result(topic, problem.id, tally, _AnswerReader(group.course.language)) if tally else None
     givers = [learner for each in result.unaccepted for learner in each.learners] if result else []
     people = {learner: group.people[learner] for learner in givers}
     marked = await _marked_by_model(group, pupils, topic, problem)
     return QuestionDetail(
-        problem=problem, topic_title=topic.title, result=result, people=people, marked_by_model=marked
+        problem=problem,
+        topic_title=topic.title,
+        written_for=group.people[placed.written_for] if placed.written_for else None,
+        result=result,
+        people=people,
+        marked_by_model=marked,
     )
 
 
@@ -147,7 +219,7 @@ async def _marked_by_model(
     shown = [
         MarkedByModel(learner=group.people[events.user_id], answer=answer)
         for events in await load_events(group.store, group.course.id, learners, "all")
-        for answer in given_answers(topic, events)
+        for answer in given_answers(topic, events, group.course.language)
         if (events.user_id, answer.number) in latest
     ]
     return sorted(shown, key=lambda each: each.answer.at, reverse=True)
@@ -155,27 +227,23 @@ async def _marked_by_model(
 
 def question_results(course: AnyCourse, pupils: Iterable[LearnerHistory]) -> list[QuestionResult]:
     """Those with a warning first, and then the least often right."""
-    return _results(course, _tallies(pupils))
+    return _results(course, _tallies(pupils), _AnswerReader(course.language))
 
 
-def suspect_questions(course: AnyCourse, pupils: Iterable[LearnerHistory]) -> list[QuestionResult]:
-    """Those with a warning. Reading answers is the slow part, so only questions that could have one are read."""
-    doubtful = {
-        question: tally
-        for question, tally in _tallies(pupils).items()
-        if tally.are_enough(len({miss.learner for miss in tally.misses if miss.is_strong}))
-    }
-    return [result for result in _results(course, doubtful) if result.warning]
-
-
-def open_wrong_answers(course: AnyCourse, pupils: Iterable[LearnerHistory], fewest: int) -> list[QuestionResult]:
-    """The questions with open misses from at least `fewest` learners. Only those misses are listed as unaccepted."""
-    missed = {}
+def troubling_questions(course: AnyCourse, pupils: Iterable[LearnerHistory], fewest: int) -> TroublingQuestions:
+    """Reading answers is the slow part, so only those of questions that could be listed are read."""
+    doubtful, missed = {}, {}
     for question, tally in _tallies(pupils).items():
-        misses = [miss for miss in tally.misses if miss.is_open]
-        if len({miss.learner for miss in misses}) >= fewest:
-            missed[question] = replace(tally, misses=misses)
-    return _results(course, missed)
+        if tally.are_enough(len({miss.learner for miss in tally.misses if miss.is_strong})):
+            doubtful[question] = tally
+        open_misses = [miss for miss in tally.misses if miss.is_open]
+        if len({miss.learner for miss in open_misses}) >= fewest:
+            missed[question] = replace(tally, misses=open_misses)
+    reader = _AnswerReader(course.language)
+    suspects = [result for result in _results(course, doubtful, reader) if result.prompt and result.warning]
+    for suspect in suspects:
+        missed.pop((suspect.topic, suspect.id), None)
+    return TroublingQuestions(suspects, [result for result in _results(course, missed, reader) if result.prompt])
 
 
 def _tallies(pupils: Iterable[LearnerHistory]) -> dict[_QuestionKey, _Tally]:
@@ -211,28 +279,16 @@ def _count(pupil: LearnerHistory, tallies: dict[_QuestionKey, _Tally]) -> None:
             tally.misses.append(_Miss(pupil.id, is_strong(question), pupil.words[answer.number], is_open))
 
 
-def _results(course: AnyCourse, tallies: dict[_QuestionKey, _Tally]) -> list[QuestionResult]:
-    @cache  # Learners type the same few things, for one question and for many.
-    def read(words: str) -> tuple[str, str]:
-        spelling = as_given(None, words, course.language)[:_MOST_CHARS_QUOTED]
-        return comparable(spelling), spelling
-
-    results = [
-        _result(course.stored_topic(topic), item, tally, read, course.language)
-        for (topic, item), tally in tallies.items()
-    ]
+def _results(course: AnyCourse, tallies: dict[_QuestionKey, _Tally], reader: _AnswerReader) -> list[QuestionResult]:
+    results = [_result(course.stored_topic(topic), item, tally, reader) for (topic, item), tally in tallies.items()]
     return sorted(results, key=lambda each: (each.warning is None, each.share_right, -each.learners, each.id))
 
 
-def _result(
-    topic: Topic, item: str, tally: _Tally, read: Callable[[str], tuple[str, str]], language: str
-) -> QuestionResult:
-    """`read` gives the answer within a message: in a form to group by, and as it is to be shown."""
+def _result(topic: Topic, item: str, tally: _Tally, reader: _AnswerReader) -> QuestionResult:
     problem = find_problem(topic, item)
     grouped: dict[str, _Unaccepted] = {}
     for miss in tally.misses:
-        choice = chosen_text(problem, miss.words, language) if problem else None
-        form, spelling = (comparable(choice), choice[:_MOST_CHARS_QUOTED]) if choice else read(miss.words)
+        form, spelling = reader.read(problem, miss.words)
         if form not in grouped:
             grouped[form] = _Unaccepted(spelling)
         grouped[form].learners.add(miss.learner)
@@ -244,9 +300,12 @@ def _result(
         topic=topic.id,
         topic_title=topic.title,
         prompt=problem.prompt if problem else None,
+        choices=list(problem.choices) if problem else [],
+        key=list(problem.answers) if problem else [],
+        reference=problem.reference if problem else "",
         answers=tally.answers,
         learners=tally.learners,
-        share_right=tally.right / tally.learners,
+        share_right=tally.right / (tally.learners or 1),
         partly=tally.partly,
         gave_up=tally.gave_up,
         unaccepted=[UnacceptedAnswer(answer=each.spelling, learners=sorted(each.learners)) for each in commonest],

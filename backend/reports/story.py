@@ -9,6 +9,7 @@ from ..db.store import Store, arun
 from ..learning.policy import explain, what_would_change
 from ..learning.state import Mark, MarkKind
 from ..school.people import Person, staff_names
+from ..school.written import written_topics
 from ..storage.concerns import Concern, find_concerns
 from ..storage.events import Decision, Events, load_events
 from ..storage.notes import Note, Notebook
@@ -90,6 +91,8 @@ async def story(store: Store, course: AnyCourse, learner: Person, before: int | 
     in_conversation = [each for each in concerns if each.session_id == transcript.session_id]
     adults = [mark.made_by for mark in events.marks if mark.made_by]
     adults += [note.by for concern in concerns for note in concern.resolutions]
+    written = (await written_topics(store, course, [learner.id])).get(learner.id, {})
+    topics = [written.get(topic.id, topic) for topic in topics_shown(course, [pupil])]
     return Story(
         learner=learner,
         last_seen=last_seen(pupil, latest),
@@ -97,7 +100,7 @@ async def story(store: Store, course: AnyCourse, learner: Person, before: int | 
         resolved_concerns=[each for each in concerns if each.resolutions],
         concerning_lines=[each.position for each in in_conversation if each.position],
         current_topic=transcript.topic,
-        topics=[_topic_story(topic, pupil, events) for topic in topics_shown(course, [pupil])],
+        topics=[_topic_story(topic, pupil, events, course.language) for topic in topics],
         conversation=lines,
         earlier=lines[0].position if len(lines) < len(transcript.lines) else None,
         notes=await arun(store, Notebook(learner.id).notes())
@@ -118,7 +121,7 @@ async def _transcript(
     return (await load_transcripts(store, course.id, [user_id], limit, before=before))[user_id]
 
 
-def _topic_story(topic: Topic, pupil: LearnerHistory, events: Events) -> TopicStory:
+def _topic_story(topic: Topic, pupil: LearnerHistory, events: Events, language: str) -> TopicStory:
     state = pupil.state(topic.id)
     return TopicStory(
         id=topic.id,
@@ -129,7 +132,7 @@ def _topic_story(topic: Topic, pupil: LearnerHistory, events: Events) -> TopicSt
         misconceptions=state.open_misconceptions,
         pleas=sum(mark.topic == topic.id for mark in pupil.pleas),
         counts=count_answers(pupil.answers_on(topic.id)),
-        answers=given_answers(topic, events),
+        answers=given_answers(topic, events, language),
         decisions=[_decision(decision) for decision in events.decisions if decision.topic == topic.id],
         changes=[_change(mark) for mark in events.marks if mark.topic == topic.id and mark.made_by is not None],
     )

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..checks import check_count, check_id, check_text
-from ..courses.course import Course
+from ..checks import check_text
 from ..courses.editing import with_key
-from ..courses.topics import Problem, Topic, find_problem
 from ..db.store import Store
 from ..errors import StudyMateError
+from ..marking.checking import chosen_text
+from ..storage.learner_record import Enrolment
 from ..storage.rosters import load_members
-from ..storage.saved_courses import save_edition
 from .people import Person, load_people, natural
-from .regrading import review_course
+from .questions import PlacedQuestion
+from .regrading import review_course, review_learner
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +20,8 @@ class MarkChange:
     learner: Person
     answer: int
     words: str | None
+    # The choice that a letter stands for.
+    chose: str | None
     was_correct: bool
     correct: bool
     # It was a retry that the false mark forced, and stops counting.
@@ -41,32 +43,32 @@ class KeyChange:
 
 
 async def change_key(
-    store: Store, course: Course, question_id: str, key: Sequence[str], *, confirm_version: int | None
+    store: Store, question: PlacedQuestion, key: Sequence[str], *, confirm_version: int | None
 ) -> KeyChange:
     """Say whose marks a new key would change. With `confirm_version`, save it and mark that question's answers again.
 
     Confirming again changes nothing more, and finishes the work if that was cut short.
     """
-    _, problem = find_question(course, question_id)
-    if course.version is None:
-        raise StudyMateError(
-            "This course is read from a file on the server, so its keys cannot be changed here. "
-            "Ask whoever runs the server to save it in the store."
-        )
+    course, problem = question.editable_course(), question.problem
     answers = [answer for answer in (check_text(each, "key").strip() for each in key) if answer]
     if not answers:
         raise StudyMateError("The key needs at least one accepted answer", details={"field": "answers"})
-    corrected, version = with_key(course, problem.id, answers), course.version
+    corrected, version = with_key(course, problem.id, answers), course.version or 0
     apply = confirm_version is not None
-    if apply:
-        version = await save_edition(store, corrected, check_count(confirm_version, "confirm_version"))
-    reviews = await review_course(store, corrected, apply=apply, item=problem.id)
+    if confirm_version is not None:
+        version = await question.save(store, corrected, confirm_version)
+    if learner := question.written_for:
+        enrolment = Enrolment(store, learner, question.course)
+        reviews = {learner: await review_learner(enrolment, corrected, problem.id, apply=apply)}
+    else:
+        reviews = await review_course(store, corrected, apply=apply, item=problem.id)
     people = await load_people(store, course.id, reviews.keys(), await load_members(store, course.id))
     marks = [
         MarkChange(
             learner=people[user_id],
             answer=change.answer.number,
             words=change.words,
+            chose=chosen_text(problem, change.words or "", course.language),
             was_correct=change.answer.correct,
             correct=change.correct,
             set_aside=change.set_aside,
@@ -79,15 +81,7 @@ async def change_key(
         version=version,
         prompt=problem.prompt,
         former_key=list(problem.answers),
-        key=list(find_question(corrected, problem.id)[1].answers),
+        key=list(question.as_in(corrected).answers),
         marks=sorted(marks, key=lambda mark: natural(mark.learner.name)),
         left=sum(review.left.total() for review in reviews.values()),
     )
-
-
-def find_question(course: Course, question_id: str) -> tuple[Topic, Problem]:
-    question_id = check_id(question_id, "question")
-    for topic in course.topics:
-        if problem := find_problem(topic, question_id):
-            return topic, problem
-    raise StudyMateError(f"This course has no question {question_id!r}", "NOT_FOUND")

@@ -16,7 +16,7 @@ from ..learning.work import Work
 from ..marking.as_asked import AsAsked
 from ..marking.checking import Outcome
 from ..storage.catalogue import CourseLike, resolve_whole
-from ..storage.events import Events, class_events
+from ..storage.events import Events, class_events, load_events
 from ..storage.learner_record import Enrolment, LearnerRecord
 from ..storage.updating import update_record
 from ..teaching.grader import consult_key
@@ -74,6 +74,14 @@ async def review_course(store: Store, course: Course, *, apply: bool, item: str 
             review = await _apply(course, Enrolment(store, events.user_id, course), item)
         reviews[events.user_id] = review
     return reviews
+
+
+async def review_learner(enrolment: Enrolment, keyed: Course, item: str, *, apply: bool) -> Review:
+    """One learner's answers to one question, against the key that it has in `keyed`."""
+    if apply:
+        return await _apply(keyed, enrolment, item)
+    [events] = await load_events(enrolment.store, keyed.id, [enrolment.user_id], "all")
+    return _review(keyed, events, item)
 
 
 async def _apply(course: Course, enrolment: Enrolment, item: str | None) -> Review:

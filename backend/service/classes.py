@@ -34,6 +34,8 @@ class CourseOverview:
     is_whole: bool
     # It is kept in the store, so that it can be changed there.
     is_saved: bool
+    # Of the saved course, and otherwise 0.
+    version: int
     admission: Admission
     # Titles by id, in teaching order. Empty where the store has only results.
     topics: dict[str, str]
@@ -77,6 +79,7 @@ class ClassService(CourseService):
             title=course.title,
             is_whole=own is None,
             is_saved=isinstance(course, Course) and course.version is not None,
+            version=(course.version or 0) if isinstance(course, Course) else 0,
             admission=await load_admission(self._store, course.id, self._caller.user_id),
             topics={topic.id: topic.title for topic in course.teaching_order},
             classes=[each for each in classes if own is None or each.name in own],

@@ -1,9 +1,11 @@
 """What a teacher may see of their learners, and change for them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from .. import reports
+from ..courses.editing import Wording
 from ..courses.uncharted import NO_COURSE
 from ..db.store import arun
 from ..errors import StudyMateError
@@ -11,12 +13,13 @@ from ..reports import attention, mastery, questions
 from ..reports.questions import QuestionDetail, QuestionResult
 from ..reports.story import Story, has_taken_part, story
 from ..school import keys
+from ..school.questions import PlacedQuestion, find_question, reword
 from ..storage.concerns import Concern
 from ..storage.conversations import list_conversations
 from ..storage.notes import Notebook
 from ..storage.people import load_identities
 from ..storage.rosters import places_of
-from .access import CourseService, is_teacher
+from .access import CourseAccess, CourseService, is_teacher
 from .caller import Caller, unauthorized
 from .concerns import ConcernService
 
@@ -68,22 +71,49 @@ class TeacherService(CourseService):
             return False
         return await arun(self._store, Notebook(learner.id).forget(note_id))
 
-    async def questions(self, course_id: str, class_name: str | None = None) -> list[QuestionResult]:
+    async def questions(
+        self, course_id: str, class_name: str | None = None, *, unanswered: bool = False, search: str = ""
+    ) -> list[QuestionResult]:
         access = await self._access(course_id)
-        return await questions.questions(await access.group(class_name))
+        return await questions.questions(await access.group(class_name), unanswered=unanswered, search=search)
 
-    async def question(self, course_id: str, question_id: str, class_name: str | None = None) -> QuestionDetail:
+    async def question(
+        self, course_id: str, question_id: str, class_name: str | None = None, learner: str | None = None
+    ) -> QuestionDetail:
+        """Here and below, `learner` is needed for a question that a model wrote for one."""
         access = await self._access(course_id)
-        return await questions.question(await access.group(class_name), access.course_with_questions(), question_id)
+        placed = await self._find_question(access, question_id, learner)
+        group = await access.group(class_name)
+        if placed.written_for:
+            group = replace(group, people={placed.written_for: await access.learner(placed.written_for)})
+        return await questions.question(group, placed)
 
     async def change_key(
-        self, course_id: str, question_id: str, key: Sequence[str], confirm_version: int | None = None
+        self,
+        course_id: str,
+        question_id: str,
+        key: Sequence[str],
+        confirm_version: int | None = None,
+        learner: str | None = None,
     ) -> keys.KeyChange:
         """Preview a new key, or save it if the preview's version is passed back. Every class shares a key."""
         access = await self._access(course_id)
         access.require_whole_course()
-        course = access.course_with_questions()
-        return await keys.change_key(self._store, course, question_id, key, confirm_version=confirm_version)
+        placed = await self._find_question(access, question_id, learner)
+        return await keys.change_key(self._store, placed, key, confirm_version=confirm_version)
+
+    async def reword(
+        self, course_id: str, question_id: str, wording: Wording, version: int, learner: str | None = None
+    ) -> int:
+        """Save a question's new wording if the course is still at `version`, and return the version that it is at."""
+        access = await self._access(course_id)
+        access.require_whole_course()
+        return await reword(self._store, await self._find_question(access, question_id, learner), wording, version)
+
+    async def _find_question(self, access: CourseAccess, question_id: str, learner: str | None) -> PlacedQuestion:
+        if learner is not None:
+            learner = (await access.learner(learner)).id
+        return await find_question(self._store, access.course_with_questions(), question_id, learner)
 
     async def mastery(self, course_id: str, class_name: str | None = None) -> mastery.MasteryMap:
         access = await self._access(course_id)

@@ -1,5 +1,6 @@
 """What a model wrote for one learner, to fill the gaps of one topic. It holds answer keys."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from ..courses.topics import Topic
@@ -52,6 +53,16 @@ class Material:
 def added_topics(user_id: str, course_id: str) -> Call[list[Topic]]:
     """The topics that an open course has gained for this learner, oldest first."""
     return Call("added_topics", {"user_id": user_id, "course_id": course_id}, lambda rows: decode_added(rows, user_id))
+
+
+def materials_of(course_id: str, user_ids: Collection[str]) -> Call[list[tuple[str, str, Material]]]:
+    """Each learner's id, a topic's id and its material, where that has problems. Explanations are left out."""
+
+    def decode(rows: list[Row]) -> list[tuple[str, str, Material]]:
+        decoded = (MATERIALS.convert("decode", row, row["user_id"]) for row in rows)
+        return [(row["user_id"], row["topic"], read(Material, row["material"])) for row in decoded]
+
+    return Call("written", {"course_id": course_id, "user_ids": list(user_ids)}, decode, bulk=True)
 
 
 def decode_added(rows: list[Row], user_id: str) -> list[Topic]:

@@ -72,6 +72,19 @@ language sql stable set search_path = '' as $$
 $$;
 call studymate_private.set_access(null, 'function', 'public.studymate_save_own_course', 'public.studymate_added_topics');
 
+-- What a model has written for these learners, where that includes problems.
+create function public.studymate_written(p_course_id text, p_user_ids jsonb) returns json
+language sql stable set search_path = '' set statement_timeout = '60s' as $$
+  select array_to_json(array(
+    select json_build_object('user_id', user_id, 'topic', topic,
+                             'material', material - array['explanation', 'simpler', 'explained_again'])
+    from public.studymate_materials
+    where user_id = any (array(select jsonb_array_elements_text(p_user_ids))) and course_id = p_course_id
+      and material -> 'problems' <> '[]'
+    order by user_id, topic))
+$$;
+call studymate_private.set_access(null, 'function', 'public.studymate_written');
+
 -- The latest version of each course, or every version of one.
 create function public.studymate_course_versions(p_course_id text default null) returns json
 language sql stable set search_path = '' as $$

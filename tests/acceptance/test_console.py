@@ -133,7 +133,7 @@ async def test_who_needs_me_today(school, console):
     await shows(page, "Cy Young", "#concern")
     await shows(page, "1 other open concern")
     await click(page, "Progress", "link")
-    await expect(page.locator("#map tbody a")).to_have_text(["Cy Young"])
+    await expect(page.locator("#map tbody th a")).to_have_text(["Cy Young"])
 
 
 async def test_what_happened_with_this_learner_by_keyboard_alone(school, console):
@@ -225,7 +225,7 @@ async def test_which_question_is_broken(school, console):
         await shows(page, fact)
 
     await page.goto(f"/teach/{school.course.id}/questions/shape-1")
-    await page.get_by_label("triangle").uncheck()
+    await page.get_by_role("checkbox", name="triangle").uncheck()
     await click(page, "See whose marks would change")
     await shows(page, "at least one accepted answer", "[role=alert]")
     await check_page(page, "choices")
@@ -243,7 +243,9 @@ async def test_how_the_class_is_doing(school, console):
     await click(page, "Mark it mastered")
     await click(page, "Progress", "link")
     # Each state can be told from its text alone.
-    await expect(page.locator("#map tbody tr:not(.total) td")).to_have_text(["✓81", "44", "✓*", "! 11", "–", "–"])
+    await expect(page.locator("#map tbody tr:not(.total) td:not(.fact)")).to_have_text(
+        ["✓81", "44", "✓*", "! 11", "–", "–"]
+    )
     await check_page(page, "progress")
     name, content = await downloaded(page, "Download the gradebook")
     rows = list(csv.DictReader(content.splitlines()))

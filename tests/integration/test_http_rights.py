@@ -134,6 +134,8 @@ def bodies(school):
         "change_course_settings": {"json": {"title": "Changed", "is_archived": True}},
         "console_change_settings": {"data": {"title": "Changed", "is_archived": True}},
         "console_course_teacher": {"data": {"teacher": school.tom}},
+        "reword_question": {"json": {"prompt": "Changed", "confirm_version": 1}},
+        "console_reword": {"data": {"prompt": "Changed", "version": 1}},
         "console_overrule": {"data": {"mark": "right"}},
         "console_move": {"data": {"topic": "shapes"}},
         "console_master": {"data": {"topic": "counting"}},

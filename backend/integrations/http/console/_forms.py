@@ -4,7 +4,7 @@ import base64
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 from starlette.datastructures import UploadFile
 
 from ....errors import StudyMateError, Unauthorized, in_words
@@ -54,6 +54,8 @@ async def _file_form(request: Request) -> FileForm:
 
 
 ThisFileForm = Annotated[FileForm, Depends(_file_form)]
+# What was typed in a search box.
+Search = Annotated[str, Query(max_length=200)]
 
 
 def as_problem(error: StudyMateError) -> str:
