@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ._cells import BadCell, CellGrade, count, is_total, is_unfinished, number, read_grade
 from ._columns import ScoreColumn
+from ._placing import Placed
 from ._reader import Reader
 from .log import Row, Skip
 
@@ -12,6 +13,7 @@ from .log import Row, Skip
 class AttemptRows(Reader):
     def read(self) -> None:
         self._questions = self._completed_questions()
+        self._ungraded = self._ungraded_cells()
         super().read()
 
     def _read_row(self, line: int, cells: list[str]) -> Skip | None:
@@ -35,6 +37,8 @@ class AttemptRows(Reader):
                 self.skipped[grade] += 1
                 continue
             placed = self._placing.place(question.item, question.prompt, is_position=question.is_position)
+            if (written_topic := sheet.cell("topic", cells)) not in self._blanks:
+                placed = Placed(self._id(line, sheet.at["topic"], written_topic), None)
             if placed is None:
                 self.skipped[Skip.NO_TOPIC] += 1
                 continue
@@ -55,6 +59,8 @@ class AttemptRows(Reader):
         return any(number(cells[question.column]) is not None for question in self._questions)
 
     def _grade(self, line: int, cells: list[str], question: ScoreColumn) -> CellGrade | Skip:
+        if (line, question.column) in self._ungraded:
+            return Skip.NOT_MARKED
         cell = cells[question.column]
         try:
             grade = read_grade(cell, question.maximum)
@@ -65,6 +71,26 @@ class AttemptRows(Reader):
         if isinstance(grade, CellGrade) and not grade.share and question.response_column is not None:
             return grade if cells[question.response_column].strip() else Skip.BLANK
         return grade
+
+    def _ungraded_cells(self) -> set[tuple[int, int]]:
+        """By line and column. Canvas scores an essay 0 until it is graded, but does not count it as wrong."""
+        if "wrong count" not in self._sheet.at:
+            return set()
+        rows, scored = [], set()
+        for line, cells in self._sheet.rows():
+            scores = {
+                question.column: number(cells[question.column]) for question in self._questions if question.maximum
+            }
+            scored |= {column for column, score in scores.items() if score}
+            lengths = {column: len(cells[column - 1].strip()) for column, score in scores.items() if score == 0}
+            if (wrong := number(self._sheet.cell("wrong count", cells))) is not None:
+                rows.append((line, {column: length for column, length in lengths.items() if length}, int(wrong)))
+        ungraded = set()
+        for line, lengths, wrong in rows:
+            # The essays are the likeliest to have no marks at all, and the longest answers.
+            likeliest_last = sorted(lengths, key=lambda column: (column not in scored, lengths[column]))
+            ungraded |= {(line, column) for column in likeliest_last[wrong:]}
+        return ungraded
 
     def _completed_questions(self) -> list[ScoreColumn]:
         """With what only their cells can say."""

@@ -71,7 +71,7 @@ def read_grade(cell: str, maximum: float | None) -> CellGrade | Skip:
     if score is None or (slash and maximum is None):
         raise BadCell("is not a score, 1/0, true/false, yes/no or correct/incorrect")
     if maximum is None and not 0 <= score <= 1:
-        raise BadCell("is a score with no maximum. Add a column called 'out of', or write it like 3/5")
+        raise BadCell("is a score with no maximum. End its heading with one, like (5), or write it like 3/5")
     if maximum is not None and maximum <= 0:
         return Skip.NOT_MARKED
     return CellGrade(score / (maximum or 1), f"{score:g}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..unicode import normalize
 from ._cells import number
-from .layouts import LAYOUTS, PLAIN, SCORES, Layout, QuestionColumns, Role
+from .layouts import GRADEBOOK, LAYOUTS, PLAIN, SCORES, Layout, QuestionColumns, Role
 
 _MAXIMUM_IN_HEADER = re.compile(r"(?:/|\bof|\bmax\b\W{0,3}|\() ?(\d+(?:[.,]\d+)?)\W{0,3}$", re.I)
 _LONGEST_NAME = 80
@@ -54,7 +54,7 @@ def _without_accents(text: str) -> str:
     return "".join(normalize("NFD", letter)[0] if letter < "\u2000" else letter for letter in text)
 
 
-def nearest_layout(header: list[str]) -> Columns:
+def nearest_layout(header: list[str], *, may_be_log: bool = True) -> Columns:
     """The first layout that fits. If none does, the one that lacks least."""
     names: dict[str, list[int]] = {}
     for column, cell in enumerate(header):
@@ -69,6 +69,8 @@ def nearest_layout(header: list[str]) -> Columns:
             continue
         candidates = _candidates(layout, names, questions)
         found.append(Columns(layout=layout, candidates=candidates, questions=questions))
+    is_plain = "item" in found[-1].candidates or (may_be_log and not found[-1].missing)
+    found = [each for each in found if each.layout is not GRADEBOOK or not (is_plain or each.missing)]
     # A log's own columns say more than a stray header that looks like a question's.
     is_log = {"learner", "topic", "correct", "item"} <= found[-1].candidates.keys()
     fitting = [each for each in found if not (is_log and each.questions)]
@@ -116,7 +118,7 @@ def _questions(shape: QuestionColumns, header: list[str]) -> list[ScoreColumn]:
     for column in range(len(header)):
         before, own = names[column : column + 2]
         if match := pattern.fullmatch(f"{before}\0{own}"):
-            question = _question(column, match.groupdict(), shape)
+            question = _question(column, match.groupdict(""), shape)
             # A form may word several questions alike.
             seen[question.item] += 1
             if seen[question.item] > 1:
@@ -127,7 +129,7 @@ def _questions(shape: QuestionColumns, header: list[str]) -> list[ScoreColumn]:
 
 def _question(column: int, parts: dict[str, str], shape: QuestionColumns) -> ScoreColumn:
     prompt = parts.get("prompt", "").strip()
-    is_position = "position" in parts
+    is_position = bool(parts.get("position"))
     item = f"Q{parts['position']}" if is_position else parts.get("id", prompt)
     return ScoreColumn(
         column=column,
@@ -154,6 +156,7 @@ def no_header_advice(nearest: Columns | None) -> str:
     if nearest and nearest.layout is not PLAIN:
         return f"{lacks} It looks like this layout: {nearest.layout.name}. Head a column of learners' ids 'learner'."
     return (
-        f"{lacks} A log needs learner and correct (or score); topic, item and timestamp are optional. Also read: "
+        f"{lacks} Results need a column headed learner, and one headed correct or score, or one for each question, "
+        "such as Q1. Also read: "
         "Moodle's grades report, Canvas's student analysis, Google Forms quizzes, Kahoot, DataShop and ASSISTments."
     )

@@ -19,6 +19,7 @@ class Placing:
         if topic is not None and course is not None:
             topic = course.topic_named(topic).id
         self._topic = topic
+        self._given = Placed(topic, None) if topic else None
         self._problems: dict[tuple[str, str], list[Placed]] = defaultdict(list)
         self._found: dict[tuple[str | None, str | None], Placed | None] = {}
         for each in course.teaching_order if course else ():
@@ -27,23 +28,25 @@ class Placing:
                     self._problems[spelling].append(Placed(each.id, problem.id))
 
     def place(self, item: str | None, prompt: str | None, *, is_position: bool = False) -> Placed | None:
-        """`is_position` says that the item is only a place in some quiz, so the caller's topic outranks the course."""
+        """A place in some quiz, such as Q1, is never taken for a question of the course."""
+        if is_position:
+            return self._given
         if (item, prompt) not in self._found:
-            self._found[item, prompt] = self._find(item or "", prompt or item or "", is_position)
+            self._found[item, prompt] = self._find(item or "", prompt or item or "")
         return self._found[item, prompt]
 
     def unplaced(self) -> list[str]:
         missed = [prompt or item for (item, prompt), placed in self._found.items() if placed is None]
         return [repr(question[:40]) for question in missed if question]
 
-    def _find(self, item: str, prompt: str, is_position: bool) -> Placed | None:
+    def _find(self, item: str, prompt: str) -> Placed | None:
         for spelling in _spellings(item, prompt):
             matches = self._problems.get(spelling, [])
-            if self._topic and (is_position or len(matches) > 1):
+            if self._topic and len(matches) > 1:
                 matches = [match for match in matches if match.topic == self._topic]
             if len(matches) == 1:
                 return matches[0]
-        return Placed(self._topic, None) if self._topic else None
+        return self._given
 
 
 def _spellings(item: str, prompt: str) -> list[tuple[str, str]]:

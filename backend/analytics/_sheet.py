@@ -7,8 +7,9 @@ from itertools import islice
 from ..errors import Remedy, StudyMateError
 from ..files.reading import FileOrPath, load_file, name_of
 from ..files.tables import MAX_FILE_BYTES, NumberedRow, Table, read_tables
-from ._columns import Columns, nearest_layout, no_header_advice, plain
-from .layouts import Role
+from ._cells import number
+from ._columns import Columns, maximum_in, nearest_layout, no_header_advice, plain
+from .layouts import PLAIN, Role
 
 # Lines times questions, where each question has a column. A short line costs as much as a full one.
 MAX_SCORES = 5_000_000
@@ -38,6 +39,8 @@ def find_sheets(source: FileOrPath) -> list["Sheet"]:
 class Sheet:
     def __init__(self, table: Table) -> None:
         columns = nearest_layout(table.header)
+        if columns.layout is PLAIN and (other := nearest_layout(table.header, may_be_log=False)).questions:
+            columns = other if _has_bare_totals(table, columns) else columns
         self.table, self.layout, self.questions = table, columns.layout, columns.questions
         if table.line_count * len(self.questions) > MAX_SCORES:
             raise StudyMateError(
@@ -125,6 +128,14 @@ class Sheet:
             if len(self._columns_like(role)) > 1 and not (role == "topic" and self.has_topic_lists):
                 place = self.table.place(self.table.header_line)
                 raise StudyMateError(f"{place}: two columns are called {self._name(role)!r}")
+
+
+def _has_bare_totals(table: Table, log: Columns) -> bool:
+    """Scores above 1 with no maximum cannot be answers, so they sum up the questions beside them."""
+    column = log.candidates["correct"][0]
+    if "out of" in log.candidates or maximum_in(table.header[column]):
+        return False
+    return any((number(cells[column]) or 0) > 1 for _, cells in table.rows())
 
 
 def listed(names: list[str], most: int = 8) -> str:

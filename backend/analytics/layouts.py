@@ -29,6 +29,7 @@ Role: TypeAlias = Literal[
     "state",
     "response",
     "key",
+    "wrong count",
 ]
 
 
@@ -107,6 +108,24 @@ PLAIN = Layout(
     blanks=frozenset({"", "-"}),
 )
 
+# It is tried only where a file cannot be a log, whose total scores an earlier release may have imported.
+GRADEBOOK = Layout(
+    name="a column for each question",
+    columns={
+        "learner": f"{_ANY_LOG['learner']} name fullname id",
+        "first name": _FIRST_NAME,
+        "surname": _SURNAME,
+        "topic": _TOPIC,
+        "timestamp": _TIMESTAMP,
+    },
+    # "Q1", "2b", "Question 3 (5)", or an id such as "add-4".
+    questions=QuestionColumns(
+        headers=r"(?i)[^\0]*\0(?!total|score|grade|year|class|group|period|term|set\b|room)"
+        r"(?:(?:q|question|item|problem|task|p|pregunta)?[ ._#-]{0,2}(?P<position>\d{1,3}[a-z]?)"
+        rf"|(?P<id>[^\W\d][\w .-]{{0,30}}?\d[a-z]?))(?: ?[(\[/](?:out of|max|/)? ?(?P<maximum>{_NUMBER})[a-z ]*[)\]]?)?"
+    ),
+)
+
 _DATASHOP: dict[Role, str] = _ANY_LOG | {
     # The two models that DataShop makes for every data set say nothing about skills.
     "topic": f"{_TOPIC} kcdefault kc(?!category|singlekc|uniquestep).+",
@@ -134,6 +153,7 @@ LAYOUTS = (
             "learner": "id sisid name learner",
             "timestamp": "submitted enviado entregado soumis envoye abgegeben eingereicht",
             "attempt": "attempt intento tentative tentativa versuch",
+            "wrong count": "nincorrect nincorrect[oae]s?",
         },
         questions=QuestionColumns(headers=rf"(?P<id>\d+):(?P<prompt>[^\0]*)\0(?P<maximum>{_NUMBER})", response_at=-1),
     ),
@@ -207,5 +227,6 @@ LAYOUTS = (
             "main question": "original",
         },
     ),
+    GRADEBOOK,
     PLAIN,
 )

@@ -24,7 +24,7 @@ from ._zones import zone_named
 from .log import Log, Skip
 
 # "501: Half of 8?", "1.0" and "Q. 3".
-_LIKE_A_QUESTION = re.compile(r"\d+:|\d+([.,]\d+)?$|Q\. ?\d")
+_LIKE_A_QUESTION = re.compile(r"\d+:|\d+([.,]\d+)?$|Q\.? ?\d")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +38,10 @@ class ReadOptions:
     # For times that name none, such as "Europe/Madrid". None is UTC.
     zone: str | None = None
     date_order: DateOrder | None = None
+    # What to list an import as. None is the file's name.
+    name: str | None = None
+    # The answers are all new, however like earlier ones they look.
+    separate: bool = False
 
     def __post_init__(self) -> None:
         if self.topic is not None:
@@ -99,16 +103,17 @@ def read_log(
         skipped=reader.skipped,
         set_aside=reader.set_aside,
         names=reader.names,
+        positions=frozenset(question.item for question in sheet.questions if question.is_position),
         warnings=list(_warnings(sheet, other_sheets, reader, placing)),
     )
 
 
 def _no_answers(file_name: str, reader: Reader, placing: Placing) -> StudyMateError:
     if reader.skipped[Skip.NO_TOPIC]:
-        fault = f"{file_name} has no column for topic, or an empty one."
+        fault = f"{file_name} does not say which topic it is on."
         if placing.unplaced():
             fault += f" No course question has these ids or prompts: {listed(placing.unplaced(), 3)}."
-        return StudyMateError(fault, remedy=Remedy.GIVE_TOPIC)
+        return StudyMateError(fault, details={"field": "topic"}, remedy=Remedy.GIVE_TOPIC)
     skipped = ", ".join(f"{reason} ({count:,})" for reason, count in reader.skipped.items())
     return StudyMateError(f"{file_name} has a header but no answers" + (f". Skipped: {skipped}" if skipped else ""))
 

@@ -83,7 +83,7 @@ def _questions(text: str, file_name: str) -> list[tuple[int, _Element]]:
     except etree.XMLSyntaxError as error:
         found = list(_each_alone(text))
         if all(element.tag == "broken" for _, element in found):
-            message = f"{file_name}, line {error.lineno}: not well-formed XML ({error.msg})"
+            message = f"{file_name}, line {error.lineno}: the file is damaged or cut short. Export it again."
             raise StudyMateError(message, details={"line": error.lineno}) from None
         return found
     if quiz.tag not in ("quiz", "question"):

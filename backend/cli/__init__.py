@@ -37,6 +37,8 @@ def _application() -> typer.Typer:
     )
     imports = typer.Typer(help="Bring answers or a learner into the store.", no_args_is_help=True)
     imports.command("answers")(_logs.import_answers)
+    imports.command("list")(_logs.list_imports)
+    imports.command("undo")(_logs.undo_import)
     imports.command("learner")(_families.import_learner)
     for commands in (_teaching, _serving, _memory, _concerns, _classes, _logs, _models, _families, _database):
         app.add_typer(commands.app)

@@ -1,4 +1,4 @@
-"""`evaluate`, `import answers` and `fit`."""
+"""`evaluate`, `import answers`, `import list`, `import undo` and `fit`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -136,14 +136,10 @@ def evaluate(
     say("A log measures prediction, not learning gain.", style="dim")
 
 
-def _note_no_times(ignored_columns: list[str], *, partly_there: bool) -> None:
+def _note_no_times(ignored_columns: list[str]) -> None:
     note = "The log has no times, so its answers count as given now, in order."
     if ignored_columns:
         note += f" Columns not used: {_some(ignored_columns)}. Times belong in one called timestamp."
-    if partly_there:
-        note += (
-            " Where a learner's rows began as an earlier import's did, those rows were taken to be the same answers."
-        )
     _warn(note)
 
 
@@ -154,23 +150,27 @@ def import_answers(
     pass_mark: PassMark = 0.5,
     zone: Zone = None,
     date_order: DateOrder = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show how the file is read, and store nothing.")] = False,
+    name: Annotated[str | None, typer.Option(help="What to list it as. The default is the file's name.")] = None,
+    separate: Annotated[bool, typer.Option("--separate", help="Add every answer, however like earlier ones.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what it would do, and store nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Import results. It is harmless to repeat, and finishes an import that was stopped."""
+    """Import results, or correct earlier ones. It is harmless to repeat, and finishes an import that was stopped."""
     from rich.progress import Progress
 
     from ..analytics import importing
     from ..analytics.log_file import ReadOptions
     from ..storage.catalogue import resolve_without_store
 
-    options = ReadOptions(topic=topic, pass_mark=pass_mark, zone=zone, date_order=date_order)
+    options = ReadOptions(
+        topic=topic, pass_mark=pass_mark, zone=zone, date_order=date_order, name=name, separate=separate
+    )
     chosen, database, errors = resolve_without_store(course), store(), console(errors=True)
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
         task = progress.add_task("Reading", total=None)
         plan = wait_for(importing.plan_import(log, chosen, database, options))
-        read = plan.preview
-        progress.update(task, description="Uploading", total=read.rows)
+        read, effects = plan.preview, plan.effects
+        progress.update(task, description="Uploading", total=effects.added + effects.changed)
 
         def uploaded(rows: int) -> None:
             progress.advance(task, rows)
@@ -180,18 +180,47 @@ def import_answers(
         done = None if dry_run else wait_for(importing.import_answers(plan, database, uploaded))
     _warn(*read.warnings)
     if read.earliest is None:
-        _note_no_times(read.ignored_columns, partly_there=bool(done and done.added and done.already_there))
+        _note_no_times(read.ignored_columns)
     if as_json:
         counts = asdict(done) if done else {"added": 0, "already_there": None}
-        return print_json({**counts, "dry_run": dry_run, **asdict(read)})
+        return print_json({**counts, "dry_run": dry_run, "effects": asdict(effects), **asdict(read)})
     _show_reading(read)
+    if effects.changed:
+        say("Changes: " + ", ".join(f"{way}: {count:,}" for way, count in effects.changes.items()) + ".")
+        say("This is taken to correct an earlier import. If its results are new, they need --separate.")
     if done:
-        return say(
-            f"Answers added: {done.added:,}. Already there: {done.already_there:,}. Learners: {read.learners:,}."
-        )
-    say("")
+        say(f"Answers added: {done.added:,}. Already there: {done.already_there:,}. Learners: {read.learners:,}.")
+        if done.id:
+            say(f"Changed: {done.changed:,}. It is listed as {effects.name!r}, and `import undo {done.id}` undoes it.")
+        return
+    say(f"To add: {effects.added:,}. To change: {effects.changed:,}. To leave: {effects.left:,}.\n")
     _show_first_answers(read)
     say(f"\nA dry run: nothing was stored. Learners: {read.learners:,}. Topics: {read.topics:,}.", style="bold")
+
+
+def list_imports(course: CourseId, as_json: AsJson = False) -> None:
+    """List a course's imports of results, the latest first."""
+    from ..storage import imports
+    from ..storage.catalogue import resolve_without_store
+
+    found = wait_for(imports.list_imports(store(), resolve_without_store(course).id))
+    if as_json:
+        return print_json([asdict(each) | {"at": each.at and each.at.isoformat()} for each in found])
+    rows = (
+        (each.id, each.name, each.at and each.at.date(), each.added, each.changed, len(each.learners)) for each in found
+    )
+    table(("Id", "Name", "Date", "Added", "Changed", "Learners"), rows)
+
+
+def undo_import(
+    import_id: Annotated[str, typer.Argument(metavar="ID", help="As `import list` gives it.")], course: CourseId
+) -> None:
+    """Remove the answers that an import added, and put back those that it changed."""
+    from ..storage import imports
+    from ..storage.catalogue import resolve_without_store
+
+    undone = wait_for(imports.undo_import(store(), resolve_without_store(course).id, import_id))
+    say(f"Undid {undone.name!r}. Answers removed: {undone.added:,}. Put back: {undone.changed:,}.")
 
 
 @app.command()

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, replace
 
 from ..agents.courses import CoursePreview, preview_course
-from ..analytics.importing import Imported, import_answers, plan_import
+from ..analytics.importing import Effects, Imported, import_answers, plan_import
 from ..analytics.log_file import ReadOptions
 from ..analytics.preview import Preview
 from ..banks.importing import ImportedBank, course_id_for, read_bank
@@ -18,11 +18,12 @@ from ..errors import StudyMateError
 from ..files.reading import InputFile
 from ..storage.admissions import set_course_access
 from ..storage.concerns import find_concerns
+from ..storage.imports import PastImport, list_imports, undo_import
 from ..storage.people import listed_in
 from ..storage.rosters import load_members
 from ..storage.saved_courses import look_up, save_edition
 from ..storage.teachers import load_author, posts_in, set_teaching
-from .access import CourseService, posts_of, require_author
+from .access import CourseAccess, CourseService, posts_of, require_author
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,7 @@ class CourseUpload:
 @dataclass(frozen=True, kw_only=True)
 class ResultsUpload:
     preview: Preview
+    effects: Effects
     # The file's learners who are in no class, where the course has classes.
     unlisted: list[str]
     # By the file's word for a learner, their name in the course.
@@ -56,6 +58,10 @@ class ResultsUpload:
 def as_course_file(draft: Course) -> InputFile:
     """A draft is previewed and saved as an uploaded course is."""
     return InputFile("draft.json", draft.as_json.encode())
+
+
+async def _own_learners(access: CourseAccess) -> list[str] | None:
+    return None if access.class_names is None else list((await access.group(None)).members)
 
 
 class UploadService(CourseService):
@@ -100,7 +106,7 @@ class UploadService(CourseService):
     async def results(
         self, course_id: str, file: InputFile, options: ReadOptions | None = None, *, apply: bool = False
     ) -> ResultsUpload:
-        """Answers that are there already are not stored again."""
+        """Answers that are there already are corrected, and not stored again."""
         access = await self._access(course_id)
         plan = await plan_import(file, access.course, self._store, options, self._caller.user_id)
         members, ids = await load_members(self._store, access.course.id), plan.people.ids
@@ -113,10 +119,21 @@ class UploadService(CourseService):
                     )
         return ResultsUpload(
             preview=plan.preview,
+            effects=plan.effects,
             unlisted=sorted(learner for learner in ids if ids[learner] not in members) if members else [],
             names=plan.people.names,
             imported=await import_answers(plan, self._store) if apply else None,
         )
+
+    async def imports(self, course_id: str) -> list[PastImport]:
+        """The latest first, as far as they concern the caller's learners."""
+        access = await self._access(course_id)
+        return await list_imports(self._store, access.course.id, await _own_learners(access))
+
+    async def undo_import(self, course_id: str, import_id: str) -> PastImport:
+        """Undo it for the caller's learners."""
+        access = await self._access(course_id)
+        return await undo_import(self._store, access.course.id, import_id, await _own_learners(access))
 
     async def _save(self, course: Course, warnings: list[str], confirm_version: int | None) -> CourseUpload:
         is_new = not await self._is_taken(course.id)

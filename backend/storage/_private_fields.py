@@ -92,7 +92,9 @@ PROGRESS = Table(
     fields={"state.misconceptions.*.0": WORDING, "state.right_items.*": QUESTION_ID, "state.questions.@": QUESTION_ID},
 )
 ANSWERS = Table(
-    name="studymate_answers", key=(*_RECORD_KEY, "number"), fields={"misconception": WORDING, "item": QUESTION_ID}
+    name="studymate_answers",
+    key=(*_RECORD_KEY, "number"),
+    fields={"misconception": WORDING, "item": QUESTION_ID, "replaced.*.item": QUESTION_ID},
 )
 GROUNDS = Table(name="studymate_grounds", key=(*_RECORD_KEY, "number"), fields={"model": RECORD, "reasoning": RECORD})
 MARKS = Table(name="studymate_marks", key=(*_RECORD_KEY, "number"), fields={"misconception": WORDING, "why": RECORD})

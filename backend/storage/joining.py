@@ -16,7 +16,7 @@ _MOST_ATTEMPTS = 5
 # Every other table that a learner owns is left behind. So a card or a sign-in for the old id ends with it.
 _RESULTS = (
     "studymate_enrolments", "studymate_answers", "studymate_marks", "studymate_class_members", "studymate_listings",
-    "studymate_aliases",
+    "studymate_aliases", "studymate_imports",
 )  # fmt: skip
 _WORK = (
     "chat_sessions", "chat_history", "studymate_receipts", "studymate_decisions", "studymate_readings",

@@ -26,11 +26,12 @@ class UploadedAnswer(NamedTuple):
     correct: bool
     # None counts as the time of the import.
     at: float | None
-    # An answer that is stored under this key, or under `other_key`, is not added again.
+    # An answer that is stored under this key is not added again.
     key: str
     multiple_choice: bool
     topic_size: int | None
-    other_key: str | None
+    # It alters the answer that has its key. With no time, that keeps its own.
+    is_change: bool
     helped: bool
 
 
@@ -63,10 +64,10 @@ class Upload:
         arguments = {"import_id": self._id, "piece": piece, "learners": learners, "listed": self._is_listed}
         await arun(self._store, Call("upload", arguments, writes=True, bulk=True))
 
-    async def publish(self, course: AnyCourse, rows: int) -> int:
-        """Returns how many answers were new. Refused unless all `rows` have arrived."""
+    async def publish(self, course: AnyCourse, rows: int, named: dict[str, str] | None = None) -> int:
+        """Returns how many answers were new. Refused unless all `rows` have arrived. `named` has an id and a name."""
         mastery = {topic_id: as_json(setting) for topic_id, setting in course.mastery_by_topic.items()}
-        arguments = {"import_id": self._id, "course_id": course.id, "rows": rows, "mastery": mastery}
+        arguments = {"import_id": self._id, "course_id": course.id, "rows": rows, "mastery": mastery, "import": named}
         step = Call("publish_step", arguments, lambda reply: read(_Totals, reply), writes=True, bulk=True)
         totals = await arun(self._store, step)
         while not totals.is_done:

@@ -428,38 +428,6 @@ begin
   return json_build_object('is_done', true);
 end $$;
 
--- Every table that holds something about a learner, parents first. In `owned`, $1 is the learner and $2
--- their conversations. A new table goes here, in a new migration: a test walks the catalogue to make sure.
--- The recall index is not here: it is derived, and triggers remove it with its messages.
-create or replace function studymate_private.learner_tables() returns table (step integer, name text, owned text, restored boolean)
-language sql immutable set search_path = '' as $$
-  values
-    (1, 'chat_sessions', 'user_id = $1', true),
-    (2, 'chat_history', 'session_id = any ($2)', true),
-    (3, 'studymate_receipts', 'session_id = any ($2)', true),
-    (4, 'studymate_enrolments', 'user_id = $1', true),
-    (5, 'studymate_progress', 'user_id = $1', true),
-    (6, 'studymate_answers', 'user_id = $1', true),
-    (7, 'studymate_marks', 'user_id = $1', true),
-    (8, 'studymate_decisions', 'user_id = $1', true),
-    (9, 'studymate_readings', 'user_id = $1', true),
-    (10, 'studymate_materials', 'user_id = $1', true),
-    (11, 'studymate_turns', 'user_id = $1', true),
-    (12, 'studymate_uploads', 'user_id = $1', false),
-    (13, 'studymate_teachers', 'user_id = $1', false),  -- A file must not be able to grant rights.
-    (14, 'studymate_notes', 'user_id = $1', true),
-    (15, 'studymate_reflections', 'session_id = any ($2)', true),
-    (16, 'studymate_concerns', 'user_id = $1', true),
-    (17, 'studymate_grounds', 'user_id = $1', true),
-    (18, 'studymate_own_courses', 'user_id = $1', true),
-    (19, 'studymate_authors', 'user_id = $1', false),
-    (20, 'studymate_class_members', 'user_id = $1', true),
-    (21, 'studymate_class_teachers', 'user_id = $1', false),
-    (22, 'studymate_people', 'user_id = $1', true),
-    (23, 'studymate_aliases', 'user_id = $1', true),
-    (24, 'studymate_listings', 'user_id = $1', true)
-$$;
-
 create function public.studymate_remove_member(p_course_id text, p_class_name text, p_user_id text) returns json
 language sql set search_path = '' as $$
   delete from public.studymate_class_members where user_id = p_user_id and course_id = p_course_id and class_name = p_class_name;

@@ -76,6 +76,8 @@ create table public.studymate_answers (
   partly boolean,
   gave_up boolean,
   retry boolean,
+  import_id text collate "C",
+  replaced jsonb,
   primary key (user_id, course_id, number)
 );
 comment on column public.studymate_answers.course_wording is 'The misconception is in the course author''s words.';
@@ -88,6 +90,8 @@ comment on column public.studymate_answers.first_topic is 'The topic that it was
 comment on column public.studymate_answers.partly is 'It is not correct, and not wrong either.';
 comment on column public.studymate_answers.gave_up is 'It is wrong because no answer came.';
 comment on column public.studymate_answers.retry is 'Its problem had just given a piece of evidence, so this is no further one.';
+comment on column public.studymate_answers.import_id is 'The import that added it.';
+comment on column public.studymate_answers.replaced is 'For each later import that changed it, that import''s id and what it found.';
 create unique index studymate_answers_by_key on public.studymate_answers (user_id, course_id, key) where key is not null;
 create unique index studymate_answers_by_message on public.studymate_answers (message_id) where message_id is not null;
 

@@ -116,8 +116,7 @@ language sql set search_path = '' as $$
   select clock_timestamp() > p_began + interval '50 milliseconds'
 $$;
 
--- p_learners: {learner: [[topic, item, correct, seconds or null, key, multiple_choice, topic_size, another key or null,
--- helped]]}
+-- p_learners: {learner: [[topic, item, correct, seconds or null, key, multiple_choice, topic_size, is_change, helped]]}
 -- An import may begin by listing its learners, each with no answers, as piece -1. An erasure takes that row too,
 -- so with p_listed nothing more is stored of them.
 create function public.studymate_upload(p_import_id text, p_piece bigint, p_learners jsonb, p_listed boolean default false)
@@ -142,39 +141,50 @@ language sql set search_path = '' as $$
   select '{}'::json
 $$;
 
--- Adds one learner's uploaded answers, and returns how many were new. Those with either key there already are skipped.
--- Progress is rebuilt when the learner is next served. p_mastery: {topic: its mastery setting}
-create function studymate_private.add_uploaded(p_user_id text, p_course_id text, p_answers jsonb, p_mastery jsonb)
-returns bigint language plpgsql set search_path = '' set plan_cache_mode = force_generic_plan
+-- Stores one learner's uploaded answers, and returns how many were new. A change alters the answer with its key, and
+-- anything else is skipped if its key is there already. p_mastery: {topic: its mastery setting}. p_import: {id, name}
+create function studymate_private.add_uploaded(
+  p_user_id text, p_course_id text, p_answers jsonb, p_mastery jsonb, p_import jsonb
+) returns bigint language plpgsql set search_path = '' set plan_cache_mode = force_generic_plan
 set enable_seqscan = off set jit = off as $$
 declare
   latest bigint;
   added bigint;
+  a jsonb;
   weights jsonb := jsonb_build_object(
     'weights', (select coalesce(max(version), 0) from public.studymate_weights where course_id = p_course_id));
 begin
   perform studymate_private.lock_enrolment(p_user_id, p_course_id, false);
+  for a in select jsonb_path_query(p_answers, 'strict $[*] ? (@[7] == true)') loop
+    update public.studymate_answers
+    set replaced = coalesce(replaced, '[]') || jsonb_build_object(
+          'import_id', p_import -> 'id', 'topic', topic, 'item', item, 'correct', correct, 'helped', helped, 'at', at,
+          'multiple_choice', multiple_choice, 'topic_size', topic_size, 'mastery', mastery),
+        topic = a ->> 0, item = a ->> 1, correct = (a -> 2)::boolean, helped = (a -> 8)::boolean,
+        at = coalesce(to_timestamp((a ->> 3)::float8), at), multiple_choice = (a -> 5)::boolean,
+        topic_size = (a ->> 6)::integer, mastery = (p_mastery -> (a ->> 0)) || weights
+    where user_id = p_user_id and course_id = p_course_id and key = a ->> 4;
+  end loop;
   latest := studymate_private.last_answer(p_user_id, p_course_id);
-  insert into public.studymate_answers
-    (user_id, course_id, number, topic, item, correct, at, key, multiple_choice, topic_size, graded_by, mastery, helped)
-  select p_user_id, p_course_id, latest + row_number() over (), a ->> 0, a ->> 1, (a -> 2)::boolean,
-         coalesce(to_timestamp((a ->> 3)::float8), now()), a ->> 4, (a -> 5)::boolean, (a ->> 6)::integer, 'import',
-         (p_mastery -> (a ->> 0)) || weights, coalesce((a -> 8)::boolean, false)
-  from jsonb_array_elements(p_answers) as a
-  where latest = 0 or coalesce(
-    (select true from public.studymate_answers where user_id = p_user_id and course_id = p_course_id and key = a ->> 4),
-    (select true from public.studymate_answers where user_id = p_user_id and course_id = p_course_id and key = a ->> 7)
-  ) is null;
+  insert into public.studymate_answers (
+    user_id, course_id, number, topic, item, correct, at, key, multiple_choice, topic_size, graded_by, mastery, helped, import_id)
+  select p_user_id, p_course_id, latest + row_number() over (), n ->> 0, n ->> 1, (n -> 2)::boolean,
+         coalesce(to_timestamp((n ->> 3)::float8), now()), n ->> 4, (n -> 5)::boolean, (n ->> 6)::integer, 'import',
+         (p_mastery -> (n ->> 0)) || weights, coalesce((n -> 8)::boolean, false), p_import ->> 'id'
+  from jsonb_array_elements(p_answers) as n
+  where n -> 7 <> 'true' and (latest = 0 or (
+    select true from public.studymate_answers where user_id = p_user_id and course_id = p_course_id and key = n ->> 4) is null);
   get diagnostics added = row_count;
-  update public.studymate_enrolments set version = version + 1, stale = true
-  where added > 0 and user_id = p_user_id and course_id = p_course_id;
+  insert into public.studymate_imports (user_id, course_id, id, name)
+  select p_user_id, p_course_id, p_import ->> 'id', p_import ->> 'name' where p_import is not null on conflict do nothing;
+  perform studymate_private.imported_answers_changed(p_user_id, p_course_id);
   return added;
 end $$;
 
 -- Publishes the next of an upload's pieces. Returns the totals so far: {seen, added, is_done}.
 -- It gives way to a lock that it meets, and is sent again, so that the learners it has locked do not wait with it.
 create function public.studymate_publish_step(
-  p_import_id text, p_course_id text, p_rows bigint, p_mastery jsonb default null
+  p_import_id text, p_course_id text, p_rows bigint, p_mastery jsonb default null, p_import jsonb default null
 ) returns json language plpgsql set search_path = '' set statement_timeout = '10min' set lock_timeout = '200ms'
 set enable_seqscan = off set jit = off as $$
 declare
@@ -200,7 +210,7 @@ begin
     delete from public.studymate_uploads
     where import_id = p_import_id and user_id = waiting.user_id and piece = waiting.piece returning answers into uploaded;
     continue when not found or uploaded = '[]';
-    added := added + studymate_private.add_uploaded(waiting.user_id, p_course_id, uploaded, p_mastery);
+    added := added + studymate_private.add_uploaded(waiting.user_id, p_course_id, uploaded, p_mastery, p_import);
     seen := seen + jsonb_array_length(uploaded);
     exit when studymate_private.step_is_over(began);
   end loop;

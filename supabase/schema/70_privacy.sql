@@ -29,7 +29,8 @@ language sql immutable set search_path = '' as $$
     (21, 'studymate_class_teachers', 'user_id = $1', false),
     (22, 'studymate_people', 'user_id = $1', true),
     (23, 'studymate_aliases', 'user_id = $1', true),
-    (24, 'studymate_listings', 'user_id = $1', true)
+    (24, 'studymate_listings', 'user_id = $1', true),
+    (40, 'studymate_imports', 'user_id = $1', true)
 $$;
 
 -- {table: [rows]}, from one snapshot.

@@ -263,11 +263,10 @@ async def test_uploading_results(school, console):
     rows = [f"{school.ana},q{n},{3 + n % 2}/5,{'x' * 30_000}" for n in range(40)]
     await choose(page, "File of results", "quiz.csv", "\n".join(["learner,question,score,comment", *rows]).encode())
     await click(page, "Preview the results")
-    await shows(page, "quiz.csv has no column for topic, or an empty one.", "[role=alert]")
-    await shows(page, "Choose its topic", "[role=alert]")
-    await check_page(page, "results-refused")
+    await shows(page, "Which topic are these results on?")
+    await check_page(page, "results-topic")
     await page.get_by_label("Topic, where").select_option("Shapes")
-    await click(page, "Preview again")
+    await click(page, "Preview the results")
     await shows(page, "40 answers from 1 learner, on 1 topic. 100% are right.")
     await check_page(page, "results")
 
@@ -277,6 +276,19 @@ async def test_uploading_results(school, console):
     await shows(page, "50% are right.")
     await click(page, "Add 40 answers")
     await shows(page, "40 answers added")
+
+    await click(page, "List or undo uploads", "link")
+    corrected = "\n".join(["learner,topic,question,score", *(f"{school.ana},Shapes,q{n},1" for n in range(40))])
+    await choose(page, "File of results", "quiz.csv", corrected.encode())
+    await click(page, "Preview the results")
+    await shows(page, "0 answers will be added, 20 changed and 20 left as they are.")
+    await check_page(page, "results-corrected")
+    await click(page, "Change 20 answers")
+    await click(page, "List or undo uploads", "link")
+    await page.get_by_text("Undo", exact=True).first.click()
+    await check_page(page, "results-listed")
+    await click(page, "Undo quiz")
+    await shows(page, "The import is undone.")
 
 
 async def test_results_that_need_no_option_are_added_at_the_first_press(school, console):

@@ -11,7 +11,8 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from backend import LearnerMemory, SessionMemory, load_course
-from backend.analytics.log_file import ReadOptions
+from backend.analytics.importing import import_answers, plan_import
+from backend.files.reading import InputFile
 from backend.reports import concerns, export_learner, list_classes, set_roster, set_teacher
 from backend.school.cards import make_cards
 from backend.school.people import load_group
@@ -71,7 +72,10 @@ async def make_world(store, course):
     for other in (school.bo, school.cy):
         await school.student(other).answer("R")
     chat = SessionMemory(store, unique("chat"), user_id=school.ana)
+    quiz = InputFile("quiz.csv", f"learner,topic,correct\n{school.ana},shapes,1".encode())
+    imported = await import_answers(await plan_import(quiz, school.course.id, store), store)
     ids = {
+        "import_id": imported.id,
         "course": school.course.id,
         "learner": school.ana,
         "conversation": chat.session_id,
@@ -122,7 +126,7 @@ def bodies(school):
         "upload_results": {"files": results, "data": {"apply": True}},
         "console_new_course": {"files": course_file, "data": {"version": 1}},
         "console_change_course": {"files": course_file, "data": {"version": 1}},
-        "console_results": {"files": results, "data": {"confirm": repr(ReadOptions())}},
+        "console_results": {"files": results, "data": {"confirm": "stale"}},
         "console_roster": {"files": roster, "data": {"name": "7A", "confirm": "yes"}},
         "match_learner": {"json": {"stray": school.bo, "pupil": school.ana, "apply": True}},
         "console_match": {"data": {"pupil": school.bo, "confirm": True}},

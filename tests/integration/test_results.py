@@ -55,7 +55,7 @@ async def test_the_same_file_adds_nothing_even_with_another_pass_mark_or_zone(po
 async def test_a_file_that_the_first_release_imported_adds_nothing(postgres_store, name):
     course, upload = UnchartedCourse(unique("course")), Upload(postgres_store)
     stored = {
-        learner: [UploadedAnswer("t", None, True, None, key, False, None, None, False) for key in keys]
+        learner: [UploadedAnswer("t", None, True, None, key, False, None, False, False) for key in keys]
         for learner, keys in RELEASED_KEYS[name].items()
     }
     await upload.send(stored)

@@ -139,7 +139,7 @@ def test_entities_are_refused(write, entity):
 
 
 def test_broken_xml_is_refused_with_its_line(xml):
-    with pytest.raises(StudyMateError, match="line 4: not well-formed"):
+    with pytest.raises(StudyMateError, match="line 4: the file is damaged or cut short"):
         xml("\n<question>")
 
 

@@ -10,6 +10,7 @@ from ....analytics.log_file import ReadOptions
 from ....banks.importing import Remark
 from ....files.reading import InputFile
 from ....service.uploads import CourseUpload, ResultsUpload
+from ....storage.imports import PastImport
 from .._limits import MAX_UPLOAD_BODY_BYTES, uploaded_file
 from .._rights import changes_need, course_author, teacher
 from .._services import TheirUploads
@@ -81,10 +82,26 @@ async def upload_results(
     pass_mark: Annotated[float, Form(gt=0, le=1)] = 0.5,
     zone: Annotated[str | None, Form(description="For times that name none, such as Europe/Madrid.")] = None,
     date_order: Annotated[Literal["dmy", "mdy"] | None, Form()] = None,
+    name: Annotated[str | None, Form(description="To list it by; by default the file's.")] = None,
+    separate: Annotated[bool, Form(description="The answers are all new, however like earlier ones.")] = False,
 ) -> ResultsUpload:
-    """Results from another tool. Answers that are there already are not stored again."""
-    options = ReadOptions(topic=topic, pass_mark=pass_mark, zone=zone, date_order=date_order)
+    """Results from another tool. Answers that are there already are corrected, and not stored again."""
+    options = ReadOptions(
+        topic=topic, pass_mark=pass_mark, zone=zone, date_order=date_order, name=name, separate=separate
+    )
     return await uploads.results(course, await as_uploaded(file), options, apply=apply)
+
+
+@_results.get("/courses/{course}/imports")
+async def list_imports(course: str, uploads: TheirUploads) -> list[PastImport]:
+    """The latest first, as far as they concern your learners."""
+    return await uploads.imports(course)
+
+
+@_results.delete("/courses/{course}/imports/{import_id}")
+async def undo_import(course: str, import_id: str, uploads: TheirUploads) -> PastImport:
+    """For your learners, remove the answers that it added, and put back those that it changed."""
+    return await uploads.undo_import(course, import_id)
 
 
 router.include_router(_results)

@@ -51,6 +51,7 @@ DONE = {
     "erased": "Everything about that learner has been erased.",
     "key": "The key is saved, with any changes of mark that were listed.",
     "wording": "The question is saved. Check that its key is still right.",
+    "import_undone": "The import is undone.",
     "roster": "The roster is saved.",
     "taken_out": "They are out of the class, and keep their progress. You can put them back from the Classes page.",
     "details": "Their details are saved.",
