@@ -35,6 +35,9 @@ class Placing:
             self._found[item, prompt] = self._find(item or "", prompt or item or "")
         return self._found[item, prompt]
 
+    def topics(self) -> frozenset[str]:
+        return frozenset(placed.topic for placed in (self._given, *self._found.values()) if placed)
+
     def unplaced(self) -> list[str]:
         missed = [prompt or item for (item, prompt), placed in self._found.items() if placed is None]
         return [repr(question[:40]) for question in missed if question]

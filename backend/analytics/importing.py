@@ -205,8 +205,8 @@ def _incoming(
     for learner in sorted(rows_of):
         spellings[ids[learner]].append(learner)
     for user_id, learners in sorted(spellings.items()):
-        other_topics = () if "topic" in log.columns else sorted({old.topic for old in stored.get(user_id, ())})
-        elsewhere = [dict.fromkeys(topics, other) for other in other_topics]
+        other_topics = sorted({old.topic for old in stored.get(user_id, ())}) if log.chosen_topics else ()
+        elsewhere = [dict.fromkeys(log.chosen_topics, other) for other in other_topics]
         # By key, since a file may list one person's answer twice, under two of their ids.
         own: dict[str, Incoming] = {}
         for learner in learners:

@@ -67,6 +67,8 @@ class Log:
     set_aside: list[Row] = field(default_factory=list, repr=False)
     # By learner, where the file has columns for a first name and a surname.
     names: dict[str, str] = field(default_factory=dict, repr=False)
+    # Topics that came from the caller or the course, and not from the file.
+    chosen_topics: frozenset[str] = frozenset()
     # Questions that are known only by their place in a quiz, such as Q1.
     positions: frozenset[str] = frozenset()
     warnings: list[str] = field(default_factory=list)

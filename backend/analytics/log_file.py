@@ -103,6 +103,7 @@ def read_log(
         skipped=reader.skipped,
         set_aside=reader.set_aside,
         names=reader.names,
+        chosen_topics=placing.topics(),
         positions=frozenset(question.item for question in sheet.questions if question.is_position),
         warnings=list(_warnings(sheet, other_sheets, reader, placing)),
     )

@@ -1,15 +1,12 @@
 """Telling a bank's format by its content, and naming the formats that are not read."""
 
-import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
-from zipfile import BadZipFile, ZipFile
 
 from ..errors import Remedy, StudyMateError
-from ..files.reading import MIB, ZIP_MARK, InputFile
+from ..files.reading import MIB, ZIP_MARK, InputFile, binary_format
 from ..files.tables import Table, read_tables
 from ._aiken import ANSWER_LINE, read_aiken
 from ._gift import read_gift
@@ -28,22 +25,6 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _OTHER_ENCODING = re.compile(
     rb"(?i)<\?xml[^>]{0,100}encoding=.((?:iso-8859-(?!1\b)|windows-(?!1252)|koi8|gb|big5|shift|euc)[\w-]*)"
 )
-_STARTS = {
-    b"%PDF": "a PDF",
-    b"{\\rtf": "an RTF document",
-    b"\xd0\xcf\x11\xe0": "an old or locked Excel or Word file",
-    b"SQLite format": "an SQLite database",
-}
-_ARCHIVE_PARTS = {
-    "moodle_backup.xml": "a Moodle backup",
-    ".bb-package-info": "a Blackboard package",
-    "imsmanifest.xml": "a QTI or Common Cartridge package",
-    "h5p.json": "an H5P package",
-    "collection.anki2": "an Anki deck",
-    "document.xml": "a Word document",
-    "presentation.xml": "a PowerPoint file",
-    "content.xml": "an OpenDocument file",
-}
 _XML_ROOTS = {
     "questestinterop": "QTI 1.2",
     "assessmentitem": "QTI 2",
@@ -74,7 +55,7 @@ class OpenBank:
 
 
 def open_bank(file: InputFile) -> OpenBank:
-    if other := _other_binary_format(file.content):
+    if other := binary_format(file.content):
         raise _refusal(file, other)
     if file.content.startswith(ZIP_MARK):
         return _workbook(file)
@@ -114,16 +95,6 @@ def _decoded(file: InputFile) -> str:
         return file.content.decode(declared[1].decode())
     except (LookupError, UnicodeError):
         raise StudyMateError(f"{file.name} is not in the encoding that it declares. Save it as UTF-8.") from None
-
-
-def _other_binary_format(data: bytes) -> str | None:
-    if data[257:262] == b"ustar":
-        return "a Moodle backup, or another tar archive"
-    if data.startswith(ZIP_MARK):
-        with suppress(BadZipFile, NotImplementedError, ValueError):  # The reader of tables says what is wrong.
-            parts = {name.rpartition("/")[2] for name in ZipFile(io.BytesIO(data)).namelist()}
-            return next((name for part, name in _ARCHIVE_PARTS.items() if part in parts), None)
-    return next((name for start, name in _STARTS.items() if data.startswith(start)), None)
 
 
 def _xml_root(top: str) -> str:

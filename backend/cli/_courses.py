@@ -67,7 +67,7 @@ def save(
     if dry_run:
         preview = wait_for(preview_course(loaded, store()))
         if preview.changed and expect_version not in (None, preview.latest_version):
-            conflict = f"The course is at version {preview.latest_version}, not {expect_version}"
+            conflict = f"Someone has changed the course, which is now at version {preview.latest_version}"
             raise StudyMateError(f"{conflict}, so it would not be saved.", "CONSTRAINT_VIOLATION")
         version = preview.latest_version + preview.changed
     else:

@@ -20,6 +20,8 @@ _ADVICE = {
     "escape": "In double quotes, a backslash starts an escape. Put LaTeX in single quotes.",
     "expected ',' or": "Inside [ ] or { }, put a text that holds punctuation in single quotes.",
     "cannot start any token": "Indent with spaces, and put a text that starts with a symbol in single quotes.",
+    "end of stream": "A quotation mark is opened on this line or above it, and never closed.",
+    "": "Check the indentation, brackets and quotation marks on this line and the one above.",
 }
 
 
@@ -43,11 +45,11 @@ def parse(text: str, *, is_json: bool) -> Node:
             return _from_json(tree, 0)
         return _YamlReader(text).document()
     except json.JSONDecodeError as error:
-        raise Malformed(f"not valid JSON: {error.msg}", error.lineno) from None
+        raise Malformed("not valid JSON. Check the commas, brackets and quotation marks there.", error.lineno) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        advice = [advice for complaint, advice in _ADVICE.items() if complaint in str(error.problem)]
-        raise Malformed(". ".join([f"not valid YAML: {error.problem}", *advice]), line) from None
+        advice = next(advice for complaint, advice in _ADVICE.items() if complaint in str(error.problem))
+        raise Malformed(f"not valid YAML. {advice}", line) from None
     except yaml.YAMLError:
         raise Malformed("not valid YAML: it holds a control character", None) from None
     except RecursionError:

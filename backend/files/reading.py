@@ -4,17 +4,34 @@ import gzip
 import io
 import os
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePath, PureWindowsPath
 from typing import TextIO, TypeAlias
+from zipfile import BadZipFile, ZipFile
 
 from ..errors import StudyMateError
 
 MIB = 1 << 20
 ZIP_MARK = b"PK\x03\x04"
 _GZIP_MARK = b"\x1f\x8b"
-# PDF, RTF, and the newer and older files of word processors.
-_DOCUMENT_MARKS = (b"%PDF-", b"{\\rtf", ZIP_MARK, b"\xd0\xcf\x11\xe0")
+_STARTS = {
+    **dict.fromkeys((b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\0", b"MM\0*"), "a picture"),
+    b"%PDF": "a PDF",
+    b"{\\rtf": "an RTF document",
+    b"\xd0\xcf\x11\xe0": "an old or locked Excel or Word file",
+    b"SQLite format": "an SQLite database",
+}
+_ARCHIVE_PARTS = {
+    "moodle_backup.xml": "a Moodle backup",
+    ".bb-package-info": "a Blackboard package",
+    "imsmanifest.xml": "a QTI or Common Cartridge package",
+    "h5p.json": "an H5P package",
+    "collection.anki2": "an Anki deck",
+    "document.xml": "a Word document",
+    "presentation.xml": "a PowerPoint file",
+    "content.xml": "an OpenDocument file",
+}
 # As `git` does, a file is taken for binary by a NUL near its start.
 _START_CHARS = 16
 
@@ -38,15 +55,33 @@ class InputFile:
 
         if not self.content:  # The library would log a warning.
             return io.StringIO()
+        if kind := binary_format(self.content):
+            raise self.not_text(kind)
         text = UnicodeDammit(self.content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
         if "\0" in text[:_START_CHARS]:
-            raise StudyMateError(f"{self.name} is not plain text. Save it as CSV or as text, in UTF-8.")
+            raise self.not_text("some other kind of file")
         # A StringIO would take four bytes a character.
         return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+
+    def not_text(self, kind: str) -> StudyMateError:
+        return StudyMateError(f"{self.name} is {kind}, not plain text. Save it as CSV or as text, or choose another.")
 
 
 # What every reader takes. Text is a path on this machine, so a server must wrap what it is sent in an `InputFile`.
 FileOrPath: TypeAlias = InputFile | str | os.PathLike[str]
+
+
+def binary_format(data: bytes) -> str | None:
+    """Name a kind of file that people choose by mistake, and that no reader takes."""
+    if data[8:12] in (b"WEBP", b"heic", b"avif") and (data.startswith(b"RIFF") or data[4:8] == b"ftyp"):
+        return "a picture"
+    if data[257:262] == b"ustar":
+        return "a Moodle backup, or another tar archive"
+    if data.startswith(ZIP_MARK):
+        with suppress(BadZipFile, NotImplementedError, ValueError):  # The reader of tables says what is wrong.
+            parts = {name.rpartition("/")[2] for name in ZipFile(io.BytesIO(data)).namelist()}
+            return next((name for part, name in _ARCHIVE_PARTS.items() if part in parts), None)
+    return next((name for start, name in _STARTS.items() if data.startswith(start)), None)
 
 
 def name_of(source: FileOrPath) -> str:
@@ -62,8 +97,10 @@ def load_file(source: FileOrPath, max_bytes: int) -> InputFile:
             content = _read_until_past(gzip.GzipFile(fileobj=stream) if is_gzipped else stream, max_bytes)
     except FileNotFoundError:
         raise StudyMateError(f"{name} does not exist", "NOT_FOUND") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise StudyMateError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise StudyMateError(f"{name} cannot be read, as it is damaged or cut short. Download it again.") from None
+    except OSError as error:
+        raise StudyMateError(f"{name} cannot be read: {error.strerror or error}") from None
     if len(content) > max_bytes:
         raise StudyMateError(f"{name} is larger than the limit of {max_bytes // MIB} MiB")
     return InputFile(name, content)
@@ -74,13 +111,10 @@ def load_text(source: FileOrPath, max_bytes: int) -> str:
 
 
 def load_notes(source: FileOrPath) -> str:
-    """Read text or Markdown for a model. A PDF or a word processor's file would reach it as noise."""
-    file = load_file(source, MIB)
-    if file.content.startswith(_DOCUMENT_MARKS):
-        raise StudyMateError(f"{file.name} is not plain text or Markdown. Save it as text, or copy its text out.")
-    notes = file.open_text().read()
+    """Read text or Markdown for a model."""
+    notes = load_text(source, MIB)
     if not notes.strip():
-        raise StudyMateError(f"{file.name} is empty")
+        raise StudyMateError(f"{name_of(source)} is empty")
     return notes
 
 

@@ -15,7 +15,7 @@ from zipfile import BadZipFile, ZipFile
 from ..errors import StudyMateError
 from ..unicode import normalize
 from ._workbooks import Worksheet, is_workbook, read_sheets
-from .reading import MIB, ZIP_MARK, InputFile
+from .reading import MIB, ZIP_MARK, InputFile, binary_format
 
 MAX_FILE_BYTES = 200 * MIB
 # As many as a spreadsheet has, since one may save them all.
@@ -89,6 +89,8 @@ def read_tables(file: InputFile, is_header: IsHeader) -> list[Table]:
     """
     if not file.content:
         raise StudyMateError(f"{file.name} is empty")
+    if kind := binary_format(file.content):
+        raise file.not_text(kind)
     if file.content.startswith(ZIP_MARK):
         try:
             archive = ZipFile(io.BytesIO(file.content))
@@ -199,7 +201,8 @@ def _text_rows(file: TextIO, file_name: str, delimiter: str, above: int, stray_q
             yield line, cells
             line = above + reader.line_num + 1
     except csv.Error as error:
-        raise _not_a_row(file_name, line, str(error)) from None
+        why = str(error) if "limit" in str(error) else "a quotation mark is not closed, or is in the middle of a cell"
+        raise _not_a_row(file_name, line, why) from None
 
 
 def _lines(file: TextIO) -> Iterator[str]:

@@ -201,9 +201,8 @@ begin
   latest := coalesce(latest, 0);
   if content_digest is distinct from latest_digest then
     if p_expect_version <> latest then
-      raise sqlstate 'PT409' using message = format(
-        'The course is at version %s, not %s, so nothing was saved. Load it and make the change again.',
-        latest, p_expect_version);
+      raise sqlstate 'PT409' using message =
+        'Someone has changed the course since you opened it, so nothing was saved. Open it, and make your change again.';
     end if;
     latest := latest + 1;
     insert into public.studymate_courses (course_id, version, title, digest, content)

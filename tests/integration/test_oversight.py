@@ -196,7 +196,7 @@ async def test_a_key_is_previewed_and_then_corrected_for_that_question_alone(sch
     assert (done.marks, done.version) == (preview.marks, 3)
     assert [answer.correct for answer in (await head.story(course_id, school.bo)).topics[0].answers] == [False, True]
     assert (await head.change_key(course_id, "count-1", ["6"], preview.version)).marks == []
-    with refused("CONSTRAINT_VIOLATION", "version 3, not 2"):
+    with refused("CONSTRAINT_VIOLATION", "Someone has changed the course"):
         await head.change_key(course_id, "count-1", ["7"], preview.version)
     with refused(match="at least one"):
         await head.change_key(course_id, "count-1", [" "])

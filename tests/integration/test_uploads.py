@@ -97,6 +97,11 @@ async def test_a_class_teacher_uploads_only_their_own_learners_results(school):
     [
         ("course", b"id: x\ntopics: [", r"^\.\./mine\.txt"),
         ("bank", b"a,b\n1,2", r"^\.\./mine\.txt"),
+        ("course", b"%PDF-1.7\n", "is a PDF"),
+        ("course", b'id: x\ntitle: "Sums', "quotation mark is opened"),
+        ("bank", b"\x89PNG\r\n\x1a\n\0", "is a picture"),
+        ("results", b"\xff\xd8\xff\xe0\0", "is a picture"),
+        ("results", b'learner,topic,correct\n"ana,shapes,1', "line 2.*quotation mark is not closed"),
         ("results", b"learner,correct\nana,1", "Choose its topic"),
         ("results", b"learner,topic,correct,date\nana,shapes,1,03/04/2026", "Choose how its dates are written"),
         ("results", b"learner,topic,correct\nana,shapes,perhaps", r"mine\.txt, line 2"),

@@ -134,11 +134,30 @@ def test_the_course_gives_topics_by_prompt_or_id_and_the_option_gives_the_rest()
         return [(row.topic, row.item) for row in read(FILES / name, COURSE, **options).rows]
 
     assert places("export_canvas.csv") == places("export_google_forms.csv") == [("halves", "half"), ("doubles", "q2")]
-    assert places("export_moodle.csv") == [("doubles", "q2")]
-    assert "'Q1'" in read(FILES / "export_moodle.csv", COURSE).warnings[0]
-    assert places("export_moodle.csv", topic="H") == [("halves", "Q1"), ("halves", "Q2")]
+    # A quiz's second question is not the course's problem `q2`.
+    assert places("export_moodle.csv", topic="D") == [("doubles", "Q1"), ("doubles", "Q2")]
+    with refused(match="does not say which topic"):
+        places("export_moodle.csv")
     with refused(match="Pass a topic"):
         read(FILES / "export_canvas.csv")
+
+
+def test_canvas_essays_are_skipped_until_they_are_graded(write):
+    assert told(read(FILES / "export_canvas_essay.csv", topic="t")) == ["1 11 R"]
+    text = """id,submitted,1: Essay,1,2: Capital of Peru?,1,n correct,n incorrect
+        ana,2026-03-02 10:00,No,0,Buenos Aires,0,1,1
+        bo,2026-03-02 10:00,Because it rains,0,Lima,1,2,0"""
+    log = read(write("log", text), topic="t")
+    assert (told(log), log.skipped) == (["ana 2 W", "bo 2 R"], {"answers with no mark": 2})
+
+
+def test_a_sheet_may_have_a_column_for_each_question(write):
+    log = read(FILES / "gradebook.csv", topic="t")
+    assert (told(log), log.skipped) == (["1 Q1 R", "1 Q2 W", "2 Q1 R"], {"blank cells": 1})
+    text = "Name,Year 7,Question 1 (5),2b,half-2,Score\nAna,y,2,yes,1/1,4\nAverage,,2,1,1,4"
+    assert told(read(write("log", text), topic="t")) == ["Ana Q1 W", "Ana Q2b R", "Ana half-2 R"]
+    # Release 0.2.0 imported such a file by its totals, so its questions would count twice.
+    assert len(read(write("log", "learner,Q1,Q2,Score (%)\nana,1,0,50"), topic="t").rows) == 1
 
 
 def test_moodle_in_german_with_a_retry_listed_first(write):
