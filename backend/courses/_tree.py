@@ -20,6 +20,7 @@ _ADVICE = {
     "escape": "In double quotes, a backslash starts an escape. Put LaTeX in single quotes.",
     "expected ',' or": "Inside [ ] or { }, put a text that holds punctuation in single quotes.",
     "cannot start any token": "Indent with spaces, and put a text that starts with a symbol in single quotes.",
+    "nest": "Its lists are nested too deeply.",
     "end of stream": "A quotation mark is opened on this line or above it, and never closed.",
     "": "Check the indentation, brackets and quotation marks on this line and the one above.",
 }

@@ -287,7 +287,7 @@ async def test_uploading_results(school, console):
     await click(page, "List or undo uploads", "link")
     await page.get_by_text("Undo", exact=True).first.click()
     await check_page(page, "results-listed")
-    await click(page, "Undo quiz")
+    await click(page, "Yes, undo it")
     await shows(page, "The import is undone.")
 
 

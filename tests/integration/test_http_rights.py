@@ -43,6 +43,7 @@ ABOUT_THE_CALLER = {
 FOR_MAKERS_OF_OWN_COURSES = {"generate_course", "learn_from_goal"}
 # Any teacher of the course gets these, with their own learners only.
 ABOUT_THE_CALLERS_CLASSES = {
+    "list_imports",
     *("get_course_content", "list_classes", "console_courses", "console_bank_example", "console_classes"),
     *("console_upload", "console_concerns", "console_settings", "get_course_settings"),
 }
@@ -270,7 +271,7 @@ async def test_no_body_is_read_for_a_caller_who_lacks_the_right(walked, postgres
 
 def refusals(route):
     # What is named by a random id looks as if it did not exist.
-    if re.search("{conversation}|{note}|{concern}", route.path):
+    if re.search("{conversation}|{note}|{concern}|{import_id}", route.path):
         return (403, 404)
     # The file is refused by the line that names another class's learner.
     if route.path.endswith("/results"):

@@ -4,7 +4,6 @@ import csv
 import json
 import math
 import random
-from dataclasses import asdict
 from functools import partial
 
 import pytest
@@ -43,7 +42,8 @@ def log(write):
 async def bring_in(path, course, store, uploaded=lambda rows: None):
     plan = await importing.plan_import(path, course, store)
     done = await importing.import_answers(plan, store, uploaded)
-    return {"rows": plan.preview.rows, "learners": plan.preview.learners, **asdict(done)}
+    read = plan.preview
+    return {"rows": read.rows, "learners": read.learners, "added": done.added, "already_there": done.already_there}
 
 
 def test_evaluate_needs_no_database_and_its_figures_are_right(log, tmp_path):

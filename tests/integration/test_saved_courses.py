@@ -272,9 +272,7 @@ def test_the_commands(own_database, data, tmp_path, write):
     rename_counting(data)
     write_course_file(data, file, overwrite=True)
     for options in ([], ["--dry-run"]):
-        assert "has changed" in run(
-            "course", "save", file, "--expect-version", 0, *options, check=False
-        )
+        assert "has changed" in run("course", "save", file, "--expect-version", 0, *options, check=False)
     assert json.loads(run("course", "save", file, "--json"))["lost"] == {"counting": 2}
     assert [each["version"] for each in json.loads(run("course", "list", "--json"))] == [2]
     assert run("course", "list", course_id).count("Sums") == 2

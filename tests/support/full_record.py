@@ -3,10 +3,12 @@
 import json
 
 from backend import AsyncLearnerMemory, SessionMemory, Tutor, decide_next_lesson, generate_course
+from backend.analytics.importing import import_answers, plan_import
 from backend.courses.course import Course
 from backend.courses.topics import Topic
 from backend.db.steps import arun_steps
 from backend.db.store import Call, arun
+from backend.files.reading import InputFile
 from backend.integrations.openai_agents import StudyMateSession
 from backend.recall.search import catch_up
 from backend.reports import override, set_roster, set_teacher
@@ -64,6 +66,9 @@ async def fill_record(store, name, number, course, model):
     model.script = noting(proposal("Wants to learn to add", 1))
     await memory.reflect(llm)
     await arun_steps(store, catch_up(name))
+
+    quiz = InputFile("quiz.csv", f"learner,topic,correct\n{name},shapes,1".encode())
+    await import_answers(await plan_import(quiz, course, store), store)
 
     await set_course_access(store, course.id, is_open_to_all=False)
     await set_teacher(name, store=store)
