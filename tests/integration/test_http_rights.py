@@ -43,9 +43,8 @@ ABOUT_THE_CALLER = {
 FOR_MAKERS_OF_OWN_COURSES = {"generate_course", "learn_from_goal"}
 # Any teacher of the course gets these, with their own learners only.
 ABOUT_THE_CALLERS_CLASSES = {
-    "list_imports",
     *("get_course_content", "list_classes", "console_courses", "console_bank_example", "console_classes"),
-    *("console_upload", "console_concerns", "console_settings", "get_course_settings"),
+    *("console_upload", "console_concerns", "console_settings", "get_course_settings", "list_imports"),
 }
 
 

@@ -25,6 +25,8 @@ DERIVED = {"studymate_blocks", "studymate_guards"}
 AGE_EVERY_MESSAGE = """
     set session_replication_role = replica;
     update chat_history set created_at = created_at - interval '100 days'"""
+# An import's receipt holds only counts, so it is nobody's.
+DROP_IMPORTS_TOTALS = "delete from studymate_receipts where session_id is null and result ->> 'seen' is not null"
 # Never exported. test_sign_ins.py and test_cards.py check that they are erased.
 CREDENTIALS = {"studymate_cards", "studymate_sign_ins", "studymate_ended_sessions"}
 
@@ -58,8 +60,10 @@ def place(_private_backend):
 async def test_no_table_is_forgotten_by_export_or_erase_and_ana_never_touches_anabel(place, course, model):
     store, url = place
     await fill_record(store, "anabel", 1, course, model)
+    sql(url, DROP_IMPORTS_TOTALS)
     without_ana = catalogue(url)
     await fill_record(store, "ana", 2, course, model)
+    sql(url, DROP_IMPORTS_TOTALS)
     hers = {table: len(rows - without_ana[table]) for table, rows in catalogue(url).items()}
     assert {table for table, rows in hers.items() if not rows} == ABOUT_COURSES_ONLY | SETTINGS | CREDENTIALS, (
         "extend fill_record"
