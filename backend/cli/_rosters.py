@@ -95,14 +95,19 @@ def match(
 
 
 @app.command()
-def cards(class_name: ClassName, course: CourseOption = None, as_json: AsJson = False) -> None:
+def cards(
+    class_name: ClassName,
+    course: CourseOption = None,
+    learners: Annotated[list[str] | None, typer.Option("--learner", help="Only this pupil's, by their id.")] = None,
+    as_json: AsJson = False,
+) -> None:
     """Make new sign-in cards for the pupils who have no account. Their old cards stop working."""
     from ..service.caller import Caller
     from ..service.cards import CardService
     from ..storage.catalogue import resolve_course
 
     found = wait_for(resolve_course(course, store()))
-    made = wait_for(CardService(Caller.trusted(), store(), [found]).make(found.id, class_name))
+    made = wait_for(CardService(Caller.trusted(), store(), [found]).make(found.id, class_name, learners or None))
     if as_json:
         return print_json(made)
     if not made:

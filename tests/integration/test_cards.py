@@ -61,6 +61,13 @@ async def test_the_command_makes_cards_for_those_with_no_account(serve, configur
     assert not is_in(ana)
 
 
+def test_the_command_replaces_one_card_and_leaves_the_rest(web, school, database_url):
+    old = codes(web, school.tess, school.course)
+    command = ("class", "cards", "7A", "--course", school.course.id, "--learner", school.ana)
+    assert "Ana López" in studymate(*command, env={"DATABASE_URL": database_url}).stdout
+    assert [try_code(web, old[each]).status_code for each in (school.ana, school.bo)] == [401, 201]
+
+
 def test_replacing_one_card_ends_its_sign_ins_on_every_worker_and_no_others(web, serve, school):
     old, other_worker = codes(web, school.tess, school.course), serve()
     ana, bo = signed_in(other_worker, old[school.ana]), signed_in(other_worker, old[school.bo])

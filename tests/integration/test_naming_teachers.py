@@ -157,3 +157,9 @@ async def test_the_teachers_and_courses_of_release_two_carry_over(database_url, 
         assert [each["id"] for each in stray.get("/v1/courses").json()] == ["fractions"]
         head.patch("/v1/courses/sums/settings", json={"is_open_to_all": True})
         assert stray.post("/v1/courses/sums/resume").status_code == 200
+
+
+async def test_the_list_of_classes_shows_a_teacher_by_their_address(school, database_url):
+    await set_teacher("una@list.example", class_name="7B", course=school.course, store=school.store)
+    listed = studymate("class", "list", "--course", school.course.id, env={"DATABASE_URL": database_url})
+    assert "una@list.example" in listed.stdout
