@@ -13,6 +13,8 @@ app = typer.Typer()
 Topic = Annotated[str | None, typer.Option(help="A topic's id or title.")]
 ClassOption = Annotated[str | None, typer.Option("--class", help="One class of the course. Default: all of it.")]
 _CHANGES = {
+    "partly": "marked answer {answer} partly right",
+    "undo": "undid the latest opening or marking as mastered",
     "right": "graded answer {answer} right",
     "wrong": "graded answer {answer} wrong",
     "close": "closed the misconception “{misconception}”",
@@ -179,15 +181,19 @@ def override(
     course: CourseOption = None,
     answer: Annotated[int | None, typer.Option(help="An answer's number, from `studymate why`.")] = None,
     correct: Annotated[bool | None, typer.Option("--right/--wrong", help="That answer's true grade.")] = None,
+    partly: Annotated[bool, typer.Option("--partly", help="That answer was partly right.")] = False,
     topic: Topic = None,
     close: Annotated[str | None, typer.Option(help="A misconception of --topic to close.")] = None,
-    mark: Annotated[Literal["mastered", "open"] | None, typer.Option(help="What --topic should be.")] = None,
+    mark: Annotated[Literal["mastered", "open", "undo"] | None, typer.Option(help="What --topic should be, or undo the latest.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Correct a grade, close a misconception, or mark a topic mastered or open."""
     from .. import reports
 
-    change: dict[str, Any] = {"answer": answer, "correct": correct, "topic": topic, "close": close, "mark": mark}
+    if partly and correct is not None:
+        raise typer.BadParameter("Give only one of --right, --partly and --wrong")
+    grade = "partly" if partly else correct
+    change: dict[str, Any] = {"answer": answer, "correct": grade, "topic": topic, "close": close, "mark": mark}
     standing = wait_for(reports.override(learner, by=by, why=why, course=course, store=store(), **change))
     (print_json if as_json else _show_standing)(standing)
 

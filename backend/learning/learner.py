@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ._review import Recall, reviewed
-from .corrections import corrected
+from .corrections import corrected, not_undone
 from .policy import Action, count_answer, count_plea, decayed, decide
 from .predictor import Predictor
 from .state import Answer, Mark, Overall, QuestionTally, ReviewCard, TopicState
@@ -111,7 +111,7 @@ def _apply_mark(state: TopicState, mark: Mark, schedule: _Schedule) -> None:
 def in_order(answers: Iterable[Answer], marks: Sequence[Mark] = ()) -> list[Answer | Mark]:
     """The events that count, as corrected, by when they happened."""
     events: list[Answer | Mark] = list(corrected(answers, marks))
-    events += [mark for mark in marks if mark.answer is None]
+    events += [mark for mark in not_undone(marks) if mark.answer is None]
     events.sort(key=lambda e: (e.at, e.number, 0) if isinstance(e, Answer) else (e.at, e.after_answer, e.number))
     return events
 

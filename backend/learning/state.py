@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from ..kinds import MarkOutcome
 
 Status = Literal["new", "learning", "stuck", "mastered", "read"]
-MarkKind = Literal["right", "wrong", "close", "mastered", "open", "read", "hint", "skip", "dispute"]
+MarkKind = Literal["right", "partly", "wrong", "close", "mastered", "open", "undo", "read", "hint", "skip", "dispute"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,8 +98,6 @@ class Mark(NamedTuple):
     key: str | None = None
     after_answer: int = 0
     number: int = 0
-    # The corrected answer was a retry that a false mark forced, and no longer counts.
-    set_aside: bool | None = None
 
 
 class OpenMisconception(NamedTuple):

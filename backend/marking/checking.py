@@ -17,7 +17,7 @@ from ._choices import one_choice, several_choices
 from ._keys import as_maths, compare_with_key
 from ._lists import split
 from ._prompt import Prompt, plain_text, read_prompt
-from ._signs import has_signs, is_verbatim
+from ._signs import has_signs, is_verbatim, tokens
 from ._trimming import is_hedged, spellings_of, split_reason, trim, without_phrases
 from .wildcards import fits
 
@@ -26,6 +26,7 @@ MAX_ANSWER_CHARS = 1000
 _MAX_PLAIN_CHARS = 1500
 # Text that is this like an exact key is a try at it, however it reads.
 _NEAR_PERCENT = 75
+_PLAIN_WORD = re.compile(r"\b[^\W\d][^\W\dA-Z]{2,}\b|[A-Z]{5}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +110,16 @@ def _claim_in(text: str, language: str) -> str:
     known = load_language(language)
     claim, _ = split_reason(plain_text(without_doubt(text[:MAX_ANSWER_CHARS], known))[:_MAX_PLAIN_CHARS], known)
     return trim(claim, known).casefold()
+
+
+def answer_form(problem: Problem | None, text: str, language: str = "en") -> str:
+    """Equal for two typings of the same answer. Capitals count in a symbol, and wherever the problem says so."""
+    given, case = as_given(problem, text, language), problem.case if problem else ""
+    if problem and problem.match:
+        return " ".join(tokens(given.lower() if case == "any" else given))
+    if case == "any" or (not case and _PLAIN_WORD.search(given)):
+        return comparable(given)
+    return f"{comparable(given)} {''.join(filter(str.isalpha, given))}"
 
 
 def _prompt_of(problem: Problem, language: str, *, guesses: bool = True) -> Prompt:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..learning.corrections import set_aside
 from ..learning.state import Answer
 from ..storage.events import Events
 
@@ -14,7 +15,7 @@ class Dispute:
 
 
 def open_disputes(events: Events) -> list[Dispute]:
-    """A dispute is about the latest answer on its topic that was not right. It is open until that is marked again."""
+    """A dispute is about the latest answer on its topic that was not right. It is open until that is ruled on."""
     disputes: dict[int, Dispute] = {}
     marked_right: set[int] = set()
     for mark in events.marks:
@@ -25,7 +26,8 @@ def open_disputes(events: Events) -> list[Dispute]:
             answer = _latest_wrong(events.answers, mark.topic, mark.after_answer)
             if answer and answer.number not in marked_right:
                 disputes[answer.number] = Dispute(answer=answer, at=mark.created_at)
-    return list(disputes.values())
+    aside = set_aside(events.answers, events.marks) if disputes else ()
+    return [dispute for number, dispute in disputes.items() if number not in aside]
 
 
 def _latest_wrong(answers: list[Answer], topic: str, up_to: int) -> Answer | None:

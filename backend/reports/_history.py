@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..courses.topics import Topic
 from ..courses.uncharted import AnyCourse
+from ..learning.corrections import not_undone
 from ..learning.learner import Learner, in_order
 from ..learning.policy import Action, decide, understanding
 from ..learning.predictor import Predictor, features
@@ -43,7 +44,8 @@ class LearnerHistory:
         """Replay a learner's events. Chances and review dates take longer, so only a `predictor` brings them."""
         needs_chances = any(answer.mastery and answer.mastery.chance for answer in events.answers)
         learner = Learner(predictors=events.predictors, standings_only=predictor is None and not needs_chances)
-        pupil = cls(events.user_id, learner, marks=events.marks, words=events.words, disputes=open_disputes(events))
+        pupil = cls(events.user_id, learner, marks=not_undone(events.marks), words=events.words)
+        pupil.disputes = open_disputes(events)
         pupil.model_marks = model_marks(events)
         last_actions: dict[str, Action] = {}
         for event in in_order(events.answers, events.marks):

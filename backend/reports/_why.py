@@ -7,7 +7,7 @@ from ..checks import check_id
 from ..courses.topics import Topic, find_problem
 from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
-from ..learning.corrections import corrections, with_correction
+from ..learning.corrections import corrections, set_aside, with_correction
 from ..learning.learner import rebuild
 from ..learning.state import Answer, Mark, TopicState
 from ..marking.as_asked import AsAsked
@@ -55,9 +55,9 @@ async def why(
 def _topic_story(topic: Topic, state: TopicState, events: Events) -> dict[str, Any]:
     answers = sorted((answer for answer in events.answers if answer.topic == topic.id), key=lambda answer: answer.at)
     marks = [mark for mark in events.marks if mark.topic == topic.id and mark.made_by is not None]
-    corrected_by = corrections(events.marks)
+    corrected_by, aside = corrections(events.marks), set_aside(answers, events.marks)
     return standing(topic, state) | {
-        "answers": [_answer(topic, each, corrected_by.get(each.number), events) for each in answers],
+        "answers": [_answer(topic, each, corrected_by.get(each.number), aside, events) for each in answers],
         "overrides": [
             {
                 "change": mark.kind,
@@ -75,7 +75,7 @@ def _topic_story(topic: Topic, state: TopicState, events: Events) -> dict[str, A
     }
 
 
-def _answer(topic: Topic, first: Answer, correction: Mark | None, events: Events) -> dict[str, Any]:
+def _answer(topic: Topic, first: Answer, correction: Mark | None, aside: set[int], events: Events) -> dict[str, Any]:
     answer = with_correction(first, correction)
     words = events.changed_words.get(first.number, events.words.get(first.number))
     grounds = events.grounds_of(first.number)
@@ -98,5 +98,5 @@ def _answer(topic: Topic, first: Answer, correction: Mark | None, events: Events
         "turns": [turn[:_MOST_CHARS_QUOTED] for turn in grounds.turns],
         "original": {"correct": first.correct, "graded_by": first.graded_by} if correction else None,
         "first_outcome": None if first.outcome == answer.outcome else first.outcome,
-        "set_aside": bool(correction and correction.set_aside),
+        "set_aside": first.number in aside,
     }

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from ..courses.topics import Topic, find_problem
 from ..kinds import MarkOutcome
-from ..learning.corrections import corrections, with_correction
+from ..learning.corrections import corrections, set_aside, with_correction
 from ..learning.state import Answer, Mark
 from ..marking.as_asked import AsAsked
 from ..marking.checking import chosen_text
@@ -61,11 +61,12 @@ def given_answers(topic: Topic, events: Events, language: str) -> list[GivenAnsw
     corrected_by = corrections(events.marks)
     disputed = {dispute.answer.number for dispute in open_disputes(events)}
     answers = sorted((answer for answer in events.answers if answer.topic == topic.id), key=lambda answer: answer.at)
-    return [_given(topic, answer, corrected_by.get(answer.number), disputed, events, language) for answer in answers]
+    aside = set_aside(answers, events.marks)
+    return [_given(topic, each, corrected_by.get(each.number), disputed, aside, events, language) for each in answers]
 
 
 def _given(
-    topic: Topic, first: Answer, correction: Mark | None, disputed: set[int], events: Events, language: str
+    topic: Topic, first: Answer, correction: Mark | None, disputed: set[int], aside: set[int], events: Events, language: str
 ) -> GivenAnswer:
     answer, words = with_correction(first, correction), events.words.get(first.number)
     problem, asking = find_problem(topic, answer.item), events.askings.get(answer.number, AsAsked())
@@ -92,6 +93,6 @@ def _given(
         turns=grounds.turns,
         first_correct=None if first.correct == answer.correct else first.correct,
         first_outcome=None if first.outcome == answer.outcome else first.outcome,
-        set_aside=bool(correction and correction.set_aside),
+        set_aside=answer.number in aside,
         is_disputed=answer.number in disputed,
     )

@@ -6,6 +6,7 @@ from datetime import datetime
 from ..courses.topics import Topic
 from ..courses.uncharted import AnyCourse
 from ..db.store import Store, arun
+from ..learning.corrections import undoable
 from ..learning.policy import explain, what_would_change
 from ..learning.state import Mark, MarkKind
 from ..school.people import Person, staff_names
@@ -57,6 +58,8 @@ class TopicStory:
     answers: list[GivenAnswer]
     decisions: list[DecisionMade]
     changes: list[TeacherChange]
+    # A teacher's move to it, or marking of it as mastered, stands.
+    can_undo: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,6 +138,7 @@ def _topic_story(topic: Topic, pupil: LearnerHistory, events: Events, language: 
         answers=given_answers(topic, events, language),
         decisions=[_decision(decision) for decision in events.decisions if decision.topic == topic.id],
         changes=[_change(mark) for mark in events.marks if mark.topic == topic.id and mark.made_by is not None],
+        can_undo=undoable(pupil.marks, topic.id) is not None,
     )
 
 

@@ -70,7 +70,7 @@ async def change_key(
             words=change.words,
             chose=chosen_text(problem, change.words or "", course.language),
             was_correct=change.answer.correct,
-            correct=change.correct,
+            correct=change.now.correct,
             set_aside=change.set_aside,
         )
         for user_id, review in reviews.items()

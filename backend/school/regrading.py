@@ -6,23 +6,20 @@ from typing import Any
 
 from ..checks import check_flag
 from ..courses.course import Course
-from ..courses.topics import find_problem, named_mistakes
+from ..courses.topics import Problem, find_problem, named_mistakes
 from ..db.connect import StoreLike, as_store
 from ..db.store import Store
-from ..learning.corrections import corrections, with_correction
+from ..learning.corrections import corrections, set_aside, with_correction
+from ..learning.learner import rebuild
 from ..learning.misconceptions import merged
 from ..learning.state import Answer, Mark
-from ..learning.work import Work
+from ..learning.work import Move, Work
 from ..marking.as_asked import AsAsked
-from ..marking.checking import Outcome
 from ..storage.catalogue import CourseLike, resolve_whole
 from ..storage.events import Events, class_events, load_events
 from ..storage.learner_record import Enrolment, LearnerRecord
 from ..storage.updating import update_record
-from ..teaching.grader import consult_key
-
-# A false mark is taken to mislead a learner for the rest of that sitting.
-_MISLEADS_FOR = 12 * 3600
+from ..teaching.grader import KeyFinding, consult_key
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,8 +27,7 @@ class _Change:
     # As it stood before.
     answer: Answer
     words: str | None
-    correct: bool
-    misconception: str | None
+    now: Answer
     set_aside: bool
 
 
@@ -40,8 +36,12 @@ class Review:
     """One learner's answers against today's keys."""
 
     changes: list[_Change] = field(default_factory=list)
+    # The corrections to store.
+    marks: list[Mark] = field(default_factory=list)
     # Answers that a key marked, and that cannot be marked again, by cause.
     left: Counter[str] = field(default_factory=Counter)
+    # How many more topics they would have mastered, or fewer.
+    mastery_gained: int = 0
 
 
 async def regrade(*, course: CourseLike = None, apply: bool = False, store: StoreLike = None) -> dict[str, Any]:
@@ -87,80 +87,87 @@ async def review_learner(enrolment: Enrolment, keyed: Course, item: str, *, appl
 async def _apply(course: Course, enrolment: Enrolment, item: str | None) -> Review:
     async def correct(record: LearnerRecord) -> Review:
         review = _review(course, await record.stored_events("all"), item)
-        await record.add_corrections([_as_mark(change, record.progress.now) for change in review.changes])
-        # The tutor may be waiting for a retry that should never have been asked for.
-        cleared = {change.answer.item for change in review.changes if change.correct}
-        helped = tuple(problem_id for problem_id in record.bookmark.helped if problem_id not in cleared)
-        work = Work() if record.bookmark.problem in cleared else record.bookmark.work
-        if (helped, work) != (record.bookmark.helped, record.bookmark.work):
-            record.set_bookmark(replace(record.bookmark, helped=helped, work=work))
+        now = record.progress.now
+        await record.add_corrections([mark._replace(at=now, created_at=now) for mark in review.marks])
+        forget_misses(record, {change.answer.item for change in review.changes if change.now.correct})
         return review
 
     return await update_record(lambda: LearnerRecord.load(enrolment), correct)
 
 
-def _as_mark(change: _Change, now: float) -> Mark:
-    return Mark(
-        topic=change.answer.topic,
-        kind="right" if change.correct else "wrong",
-        at=now,
-        created_at=now,
-        answer=change.answer.number,
-        misconception=change.misconception,
-        set_aside=change.set_aside,
-    )
+def forget_misses(record: LearnerRecord, cleared: set[str | None]) -> None:
+    """The tutor may be waiting for a retry that should never have been asked for, on one of these questions."""
+    helped = tuple(problem_id for problem_id in record.bookmark.helped if problem_id not in cleared)
+    work = Work() if record.bookmark.problem in cleared else record.bookmark.work
+    if (helped, work) != (record.bookmark.helped, record.bookmark.work):
+        record.set_bookmark(replace(record.bookmark, helped=helped, work=work))
 
 
 def _review(course: Course, events: Events, item: str | None) -> Review:
     review, standing = Review(), corrections(events.marks)
-    # When each question last had a right answer marked wrong.
-    falsely_marked_at: dict[str | None, float] = {}
-    answers = [answer for answer in events.answers if item in (None, answer.item)]
-    for first in sorted(answers, key=lambda answer: answer.at):
-        mark = standing.get(first.number)
-        current = with_correction(first, mark)
-        today = current if current.graded_by == "teacher" else _marked_again(course, events, current, review)
-        misled_at = falsely_marked_at.get(first.item)
-        is_misled = misled_at is not None and first.at - misled_at < _MISLEADS_FOR
-        set_aside = is_misled and (first.helped or not today.correct)
-        if current.graded_by == "teacher":
-            continue
-        if today.correct and not first.correct:
-            falsely_marked_at[first.item] = first.at
-        if (today.correct, set_aside) != (current.correct, bool(mark and mark.set_aside)):
-            change = _Change(
-                answer=current,
-                words=events.words.get(first.number),
-                correct=today.correct,
-                misconception=today.misconception,
-                set_aside=set_aside,
+    latest = max((answer.number for answer in events.answers), default=0)
+    pairs = []
+    for first in (answer for answer in events.answers if item in (None, answer.item)):
+        current = with_correction(first, standing.get(first.number))
+        today = _marked_again(course, events, first, current, review)
+        pairs.append((current, today))
+        if today.outcome != current.outcome:
+            review.marks.append(
+                Mark(first.topic, today.outcome, 0, 0, first.number, today.misconception, after_answer=latest)
             )
-            review.changes.append(change)
+    if not review.marks:
+        return review
+    marks = events.marks + review.marks
+    was_aside, aside = set_aside(events.answers, events.marks), set_aside(events.answers, marks)
+    review.changes = [
+        _Change(answer=current, words=events.words.get(current.number), now=today, set_aside=current.number in aside)
+        for current, today in pairs
+        if today.outcome != current.outcome or current.number in aside ^ was_aside
+    ]
+    review.mastery_gained = _topics_mastered(events, marks) - _topics_mastered(events, events.marks)
     return review
 
 
-def _marked_again(course: Course, events: Events, answer: Answer, review: Review) -> Answer:
+def _topics_mastered(events: Events, marks: list[Mark]) -> int:
+    return sum(state.mastered for state in rebuild(events.answers, marks, events.predictors).topics.values())
+
+
+def _marked_again(course: Course, events: Events, first: Answer, current: Answer, review: Review) -> Answer:
     """The answer as today's key marks it, or as it stands where that key cannot say."""
-    topic = course.stored_topic(answer.topic)
-    problem = find_problem(topic, answer.item)
-    if answer.graded_by not in ("key", "model") or problem is None or not problem.answers or answer.gave_up:
-        return answer
-    if answer.number not in events.words:
-        review.left["words_removed"] += 1
-        return answer
-    if not events.askings.get(answer.number, AsAsked()).asks(problem):
-        review.left["question_changed"] += 1
-        return answer
+    topic = course.stored_topic(first.topic)
+    problem = find_problem(topic, first.item)
+    if current.graded_by not in ("key", "model") or problem is None:
+        return current
+    is_keyed = bool(problem.answers) and not current.gave_up
+    if first.number not in events.words:
+        review.left["words_removed"] += is_keyed
+        return current
+    if not events.askings.get(first.number, AsAsked()).asks(problem):
+        review.left["question_changed"] += is_keyed
+        return current
+    found = _by_key(problem, events.grounds_of(first.number).turns or [events.words[first.number]], course.language)
+    outcome = found.grade and found.grade.outcome
     # Where a model was needed before, the key decides only what it would have decided with a model there.
-    text = events.words[answer.number]
-    found = consult_key(problem, text, course.language)
-    is_for_a_model = answer.graded_by == "model" and found.job is not None
-    if is_for_a_model or found.grade is None or found.outcome not in (Outcome.RIGHT, Outcome.WRONG):
-        review.left["key_unsure"] += answer.graded_by == "key"
-        return answer
-    correct = found.outcome is Outcome.RIGHT
-    misconception = None if correct else merged(found.grade.misconception, named_mistakes(topic))
-    return answer._replace(correct=correct, misconception=misconception)
+    is_for_a_model = first.graded_by == "model" and (found.job or outcome in (None, "partly"))
+    if outcome != "right" and (first.gave_up or is_for_a_model):
+        return first
+    if found.grade is None or outcome is None:
+        review.left["key_unsure"] += 1
+        return current
+    misconception = merged(found.grade.misconception, named_mistakes(topic)) if outcome == "wrong" else None
+    return first._replace(correct=outcome == "right", partly=outcome == "partly", misconception=misconception)
+
+
+def _by_key(problem: Problem, turns: list[str], language: str) -> KeyFinding:
+    """What the key makes of the first turn that it would have found right, or else of the last."""
+    parts: list[str] = []
+    for turn in turns:
+        found = consult_key(problem, turn, language, parts)
+        if found.grade and found.grade.move is Move.RIGHT:
+            break
+        if found.grade and found.grade.move is Move.PARTLY:
+            parts.append(turn)
+    return found
 
 
 def _summary(course: Course, reviews: list[Review]) -> dict[str, Any]:
@@ -172,8 +179,8 @@ def _summary(course: Course, reviews: list[Review]) -> dict[str, Any]:
             counts[item]["learners"] += 1
         for change in review.changes:
             counts[change.answer.item]["set_aside"] += change.set_aside
-            if change.correct != change.answer.correct:
-                counts[change.answer.item]["now_right" if change.correct else "now_wrong"] += 1
+            if change.now.outcome != change.answer.outcome:
+                counts[change.answer.item]["now_right" if change.now.correct else "now_wrong"] += 1
     questions: list[dict[str, Any]] = [
         {
             "id": problem.id,

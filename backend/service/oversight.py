@@ -41,11 +41,11 @@ class TeacherService(CourseService):
         access = await self._access(course_id)
         return await story(self._store, access.course, await access.learner(user_id), before)
 
-    async def overrule(self, course_id: str, user_id: str, answer: int, correct: bool, why: str = "") -> None:
+    async def overrule(self, course_id: str, user_id: str, answer: int, correct: bool | Literal["partly"], why: str = "") -> None:
         await self._override(course_id, user_id, why, answer=answer, correct=correct)
 
     async def mark_topic(
-        self, course_id: str, user_id: str, topic: str, mark: Literal["mastered", "open"], why: str = ""
+        self, course_id: str, user_id: str, topic: str, mark: Literal["mastered", "open", "undo"], why: str = ""
     ) -> None:
         await self._override(course_id, user_id, why, topic=topic, mark=mark)
 

@@ -1,7 +1,8 @@
 """Where the tutor is with a learner, between turns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from ..learning.work import Work
 
@@ -63,3 +64,7 @@ class Bookmark:
     # When the learner last wrote, and whether they have been welcomed back since.
     active_at: float | None = None
     welcomed: bool = False
+
+    def staying(self) -> Self:
+        """Without any review, detour or practice that would end their time on the topic."""
+        return replace(self, reviewing=False, reviews=(), detour_left=0, practice_left=0)

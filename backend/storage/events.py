@@ -128,7 +128,7 @@ def _answer(row: list[Any], user_id: str) -> Answer:
 
 
 def _mark(row: list[Any], user_id: str) -> Mark:
-    mark = Mark(*row)
+    mark = Mark(*row[: len(Mark._fields)])
     return mark._replace(
         misconception=mark.misconception and WORDING.decode(mark.misconception, user_id),
         why=mark.why and RECORD.decode(mark.why, user_id),

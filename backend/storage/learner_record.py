@@ -389,7 +389,7 @@ class LearnerRecord:
         await self.load_topic(event.topic)
         last_at = self.progress.learner.overall.last_at
         is_late = last_at is not None and event.at < last_at
-        is_correction = bool(event.answer if isinstance(event, Mark) else event.number)
+        is_correction = bool(event.answer or event.kind == "undo" if isinstance(event, Mark) else event.number)
         if last_at is not None and event.at <= self.progress.horizon < last_at:
             await self._bring_back_misdated()
         if is_late or is_correction:

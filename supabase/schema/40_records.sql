@@ -117,8 +117,9 @@ create table public.studymate_marks (
   course_id text collate "C" not null,
   number bigint not null,
   topic text collate "C" not null,
-  kind text not null check (kind in ('right', 'wrong', 'close', 'mastered', 'open', 'read', 'hint', 'skip', 'dispute')),
-  answer bigint check ((answer is not null) = (kind in ('right', 'wrong'))),
+  kind text not null check (
+    kind in ('right', 'partly', 'wrong', 'close', 'mastered', 'open', 'undo', 'read', 'hint', 'skip', 'dispute')),
+  answer bigint check ((answer is not null) = (kind in ('right', 'partly', 'wrong'))),
   misconception text,
   made_by text,
   why text,
@@ -133,7 +134,7 @@ create table public.studymate_marks (
 );
 comment on column public.studymate_marks.first_topic is 'As for an answer.';
 comment on column public.studymate_marks.at is 'With after_answer, its place among the answers.';
-comment on column public.studymate_marks.set_aside is 'The answer was a retry that a false mark forced, and does not count.';
+comment on column public.studymate_marks.set_aside is 'Written up to 0.2.0. What is set aside now follows from the corrections.';
 
 create table public.studymate_decisions (
   user_id text collate "C" not null,

@@ -142,6 +142,7 @@ def bodies(school):
         "console_reword": {"data": {"prompt": "Changed", "version": 1}},
         "console_overrule": {"data": {"mark": "right"}},
         "console_move": {"data": {"topic": "shapes"}},
+        "console_undo": {"data": {"topic": "shapes"}},
         "console_master": {"data": {"topic": "counting"}},
         "console_resolve": {"data": {"why": "Seen to"}},
         "console_erase": {"data": {"sure": "yes"}},

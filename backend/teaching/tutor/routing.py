@@ -1,5 +1,7 @@
 """Transitions between topics: where the tutor starts, where it goes next, and what it asks there."""
 
+from dataclasses import replace
+
 from ...courses.topics import Topic, find_problem, pose
 from ...languages.wording import Joined, Part, Phrase
 from .classroom import Classroom
@@ -62,7 +64,7 @@ def go_where_sent(state: TutorState, room: Classroom) -> TutorState | None:
 
 def turn_to(state: TutorState, room: Classroom, topic_id: str) -> TutorState:
     """Drop any review, detour or practice, and open this topic."""
-    return open_topic(state.noting(reviewing=False, reviews=(), detour_left=0, practice_left=0), room, topic_id)
+    return open_topic(replace(state, bookmark=state.bookmark.staying()), room, topic_id)
 
 
 def start_due_reviews(state: TutorState, room: Classroom) -> TutorState | None:

@@ -15,12 +15,12 @@ router = APIRouter(prefix="/courses/{course}/learners/{learner}", tags=["learner
 
 
 class Ruling(Body):
-    correct: bool
+    correct: bool | Literal["partly"]
     why: str | None = None
 
 
 class TopicRuling(Body):
-    mark: Literal["mastered", "open"] = Field(description="`open` also moves the learner there.")
+    mark: Literal["mastered", "open", "undo"] = Field(description="`open` also moves the learner there. `undo` takes back the latest of the other two.")
     why: str | None = None
 
 
@@ -38,7 +38,7 @@ async def overrule_mark(
     body: Ruling,
     oversight: TheirOversight,
 ) -> None:
-    """Say that an answer was right, or wrong."""
+    """Say that an answer was right, partly right or wrong."""
     await oversight.overrule(course, learner, answer, body.correct, body.why or "")
 
 

@@ -43,12 +43,12 @@ async def console_overrule(
     console: ThisConsole,
     learner: str,
     answer: int,
-    mark: Annotated[Literal["right", "wrong"], Form()],
+    mark: Annotated[Literal["right", "partly", "wrong"], Form()],
     why: Text = "",
     back: Back = "learner",
     topic: Text = "",
 ) -> Response:
-    await console.oversight.overrule(console.course.id, learner, answer, mark == "right", why)
+    await console.oversight.overrule(console.course.id, learner, answer, "partly" if mark == "partly" else mark == "right", why)
     return _go_back(console, mark, back, learner, topic)
 
 
@@ -64,6 +64,12 @@ async def console_move(
 async def console_master(console: ThisConsole, learner: str, topic: Text, why: Text = "") -> Response:
     await console.oversight.mark_topic(console.course.id, learner, topic, "mastered", why)
     return _go_back(console, "mastered", "topic", learner, topic)
+
+
+@router.post("/undo")
+async def console_undo(console: ThisConsole, learner: str, topic: Text, back: Back = "learner") -> Response:
+    await console.oversight.mark_topic(console.course.id, learner, topic, "undo")
+    return _go_back(console, "undone", back, learner, topic)
 
 
 @router.post("/notes/{note}")

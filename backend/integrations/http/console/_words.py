@@ -35,14 +35,18 @@ DECISIONS = {"ADVANCE": "Move on", "REINFORCE": "Practise more", "SIMPLIFY": "Ex
 MARKED_BY = {"key": "the key", "model": "a model", "teacher": "a teacher", "import": "an upload", "app": "an app"}
 CHANGES = {
     "right": "marked answer {answer} right",
+    "partly": "marked answer {answer} partly right",
     "wrong": "marked answer {answer} wrong",
     "close": "closed a misconception",
     "mastered": "marked this topic mastered",
     "open": "moved them to this topic",
+    "undo": "undid the latest move here or marking as mastered",
 }
 # By the `done` in a page's address.
 DONE = {
     "right": "The answer now counts as right.",
+    "partly": "The answer counts as partly right.",
+    "undone": "That is undone. The topic stands as if it had not happened.",
     "wrong": "The answer counts as wrong.",
     "moved": "The tutor will take up that topic at their next message.",
     "mastered": "The topic is marked mastered, until their next wrong answer on it.",
