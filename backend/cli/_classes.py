@@ -184,7 +184,9 @@ def override(
     partly: Annotated[bool, typer.Option("--partly", help="That answer was partly right.")] = False,
     topic: Topic = None,
     close: Annotated[str | None, typer.Option(help="A misconception of --topic to close.")] = None,
-    mark: Annotated[Literal["mastered", "open", "undo"] | None, typer.Option(help="What --topic should be, or undo the latest.")] = None,
+    mark: Annotated[
+        Literal["mastered", "open", "undo"] | None, typer.Option(help="What --topic should be, or undo the latest.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Correct a grade, close a misconception, or mark a topic mastered or open."""

@@ -66,7 +66,8 @@ def replaced_prompts(old: Course, new: Course) -> list[str]:
 
 
 def _key(problem: Problem) -> tuple[object, ...]:
-    return set(problem.answers), problem.tolerance, problem.case, problem.select, problem.match, problem.ordered
+    listed = map(set, (problem.answers, problem.ruled_right, problem.ruled_wrong))
+    return *listed, problem.tolerance, problem.case, problem.select, problem.match, problem.ordered
 
 
 def regrade_command(course: Course) -> str:

@@ -10,7 +10,6 @@ from rapidfuzz.distance import OSA
 
 from ..errors import StudyMateError
 from ..languages.markdown import plain
-from ..maths.text import comparable
 from .course import Course
 from .topics import Problem, Topic
 
@@ -30,12 +29,14 @@ class Wording:
 
 
 def with_key(course: Course, problem_id: str, answers: Sequence[str]) -> Course:
-    """The course with these as a problem's accepted answers. None of them stays listed as a mistake."""
+    """The course with these as a problem's accepted answers. Its mistakes stay listed, in case the key is put back."""
+    return with_lists(course, problem_id, answer=answers)
+
+
+def with_lists(course: Course, problem_id: str, **lists: Sequence[str]) -> Course:
+    """The course with these lists of a problem replaced, by their names in a course file."""
     data = course.to_dict()
-    problem, accepted = _problem_in(data, problem_id), set(map(comparable, answers))
-    problem["answer"] = list(dict.fromkeys(answers))
-    mistakes = problem.get("mistakes", {})
-    problem["mistakes"] = {wrong: shows for wrong, shows in mistakes.items() if comparable(wrong) not in accepted}
+    _problem_in(data, problem_id).update({name: list(dict.fromkeys(entries)) for name, entries in lists.items()})
     return Course.from_dict(data)
 
 
@@ -59,8 +60,9 @@ def _follow_choices(problem: dict[str, Any], choices: list[str]) -> None:
     if moved and set(former) != set(choices):  # It could not be told which choice had become which.
         raise StudyMateError("Reword the choices, or change their order, but not both at once.")
     reworded = {old: new for old, new in zip(former, choices, strict=True) if old not in choices}
-    key = problem.get("answer", [])
-    problem["answer"] = [reworded.get(each, each) for each in ([key] if isinstance(key, str) else key)]
+    for name in ("answer", "ruled_right", "ruled_wrong"):
+        listed = problem.get(name, [])
+        problem[name] = [reworded.get(each, each) for each in ([listed] if isinstance(listed, str) else listed)]
     problem["mistakes"] = {reworded.get(wrong, wrong): shows for wrong, shows in problem.get("mistakes", {}).items()}
 
 
@@ -75,7 +77,8 @@ def _problem_in(data: dict[str, Any], problem_id: str) -> dict[str, Any]:
 def with_topics(course: Course, topics: Sequence[Topic]) -> Course:
     """The course with these topics' problems added, each to the topic of that id or title, or else to a new one.
 
-    A question that the course has already takes its own place, and keeps its id. No other question is replaced.
+    A question that the course has already takes its own place, and keeps its id and rulings.
+    No other question is replaced.
     """
     topics = _with_ids_settled(course, topics)
     incoming = {problem.id: problem for topic in topics for problem in topic.problems}
@@ -108,7 +111,8 @@ def _with_ids_settled(course: Course, topics: Sequence[Topic]) -> list[Topic]:
         for known_id in (problem.id, spare_id, *ids_by_wording.get(wording, ())):
             has_its_id = known_id in (problem.id, spare_id)
             if known_id in unclaimed and _is_same_question(unclaimed[known_id], problem, has_its_id):
-                return replace(problem, id=unclaimed.pop(known_id).id)
+                known = unclaimed.pop(known_id)
+                return replace(problem, id=known.id, ruled_right=known.ruled_right, ruled_wrong=known.ruled_wrong)
         new_id, repeat = spare_id if problem.id in taken else problem.id, 1
         while new_id in taken:
             repeat += 1

@@ -17,7 +17,7 @@ from .validation import InvalidCourse, Location, check_problem, spelt
 C = TypeVar("C")
 
 MAX_COURSE_BYTES = 5 * MIB
-_SETTINGS = ("challenge", "tolerance", "case", "select", "match", "ordered")
+_SETTINGS = ("challenge", "tolerance", "case", "select", "match", "ordered", "ruled_right", "ruled_wrong")
 _KEYS = {
     "course": ("id", "title", "credit", "language", "audience", "voice", "open", "goal", "source", "mastery", "topics"),
     "topic": ("id", "title", "requires", "replaces", "aim", "explanation", "simpler", "mastery", "problems"),
@@ -220,6 +220,8 @@ def _problem(problem: _Section) -> Problem:
         match=problem.text("match").lower(),
         ordered=problem.flag("ordered"),
         solution=problem.text("solution"),
+        ruled_right=problem.texts("ruled_right"),
+        ruled_wrong=problem.texts("ruled_wrong"),
     )
 
 

@@ -51,6 +51,9 @@ class Problem:
     ordered: bool = field(default=False, repr=False)
     # Shown once the problem is over.
     solution: str = field(default="", repr=False)
+    # Answers that a teacher has called right or wrong. Unlike the key, they say nothing of any other answer.
+    ruled_right: tuple[str, ...] = field(default=(), repr=False)
+    ruled_wrong: tuple[str, ...] = field(default=(), repr=False)
 
 
 def by_letter(choices: tuple[str, ...]) -> dict[str, str]:

@@ -85,6 +85,8 @@ def check_problem(problem: Problem, location: Location = ()) -> None:
         choices=problem.choices,
         hints=problem.hints,
         mistakes=problem.mistakes.values(),
+        ruled_right=problem.ruled_right,
+        ruled_wrong=problem.ruled_wrong,
     )
     for key, entries in {"answer": problem.answers, "choices": problem.choices, "hints": problem.hints}.items():
         if "" in entries:

@@ -63,6 +63,8 @@ def _problem(problem: Problem) -> dict[str, Any]:
         reference=problem.reference,
         hints=list(problem.hints),
         mistakes=dict(problem.mistakes),
+        ruled_right=list(problem.ruled_right),
+        ruled_wrong=list(problem.ruled_wrong),
         solution=problem.solution,
         challenge=problem.challenge,
     )

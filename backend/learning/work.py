@@ -33,7 +33,9 @@ class Work:
 
     # The ids of their messages on it that no result rests on yet.
     turns: tuple[str, ...] = ()
-    # What those amount to, if the problem is left now.
+    # The ids of answers to it that nothing could mark. Its result rests on them too, so a ruling can reach them.
+    unmarked: tuple[str, ...] = ()
+    # What the turns amount to, if the problem is left now.
     standing: Literal["partly", "wrong", "lost"] | None = None
     follow_ups: int = 0
     setbacks: int = 0
@@ -89,6 +91,10 @@ def after_move(work: Work, move: Move, message_id: str) -> tuple[Work, Result | 
     return replace(work, standing="partly"), None
 
 
+def after_unmarked(work: Work, message_id: str) -> Work:
+    return replace(work, unmarked=(*work.unmarked, message_id)[-_MOST_TURNS_KEPT:])
+
+
 def on_leaving(work: Work) -> Result | None:
     """The result of a problem that is left unfinished. None if it was never tried, or has counted already."""
     if work.is_counted or work.standing is None:
@@ -103,5 +109,5 @@ def on_next_problem(work: Work) -> Work:
 
 
 def _closed(work: Work, outcome: MarkOutcome, *, gave_up: bool = False) -> tuple[Work, Result]:
-    result = Result(outcome=outcome, turns=work.turns, is_retry=work.is_counted, gave_up=gave_up)
+    result = Result(outcome=outcome, turns=(*work.unmarked, *work.turns), is_retry=work.is_counted, gave_up=gave_up)
     return Work(is_counted=True, setbacks=work.setbacks, had_no_answer=work.had_no_answer), result

@@ -46,6 +46,29 @@ class Check:
 
 def check(problem: Problem, text: str, language: str = "en") -> Check:
     """What the rules make of `text` as an answer to `problem`, in a course with this language."""
+    checked, ruling = _check_by_key(problem, text, language), ruling_on(problem, text, language)
+    if ruling is None:
+        return checked
+    return Check(finding=ruling, misconception=checked.misconception if ruling.is_wrong else None)
+
+
+def ruling_on(problem: Problem, text: str, language: str) -> Finding | None:
+    """What a teacher has said of this answer, if anything. No ruling makes one of the key's own answers wrong."""
+    if not (problem.ruled_right or problem.ruled_wrong) or len(text) > MAX_ANSWER_CHARS:
+        return None
+    form, prompt = answer_form(problem, text, language), _prompt_of(problem, language)
+
+    def is_among(answers: Iterable[str]) -> bool:
+        return any(answer_form(problem, answer, language) == form for answer in answers)
+
+    if is_among(problem.ruled_wrong) and (problem.select or not is_among(problem.answers)):
+        return Finding.RULED_WRONG
+    sums = [] if problem.choices or problem.match else [each for each in problem.ruled_right if as_maths(each, prompt)]
+    is_equal = any(compare_with_key(plain_text(text), each, prompt, problem.case) is Finding.SAME for each in sums)
+    return Finding.RULED_RIGHT if is_equal or is_among(problem.ruled_right) else None
+
+
+def _check_by_key(problem: Problem, text: str, language: str) -> Check:
     if not problem.answers:
         return Check(finding=Finding.NO_KEY)
     if len(text) > MAX_ANSWER_CHARS:
@@ -93,7 +116,8 @@ def chosen_text(problem: Problem, text: str, language: str = "en") -> str | None
     if choice := labelled.get(text.strip(" ().").lower()):
         return choice
     joining = load_language(language).phrase("and")
-    letters = sorted(set(re.findall(r"\w+", re.sub(rf"(?<=\w)\W+{joining}\W+", " ", _claim_in(text, language)))))
+    claim = _claim_in(text, language).lower()
+    letters = sorted(set(re.findall(r"\w+", re.sub(rf"(?<=\w)\W+{joining}\W+", " ", claim))))
     if letters and set(letters) <= labelled.keys() and (problem.select or len(letters) == 1):
         return "; ".join(labelled[letter] for letter in letters)
     return None
@@ -103,13 +127,16 @@ def as_given(problem: Problem | None, text: str, language: str = "en") -> str:
     """The answer within a message, so that the same answer typed in two ways can be counted together."""
     if problem and (chosen := chosen_text(problem, text, language)):
         return chosen
-    return _claim_in(text, language) or text
+    if problem and problem.match:
+        return without_phrases(text.strip(), load_language(language))
+    # In an answer in words, the reason may be all that makes it right.
+    return _claim_in(text, language, with_reason=bool(problem and not has_exact_key(problem, language))) or text
 
 
-def _claim_in(text: str, language: str) -> str:
+def _claim_in(text: str, language: str, *, with_reason: bool = False) -> str:
     known = load_language(language)
-    claim, _ = split_reason(plain_text(without_doubt(text[:MAX_ANSWER_CHARS], known))[:_MAX_PLAIN_CHARS], known)
-    return trim(claim, known).casefold()
+    plain = plain_text(without_doubt(text[:MAX_ANSWER_CHARS], known))[:_MAX_PLAIN_CHARS]
+    return trim(plain if with_reason else split_reason(plain, known)[0], known)
 
 
 def answer_form(problem: Problem | None, text: str, language: str = "en") -> str:

@@ -20,6 +20,7 @@ class Finding(Enum):
     SAME = Outcome.RIGHT, "It matches the key."
     CLOSE_ENOUGH = Outcome.RIGHT, "It is within the tolerance."
     MISSPELT = Outcome.RIGHT, "It matches the key, apart from a typo."
+    RULED_RIGHT = Outcome.RIGHT, "A teacher has called this answer right."
 
     NOT_WORKED_OUT = Outcome.UNFINISHED, "It is not worked out to the end."
     OTHER_FORM = Outcome.UNFINISHED, "It is not in the form or unit that the question asks for."
@@ -44,6 +45,7 @@ class Finding(Enum):
     NOT_EXACT = Outcome.WRONG, "It differs from the key, which must be matched exactly."
     WRONG_ORDER = Outcome.WRONG, "It is not in the key's order."
     KNOWN_MISTAKE = Outcome.WRONG, "It is one of the problem's listed mistakes."
+    RULED_WRONG = Outcome.WRONG, "A teacher has called this answer wrong."
 
     NOTHING = Outcome.NO_ANSWER, "No answer could be read in it."
     NO_KEY = Outcome.NO_ANSWER, "The problem has no answer key."

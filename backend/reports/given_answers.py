@@ -54,6 +54,8 @@ class GivenAnswer:
     set_aside: bool
     # The learner says that its mark is wrong, and nobody has ruled on that.
     is_disputed: bool
+    # Its words are there, and answer a question as the course asks it today, so a ruling could cover others like it.
+    can_be_ruled_on: bool
 
 
 def given_answers(topic: Topic, events: Events, language: str) -> list[GivenAnswer]:
@@ -66,7 +68,13 @@ def given_answers(topic: Topic, events: Events, language: str) -> list[GivenAnsw
 
 
 def _given(
-    topic: Topic, first: Answer, correction: Mark | None, disputed: set[int], aside: set[int], events: Events, language: str
+    topic: Topic,
+    first: Answer,
+    correction: Mark | None,
+    disputed: set[int],
+    aside: set[int],
+    events: Events,
+    language: str,
 ) -> GivenAnswer:
     answer, words = with_correction(first, correction), events.words.get(first.number)
     problem, asking = find_problem(topic, answer.item), events.askings.get(answer.number, AsAsked())
@@ -95,4 +103,5 @@ def _given(
         first_outcome=None if first.outcome == answer.outcome else first.outcome,
         set_aside=answer.number in aside,
         is_disputed=answer.number in disputed,
+        can_be_ruled_on=bool(problem and words and asking.asks(problem) and not first.gave_up),
     )

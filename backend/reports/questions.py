@@ -8,8 +8,7 @@ from typing import NamedTuple, TypeAlias
 from ..courses.topics import Problem, Topic, find_problem
 from ..courses.uncharted import AnyCourse
 from ..languages.markdown import plain
-from ..marking.checking import as_given
-from ..maths.text import comparable
+from ..marking.checking import answer_form, as_given, has_exact_key
 from ..school.people import Group, Person
 from ..school.questions import PlacedQuestion
 from ..school.written import written_topics
@@ -20,7 +19,6 @@ from .searching import has_words
 
 _MOST_UNACCEPTED = 10
 _MOST_MODEL_MARKS = 20
-_MOST_CHARS_QUOTED = 100
 # A strong learner has this share right, on enough other questions.
 _STRONG_SHARE = 0.7
 _FEWEST_OTHER_QUESTIONS = 2
@@ -65,14 +63,17 @@ class _AnswerReader:
 
     def __init__(self, language: str) -> None:
         self._language = language
-        self._known: dict[tuple[tuple[str, ...], str, str], tuple[str, str]] = {}
+        self._known: dict[tuple[object, ...], tuple[str, str]] = {}
+        self._is_exact: dict[str, bool] = {}
 
     def read(self, problem: Problem | None, words: str) -> tuple[str, str]:
         """Return the answer in a form to group by, and as it is to be shown."""
-        key = (problem.choices, problem.select, words) if problem else ((), "", words)
+        if problem and problem.id not in self._is_exact:
+            self._is_exact[problem.id] = has_exact_key(problem, self._language)
+        manner = problem and (problem.choices, problem.select, problem.match, problem.case, self._is_exact[problem.id])
+        key = manner, words
         if key not in self._known:
-            spelling = as_given(problem, words, self._language)
-            self._known[key] = comparable(spelling), spelling[:_MOST_CHARS_QUOTED]
+            self._known[key] = answer_form(problem, words, self._language), as_given(problem, words, self._language)
         return self._known[key]
 
 

@@ -12,6 +12,7 @@ from ..errors import StudyMateError
 from ..reports import attention, mastery, questions
 from ..reports.questions import QuestionDetail, QuestionResult
 from ..reports.story import Story, has_taken_part, story
+from ..reports.unmarked import UnmarkedAnswer, unmarked_answers
 from ..school import keys
 from ..school.questions import PlacedQuestion, find_question, reword
 from ..storage.concerns import Concern
@@ -41,7 +42,9 @@ class TeacherService(CourseService):
         access = await self._access(course_id)
         return await story(self._store, access.course, await access.learner(user_id), before)
 
-    async def overrule(self, course_id: str, user_id: str, answer: int, correct: bool | Literal["partly"], why: str = "") -> None:
+    async def overrule(
+        self, course_id: str, user_id: str, answer: int, correct: bool | Literal["partly"], why: str = ""
+    ) -> None:
         await self._override(course_id, user_id, why, answer=answer, correct=correct)
 
     async def mark_topic(
@@ -101,6 +104,21 @@ class TeacherService(CourseService):
         access.require_whole_course()
         placed = await self._find_question(access, question_id, learner)
         return await keys.change_key(self._store, placed, key, confirm_version=confirm_version)
+
+    async def unmarked(
+        self, course_id: str, class_name: str | None = None, question_id: str | None = None
+    ) -> list[UnmarkedAnswer]:
+        access = await self._access(course_id)
+        return await unmarked_answers(await access.group(class_name), question_id)
+
+    async def rule(
+        self, course_id: str, question_id: str, answer: str, correct: bool | None, confirm_version: int | None = None
+    ) -> keys.KeyChange:
+        """Preview or save a ruling on an answer from anyone. Like the key, it is shared by every class."""
+        access = await self._access(course_id)
+        access.require_whole_course()
+        placed = await self._find_question(access, question_id, None)
+        return await keys.rule(self._store, placed, answer, correct, confirm_version=confirm_version)
 
     async def reword(
         self, course_id: str, question_id: str, wording: Wording, version: int, learner: str | None = None

@@ -1,12 +1,12 @@
 """Messages sent to the tutor, and what came of them."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..db.store import Call
 from ..kinds import ActionName, ConcernKind, ParagraphKind
 from ..learning.lesson import Lesson, OpenProblem
-from ._message_text import CONTENT
+from ._message_text import CONTENT, RECORD, decode_placed
 from ._private_fields import TURNS
 from ._shapes import as_json, read
 
@@ -28,6 +28,7 @@ class Turn:
             Then nothing was marked, and `reply` must be shown as it is.
         stopped: Whether a concern has stopped the lesson, until the learner turns back to it.
         paragraphs: For each paragraph of `reply`, what it is: `heading`, `right`, `wrong` or `text`.
+        unmarked: Whether the message was an answer that could not be marked, so that they are asked again.
     """
 
     reply: str
@@ -41,6 +42,7 @@ class Turn:
     concern: ConcernKind | None = None
     stopped: bool = False
     paragraphs: list[ParagraphKind] = field(default_factory=list)
+    unmarked: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +95,26 @@ class _TurnRow:
     position: int
     result: dict[str, Any] | None
     reply: str | None
+
+
+class UnmarkedMessage(NamedTuple):
+    user_id: str
+    question_id: str
+    # As it was asked.
+    prompt: str
+    words: str
+
+
+def unmarked_messages(course_id: str, user_ids: list[str]) -> Call[list[UnmarkedMessage]]:
+    """The words are read from the conversations, so they go when those are pruned or erased."""
+
+    def decode(rows: list[list[str]]) -> list[UnmarkedMessage]:
+        return [
+            UnmarkedMessage(user_id, question_id, RECORD.decode(prompt, user_id), decode_placed(words))
+            for user_id, question_id, prompt, words in rows
+        ]
+
+    return Call("unmarked", {"course_id": course_id, "user_ids": user_ids}, decode, bulk=True)
 
 
 def waiting_learners() -> Call[list[WaitingLearner]]:

@@ -26,6 +26,7 @@ _MAX_COMMENT_CHARS = 1000
 # These rest on what the author asked for, which a lenient model must not undo.
 _NOT_FOR_A_MODEL = (
     Finding.KNOWN_MISTAKE,
+    Finding.RULED_WRONG,
     Finding.WRONG_CASE,
     Finding.DOUBTFUL_CASE,
     Finding.WRONG_ORDER,
@@ -87,6 +88,8 @@ class KeyFinding:
     grade: Grade | None = None
     # What a model may decide in its place. With none, the key's word on a final answer stands.
     job: ModelJob | None = None
+    # A teacher has called this very answer wrong.
+    is_ruled_wrong: bool = False
 
 
 def consult_key(problem: Problem, text: str, language: str, earlier_turns: Sequence[str] = ()) -> KeyFinding:
@@ -100,7 +103,7 @@ def consult_key(problem: Problem, text: str, language: str, earlier_turns: Seque
     move = Move.PARTLY if checked.finding is Finding.INCOMPLETE else _MOVES_BY_KEY.get(outcome)
     grade = Grade(move=move, misconception=checked.misconception) if move else None
     if outcome is Outcome.RIGHT or checked.finding in _NOT_FOR_A_MODEL:
-        return KeyFinding(outcome=outcome, grade=grade)
+        return KeyFinding(outcome=outcome, grade=grade, is_ruled_wrong=checked.finding is Finding.RULED_WRONG)
     if answers_nothing(text, problem.prompt, language) and grade is None:
         return KeyFinding(outcome=outcome)
     if is_question_pasted(text, pose(problem)):
@@ -133,7 +136,7 @@ def is_a_word(token: str) -> bool:
 def grade_by_rules(found: KeyFinding, meaning: Meaning) -> Grade | None:
     """The grade where no model has read the message."""
     asks_for_something = meaning.kind is Kind.QUESTION or meaning.kind in REQUESTS
-    if found.outcome is Outcome.RIGHT or (found.grade and not asks_for_something):
+    if found.outcome is Outcome.RIGHT or found.is_ruled_wrong or (found.grade and not asks_for_something):
         return found.grade
     move = _MOVES_BY_KIND.get(meaning.kind)
     return Grade(move=move) if move else None
@@ -150,7 +153,7 @@ def grade_by_reading(
         model=reading.model,
         reasoning=reading.reasoning.strip()[:_MAX_COMMENT_CHARS] or None,
     )
-    if found and found.outcome is Outcome.RIGHT:
+    if found and (found.outcome is Outcome.RIGHT or found.is_ruled_wrong):
         return found.grade
     if reading.kind in ("dont_know", "give_up"):
         return replace(by_model, move=_MOVES_BY_KIND[Kind(reading.kind)], misconception=None)

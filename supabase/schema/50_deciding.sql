@@ -439,6 +439,19 @@ language sql stable set search_path = '' as $$
      where user_id = p_user_id and course_id = p_course_id order by number desc limit 1)))
 $$;
 
+-- [[learner, problem's id, its prompt, their words]] for the answers that the tutor could not mark, oldest first.
+create function public.studymate_unmarked(p_course_id text, p_user_ids jsonb) returns json
+language sql stable set search_path = '' set statement_timeout = '60s' set jit = off as $$
+  select array_to_json(array(
+    select json_build_array(t.user_id, t.result #> '{problem,id}', t.result #> '{problem,prompt}',
+                            studymate_private.placed(h.content, h.session_id, h.content))
+    from jsonb_array_elements_text(p_user_ids) as learner
+    join public.studymate_turns t on t.user_id = learner and t.course_id = p_course_id
+    join public.chat_history h on h.id = t.message_id
+    where t.result @> '{"unmarked": true, "problem": {}}' order by t.at))
+$$;
+call studymate_private.set_access(null, 'function', 'public.studymate_unmarked');
+
 create function public.studymate_waiting_learners(p_course_id text default null) returns json
 language sql stable set search_path = '' as $$
   select coalesce(json_agg(w order by course_id, user_id), '[]') from (

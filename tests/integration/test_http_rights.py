@@ -143,6 +143,8 @@ def bodies(school):
         "console_overrule": {"data": {"mark": "right"}},
         "console_move": {"data": {"topic": "shapes"}},
         "console_undo": {"data": {"topic": "shapes"}},
+        "console_rule": {"data": {"answer": "6", "mark": "right", "version": 1}},
+        "rule_on_answer": {"json": {"answer": "6", "correct": True, "confirm_version": 1}},
         "console_master": {"data": {"topic": "counting"}},
         "console_resolve": {"data": {"why": "Seen to"}},
         "console_erase": {"data": {"sure": "yes"}},

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from backend import Course
 from backend.courses.editing import with_key
 from backend.courses.writing import write_course_file
+from backend.marking.checking import check
 from tests.support.helpers import refused
 
 PROBLEM = {
@@ -151,8 +152,9 @@ def test_what_the_schema_allows_loads_once_its_values_agree(data):
     assert Course.from_dict(course.to_dict()) == course
 
 
-def test_an_accepted_answer_is_no_longer_a_mistake(course):
-    problem = with_key(course, "add-1", ["42", "32"]).topics[1].problems[0]
-    assert (problem.answers, problem.mistakes) == (("42", "32"), {})
+def test_an_accepted_answer_is_still_the_same_mistake_if_the_key_is_put_back(course):
+    accepting = with_key(course, "add-1", ["42", "32"])
+    assert check(accepting.topics[1].problems[0], "I think it's 32").finding.is_right
+    assert with_key(accepting, "add-1", ["42"]) == course
     with refused("NOT_FOUND", "no problem 'add-9'"):
         with_key(course, "add-9", ["1"])

@@ -10,7 +10,7 @@ from ...listening.questions import is_question_pasted
 from ...listening.rules import read_meaning
 from ...listening.talk import answers_nothing
 from ...llm.models import excerpt
-from ...marking.checking import Outcome
+from ...marking.checking import Outcome, ruling_on
 from ...storage.unread import OpenWork, TranscriptLine, Unread
 from ..grader import Grade, consult_key, grade_by_reading, grade_by_rules, is_worth_reading
 from ..reading import MAX_ANSWER_CHARS, Reading
@@ -57,7 +57,7 @@ class TurnReader:
             return replace(turn, is_elsewhere=True)
         asking = latest.content if latest else ""
         is_empty = answers_nothing(text, asking, language) or is_question_pasted(text, asking)
-        if question is None or not question.problem.answers:
+        if question is None or not (question.problem.answers or ruling_on(question.problem, text, language)):
             is_worth = is_worth_reading(text, turn.meaning, None, None) and not is_question_pasted(text, asking)
             return replace(turn, needs_reading=not is_empty, is_worth_reading=is_worth or not is_empty)
 

@@ -10,7 +10,7 @@ from ...kinds import ConcernKind
 from ...languages.wording import Part, for_audience, in_words, paragraph_kinds, paragraphs
 from ...learning.lesson import Lesson, MessageMark, OpenProblem, make_lesson
 from ...learning.policy import Action, decide, explain
-from ...learning.work import Move, Result, Work, after_move, on_leaving
+from ...learning.work import Move, Result, Work, after_move, after_unmarked, on_leaving
 from ...marking.giving_away import gives_away
 from ...safety.responding import ConcernRaised, caring_reply
 from ...storage.learner_record import LearnerRecord
@@ -41,7 +41,7 @@ class Exchange:
         self._slip: Slip | None = None
         # The mark for this message, where it was a final answer that was right or wrong.
         self.correct: bool | None = None
-        self._is_marked_by_key = False
+        self._is_marked_by_key = self._is_unmarked = False
         self._lesson: Lesson | None = None
         self._answered_topic: str | None = None
         self._language = steps.course.language
@@ -93,7 +93,12 @@ class Exchange:
             session_id=self.record.session_id or "",
             concern=self.concern,
             stopped=self.state.bookmark.paused,
+            unmarked=self._is_unmarked,
         )
+
+    def leave_unmarked(self, message: WaitingMessage) -> None:
+        self._is_unmarked = True
+        self.state = self.state.noting(work=after_unmarked(self.state.bookmark.work, message.message_id))
 
     async def add_turn(self, topic: Topic, problem: Problem, grade: Grade, message: WaitingMessage) -> Result | None:
         """Add a message to the work on the open problem, and to the record if it gives a result."""

@@ -116,6 +116,8 @@ class Response:
     async def _act_on(self, understood: Understood) -> None:
         exchange, meaning = self._exchange, understood.meaning
         topic, problem = await exchange.current()
+        if problem and meaning.kind is Kind.ANSWER and not (understood.grade or self._is_too_long):
+            exchange.leave_unmarked(self._message)
         if problem and self._is_too_long:
             exchange.state = exchange.state.doing("question_user").saying(Phrase.TOO_LONG.of(most=MAX_ANSWER_CHARS))
         elif meaning.kind in REQUESTS:

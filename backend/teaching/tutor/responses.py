@@ -7,7 +7,7 @@ from ...languages.wording import Joined, Phrase
 from ...learning.policy import SKIP_RUN, STUCK_AFTER
 from ...learning.work import Move
 from ...listening.meaning import Kind, Meaning
-from ...marking.checking import Outcome
+from ...marking.checking import Outcome, check
 from ...marking.giving_away import states_key
 from ..grader import Grade
 from .classroom import Classroom
@@ -137,10 +137,13 @@ def _challenge(state: TutorState, room: Classroom, topic: Topic, posed: Problem)
         return state.saying(Phrase.HARDER).posing(harder)
     unseen = room.unseen(topic)
     # Ruling out one of a few choices would be a hint, not a challenge.
-    flawed = [each for each in (posed, *unseen) if each in unseen and each.mistakes and not each.choices]
+    mistakes = (
+        (each, wrong) for each in (posed, *unseen) if each in unseen and not each.choices for wrong in each.mistakes
+    )
+    # A teacher may have accepted one of them since.
+    flawed = next((pair for pair in mistakes if not check(*pair, room.course.language).finding.is_right), None)
     if flawed and not posed.challenge and not state.bookmark.worked_mistake:
-        first_mistake = next(iter(flawed[0].mistakes))
-        return state.saying(Phrase.PUT_RIGHT).posing(flawed[0], first_mistake)
+        return state.saying(Phrase.PUT_RIGHT).posing(*flawed)
     if unseen and unseen[-1] in problems_after(posed, topic.problems):
         return state.saying(Phrase.FURTHER_ON).posing(unseen[-1])
     return state.saying(Phrase.SHOW_ME)

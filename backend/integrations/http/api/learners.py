@@ -20,7 +20,9 @@ class Ruling(Body):
 
 
 class TopicRuling(Body):
-    mark: Literal["mastered", "open", "undo"] = Field(description="`open` also moves the learner there. `undo` takes back the latest of the other two.")
+    mark: Literal["mastered", "open", "undo"] = Field(
+        description="`open` also moves the learner there. `undo` takes back the latest of the other two."
+    )
     why: str | None = None
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from ....courses.editing import Wording
 from ....reports.questions import QuestionDetail, QuestionResult
+from ....reports.unmarked import UnmarkedAnswer
 from ....school.keys import KeyChange
 from .._rights import changes_need, whole_course_teacher
 from .._services import TheirOversight
@@ -19,6 +20,12 @@ router = APIRouter(
 
 class NewKey(Body):
     answers: list[str] = Field(max_length=MOST_ITEMS, description="Every answer to accept.")
+    confirm_version: ConfirmVersion = None
+
+
+class AnswerRuling(Body):
+    answer: str
+    correct: bool | None = Field(description="null takes a ruling back.")
     confirm_version: ConfirmVersion = None
 
 
@@ -65,6 +72,20 @@ async def reword_question(
     """For a teacher of the whole course: change a question's words. What is left out stays, and so does every mark."""
     wording = Wording(**body.model_dump(exclude={"confirm_version"}))
     return Reworded(version=await oversight.reword(course, question, wording, body.confirm_version, learner))
+
+
+@router.get("/{question}/unmarked")
+async def list_unmarked(
+    course: str, question: str, oversight: TheirOversight, class_name: OfClass = None
+) -> list[UnmarkedAnswer]:
+    """The answers to it that the tutor could not mark, the commonest first."""
+    return await oversight.unmarked(course, class_name, question)
+
+
+@router.post("/{question}/rulings")
+async def rule_on_answer(course: str, question: str, body: AnswerRuling, oversight: TheirOversight) -> KeyChange:
+    """For a teacher of the whole course: call an answer right or wrong, whoever gives it. Preview, and then confirm."""
+    return await oversight.rule(course, question, body.answer, body.correct, body.confirm_version)
 
 
 @router.put("/{question}/key")

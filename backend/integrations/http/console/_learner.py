@@ -10,6 +10,7 @@ from ....reports.story import Story, TopicStory
 from .._rendering import redirect
 from .._rights import changes_need, teacher
 from ._course_console import COURSE, CourseConsole, ThisConsole, download
+from ._questions import console_rule
 
 router = APIRouter(prefix=COURSE + "/learners/{learner}", route_class=changes_need(teacher))
 _MOST_TOPICS_LISTED = 8
@@ -47,8 +48,17 @@ async def console_overrule(
     why: Text = "",
     back: Back = "learner",
     topic: Text = "",
+    for_everyone: Annotated[bool, Form()] = False,
 ) -> Response:
-    await console.oversight.overrule(console.course.id, learner, answer, "partly" if mark == "partly" else mark == "right", why)
+    """`for_everyone` goes on to the preview of a ruling on the same answer from anyone."""
+    await console.oversight.overrule(
+        console.course.id, learner, answer, "partly" if mark == "partly" else mark == "right", why
+    )
+    if for_everyone and mark != "partly":
+        story = await console.oversight.story(console.course.id, learner)
+        for given in (given for each in story.topics for given in each.answers):
+            if given.number == answer and given.can_be_ruled_on:
+                return await console_rule(console, given.question_id or "", given.words or "", mark)
     return _go_back(console, mark, back, learner, topic)
 
 

@@ -1,6 +1,6 @@
 """Which question is broken? And putting its key or its words right."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Query, Response
 from pydantic import BaseModel, Field
@@ -40,7 +40,12 @@ async def console_questions(
 ) -> Response:
     found = await console.oversight.questions(console.course.id, console.class_name, unanswered=True, search=search)
     questions = [each for each in found if topic in ("", each.topic)]
-    return console.page("questions.html", questions=questions, search=search, topic=topic, shows_all=shows_all)
+    listed = {each.id for each in questions}
+    unmarked = await console.oversight.unmarked(console.course.id, console.class_name)
+    unmarked = [each for each in unmarked if each.question_id in listed]
+    return console.page(
+        "questions.html", questions=questions, unmarked=unmarked, search=search, topic=topic, shows_all=shows_all
+    )
 
 
 @router.get("/{question}")
@@ -67,7 +72,29 @@ async def console_change_key(
         return await _question_page(console, question, learner, as_problem(error))
     if change.applied:
         return _back_to(console, question, learner, "key")
-    return console.page("key.html", change=change, question_id=question, whose={"learner": learner})
+    return console.page("key.html", change=change, question_id=question, whose={"learner": learner}, ruling=None)
+
+
+@router.post("/{question}/rulings")
+async def console_rule(
+    console: ThisConsole,
+    question: str,
+    answer: Annotated[str, Form()],
+    mark: Annotated[Literal["right", "wrong", "none"], Form()],
+    version: Annotated[int | None, Form()] = None,
+    back: Annotated[Literal["questions", "question"], Form()] = "question",
+) -> Response:
+    """With no `version`, a preview."""
+    correct = None if mark == "none" else mark == "right"
+    try:
+        change = await console.oversight.rule(console.course.id, question, answer, correct, version)
+    except StudyMateError as error:
+        return await _question_page(console, question, None, as_problem(error))
+    if not change.applied:
+        ruling = {"answer": answer, "mark": mark}
+        return console.page("key.html", change=change, question_id=question, whose={"learner": None}, ruling=ruling)
+    done = f"ruled_{mark}"
+    return console.done(done, "console_questions") if back == "questions" else _back_to(console, question, None, done)
 
 
 @router.post("/{question}/wording")
@@ -98,4 +125,5 @@ async def _question_page(
     typed: Wording | None = None,
 ) -> Response:
     question = await console.oversight.question(console.course.id, question_id, console.class_name, learner)
-    return console.page("question.html", question=question, problem=problem, typed=typed)
+    unmarked = await console.oversight.unmarked(console.course.id, console.class_name, question_id)
+    return console.page("question.html", question=question, unmarked=unmarked, problem=problem, typed=typed)
