@@ -200,5 +200,6 @@ async def test_a_move_to_the_topic_of_a_detour_holds_and_a_move_can_be_undone(po
 
     while ana.problem.id.startswith("add"):
         await ana.answer("W")
+    assert ana.problem.id.startswith("count")
     await mark("open")
     assert all(turn.problem.id.startswith("count") for turn in await ana.answer("WRWR"))
