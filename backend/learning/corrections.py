@@ -26,20 +26,26 @@ def with_correction(answer: Answer, mark: Mark | None) -> Answer:
 
 
 def set_aside(answers: Iterable[Answer], marks: Iterable[Mark]) -> set[int]:
-    """The numbers of the retries and wrong answers that a false mark led to, before it was put right."""
+    """The numbers of the answers that a false mark led to, before it was put right.
+
+    Those are its retries. A faulty key also misleads, so after a regrade they include wrong and helped answers.
+    """
     standing = corrections(marks)
     aside: set[int] = set()
-    # By question: when a right answer was last marked otherwise, and the latest answer when that was put right.
-    misled: dict[tuple[str, str | None], tuple[float, int]] = {}
+    # By question: when a right answer was last marked otherwise, and the correction.
+    false_marks: dict[tuple[str, str | None], tuple[float, Mark]] = {}
     for first in sorted(answers if standing else (), key=lambda answer: answer.at):
         mark, question = standing.get(first.number), (first.topic, first.item)
         now = with_correction(first, mark)
-        since, until = misled.get(question, (0, 0))
-        is_misled = 0 < first.number <= until and first.at - since < _MISLEADS_FOR
-        if is_misled and (first.helped or not (now.correct or now.graded_by == "teacher")):
-            aside.add(first.number)
+        if question in false_marks:
+            since, correction = false_marks[question]
+            was_misled = first.helped or not (now.correct or now.graded_by == "teacher")
+            if correction.made_by and not first.retry:
+                del false_marks[question]
+            elif was_misled and first.number <= correction.after_answer and first.at - since < _MISLEADS_FOR:
+                aside.add(first.number)
         if mark and first.item and now.correct and not first.correct:
-            misled[question] = first.at, mark.after_answer
+            false_marks[question] = first.at, mark
     return aside
 
 

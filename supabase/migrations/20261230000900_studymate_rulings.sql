@@ -8,11 +8,6 @@ alter table public.studymate_marks
   add constraint studymate_marks_check check ((answer is not null) = (kind in ('right', 'partly', 'wrong')));
 comment on column public.studymate_marks.set_aside is 'Written up to 0.2.0. What is set aside now follows from the corrections.';
 
--- The retries that followed a mark which a teacher put right no longer count.
-update public.studymate_enrolments set version = version + 1, stale = true
-where (user_id, course_id) in (
-  select user_id, course_id from public.studymate_marks where kind = 'right' and made_by is not null);
-
 -- [[learner, problem's id, its prompt, their words]] for the answers that the tutor could not mark, oldest first.
 create function public.studymate_unmarked(p_course_id text, p_user_ids jsonb) returns json
 language sql stable set search_path = '' set statement_timeout = '60s' set jit = off as $$
