@@ -8,6 +8,21 @@ from ..learning.work import Work
 
 
 @dataclass(frozen=True, kw_only=True)
+class Overtaken:
+    """What was open when a message went ahead of older ones. They are marked against this."""
+
+    # That message's position.
+    by: int
+    topic: str | None
+    problem: str | None
+    posed: int
+    shown: str | None
+    work: Work
+    hints: int
+    is_helped: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Bookmark:
     """Stored as JSON, so a new field needs a default. Learners may read it: no answer key goes here."""
 
@@ -61,6 +76,9 @@ class Bookmark:
     paused_by: int = 0
     # Set when such a message or a teacher's move posed another problem: what they are told first, once they go on.
     paused_news: str | None = None
+    # The position of the latest message that was found to need a model which was down.
+    held: int = 0
+    overtaken: tuple[Overtaken, ...] = ()
     # When the learner last wrote, and whether they have been welcomed back since.
     active_at: float | None = None
     welcomed: bool = False

@@ -182,6 +182,7 @@ begin
             and (select content from public.chat_history where id = e.message_id) = h.content
           from public.studymate_turns e
           where e.user_id = p_user_id and e.course_id = p_course_id and (e.result is null) = false
+            and e.position < t.position
           order by e.position desc limit 1),
         -- Envelopes differ each time, so where there is one the caller compares.
         'sent_before', case when h.content ^@ chr(1) then (
@@ -189,6 +190,7 @@ begin
                   and (select position from public.chat_history where id = e.reply_id) > t.position)
           from public.studymate_turns e
           where e.user_id = p_user_id and e.course_id = p_course_id and (e.result is null) = false
+            and e.position < t.position
           order by e.position desc limit 1) end)
       from public.studymate_turns t, lateral (select content from public.chat_history where id = t.message_id limit 1) h
       where t.user_id = p_user_id and t.course_id = p_course_id and (t.result is null) = true

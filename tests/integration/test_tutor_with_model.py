@@ -5,6 +5,7 @@ import json
 import pytest
 
 from backend import SessionMemory, Tutor
+from backend.storage.events import load_events
 from tests.support.helpers import studymate
 from tests.support.learners import Student
 from tests.support.model_server import Fault, reads_as
@@ -107,6 +108,36 @@ async def test_regrade_catches_up_and_the_learner_is_not_marked_on_an_unseen_pro
     assert (turn.correct, turn.problem.id) == (None, "l2")
     assert "Your earlier answer was right" in turn.reply
     assert (await student.progress("leaves")).evidence == 1
+
+
+@pytest.mark.parametrize(
+    ("sent", "marks", "still_open"),
+    [
+        (["it is chlorophyll", "hint", "hint", "topics"], [("l1", True, False)], "l2"),
+        (["they eat soil", "hint", "it is chlorophyll"], [("l1", False, False), ("l1", True, True)], "l2"),
+        (["they eat soil", "they eat soil", "skip"], [("l1", False, False)], "l2"),
+        (["mud", "it is chlorophyll", "skip"], [("l1", False, False), ("l1", True, True)], "l2"),
+        (["it is chlorophyll", "skip", "hint", "sunlight"], [("l1", True, False), ("l2", True, True)], "l3"),
+        (["it is chlorophyll", "topics", "2", "hint"], [("l1", True, False)], "r1"),
+    ],
+)
+async def test_commands_go_ahead_of_a_held_answer_and_do_not_change_its_mark(
+    postgres_store, learner, model, write, sent, marks, still_open
+):
+    file = write("two.yaml", OPEN_COURSE + "  - {id: roots, problems: [{id: r1, prompt: Why roots, reference: water}]}")
+    student = Student(Tutor(file, store=postgres_store, llm=model.client("openai")), learner)
+    await student.resume()
+    model.script = Fault(401)
+    for text in sent:
+        is_command, model.seen = text in ("hint", "skip", "topics", "2"), []
+        assert ("saved your message" in (await student.say(text)).reply) != is_command
+        assert bool(model.seen) != is_command
+    model.script = botanist
+    turn = await student.resume()
+    assert ("That's right" if marks[-1][1] else "Not quite") in turn.reply
+    assert turn.problem.id == still_open
+    [events] = await load_events(postgres_store, "plants", [learner], "none")
+    assert [(answer.item, answer.correct, answer.helped) for answer in events.answers] == marks
 
 
 async def test_a_refused_message_holds_nothing_up(student, model):

@@ -19,7 +19,7 @@ from ...storage.problems import other_problems
 from ...storage.turns import Turn, WaitingMessage
 from ..grader import Grade, as_evidence
 from ..recollection import Recollection, Slip
-from . import arrival, routing, stopping
+from . import arrival, overtaking, routing, stopping
 from .after_answer import after_answer
 from .classroom import Classroom, Preparation, Unprepared
 from .help_given import is_helped
@@ -32,8 +32,9 @@ T = TypeVar("T")
 class Exchange:
     """It changes the record in memory only. Committing is the caller's job."""
 
-    def __init__(self, steps: ModelSteps, record: LearnerRecord) -> None:
-        self.record, self.steps = record, steps
+    def __init__(self, steps: ModelSteps, record: LearnerRecord, *, is_ahead: bool = False) -> None:
+        """`is_ahead`: older messages wait for a model, so it is not asked to write anything."""
+        self.record, self.steps, self.is_ahead = record, steps, is_ahead
         self.state = TutorState(bookmark=record.bookmark)
         self._prepared: set[tuple[str, Preparation]] = set()
         self._other_problems: list[Problem] = []
@@ -113,9 +114,22 @@ class Exchange:
     async def leave(self, topic: Topic, problem: Problem, message: WaitingMessage) -> None:
         """Add what the work on the open problem amounts to, as the learner skips it."""
         if result := on_leaving(self.state.bookmark.work):
-            result = replace(result, turns=(*result.turns, message.message_id), gave_up=result.outcome == "wrong")
+            turns = tuple(dict.fromkeys((*result.turns, message.message_id)))
+            result = replace(result, turns=turns, gave_up=result.outcome == "wrong")
             await self._add_answer(topic, problem, Grade(move=Move.GIVE_UP), result, message)
             self.state = self.state.noting(work=Work(is_counted=True))
+
+    async def conclude_late(self, topic: Topic, problem: Problem, grade: Grade) -> None:
+        """Say how an answer to a problem that was left has fared. The learner stays where they are."""
+        # Without feedback, which could give away the problem that is open now.
+        verdict = Grade(move=grade.move).in_parts()
+        self.state = replace(self.state, has_news=True).doing("evaluate_answer").saying(problem.prompt, verdict)
+        if grade.outcome != "right":
+            self.state = self.state.noting(missed=topic.id)
+        if grade.move in (Move.RIGHT, Move.WRONG):
+            self.correct = grade.move is Move.RIGHT
+        await self.move(overtaking.stay_for_answer)
+        await self.note_decision(topic, [])
 
     def calls_for_simpler(self, topic: Topic) -> bool:
         return decide(self.record.progress.state(topic.id)) is Action.SIMPLIFY
@@ -158,6 +172,7 @@ class Exchange:
     async def _add_answer(
         self, topic: Topic, problem: Problem, grade: Grade, result: Result, message: WaitingMessage
     ) -> None:
+        place = overtaking.place_of(self.state.bookmark, message)
         answer = as_evidence(
             result,
             grade,
@@ -165,7 +180,7 @@ class Exchange:
             topic,
             problem,
             at=message.at,
-            helped=is_helped(self.state.bookmark, problem, message.at),
+            helped=place.is_helped if place else is_helped(self.state.bookmark, problem, message.at),
             topic_size=None if self._classroom().is_written(topic.id) else topic_size(topic),
         )
         await self.record.add_answer(answer)
@@ -206,6 +221,8 @@ class Exchange:
         elif need is Preparation.OTHER_WORDINGS:
             topic = self.course.topics_by_id[topic_id]
             self._other_problems = await other_problems(self.record.enrolment.store, self.course, topic)
+        elif self.is_ahead:
+            return
         elif need is Preparation.NEXT_TOPIC:
             await self._grow(self.course.topics_by_id.get(topic_id))
         else:

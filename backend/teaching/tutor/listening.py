@@ -12,6 +12,7 @@ from ...listening.meaning import REQUESTS, Kind, Meaning
 from ...llm.models import Model, ModelFailed, excerpt
 from ...marking.checking import Outcome, has_exact_key
 from ...safety.responding import stop_if_concerned
+from ...storage.bookmark import Bookmark
 from ...storage.conversations import Conversation
 from ...storage.learner_record import LearnerRecord
 from ...storage.turns import WaitingMessage
@@ -27,6 +28,7 @@ from ..grader import (
     needs_a_model,
 )
 from ..reading import MAX_ANSWER_CHARS, Shown, TutorReading, about_problem, about_topic, read_for_tutor
+from .overtaking import as_written_to
 
 _LONGEST_PLEA_WORDS = 8
 _MESSAGES_LOOKED_BACK = 20
@@ -72,11 +74,12 @@ class Listener:
             as_before = Grade(move=move, graded_by=earlier.graded_by, misconception=earlier.misconception)
             return Understood(replace(meaning, kind=Kind.ANSWER), as_before)
         text, turns = message.text, await _earlier_turns(record, message)
-        found = consult_key(problem, text, self._language, turns if record.bookmark.work.follow_ups else ())
+        place = as_written_to(record.bookmark, message)
+        found = consult_key(problem, text, self._language, turns if place.work.follow_ups else ())
         by_rules = _by_rules(meaning, found)
         is_left_to_the_reply = reply_screens and self._is_only_a_question(text, by_rules.meaning, problem)
-        may_answer_hint = found.outcome is Outcome.WRONG and bool(_asking_hint(record, problem))
-        is_worth = may_answer_hint or is_worth_reading(text, meaning, found, problem)
+        may_answer_hint = found.outcome is Outcome.WRONG and bool(_asking_hint(place, problem))
+        is_worth = (may_answer_hint and not meaning.is_command) or is_worth_reading(text, meaning, found, problem)
         if not self._model or is_left_to_the_reply or not is_worth:
             return by_rules
         try:
@@ -155,7 +158,7 @@ class Listener:
                 about |= {"open_problem": 1, "problems": [about_problem(problem, 1, self._language, is_quoted=True)]}
                 earlier = [Shown(number=1, is_learners=False, text=excerpt(pose(problem)))]
                 earlier += [Shown(number=number, is_learners=True, text=turn) for number, turn in enumerate(turns, 2)]
-                if hint := _asking_hint(record, problem):
+                if hint := _asking_hint(as_written_to(record.bookmark, message), problem):
                     earlier.append(Shown(number=len(earlier) + 1, is_learners=False, text=excerpt(hint)))
             control = (problem and problem.reference) or "I do not know."
             self._readings[key] = await self._ask(model, about, earlier, message.text, control)
@@ -199,15 +202,15 @@ def _by_rules(meaning: Meaning, found: KeyFinding) -> Understood:
     return Understood(meaning, grade, found.outcome)
 
 
-def _asking_hint(record: LearnerRecord, problem: Problem) -> str:
+def _asking_hint(place: Bookmark, problem: Problem) -> str:
     """The last hint that was given, if it asks a question of its own."""
-    given = problem.hints[: record.bookmark.hints]
+    given = problem.hints[: place.hints]
     return given[-1] if given and "?" in given[-1] else ""
 
 
 async def _earlier_turns(record: LearnerRecord, message: WaitingMessage) -> list[str]:
     """The learner's own words on the open problem, where it is under way."""
-    work = record.bookmark.work
+    work = as_written_to(record.bookmark, message).work
     if work.standing in (None, "lost"):
         return []
     earlier = Conversation(record.session_id).page(_MESSAGES_LOOKED_BACK, before=message.position)

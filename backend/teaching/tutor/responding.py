@@ -13,9 +13,10 @@ from ...safety.responding import ConcernRaised
 from ...storage.turns import WaitingMessage
 from ..grader import Grade
 from ..reading import MAX_ANSWER_CHARS
-from . import arrival, requests, responses, routing, stopping
+from . import arrival, overtaking, requests, responses, routing, stopping
 from .exchange import Exchange
 from .listening import CannotGradeNow, Understood
+from .state import digest
 from .voice import Occasion, Speech, Task
 
 
@@ -41,7 +42,7 @@ class Response:
             exchange.state = exchange.state.noting(paused=False)
         if raised is None:
             try:
-                await self._carry_on_lesson()
+                await self._take_its_turn()
             except ConcernRaised as by_model:
                 raised = self._steps.concerns[message.message_id] = by_model
         if raised:
@@ -59,6 +60,45 @@ class Response:
             correct=exchange.correct,
             language=self._language,
         )
+
+    async def is_command(self) -> bool:
+        """Whether it only asks for a hint, a topic or the like, which needs no model."""
+        return (await self._read_by_rules()).is_command
+
+    async def _take_its_turn(self) -> None:
+        exchange, message, before = self._exchange, self._message, self._exchange.state.bookmark
+        if exchange.is_ahead:
+            await exchange.move(lambda state, room: overtaking.overtake(state, room, message))
+            await self._carry_on_lesson()
+        elif message.posed != before.posed and overtaking.place_of(before, message):
+            if not await self._mark_where_left():
+                await self._carry_on_lesson()
+        else:
+            await self._carry_on_lesson()
+            after = exchange.state.bookmark
+            work = after.work if after.posed == message.posed else None
+            exchange.state = overtaking.carry_forward(exchange.state, message, work)
+
+    async def _mark_where_left(self) -> bool:
+        """Mark an answer to a problem that the learner left while it waited. False if it is not one."""
+        exchange, message, now = self._exchange, self._message, self._exchange.state
+        if message.is_resent or message.earlier_grade:
+            return False
+        exchange.state = replace(now, bookmark=overtaking.as_written_to(now.bookmark, message))
+        topic, problem = await exchange.current()
+        if not (topic and problem and digest(problem) == exchange.state.bookmark.shown):
+            exchange.state = now
+            return False
+        grade = (await self._understand(await self._read_by_rules(), can_be_an_answer=True)).grade
+        if grade:
+            await exchange.add_turn(topic, problem, grade, message)
+        await exchange.leave(topic, problem, message)
+        is_solved = grade is not None and grade.move is Move.RIGHT
+        exchange.state = overtaking.carry_forward(now, message, None if is_solved else exchange.state.bookmark.work)
+        if not (grade and grade.outcome):
+            return False
+        await exchange.conclude_late(topic, problem, grade)
+        return True
 
     async def _carry_on_lesson(self) -> None:
         exchange, message = self._exchange, self._message
@@ -95,7 +135,7 @@ class Response:
             self._language,
             problem,
             topics=self._steps.course.teaching_order,
-            is_choosing=self._exchange.record.bookmark.choosing,
+            is_choosing=overtaking.as_written_to(self._exchange.record.bookmark, self._message).choosing,
         )
 
     async def _understand(self, by_rules: Meaning, *, can_be_an_answer: bool) -> Understood:
@@ -152,7 +192,8 @@ class Response:
 
     async def _respond(self, topic: Topic, problem: Problem, meaning: Meaning) -> None:
         exchange = self._exchange
-        if meaning.kind is Kind.SKIP:
+        # Where an answer is waiting, the work on the problem counts once that is marked.
+        if meaning.kind is Kind.SKIP and not exchange.is_ahead:
             await exchange.leave(topic, problem, self._message)
         await exchange.move(lambda state, room: responses.respond(state, room, topic, problem, meaning))
         if exchange.state.action == "teach_concept":

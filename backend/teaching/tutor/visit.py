@@ -99,12 +99,16 @@ class Visit:
             return _Served(exchange=exchange, turn=mine.turn)
         is_mine = bool(message and mine and message.message_id == mine.message_id)
         is_behind_another = mine is not None and message is not None and not is_mine
-        # A child in danger does not wait behind an answer that waits for a model.
+        may_go_ahead = False
         if mine and is_behind_another:
             own = self._own_message(record, mine)
+            # A child in danger does not wait behind an answer that waits for a model.
             if raised := await exchange.urgent_concern_in(own):
                 exchange.stop_for(raised, own)
                 return _Served(exchange=exchange, turn=await self._finish(exchange, to=mine.message_id))
+            may_go_ahead = not record.bookmark.paused and await Response(exchange, own, told=False).is_command()
+        if may_go_ahead and message and message.position == record.bookmark.held:
+            return await self._serve_ahead(record)
         told = bool(self._retelling)
         try:
             if message:
@@ -114,16 +118,19 @@ class Visit:
                 await exchange.resume(told=told)
         except CannotGradeNow:
             if record.bookmark.paused:
-                return await self._serve_while_stopped(record)
-            return _Served(exchange=exchange, turn=await self._hold(exchange))
+                return await self._serve_ahead(record)
+            if message and message.position != record.bookmark.held:
+                record.bookmark = replace(record.bookmark, held=message.position)
+                record.set_bookmark(record.bookmark)
+            return await (self._serve_ahead(record) if may_go_ahead else self._hold(record))
         if message and not is_mine:
             self._store_turn(exchange, await exchange.turn([]), to=message.message_id)
             return _Served(exchange=exchange, turn=None)
         return _Served(exchange=exchange, turn=await self._finish(exchange, to=message.message_id if message else None))
 
-    async def _serve_while_stopped(self, record: LearnerRecord) -> _Served:
-        """An answer from before the lesson stopped goes on waiting for a model. The learner does not wait behind it."""
-        exchange, mine = Exchange(self._steps, record), record.submission
+    async def _serve_ahead(self, record: LearnerRecord) -> _Served:
+        """An answer goes on waiting for a model. A command, or a lesson that is stopped, does not wait behind it."""
+        exchange, mine = Exchange(self._steps, record, is_ahead=True), record.submission
         if mine is None or mine.position < record.bookmark.paused_by:
             await exchange.resume(told=False)
             return _Served(exchange=exchange, turn=await self._finish(exchange, to=None))
@@ -170,10 +177,9 @@ class Visit:
         self._store_turn(exchange, await exchange.turn([]), to=record.waiting_message.message_id)
         return True
 
-    async def _hold(self, exchange: Exchange) -> Turn:
-        """Say that the message must wait. It stays waiting, so this is stored outside the record."""
-        record = exchange.record
-        language = self._steps.course.language
+    async def _hold(self, record: LearnerRecord) -> _Served:
+        """Say that the message must wait. It stays waiting, so this is not stored as its reply."""
+        exchange, language = Exchange(self._steps, record), self._steps.course.language
         if record.submission and self._replies:
             notice = [draft("assistant", in_words(Phrase.HELD, language))]
             await arun(
@@ -181,13 +187,14 @@ class Visit:
                 Conversation(record.session_id).append(notice, record.submission.message_id, create=False),
             )
         parts = [*self._retelling, Phrase.HELD]
-        return replace(
+        turn = replace(
             await exchange.turn([]),
             reply=paragraphs(parts, language),
             paragraphs=paragraph_kinds(parts, language),
             action="evaluate_answer",
             concern=self._retold_concern,
         )
+        return _Served(exchange=exchange, turn=turn)
 
     async def _load(self, *, enrol: bool = False) -> LearnerRecord:
         return self._timed(await LearnerRecord.load(self._enrolment, enrol=enrol))
