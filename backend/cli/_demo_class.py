@@ -2,16 +2,14 @@
 
 import asyncio
 import random
-import re
 from collections.abc import Callable, Coroutine
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from ..agents.courses import save_course
 from ..agents.tutor import Tutor
 from ..courses.course import Course
 from ..courses.editing import with_key
-from ..courses.topics import Problem, Topic
+from ..courses.topics import Problem
 from ..db.store import Store
 from ..reports import set_roster
 from ..safety.alerting import Alerts
@@ -25,7 +23,6 @@ _NAMES = (
     *("Arjun", "Bea", "Caleb", "Dina"),
 )
 _WORDINGS = ("{}", "{}", "{}", "I think it's {}", "is it {}?", "maybe {}")
-_FRACTION = re.compile(r"(\d+|_)/(\d+)")
 # The key is wrong on purpose, so that there is a question to repair.
 _MISKEYED_PROBLEM, _WRONG_KEY = "amount-3", "9"
 
@@ -133,7 +130,7 @@ _HABITS: dict[str, Callable[[_SimulatedLearner], Coroutine[None, None, None]]] =
 
 
 async def simulate_class(store: Store) -> None:
-    course = _typeset(Course.load(COURSE_FILE))
+    course = Course.load(COURSE_FILE)
     await save_course(with_key(course, _MISKEYED_PROBLEM, [_WRONG_KEY]), store=store)
     names = {f"simulated-{number:02}": name for number, name in enumerate(_NAMES, 1)}
     await set_roster(_CLASS_NAME, names, course=course.id, store=store)
@@ -141,16 +138,3 @@ async def simulate_class(store: Store) -> None:
         for user_id, name in names.items():
             habit = _HABITS.get(name, _gets_on)
             everyone.create_task(habit(_SimulatedLearner(store, course, user_id)))
-
-
-def _typeset(course: Course) -> Course:
-    """The file's fractions are plain, for the terminal."""
-
-    def in_latex(text: str) -> str:
-        return _FRACTION.sub(r"\\(\\frac{\1}{\2}\\)", text).replace("{_}", r"{\square}")
-
-    def typeset_topic(topic: Topic) -> Topic:
-        problems = tuple(replace(problem, prompt=in_latex(problem.prompt)) for problem in topic.problems)
-        return replace(topic, simpler=in_latex(topic.simpler), problems=problems)
-
-    return replace(course, topics=tuple(map(typeset_topic, course.topics)))

@@ -38,6 +38,7 @@ class Course:
         topics: In the file's order.
         audience: `child` or `adult`; None leaves it to `STUDYMATE_AUDIENCE`.
         voice: How a model should speak.
+        feedback: By misconception, what a learner is told in place of its name.
         open: Whether topics may be added as a learner goes.
         goal: What it sets out to teach.
         source: The material that a model keeps to, when it writes for this course.
@@ -58,6 +59,7 @@ class Course:
     language: str = field(default="en", repr=False)
     audience: Audience | None = field(default=None, repr=False, kw_only=True)
     voice: str = field(default="", repr=False, kw_only=True)
+    feedback: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False, kw_only=True)
     open: bool = field(default=False, repr=False, kw_only=True)
     goal: str = field(default="", repr=False, kw_only=True)
     source: str = field(default="", repr=False, kw_only=True)
@@ -66,7 +68,7 @@ class Course:
 
     def __post_init__(self) -> None:
         check_heading(self.id, self.title, self.credit, self.language)
-        check_manner(self.audience, self.voice, self.goal, self.source)
+        check_manner(self.audience, self.voice, self.goal, self.source, self.feedback)
         check_topics(self.topics)
 
     @classmethod
@@ -93,6 +95,7 @@ class Course:
             language="" if self.language == "en" else self.language,
             audience=self.audience,
             voice=self.voice,
+            feedback=dict(self.feedback),
             open=self.open,
             goal=self.goal,
             source=self.source,

@@ -18,8 +18,9 @@ C = TypeVar("C")
 
 MAX_COURSE_BYTES = 5 * MIB
 _SETTINGS = ("challenge", "tolerance", "case", "select", "match", "ordered", "ruled_right", "ruled_wrong")
+_MANNER = ("audience", "voice", "feedback")
 _KEYS = {
-    "course": ("id", "title", "credit", "language", "audience", "voice", "open", "goal", "source", "mastery", "topics"),
+    "course": ("id", "title", "credit", "language", *_MANNER, "open", "goal", "source", "mastery", "topics"),
     "topic": ("id", "title", "requires", "replaces", "aim", "explanation", "simpler", "mastery", "problems"),
     "problem": ("id", "prompt", "answer", "reference", "choices", "hints", "mistakes", "solution", "image", *_SETTINGS),
     "image": ("url", "alt"),
@@ -118,15 +119,19 @@ class _Section:
         nothing = ("",) if key == "answer" else _NOTHING  # "null" can be an answer.
         return () if only in nothing else (only,)
 
+    def mapping(self, key: str, advice: str) -> dict[str, str]:
+        value = self._field(key).value
+        if value in _NOTHING:
+            return {}
+        if not isinstance(value, dict):
+            raise self.fault(key, f"{key} must map {advice}")
+        return {with_backslashes_restored(name): self._text(key, member) for name, member in value.items()}
+
     def mistakes(self) -> dict[str, str]:
         """A mapping, or a list of pairs: a strict JSON Schema cannot describe a mapping with free keys."""
         value = self._field("mistakes").value
-        if value in _NOTHING:
-            return {}
-        if isinstance(value, dict):
-            return {with_backslashes_restored(name): self._text("mistakes", member) for name, member in value.items()}
-        if isinstance(value, str) or not all(isinstance(member.value, dict) for member in value):
-            raise self.fault("mistakes", "mistakes must map each wrong answer to what it shows")
+        if not isinstance(value, list) or not all(isinstance(member.value, dict) for member in value):
+            return self.mapping("mistakes", "each wrong answer to what it shows")
         return {pair.text("answer"): pair.text("misconception") for pair in self.sections("mistakes", "mistake")}
 
     def image(self) -> Image | None:
@@ -180,6 +185,7 @@ def _course(course: _Section, build: Callable[..., C]) -> C:
             language=course.text("language") or "en",
             audience=course.text("audience").lower() or None,
             voice=course.text("voice"),
+            feedback=course.mapping("feedback", "each misconception to what a learner is told"),
             open=course.flag("open"),
             goal=course.text("goal"),
             source=course.text("source"),

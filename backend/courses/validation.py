@@ -2,7 +2,7 @@
 
 import binascii
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from string import ascii_lowercase
 from typing import get_args
@@ -48,13 +48,13 @@ def check_heading(course_id: str, title: str, credit: str, language: str) -> Non
         raise InvalidCourse((), "language", "language must be a code such as en, es or pt-BR")
 
 
-def check_manner(audience: str | None, voice: str, goal: str, source: str) -> None:
+def check_manner(audience: str | None, voice: str, goal: str, source: str, feedback: Mapping[str, str]) -> None:
     if audience not in (None, *get_args(Audience)):
         raise InvalidCourse((), "audience", "audience must be child or adult")
     for key, text, most in (("voice", voice, MAX_VOICE_CHARS), ("goal", goal, MAX_GOAL_CHARS)):
         if len(text) > most:
             raise InvalidCourse((), key, f"{key} is longer than the limit of {most:,} characters")
-    _check_lengths((), source=[source])
+    _check_lengths((), source=[source], feedback=[*feedback, *feedback.values()])
 
 
 def check_topics(in_order: Sequence[Topic]) -> None:

@@ -122,7 +122,7 @@ class Phrase(Enum):
     # What the learner asks for.
     WHO_I_AM = "I'm a computer program that helps you to learn, not a person."
     WELCOME_BACK = "Welcome back!"
-    TOPICS = 'Here are the topics. To choose one, say its name, or "topic" and its number.'
+    TOPICS = "Here are the topics. To choose one, say its name or its number."
     TOPIC_NOW = "{number}. {topic} (we are here)"
     TOPIC_READY = "{number}. {topic} (ready)"
     TOPIC_PASSED = "{number}. {topic} (done, and open for practice)"

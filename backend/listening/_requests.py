@@ -30,10 +30,10 @@ def find_request(
 
 
 def _chosen(request: str, topics: Sequence[Topic], language: Language, *, is_choosing: bool) -> Meaning | None:
-    name = request
-    for opening in ("choose", "before_a_title", "topic"):
-        name = language.without_opening(opening, name)
-    if name == request and not is_choosing:
+    wish = language.pattern("after_a_title", " %s$").sub("", language.without_opening("choose", request))
+    title = language.without_opening("before_a_title", wish)
+    name = language.without_opening("topic", title)
+    if wish == request and name == title and not is_choosing:
         return None
     if name.isdecimal() and language.has("topic", request):
         return _by_number(name, topics)
@@ -43,13 +43,25 @@ def _chosen(request: str, topics: Sequence[Topic], language: Language, *, is_cho
     whole = [topic for title, topic in titles if title == name]
     # "Adding" for "Adding fractions", where it fits no other.
     in_part = [topic for title, topic in titles if len(name) > 3 and f" {name} " in f" {title} "]
-    matching = whole or in_part
-    return Meaning(Kind.TOPICS, matching[0].id) if len(matching) == 1 else None
+    matching = whole or in_part or [topic for title, topic in titles if _is_reworded(name, title, language)]
+    return Meaning(Kind.TOPICS, matching[0].id, is_choice=is_choosing) if len(matching) == 1 else None
+
+
+def _is_reworded(name: str, title: str, language: Language) -> bool:
+    """As "solving equations" is of "Solve Linear Equations". One such word alone may be a way to do the problem."""
+    words = [word for word in name.split() if word.isdecimal() or len(word) > 2]
+    words = [word for word in words if not language.is_just("before_a_title", word)]
+    return len(words) > 1 and all(any(_share_a_stem(word, other) for other in title.split()) for word in words)
+
+
+def _share_a_stem(one: str, other: str) -> bool:
+    stem = max(3, min(len(one), len(other)) - 1)
+    return one[:stem] == other[:stem]
 
 
 def _by_number(figures: str, topics: Sequence[Topic]) -> Meaning | None:
     number = int(figures)
-    return Meaning(Kind.TOPICS, topics[number - 1].id) if 1 <= number <= len(topics) else None
+    return Meaning(Kind.TOPICS, topics[number - 1].id, is_choice=True) if 1 <= number <= len(topics) else None
 
 
 def _is_protest(plain: str, question: str, language: Language) -> bool:

@@ -70,6 +70,8 @@ class Meaning:
     kind: Kind
     # With TOPICS: the id of the one chosen. Without one, they want to see the list.
     topic: str | None = None
+    # It picks from the list of topics, so it is no answer, even where the key would take it.
+    is_choice: bool = False
     # With QUESTION: answering it would help with the open problem.
     about_the_problem: bool = False
     # It is only a request or a word such as "hint", to which a model could add nothing.

@@ -135,6 +135,8 @@ def is_a_word(token: str) -> bool:
 
 def grade_by_rules(found: KeyFinding, meaning: Meaning) -> Grade | None:
     """The grade where no model has read the message."""
+    if meaning.is_choice:
+        return None
     asks_for_something = meaning.kind is Kind.QUESTION or meaning.kind in REQUESTS
     if found.outcome is Outcome.RIGHT or found.is_ruled_wrong or (found.grade and not asks_for_something):
         return found.grade

@@ -11,7 +11,7 @@ from backend.integrations.http.pages._lesson_view import image_origins
 from backend.languages.language import known_codes, texts
 from backend.storage.transcripts import load_transcripts
 from tests.support.banks import EMBEDDED_PICTURE
-from tests.support.browsers import check_page
+from tests.support.browsers import check_page, take_screenshot
 from tests.support.helpers import unique
 from tests.support.markdown import CODE, LESSON
 from tests.support.model_server import answering_a_question
@@ -143,6 +143,37 @@ async def test_maths_a_picture_and_choices(publish, visit):
         await press(page, "Send")
         await expect(reply(page)).to_contain_text("That's right.")
         assert await said(page) == ["Skip", "C", "Skip", "A, C"]
+
+
+async def test_a_phone_shows_the_mark_and_the_place_and_says_why_nothing_was_sent(publish, visit, serve, model):
+    go_on = threading.Event()
+    model.script = answering_a_question("We have ten fingers. ", "That", go_on, " is why.")
+    several = {"choices": ["2", "3", "4"], "answer": ["2", "4"], "select": "all", "prompt": "Even?"}
+    problems = [{"id": "p", "prompt": "What is $|-4| - |x|$ if $x = -3$?", "answer": 1, "solution": "Look.\n\n" * 30}]
+    topics = [{"id": f"Later {n}", "explanation": "Read."} for n in range(30)]
+    topics += [{"id": "Last", "problems": [*problems, {"id": "all", **several}]}]
+    page = await visit(await publish(topics=topics), serve(llm=model.client("async-openai")))
+    await say(page, "topic 31")
+    await expect(page.locator("#topics [aria-current]")).to_be_in_viewport(ratio=1)
+    await check_page(page, "last-topic")
+    await page.set_viewport_size({"width": 390, "height": 700})
+    await say(page, "1")
+    for _ in range(2):
+        await expect(reply(page).get_by_text("That's right.")).to_be_in_viewport(ratio=1)
+        await page.reload()
+    await page.locator("summary").click()
+    await expect(page.locator("#folded-topics [aria-current]")).to_be_in_viewport(ratio=1)
+    await press(page, "Send")
+    await expect(page.get_by_role("alert")).to_have_text("Choose or type an answer first.")
+    await take_screenshot(page, "nothing-ticked")
+    await type_in(page, QUESTION)
+    await page.get_by_role("button", name="Hint").press("Enter")
+    await expect(page.get_by_role("alert")).to_contain_text("Wait for the tutor")
+    await type_in(page, "A, C")
+    go_on.set()
+    await settled(page)
+    await expect(page.get_by_role("alert")).to_contain_text("was not sent")
+    await expect(page.get_by_role("textbox")).to_have_value("A, C")
 
 
 async def test_an_embedded_picture_is_shown(publish, visit):
@@ -306,6 +337,7 @@ async def test_a_form_that_is_sent_twice_at_once_counts_once(publish, web, learn
     address, client = await publish(), web.client(learner)
     client.get(address)
     form = {"learner": learner, "key": "k", "seen": 1}
+    assert 'first.">Choose or type an answer first.' in client.post(address, data=form).text
     assert "4,000 characters" in client.post(address, data=form | {"text": "1" * 4001}).text
     replies = await asyncio.gather(
         *(asyncio.to_thread(client.post, address, data=form | {"text": text}) for text in ("10", "10", "11", "10"))

@@ -128,6 +128,18 @@ async def test_a_number_from_the_list_of_topics_is_a_choice_and_no_wrong_answer(
     assert (await alone.say("3")).correct is False
 
 
+async def test_a_choice_of_topic_is_no_right_answer_and_a_locked_one_names_one_that_is_open(postgres_store, learner):
+    topics = [{"id": "One", "problems": [{"id": "p", "prompt": "What is 1 + 2?", "answer": 3}]}]
+    topics += [{"id": "Two", "requires": ["One"]}, {"id": "Three", "requires": ["Two"]}]
+    tutor = Tutor(Course.from_dict({"id": "chain", "topics": topics}), store=postgres_store, llm=False)
+    student = Student(tutor, learner)
+    await student.resume()
+    await student.say("topics")
+    for choice in ("3", "topic 3"):
+        assert (await student.say(choice)).reply.startswith("Three builds on One")
+    assert (await student.say("3")).correct
+
+
 @pytest.mark.parametrize("text", ["so do i add the 1?", "what about the 3?", "i only have 2 minutes"])
 async def test_a_number_in_a_question_or_an_aside_is_not_marked(alone, text):
     assert (await alone.say(text)).correct is None

@@ -52,3 +52,19 @@ def test_latex_can_make_nothing_but_maths(latex):
         assert element.tag.startswith("m") or element.tag == "span"
         assert not {"href", "style", "src", "id"} & set(element.attrib)
         assert element.get("class") in (None, "struck", "boxed", "long-maths")
+
+
+@pytest.mark.parametrize(
+    ("latex", "spaced"),
+    [
+        ("x=-3", "x = −3"),
+        ("|-4|-|x|", "|−4| − |x|"),
+        (r"\left|-4\right|-(-2)-1", "|−4| − (−2) − 1"),
+        ("5!-3", "5! − 3"),
+    ],
+)
+def test_only_an_operator_between_two_terms_has_space_around_it(latex, spaced):
+    def shown(leaf):
+        return f" {leaf.text} " if leaf.text in "=−|" and leaf.get("lspace") is None else leaf.text
+
+    assert "".join(shown(leaf) for leaf in parsed(f"$${latex}$$").iter("mi", "mn", "mo")) == spaced

@@ -25,6 +25,7 @@ ASKED_FOR = {
         "विषय",
     ],
     (Kind.TOPICS, "add"): ["Can we do adding fractions now?", "i want to learn adding", "topic 2", "tema 2", "विषय 2"],
+    (Kind.TOPICS, "equal"): ["can we do fraction equivalence?", "क्या हम equivalent fractions कर सकते हैं?"],
     (Kind.TOPICS, "dec"): ["quiero hacer los decimales", "go to topic 3 please"],
     (Kind.GO_BACK, None): ["go back", "can we go back to the last topic", "volver", "retour", "voltar", "वापस जाओ"],
     (Kind.PRACTISE, None): [
@@ -47,6 +48,8 @@ ASKED_FOR = {
         "adding fractions",
         "adding",
         "do fractions",
+        "the equivalent fractions",
+        "try addition",
         "topic 9",
         "is it right?",
         "I was wrong",
@@ -121,6 +124,21 @@ def test_real_questions(text):
 )
 def test_pleas_and_answers_are_not_real_questions(text):
     assert read_meaning(text, "en", None).kind is not Kind.QUESTION
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("can we do solving linear equations?", "Use a General Strategy to Solve Linear Equations"),
+        ("¿podemos hacer sumar fracciones?", "Suma de fracciones"),
+        ("on peut faire additionner les fractions ?", "Addition des fractions"),
+        ("podemos fazer somar frações?", "Soma de frações"),
+        ("मुझे भिन्न जोड़ना सीखना है", "भिन्नों का जोड़"),
+    ],
+)
+def test_a_topic_is_found_in_other_forms_of_its_words(text, title):
+    topics = (Topic("other", "Solve Linear Inequalities"), Topic("wanted", title))
+    assert read_meaning(text, "en", Problem("p", "What is 2 + 3?"), topics=topics).topic == "wanted"
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

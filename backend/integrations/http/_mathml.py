@@ -22,8 +22,11 @@ _TAGS = {
 }
 _ATTRIBUTES = {
     *("accent", "displaystyle", "fence", "form", "linethickness", "mathvariant", "movablelimits", "scriptlevel"),
-    *("stretchy", "width"),
+    *("stretchy", "width", "lspace", "rspace"),
 }
+_SIGNS = {"+", "-", "−", "±"}
+_BARS = {"|", "‖"}
+_ENDS_A_TERM = {")", "]", "}", "⟩", "⌋", "⌉", "!", "%", "′", "°", "…"}
 
 
 def as_mathml(latex: str) -> Markup:
@@ -39,9 +42,23 @@ def _drawn(latex: str) -> Markup | None:
         maths = convert_to_element(_MEANT_AS_TEXT.sub(r"\\\g<0>", latex))
     except Exception:  # Unfinished LaTeX fails in many ways, and is then just text.
         return None
+    for row in maths.iter():
+        _space_as_tex(row)
     if len(html.unescape("".join(maths.itertext()))) > _SYMBOLS_ON_A_PHONES_LINE:
         return Markup('<span class="long-maths">{}</span>').format(_written(maths))
     return _written(maths)
+
+
+def _space_as_tex(row: Element) -> None:
+    """A browser spaces every operator within a row as if it joined two terms: the minus in "x = -3", and a bar."""
+    follows_a_term = False
+    for element in row:
+        symbol = html.unescape(element.text or "") if element.tag == "mo" else None
+        if symbol in _BARS or (symbol in _SIGNS and not follows_a_term):
+            element.attrib |= {"lspace": "0", "rspace": "0"}
+        # A bar closes after a term, and opens anywhere else.
+        if symbol not in _BARS and element.tag != "mspace":
+            follows_a_term = symbol is None or symbol in _ENDS_A_TERM
 
 
 def _written(element: Element) -> Markup:

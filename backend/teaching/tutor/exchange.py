@@ -142,6 +142,7 @@ class Exchange:
         greeting, self.state = self.state.said, replace(self.state, said=())
         await self.move(lambda state, room: after_answer(state, room, topic, problem, result))
         _, next_problem = await self.current()
+        grade = replace(grade, feedback=grade.feedback or self.course.feedback.get(grade.misconception or "", ""))
         if grade.feedback and next_problem and gives_away(grade.feedback, next_problem, self._language):
             grade = replace(grade, feedback="")
         verdict = grade.in_parts()

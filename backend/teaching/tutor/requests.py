@@ -1,6 +1,7 @@
 """Transitions for what a learner asks for: another topic, going back, practice, or a second look at a mark."""
 
 from dataclasses import replace
+from itertools import filterfalse
 
 from ...courses.topics import Topic
 from ...languages.wording import Joined, Part, Phrase
@@ -59,12 +60,18 @@ def _is_open(room: Classroom, topic: Topic) -> bool:
     return room.progress.has_passed(topic.id) or all(map(room.progress.has_passed, topic.requires))
 
 
+def _first_step_to(room: Classroom, topic: Topic) -> Topic:
+    """A topic that is open, among those that this one builds on."""
+    while not _is_open(room, topic):
+        topic = room.course.topics_by_id[next(filterfalse(room.progress.has_passed, topic.requires))]
+    return topic
+
+
 def _choose(state: TutorState, room: Classroom, topic: Topic) -> TutorState:
     if topic.id == state.bookmark.topic:
         return state.saying(Phrase.ON_IT_ALREADY)
     if not _is_open(room, topic):
-        first = next(topic_id for topic_id in topic.requires if not room.progress.has_passed(topic_id))
-        return state.saying(Phrase.NOT_READY.of(topic=topic.title, first=room.course.topics_by_id[first].title))
+        return state.saying(Phrase.NOT_READY.of(topic=topic.title, first=_first_step_to(room, topic).title))
     # A first message has had the course's first topic opened for it, which is now of no interest.
     state = replace(state, said=tuple(part for part in state.said if part is Phrase.WELCOME_BACK))
     if not room.progress.has_passed(topic.id):

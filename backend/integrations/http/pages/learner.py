@@ -46,9 +46,8 @@ async def learner_sends(
 ) -> Response:
     if sent.learner != visitor.user_id:
         raise unauthorized()
-    back = redirect(url(request, "learner_page", course=course))
     if not sent.words:
-        return back
+        return _page(request, await lesson.state(), draft="", is_empty=True)
     if len(sent.words) > MAX_MESSAGE_CHARS:
         await lesson.screen_refused(sent.words)
         raise StudyMateError(f"A message may have {MAX_MESSAGE_CHARS:,} characters at most. Go back, and shorten it.")
@@ -58,7 +57,7 @@ async def learner_sends(
     async for piece in pieces:
         if isinstance(piece, LessonState) and piece.was_overtaken:
             return _page(request, piece, draft=sent.text)
-    return back
+    return redirect(url(request, "learner_page", course=course))
 
 
 @router.get("/learn/{course}/earlier")
@@ -85,8 +84,15 @@ async def _events(request: Request, pieces: AsyncIterator[str | LessonState]) ->
             yield Event("lesson", render_text(request, "learner/changes.html", _values(piece)))
 
 
-def _page(request: Request, state: LessonState, *, draft: str, is_trial: bool = False) -> Response:
-    values = _values(state) | {"draft": draft, "is_trial": is_trial, "max_chars": MAX_MESSAGE_CHARS}
+def _page(
+    request: Request, state: LessonState, *, draft: str, is_trial: bool = False, is_empty: bool = False
+) -> Response:
+    values = _values(state) | {
+        "draft": draft,
+        "is_trial": is_trial,
+        "is_empty": is_empty,
+        "max_chars": MAX_MESSAGE_CHARS,
+    }
     return render(request, "learner/page.html", values, image_origins=_lesson_view.image_origins(state.course))
 
 

@@ -1,6 +1,7 @@
 // Sends the page's forms without leaving it, and shows the reply as it is written.
 // The server decides what is a repeat, so sending again is always safe.
 const byId = (id) => document.getElementById(id);
+const topOf = (element) => element.getBoundingClientRect().top;
 const box = byId("box");
 const composer = byId("composer");
 const trouble = byId("trouble");
@@ -19,8 +20,23 @@ function restoreDraft() {
   if (!hasArrived) box.value = draft.text;
 }
 
+// A reply that is too long for the window is shown from its start, where the mark is.
 function scrollToLatest() {
-  byId("log").scrollTop = 0; // The log is laid out from its end.
+  const log = byId("log");
+  log.scrollTop = 0; // The log is laid out from its end.
+  log.scrollTop = Math.min(0, topOf(byId("lines").lastElementChild) - topOf(log) - 8);
+}
+
+function scrollToCurrentTopic() {
+  for (const here of document.querySelectorAll(".topics [aria-current]")) {
+    const list = here.parentElement;
+    list.scrollTop += topOf(here) - topOf(list) - (list.clientHeight - here.offsetHeight) / 2;
+  }
+}
+
+function showTrouble(name) {
+  trouble.textContent = trouble.dataset[name];
+  trouble.hidden = false;
 }
 
 async function* events(response) {
@@ -82,8 +98,9 @@ async function send(form, button) {
   const fields = new URLSearchParams(new FormData(form, button));
   const typed = fields.get("text") ?? "";
   const words = fields.getAll("said").join(", ") || typed.replace(/^\s*\n/, "").trimEnd();
+  if (!words) return showTrouble("empty");
   // What is typed goes at once, even while the tutor is writing: it may say that someone is in danger.
-  if (!words || (underWay && !typed)) return;
+  if (underWay && !typed) return showTrouble("busy");
   const wasByKeyboard = document.activeElement.matches(":focus-visible");
   countSending(1);
   trouble.hidden = true;
@@ -97,16 +114,16 @@ async function send(form, button) {
   own.remove();
   reply.remove();
   countSending(-1);
+  if (trouble.textContent === trouble.dataset.busy) trouble.hidden = true;
 
   if (typed && status !== 200) box.value = [typed, box.value].filter(Boolean).join("\n");
   keepDraft(box.value);
   // Signed out, or someone else has signed in.
   if (status === 401 || status === 403) return location.reload();
-  if (status !== 200 && status !== 409) {
-    trouble.textContent = status === 429 ? trouble.dataset.tooFast : trouble.dataset.failed;
-    trouble.hidden = false;
-  }
+  if (status !== 200 && status !== 409) showTrouble(status === 429 ? "tooFast" : "failed");
+  scrollToCurrentTopic();
   scrollToLatest();
+  byId("overtaken")?.scrollIntoView({ block: "nearest" });
   // After a tap, focus would open the phone's keyboard over the reply.
   if (wasByKeyboard || matchMedia("(pointer: fine)").matches) box.focus();
 }
@@ -126,8 +143,13 @@ document.addEventListener("click", (event) => {
 box.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing || matchMedia("(pointer: coarse)").matches) return;
   event.preventDefault();
-  if (box.value.trim()) composer.requestSubmit();
+  send(composer);
 });
 
 box.addEventListener("input", () => keepDraft(box.value));
+document.querySelector(".folded").addEventListener("toggle", scrollToCurrentTopic);
+// A picture takes its room only once it has loaded.
+byId("log").addEventListener("load", scrollToLatest, true);
 restoreDraft();
+scrollToCurrentTopic();
+scrollToLatest();
