@@ -1,5 +1,6 @@
 """Every failure in one form: JSON for the API, and a page for a browser."""
 
+import logging
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
@@ -11,6 +12,9 @@ from starlette.responses import JSONResponse, Response
 from ...errors import Remedy, StudyMateError, Unauthorized, in_words
 from ._rendering import add_safety_headers, is_api, own_path, render
 
+log = logging.getLogger(__name__)
+
+_OUTAGE = "StudyMate cannot use its database. Nothing that was saved is lost. Please try again in a few minutes."
 _STATUS_BY_CODE = {"VALIDATION_ERROR": 400, "NOT_FOUND": 404, "CONSTRAINT_VIOLATION": 409, "DATABASE_ERROR": 503}
 _CODE_BY_STATUS = {
     401: "UNAUTHENTICATED",
@@ -45,6 +49,9 @@ async def refusal(request: Request, cause: Exception) -> Response:
     if is_api(request):
         response = JSONResponse(Failure(error=error).model_dump(mode="json"), status)
     else:
+        if error.code == "DATABASE_ERROR":  # Its cause names hosts and settings, which a pupil can do nothing about.
+            log.error("A page could not use the database: %s", error.message)
+            error.message = _OUTAGE
         is_console = f"{own_path(request)}/".startswith("/teach/")
         values = {"status": status, "message": error.message, "is_console": is_console}
         response = render(request, "error.html", values, status=status)

@@ -1,9 +1,11 @@
 """Signing in and out: with a card, a Supabase account or the printed link."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
+from ....errors import StudyMateError
 from ...auth.supabase_auth import Refused
 from .._card_sign_in import MAX_CODE_CHARS, WRONG_CODE, sign_in_by_card
 from .._cookies import read_cookie, write_cookie
@@ -76,7 +78,8 @@ async def enter(request: Request, site: ThisSite, key: str = "") -> Response:
 @router.post("/sign-out")
 async def sign_out(request: Request, site: ThisSite) -> Response:
     """It is open to all, so that it works while Supabase cannot say who is calling."""
-    await site.sign_ins.end(read_cookie(request))
+    with suppress(StudyMateError):  # With the database down, the browser still forgets its secret.
+        await site.sign_ins.end(read_cookie(request))
     response = redirect(url(request, "sign_in_page"))
     write_cookie(request, response, "")
     return response
