@@ -55,6 +55,8 @@ class Settings:
     # Apprise URLs, which hold secrets, or `none`; and where the links in alerts lead.
     alerts: str | None
     console_url: str | None
+    # The time zone of a learner for whom none is given.
+    zone: str | None
     _audience: str | None
     _learners_generate: str | None
     _database_timeout: str | None
@@ -106,6 +108,7 @@ class Settings:
             help_text=first_set("STUDYMATE_HELP_TEXT"),
             alerts=first_set("STUDYMATE_ALERTS"),
             console_url=first_set("STUDYMATE_CONSOLE_URL"),
+            zone=first_set("STUDYMATE_ZONE"),
             _audience=first_set("STUDYMATE_AUDIENCE"),
             _learners_generate=first_set("STUDYMATE_LEARNERS_GENERATE"),
             _database_timeout=first_set("STUDYMATE_DB_TIMEOUT"),

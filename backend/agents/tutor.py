@@ -1,7 +1,7 @@
 """A whole tutoring turn in one call."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from typing import TypeVar
 
 from ..checks import check_count, check_flag, check_id, check_text, check_time
@@ -24,6 +24,7 @@ from ..teaching.tutor.model_steps import ModelSteps
 from ..teaching.tutor.standing import TopicProgress, progress_by_topic
 from ..teaching.tutor.streaming import in_pieces
 from ..teaching.tutor.visit import Visit
+from ..zones import learner_zone
 
 __all__ = ["Concern", "TopicProgress", "Turn", "Tutor"]
 
@@ -71,20 +72,25 @@ class Tutor:
         """Return a `Turn` for where the learner is, starting any reviews that are due. Asking twice changes nothing."""
         return await self._with_enrolment(user_id, lambda enrolment: self._visit(enrolment).resume())
 
-    async def submit(self, user_id: str, text: str, *, key: str | None = None, reply: bool = True) -> Turn:
+    async def submit(
+        self, user_id: str, text: str, *, key: str | None = None, reply: bool = True, zone: str | None = None
+    ) -> Turn:
         """Store the learner's message, grade it if it is an answer, decide, and return the `Turn` that replies.
 
         `key` is an idempotency key: the same one gives the same turn, from any process. With `reply=False` the
-        tutor's reply is not stored, and no model writes one: store your own with `say`.
+        tutor's reply is not stored, and no model writes one: store your own with `say`. `zone` is the learner's
+        time zone, by which a model is reminded of "yesterday"; by default `STUDYMATE_ZONE`, or else UTC.
         """
-        return await self._submit(user_id, text, key, replies=check_flag(reply, "reply"))
+        return await self._submit(user_id, text, key, zone, replies=check_flag(reply, "reply"))
 
-    def stream(self, user_id: str, text: str, *, key: str | None = None) -> AsyncGenerator[str | Turn, None]:
+    def stream(
+        self, user_id: str, text: str, *, key: str | None = None, zone: str | None = None
+    ) -> AsyncGenerator[str | Turn, None]:
         """As `submit`, but yield the reply in pieces, and then the `Turn`.
 
         A mark is stored before it is shown. If you stop listening the turn is still finished, and `key` gives it.
         """
-        return in_pieces(lambda on_text: self._submit(user_id, text, key, on_text=on_text))
+        return in_pieces(lambda on_text: self._submit(user_id, text, key, zone, on_text=on_text))
 
     async def say(self, user_id: str, text: str, *, key: str | None = None) -> None:
         """Store your app's own reply as the tutor's. `key` is an idempotency key, and may be the one for `submit`."""
@@ -100,15 +106,16 @@ class Tutor:
         course, record = await self._with_enrolment(user_id, _whole_record)
         return progress_by_topic(course, record.progress)
 
-    async def context(self, user_id: str, max_tokens: int) -> list[dict[str, str]]:
+    async def context(self, user_id: str, max_tokens: int, zone: str | None = None) -> list[dict[str, str]]:
         """Chat messages for an agent that writes its own replies: what is known of the learner, then history.
 
         They are `{"role", "content"}` dicts that fit in `max_tokens`. The open problem's answer is withheld.
+        Days are those of `zone`, as for `submit`.
         """
-        budget = check_count(max_tokens, "max_tokens")
+        budget, own_zone = check_count(max_tokens, "max_tokens"), learner_zone(zone)
         course, record = await self._with_enrolment(user_id, _whole_record)
         return await tutor_context(
-            course, Exchange(ModelSteps(course, self._model(course.audience)), record), budget, self._now()
+            course, Exchange(ModelSteps(course, self._model(course.audience)), record), budget, self._now(), own_zone
         )
 
     async def _submit(
@@ -116,14 +123,18 @@ class Tutor:
         user_id: str,
         text: str,
         key: str | None,
+        zone: str | None,
         *,
         replies: bool = True,
         on_text: Callable[[str], None] | None = None,
     ) -> Turn:
         text, message_key = check_text(text, "text"), change_key(key)
-        return await self._with_enrolment(
-            user_id, lambda enrolment: self._visit(enrolment, replies=replies).submit(text, message_key, on_text)
-        )
+        own_zone = learner_zone(zone)
+
+        async def visit(enrolment: Enrolment) -> Turn:
+            return await self._visit(enrolment, replies=replies, zone=own_zone).submit(text, message_key, on_text)
+
+        return await self._with_enrolment(user_id, visit)
 
     async def _with_enrolment(self, user_id: str, work: Callable[[Enrolment], Awaitable[T]]) -> T:
         """`work` starts again if a saved course turns out to have a newer version."""
@@ -134,9 +145,11 @@ class Tutor:
 
         return await with_enrolment(self._store, check_id(user_id, "user_id"), self._named, noting_course)
 
-    def _visit(self, enrolment: Enrolment, *, replies: bool = True) -> Visit:
+    def _visit(self, enrolment: Enrolment, *, replies: bool = True, zone: tzinfo = UTC) -> Visit:
         course = require_whole(enrolment.course)
-        return Visit(course, enrolment, self._model(course.audience), self._now, alerts=self._alerts, replies=replies)
+        return Visit(
+            course, enrolment, self._model(course.audience), self._now, alerts=self._alerts, replies=replies, zone=zone
+        )
 
     def _model(self, audience: Audience | None) -> Model | None:
         return resolve_model(self._llm, "openai", audience)

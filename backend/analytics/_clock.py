@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import tzinfo
 
 from ..errors import Remedy, StudyMateError
+from ..zones import in_zone, zone_named
 from ._columns import plain
 from ._log_times import (
     BadTime,
@@ -18,7 +19,6 @@ from ._log_times import (
     shown_order,
 )
 from ._sheet import Sheet
-from ._zones import in_zone, zone_named
 from .log import Row
 
 _YEAR = 365.25 * 86400

@@ -11,6 +11,7 @@ from ..checks import check_id
 from ..courses.uncharted import AnyCourse
 from ..errors import Remedy, StudyMateError
 from ..files.reading import FileOrPath, name_of
+from ..zones import zone_named
 from ._answer_rows import AnswerRows
 from ._attempt_rows import AttemptRows
 from ._cells import look_alike
@@ -20,7 +21,6 @@ from ._log_times import NeedsDateOrder
 from ._placing import Placing
 from ._reader import Reader
 from ._sheet import Sheet, find_sheets, listed
-from ._zones import zone_named
 from .log import Log, Skip
 
 # "501: Half of 8?", "1.0" and "Q. 3".

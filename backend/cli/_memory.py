@@ -15,13 +15,14 @@ def recall(
     learner: Learner,
     query: Annotated[str, typer.Argument(metavar="QUERY", help="A question, or a few words.")],
     limit: Annotated[int, typer.Option(min=0, help="The most messages to show.")] = 10,
+    zone: Annotated[str | None, typer.Option(help="The learner's time zone, such as America/Bogota.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Find what a learner and their tutor said, in any conversation, best first."""
     from ..recall.search import best_passage
     from ..shared.memory import LearnerMemory
 
-    messages = LearnerMemory(store(), learner).recall(query, limit)
+    messages = LearnerMemory(store(), learner).recall(query, limit, zone=zone)
     if as_json:
         return print_json(messages)
     if not messages:

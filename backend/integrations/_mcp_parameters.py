@@ -25,6 +25,7 @@ MaxTokens = Annotated[int, Field(description="The most tokens that the messages 
 OptionalMaxTokens = Annotated[int | None, Field(description="Stop before the messages pass about this many tokens.")]
 RecallQuery = Annotated[str, Field(description="A question or a few words about the learner's past.")]
 ContextQuery = Annotated[str | None, Field(description="What to recall. By default, the newest user message.")]
+Zone = Annotated[str | None, Field(description="The learner's time zone, such as America/Bogota.")]
 NoteText = Annotated[str, Field(description="One short fact about the learner.")]
 KindOfNote = Annotated[NoteKind, Field(description="What sort of fact it is.")]
 Goal = Annotated[str, Field(description="What the learner wants to learn, in their words; at most 2,000 characters.")]

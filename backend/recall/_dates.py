@@ -1,10 +1,10 @@
-"""The stretches of time that a query names, such as "in May 2023" or "last week". Days are those of UTC."""
+"""The stretches of time that a query names, such as "in May 2023" or "last week"."""
 
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from ._terms import fold
 
@@ -16,11 +16,25 @@ class Period:
     first: date
     last: date
 
-    @property
-    def seconds(self) -> tuple[float, float]:
+
+@dataclass(frozen=True, kw_only=True)
+class Calendar:
+    """A learner's own days."""
+
+    today: date
+    zone: tzinfo = UTC
+    last_spoke: date = date.max
+    last_visit: date | None = None
+
+    @classmethod
+    def at(cls, zone: tzinfo, **moments: float) -> "Calendar":
+        days = {name: datetime.fromtimestamp(moment, zone).date() for name, moment in moments.items()}
+        return cls(zone=zone, today=days.pop("now"), **days)
+
+    def seconds(self, period: Period) -> tuple[float, float]:
         """Its start and its end, since the epoch."""
-        start = datetime(self.first.year, self.first.month, self.first.day, tzinfo=UTC).timestamp()
-        return start, start + 86_400 * ((self.last - self.first).days + 1)
+        start, end = (datetime.combine(day, time(), self.zone) for day in (period.first, period.last + timedelta(1)))
+        return start.timestamp(), end.timestamp()
 
 
 def _numbered(names: str, start: int) -> dict[str, int]:
@@ -158,12 +172,13 @@ def _as_iso_dates(found: re.Match[str]) -> str:
     return " ".join(f"{found['year']}-{month:02}-{day:02}" for month, day in readings if month <= 12)
 
 
-def take_periods(query: str, today: date, last_spoke: date, last_visit: date) -> tuple[list[Period], str]:
+def take_periods(query: str, calendar: Calendar) -> tuple[list[Period], str]:
     """The periods that a folded query names, and the query without the words that name them.
 
     "In June" is the latest June up to `last_spoke`, since a later one can hold no message. "Last time" is the
     day of `last_visit`.
     """
+    today, last_spoke, last_visit = calendar.today, calendar.last_spoke, calendar.last_visit or calendar.today
     query = _IN_FIGURES.sub(_as_iso_dates, query)
     for ways, plain in _REWORDINGS:
         query = ways.sub(plain, query)

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
 
-from ._dates import Period, take_periods
+from ._dates import Calendar, take_periods
 from ._matching import stem
 from ._terms import TermReader, fold, letters_worth
 
@@ -27,21 +26,20 @@ class Query:
     # The query without its dates and its speaker's name, which say nothing of what a message means.
     subject: str
     terms: list[str]
-    periods: list[Period]
+    # The start and the end of each time that it names, in seconds since the epoch.
+    periods: list[tuple[float, float]]
     # The `metadata["name"]` of the speaker whom it names.
     speaker: str | None
     # True where it asks for the learner's own words ("what did I say"), and False for the tutor's.
     from_user: bool | None
 
 
-def read_query(
-    text: str, speakers: Iterable[str], today: date, last_spoke: date = date.max, last_visit: date | None = None
-) -> Query:
+def read_query(text: str, speakers: Iterable[str], calendar: Calendar) -> Query:
     if len(text) > _MOST_CHARS:
         text = f"{text[: _MOST_CHARS // 2]} {text[-_MOST_CHARS // 2 :]}"
-    periods, undated = take_periods(fold(text), today, last_spoke, last_visit or today)
+    periods, undated = take_periods(fold(text), calendar)
     if not _ABOUT_THE_PAST.search(undated):  # "Today I want to do fractions" does not ask for today's messages.
-        periods = [period for period in periods if period.last != today]
+        periods = [period for period in periods if period.last != calendar.today]
     reader = TermReader()
     speaker, subject = _take_speaker(undated, speakers, reader)
     terms = reader.read(subject)
@@ -50,7 +48,7 @@ def read_query(
     return Query(
         subject=" ".join(subject.split()),
         terms=sorted({stem(term): term for term in terms}.values(), key=letters_worth, reverse=True)[:_MOST_TERMS],
-        periods=periods,
+        periods=[calendar.seconds(period) for period in periods],
         speaker=speaker,
         from_user=None if speaker else _asks_for_user(undated),
     )

@@ -138,8 +138,7 @@ def _by_meaning(history: History, closeness: Scores) -> Scores:
 
 def _nearness_in_time(history: History, query: Query) -> Scores:
     nearness = np.zeros(len(history), np.float32)
-    for period in query.periods:
-        start, end = period.seconds
+    for start, end in query.periods:
         days_early = np.maximum(start - history.at, 0) / _DAY
         days_late = np.maximum(history.at - end, 0) / _DAY
         faded = np.exp(-days_early / _DAYS_TO_FADE_BEFORE - days_late / _DAYS_TO_FADE_AFTER)

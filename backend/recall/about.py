@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from datetime import UTC, tzinfo
 
 from ..db.steps import Steps, arun_steps, step
 from ..db.store import Store
@@ -29,13 +30,16 @@ def recall_for_prompt(
     session_id: str | None = None,
     shown: Collection[int] = (),
     now: float | None = None,
+    zone: tzinfo = UTC,
 ) -> Steps[list[Message]]:
     """Long messages are cut to a passage. `shown` are the positions in `session_id` that the prompt holds already."""
     if not query:
         return []
     from .search import Search, best_passage, recall  # Only now, since it loads numpy.
 
-    search = Search(query=query, limit=limit, longest=_LONGEST_TOKENS, session_id=session_id, shown=shown, now=now)
+    search = Search(
+        query=query, limit=limit, longest=_LONGEST_TOKENS, session_id=session_id, shown=shown, now=now, zone=zone
+    )
     messages = yield from recall(user_id, search)
     return [replace(message, content=best_passage(without_briefings(message.content), query)) for message in messages]
 
@@ -48,12 +52,16 @@ async def remembered(
     limit: int = 5,
     session_id: str | None = None,
     shown: Collection[int] = (),
+    now: float | None = None,
+    zone: tzinfo = UTC,
 ) -> Remembered:
     """A learner's notes, and the messages that `recall_for_prompt` gives."""
 
     def steps() -> Steps[Remembered]:
         notes = yield from step(Notebook(user_id).notes())
-        messages = yield from recall_for_prompt(user_id, query, limit=limit, session_id=session_id, shown=shown)
+        messages = yield from recall_for_prompt(
+            user_id, query, limit=limit, session_id=session_id, shown=shown, now=now, zone=zone
+        )
         return Remembered(notes=notes, messages=messages)
 
     return await arun_steps(store, steps())

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import date, datetime, tzinfo
 
 from ..storage.messages import Message
 from ..storage.notes import Note
@@ -27,20 +27,21 @@ def without_briefings(text: str) -> str:
     return _BRIEFING.sub("", text)
 
 
-def absence(last_visit: float | None, now: float) -> str | None:
+def absence(last_visit: float | None, now: float, zone: tzinfo) -> str | None:
     """None for less than a day."""
     if last_visit is None or now - last_visit < _DAY:
         return None
     days = round((now - last_visit) / _DAY)
-    last_day, today = (datetime.fromtimestamp(moment, UTC).date() for moment in (last_visit, now))
+    last_day, today = (datetime.fromtimestamp(moment, zone).date() for moment in (last_visit, now))
     return f"Back after {days:,} day{'' if days == 1 else 's'} away: last here on {last_day}, and today is {today}."
 
 
 class Briefing:
     """It takes as much of what it is offered as fits `max_tokens`, so offer the most useful first."""
 
-    def __init__(self, max_tokens: int) -> None:
+    def __init__(self, max_tokens: int, zone: tzinfo) -> None:
         self._max_tokens = max_tokens
+        self.zone = zone
         self._lines = [HEADING]
         self._recalled: list[tuple[Message, str]] = []
 
@@ -81,12 +82,15 @@ class Briefing:
     def add_past(self, standing: Sequence[str | None], notes: Sequence[Note], recalled: Sequence[Message]) -> None:
         """Each part leaves room for those after it. `notes` are oldest first, and `recalled` are best first."""
         self.add_lines(standing, share=0.5 if notes or recalled else 1)
-        lines = [f"Note ({note.kind}, {note.created_at.date()}): {quoted(note.text)}" for note in reversed(notes)]
+        lines = [f"Note ({note.kind}, {self._day(note.created_at)}): {quoted(note.text)}" for note in reversed(notes)]
         self.add_lines(lines, share=0.5 if recalled else 1)
         self._add_recalled(recalled)
 
     def drop_recalled(self, message_ids: set[str]) -> None:
         self._recalled = [(message, line) for message, line in self._recalled if message.id not in message_ids]
+
+    def _day(self, time: datetime) -> date:
+        return time.astimezone(self.zone).date()
 
     def _add_recalled(self, messages: Sequence[Message]) -> None:
         seen = set()
@@ -95,7 +99,7 @@ class Briefing:
             if text in seen or not text.strip():
                 continue
             seen.add(text)
-            self._recalled.append((message, f"[{message.created_at.date()}] {_speaker(message)}: {quoted(text)}"))
+            self._recalled.append((message, f"[{self._day(message.created_at)}] {_speaker(message)}: {quoted(text)}"))
             if self.room < 0:
                 self._recalled.pop()
 

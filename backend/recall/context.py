@@ -1,5 +1,7 @@
 """A conversation and what is known of its learner, as chat messages within a budget."""
 
+from datetime import tzinfo
+
 from ..db.steps import Steps, step
 from ..storage.conversations import Conversation
 from ..storage.profile import load_profile
@@ -11,7 +13,7 @@ from .standing import standing_lines
 _MOST_RECALLED = 40
 
 
-def context(conversation: Conversation, max_tokens: int, query: str | None) -> Steps[list[ChatMessage]]:
+def context(conversation: Conversation, max_tokens: int, query: str | None, zone: tzinfo) -> Steps[list[ChatMessage]]:
     """System messages and the current turn come first. The learner's past and older turns share the rest evenly."""
     recent = yield from step(conversation.recent(max_tokens))
     pieces = dialogue(recent.rows)
@@ -20,10 +22,10 @@ def context(conversation: Conversation, max_tokens: int, query: str | None) -> S
     instructions = instructions_within(recent.rows, max_tokens - kept_for_turn)
     room = max_tokens - total_tokens(instructions)
 
-    briefing = Briefing(0)
+    briefing = Briefing(0, zone)
     if conversation.learner and recent.is_trusted:
         shown = latest_within(pieces, min(room, (room + total_tokens(turn)) // 2))
-        briefing = Briefing(room - total_tokens(shown))
+        briefing = Briefing(room - total_tokens(shown), zone)
         if query is None:
             query = turn[0].text if turn else ""
         yield from _fill(briefing, conversation.learner, query, conversation.id, shown)
@@ -40,9 +42,9 @@ def _fill(briefing: Briefing, user_id: str, query: str, session_id: str, shown: 
     profile = yield from load_profile(user_id)
     positions = [piece.row.position for piece in shown]
     recalled = yield from recall_for_prompt(
-        user_id, query, limit=_MOST_RECALLED, session_id=session_id, shown=positions
+        user_id, query, limit=_MOST_RECALLED, session_id=session_id, shown=positions, zone=briefing.zone
     )
-    standing = [absence(profile.last_visit, profile.now), *standing_lines(profile.courses)]
+    standing = [absence(profile.last_visit, profile.now, briefing.zone), *standing_lines(profile.courses)]
     briefing.add_past(standing, profile.notes, recalled)
 
 

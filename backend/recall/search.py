@@ -1,8 +1,8 @@
 """Recalling a learner's messages, and indexing ahead of that. Importing this loads numpy."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, tzinfo
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from ..db.steps import Steps, step
 from ..errors import StudyMateError
 from ..llm.embeddings import Embedder, EmbedderDown, configured_embedder
 from ..storage.messages import Message
+from ..zones import on_local_clock
+from ._dates import Calendar
 from ._history import History, Scores
 from ._index import LearnerIndex
 from ._matching import stem
@@ -23,7 +25,6 @@ _BYTES_TO_A_TOKEN = 4  # At most.
 _MOST_CONFLICTS = 5
 _PASSAGE_CHARS = 800
 _THIS_VISIT_SECONDS = 6 * 3600
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +42,8 @@ class Search:
     shown: Collection[int] = ()
     # What "yesterday" is counted from. By default it is the database's time.
     now: float | None = None
+    # Whose days the query names, and on whose clock the messages are dated.
+    zone: tzinfo = UTC
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +69,8 @@ def recall(user_id: str, search: Search) -> Steps[list[Message]]:
     if not places:
         return []
     # The text is never taken from the index, so a message that has gone meanwhile is not returned.
-    return (yield from step(index.rows.messages(places)))
+    messages = yield from step(index.rows.messages(places))
+    return [replace(message, created_at=on_local_clock(message.created_at, search.zone)) for message in messages]
 
 
 def catch_up(user_id: str) -> Steps[Indexed]:
@@ -94,7 +98,7 @@ def best_passage(text: str, query: str) -> str:
     if len(text) <= _PASSAGE_CHARS:
         return text
     reader = TermReader()
-    wanted = set(map(stem, read_query(query, (), datetime.now(UTC).date()).terms))
+    wanted = set(map(stem, read_query(query, (), Calendar(today=datetime.now(UTC).date())).terms))
 
     def found_from(start: int) -> float:
         terms = set(reader.read(text[start : start + _PASSAGE_CHARS]))
@@ -121,7 +125,8 @@ def _best_places(index: LearnerIndex, embedder: Embedder | None, search: Search)
     now = search.now or index.now
     last_spoke = min(now, history.at.max())
     last_visit = _last_visit(history, now) or last_spoke
-    query = read_query(search.query, history.speakers, _day(now), _day(last_spoke), _day(last_visit))
+    calendar = Calendar.at(search.zone, now=now, last_spoke=last_spoke, last_visit=last_visit)
+    query = read_query(search.query, history.speakers, calendar)
     closeness = None
     if embedder and query.terms:
         closeness = yield from _closeness(index, history, embedder, query.subject)
@@ -139,10 +144,6 @@ def _last_visit(history: History, now: float) -> float | None:
     """When the latest message before this visit was written."""
     earlier = history.at[history.at < now - _THIS_VISIT_SECONDS]
     return float(earlier.max()) if len(earlier) else None
-
-
-def _day(seconds: float) -> date:
-    return (_EPOCH + timedelta(seconds=seconds)).date()
 
 
 def _closeness(index: LearnerIndex, history: History, embedder: Embedder, subject: str) -> Steps[Scores | None]:

@@ -16,8 +16,10 @@ class MemoryService:
     def __init__(self, caller: Caller, store: Store, screen: Screen) -> None:
         self._caller, self._store, self._screen = caller, store, screen
 
-    async def recall(self, user_id: str | None, query: str, limit: int, max_tokens: int | None) -> list[Message]:
-        return await self._learner(user_id).recall(query, limit, max_tokens)
+    async def recall(
+        self, user_id: str | None, query: str, limit: int, max_tokens: int | None, zone: str | None = None
+    ) -> list[Message]:
+        return await self._learner(user_id).recall(query, limit, max_tokens, zone)
 
     async def notes(self, user_id: str | None) -> list[Note]:
         return await self._learner(user_id).notes()
@@ -34,13 +36,13 @@ class MemoryService:
         return await self._learner(user_id).reflect(llm)
 
     async def context(
-        self, conversation_id: str, user_id: str | None, max_tokens: int, query: str | None
+        self, conversation_id: str, user_id: str | None, max_tokens: int, query: str | None, zone: str | None = None
     ) -> list[ChatMessage]:
         """Build a conversation's context. A trusted caller need not name a learner."""
         if user_id is not None or not self._caller.is_trusted:
             user_id = self._caller.acting_for(user_id)
         memory = AsyncSessionMemory(self._store, check_session_id(conversation_id, "conversation_id"), user_id=user_id)
-        return await memory.context(max_tokens, query)
+        return await memory.context(max_tokens, query, zone)
 
     def _learner(self, user_id: str | None) -> AsyncLearnerMemory:
         return AsyncLearnerMemory(self._store, self._caller.acting_for(user_id))

@@ -95,7 +95,9 @@ class LessonService:
         await self._wait_for_reply()
         return await self._after(await self._tutor.resume(self._learner), was_overtaken=was_overtaken)
 
-    async def send(self, text: str, *, key: str, seen: int) -> AsyncIterator[str | LessonState]:
+    async def send(
+        self, text: str, *, key: str, seen: int, zone: str | None = None
+    ) -> AsyncIterator[str | LessonState]:
         """Yields the reply in pieces, and then the state. `seen` is the position of the last line that they saw.
 
         Where there are newer lines, this is a repeat, or an answer to a question that is no longer the open one.
@@ -107,7 +109,7 @@ class LessonService:
             yield await (self.state() if is_repeat else self._take_late(text))
             return
         try:
-            async for piece in self._tutor.stream(self._learner, text, key=key):
+            async for piece in self._tutor.stream(self._learner, text, key=key, zone=zone):
                 yield piece if isinstance(piece, str) else await self._after(piece)
         except StudyMateError as error:
             if error.code != "CONSTRAINT_VIOLATION":

@@ -47,19 +47,23 @@ class TutorService(CourseService):
         learner, tutor = self._caller.acting_for(user_id), await self._tutor(course_id)
         return await tutor.resume(learner)
 
-    async def submit(self, course_id: str | None, user_id: str | None, text: str, key: str | None) -> Turn:
+    async def submit(
+        self, course_id: str | None, user_id: str | None, text: str, key: str | None, zone: str | None = None
+    ) -> Turn:
         learner, tutor = self._caller.acting_for(user_id), await self._tutor(course_id, text)
-        return await tutor.submit(learner, text, key=key)
+        return await tutor.submit(learner, text, key=key, zone=zone)
 
     async def stream(
-        self, course_id: str | None, user_id: str | None, text: str, key: str | None
+        self, course_id: str | None, user_id: str | None, text: str, key: str | None, zone: str | None = None
     ) -> AsyncIterator[str | Turn]:
         learner, tutor = self._caller.acting_for(user_id), await self._tutor(course_id, text)
-        return tutor.stream(learner, text, key=key)
+        return tutor.stream(learner, text, key=key, zone=zone)
 
-    async def context(self, course_id: str | None, user_id: str | None, max_tokens: int) -> list[dict[str, str]]:
+    async def context(
+        self, course_id: str | None, user_id: str | None, max_tokens: int, zone: str | None = None
+    ) -> list[dict[str, str]]:
         learner, tutor = self._caller.acting_for(user_id), await self._tutor(course_id)
-        return await tutor.context(learner, max_tokens)
+        return await tutor.context(learner, max_tokens, zone)
 
     async def progress(self, course_id: str | None, user_id: str | None) -> list[TopicProgress]:
         if self._caller.role is Role.TEACHER and user_id is not None and user_id != self._caller.user_id:

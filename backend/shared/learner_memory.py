@@ -12,6 +12,7 @@ from ..recall.standing import CourseSummary, course_summaries
 from ..storage.conversations import ConversationRow, list_conversations
 from ..storage.messages import Message
 from ..storage.notes import Note, Notebook, NoteKind
+from ..zones import learner_zone
 
 
 class _Learner:
@@ -26,13 +27,14 @@ class _Learner:
         self._store = as_store(store)
         self._notebook = Notebook(self.user_id)
 
-    def _recall(self, query: object, limit: object, max_tokens: object) -> Steps[list[Message]]:
+    def _recall(self, query: object, limit: object, max_tokens: object, zone: object) -> Steps[list[Message]]:
         from ..recall.search import Search, recall
 
         search = Search(
             query=check_text(query, "query"),
             limit=check_optional_count(limit, "limit"),
             max_tokens=check_optional_count(max_tokens, "max_tokens"),
+            zone=learner_zone(zone),
         )
         return (yield from recall(self.user_id, search))
 
@@ -48,9 +50,14 @@ class LearnerMemory(_Learner):
     Every method raises `StudyMateError` for bad input, a caller without the right or a database fault.
     """
 
-    def recall(self, query: str, limit: int | None = 10, max_tokens: int | None = None) -> list[Message]:
-        """The messages that bear on `query`, best first, within both limits. Empty when none does."""
-        return run_steps(self._store, self._recall(query, limit, max_tokens))
+    def recall(
+        self, query: str, limit: int | None = 10, max_tokens: int | None = None, zone: str | None = None
+    ) -> list[Message]:
+        """The messages that bear on `query`, best first, within both limits. Empty when none does.
+
+        `zone` is the learner's time zone, in which days are read and shown; by default `STUDYMATE_ZONE`, or else UTC.
+        """
+        return run_steps(self._store, self._recall(query, limit, max_tokens, zone))
 
     def remember(self, text: str, kind: NoteKind = "fact", key: str | None = None) -> Note:
         """Write a note of up to 2,000 characters. The same text, or a `key` used before, returns the first note."""
@@ -83,9 +90,14 @@ class LearnerMemory(_Learner):
 class AsyncLearnerMemory(_Learner):
     """`LearnerMemory`, awaited. It works on any event loop, and blocks none."""
 
-    async def recall(self, query: str, limit: int | None = 10, max_tokens: int | None = None) -> list[Message]:
-        """The messages that bear on `query`, best first, within both limits. Empty when none does."""
-        return await arun_steps(self._store, self._recall(query, limit, max_tokens))
+    async def recall(
+        self, query: str, limit: int | None = 10, max_tokens: int | None = None, zone: str | None = None
+    ) -> list[Message]:
+        """The messages that bear on `query`, best first, within both limits. Empty when none does.
+
+        `zone` is the learner's time zone, in which days are read and shown; by default `STUDYMATE_ZONE`, or else UTC.
+        """
+        return await arun_steps(self._store, self._recall(query, limit, max_tokens, zone))
 
     async def remember(self, text: str, kind: NoteKind = "fact", key: str | None = None) -> Note:
         """Write a note of up to 2,000 characters. The same text, or a `key` used before, returns the first note."""

@@ -15,6 +15,7 @@ from ..storage.conversations import Conversation
 from ..storage.editing import Editor
 from ..storage.messages import Message, MessageRow, draft, draft_turn
 from ..storage.notes import Note
+from ..zones import learner_zone
 from .learner_memory import AsyncLearnerMemory, LearnerMemory
 
 __all__ = ["AsyncLearnerMemory", "AsyncSessionMemory", "LearnerMemory", "Message", "Note", "SessionMemory"]
@@ -47,11 +48,12 @@ class _Memory:
         fork.session_id = session_id
         return fork
 
-    def _context(self, max_tokens: object, query: object) -> Steps[list[ChatMessage]]:
+    def _context(self, max_tokens: object, query: object, zone: object) -> Steps[list[ChatMessage]]:
         from ..recall.context import context
 
         budget = check_count(max_tokens, "max_tokens")
-        return (yield from context(self._conversation, budget, None if query is None else check_text(query, "query")))
+        asked = None if query is None else check_text(query, "query")
+        return (yield from context(self._conversation, budget, asked, learner_zone(zone)))
 
 
 def _messages(rows: list[MessageRow]) -> list[Message]:
@@ -103,13 +105,13 @@ class SessionMemory(_Memory):
         """The newest messages, oldest first, as `{"role", "content"}`. `max_tokens` drops the oldest whole."""
         return run(self._store, self._conversation.history(limit, max_tokens))
 
-    def context(self, max_tokens: int = 2000, query: str | None = None) -> list[ChatMessage]:
+    def context(self, max_tokens: int = 2000, query: str | None = None, zone: str | None = None) -> list[ChatMessage]:
         """Chat messages that are ready to send: system messages, what is known of the learner, then the latest turns.
 
         Earlier messages are recalled by `query`, which by default is the newest user message. Without a learner, or
-        on a signed-in client, it holds only this conversation.
+        on a signed-in client, it holds only this conversation. `zone` is the learner's time zone, as for `recall`.
         """
-        return run_steps(self._store, self._context(max_tokens, query))
+        return run_steps(self._store, self._context(max_tokens, query, zone))
 
     def messages(self, limit: int = 50, *, before: int | None = None, after: int | None = None) -> list[Message]:
         """Whole records, oldest first: the newest `before` a position, or the earliest `after` one."""
@@ -196,13 +198,15 @@ class AsyncSessionMemory(_Memory):
         """The newest messages, oldest first, as `{"role", "content"}`. `max_tokens` drops the oldest whole."""
         return await arun(self._store, self._conversation.history(limit, max_tokens))
 
-    async def context(self, max_tokens: int = 2000, query: str | None = None) -> list[ChatMessage]:
+    async def context(
+        self, max_tokens: int = 2000, query: str | None = None, zone: str | None = None
+    ) -> list[ChatMessage]:
         """Chat messages that are ready to send: system messages, what is known of the learner, then the latest turns.
 
         Earlier messages are recalled by `query`, which by default is the newest user message. Without a learner, or
-        on a signed-in client, it holds only this conversation.
+        on a signed-in client, it holds only this conversation. `zone` is the learner's time zone, as for `recall`.
         """
-        return await arun_steps(self._store, self._context(max_tokens, query))
+        return await arun_steps(self._store, self._context(max_tokens, query, zone))
 
     async def messages(self, limit: int = 50, *, before: int | None = None, after: int | None = None) -> list[Message]:
         """Whole records, oldest first: the newest `before` a position, or the earliest `after` one."""

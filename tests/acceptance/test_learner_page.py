@@ -224,6 +224,17 @@ async def test_a_reply_appears_as_it_is_written_and_outlasts_a_reload(publish, v
     await expect(page.get_by_role("textbox")).to_have_value("")
 
 
+async def test_the_tutor_is_told_the_browsers_day(publish, visit, serve, model):
+    model.script = answering_a_question("We have ten fingers.")
+    page = await visit(await publish(), serve(llm=model.client("async-openai")))
+    # The first two never share a day. The last is what a browser says when it does not know.
+    for zone in ("Pacific/Pago_Pago", "Pacific/Kiritimati", "Etc/Unknown"):
+        await page.evaluate("timeZone => { Intl.DateTimeFormat.prototype.resolvedOptions = () => ({timeZone}) }", zone)
+        await say(page, f"why do we count in tens in {zone}?")
+    west, east, _ = (request.data["today"] for request in model.seen if request.is_streamed)
+    assert west < east
+
+
 async def test_markdown_is_drawn_while_it_streams_and_afterwards(publish, visit, serve, model):
     go_on = threading.Event()
     model.script = answering_a_question(LESSON + "\n", "That", go_on, " is why.")

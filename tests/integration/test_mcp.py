@@ -69,6 +69,9 @@ async def test_memory_tools_serve_only_the_learner(backend, learner):
     SessionMemory(backend.store, f"course_other-{learner}").store_message("user", "My dog is called Rex")
     async with over_stdio("--user", learner, settings=backend.settings) as client:
         assert [each["content"] for each in await call(client, "recall", query="dog")] == ["My dog is called Biscuit"]
+        [hit] = await call(client, "recall", query="dog", zone="Asia/Kolkata")
+        assert hit["created_at"].endswith("+05:30")
+        assert "zone must name a time zone" in await call(client, "get_context", conversation_id="x", zone="Mars")
         note = await call(client, "remember", text="Likes diagrams", kind="preference")
         assert await call(client, "list_notes") == [note]
         context = str(await call(client, "get_context", conversation_id=f"course_other-{learner}", query="dog"))

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backend.recall._blocks import Block, DamagedBlock, Entry, pack
+from backend.recall._dates import Calendar
 from backend.recall._history import History
 from backend.recall._query import read_query
 from backend.recall._ranking import rank, read_signs
@@ -53,7 +54,9 @@ def entry(text, session, position=1, *, from_user=True, speaker="", day=TODAY):
 
 def ranked(entries, text):
     history = History(list(pack(entries)))
-    signs = read_signs(history, read_query(text, history.speakers, TODAY), None, np.ones(len(history), bool))
+    signs = read_signs(
+        history, read_query(text, history.speakers, Calendar(today=TODAY)), None, np.ones(len(history), bool)
+    )
     return [history.place(number) for number in rank(history, signs)]
 
 

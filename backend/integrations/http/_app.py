@@ -26,6 +26,7 @@ from ...llm.models import resolve_model
 from ...reports.templating import REPORT_TEMPLATES
 from ...safety.alerting import Alerts, OnConcern
 from ...storage.catalogue import given_courses
+from ...zones import learner_zone
 from ..auth.accounts import Accounts
 from ..auth.tokens import tokens_are_set_up
 from . import console
@@ -88,6 +89,7 @@ def make_site(
     if public_url and not has_tokens:
         raise StudyMateError(f"Serving at a public address {NEEDS_TOKENS}")
     resolve_model(llm, "openai")  # A wrong `llm` should fail here, not in a learner's first turn.
+    learner_zone()  # So should a wrong STUDYMATE_ZONE.
     store = as_store(store)
     site = Site(
         sign_ins=SignIns(store, Accounts(settings, store) if has_tokens else None),

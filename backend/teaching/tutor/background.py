@@ -1,6 +1,7 @@
 """What a model is told of the lesson and the learner before it speaks to them."""
 
 from collections.abc import Iterable
+from datetime import datetime, tzinfo
 from typing import TypeVar
 
 from ...courses.course import Course
@@ -25,7 +26,12 @@ _CHARS_OF_TURNS = 1600
 
 
 async def background(
-    course: Course, record: LearnerRecord, message: WaitingMessage, topic: Topic | None, problem: Problem | None
+    course: Course,
+    record: LearnerRecord,
+    message: WaitingMessage,
+    topic: Topic | None,
+    problem: Problem | None,
+    zone: tzinfo,
 ) -> dict[str, object]:
     """Without the open problem's answer, and without anything that the learner disclosed: that is for an adult."""
     enrolment, language = record.enrolment, course.language
@@ -37,6 +43,8 @@ async def background(
         f"{excerpt(message.text)} {topic.title if topic else ''}",
         session_id=record.session_id,
         shown={message.position, *(row.position for row in recent)},
+        now=message.at,
+        zone=zone,
     )
     recalled = [each for each in past.messages if may_be_recalled(each, problem, language, record.session_id)]
     return {
@@ -49,6 +57,7 @@ async def background(
         "material": [excerpt(text) for text in (topic.explanation, topic.simpler) if text] if topic else [],
         "open_problem": excerpt(pose(problem)) if problem else None,
         "notes_on_the_learner": [note.text for note in past.notes[-_MOST_NOTES:]],
+        "today": datetime.fromtimestamp(message.at, zone).date().isoformat(),
         "earlier_messages": [
             {"date": each.created_at.date().isoformat(), "role": each.role, "text": text}
             for each, text in _that_fit(recalled)

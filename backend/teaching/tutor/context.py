@@ -1,5 +1,7 @@
 """A learner in a few lines, and their history, for an agent that writes its own replies."""
 
+from datetime import tzinfo
+
 from ...courses.course import Course
 from ...courses.topics import Problem, Topic, pose
 from ...db.steps import arun_steps
@@ -23,26 +25,26 @@ _MOST_RECALLED = 10
 
 
 async def tutor_context(
-    course: Course, exchange: Exchange, max_tokens: int, now: float | None = None
+    course: Course, exchange: Exchange, max_tokens: int, now: float | None, zone: tzinfo
 ) -> list[dict[str, str]]:
     """The exchange's record must have every topic in hand. `now` is by default the database's."""
     record = exchange.record
     topic, problem = await exchange.current()
     history = await _history(record, problem, course.language, max_tokens)
-    briefing = Briefing(max_tokens)
+    briefing = Briefing(max_tokens, zone)
     briefing.add_lines(_course_lines(course, progress_by_topic(course, record.progress), topic, problem))
 
     # The learner's past and the history share the rest evenly, and either may use what the other leaves.
     shown = newest_within(history, briefing.room // 2)
     briefing.leave(briefing.room // 2 if len(shown) < len(history) else total_tokens(shown))
     profile = await arun_steps(record.enrolment.store, load_profile(record.enrolment.user_id, now))
-    recalled = await _recalled(record, history, shown, now)
+    recalled = await _recalled(record, history, shown, now, zone)
     recalled = [
         message for message in recalled if may_be_recalled(message, problem, course.language, record.session_id)
     ]
     titles = {topic.id: topic.title for topic in course.topics}
     achievements = achievement_lines(record.progress.learner.topics, titles)
-    briefing.add_past([absence(profile.last_visit, profile.now), *achievements], profile.notes, recalled)
+    briefing.add_past([absence(profile.last_visit, profile.now, zone), *achievements], profile.notes, recalled)
 
     latest = _latest(history, max_tokens - briefing.tokens)
     briefing.drop_recalled({piece.row.id for piece in latest})
@@ -71,7 +73,7 @@ def _latest(history: list[Piece], budget: int) -> list[Piece]:
 
 
 async def _recalled(
-    record: LearnerRecord, history: list[Piece], shown: list[Piece], now: float | None
+    record: LearnerRecord, history: list[Piece], shown: list[Piece], now: float | None, zone: tzinfo
 ) -> list[Message]:
     """What bears on the learner's newest message."""
     said = [piece.row for piece in history if piece.row.role == "user"]
@@ -84,6 +86,7 @@ async def _recalled(
         session_id=record.session_id,
         shown={said[-1].position, *(piece.row.position for piece in shown)},
         now=now,
+        zone=zone,
     )
     return await arun_steps(record.enrolment.store, search)
 

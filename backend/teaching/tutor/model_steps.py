@@ -1,5 +1,7 @@
 """The steps that may ask a model during one call to the tutor."""
 
+from datetime import UTC, tzinfo
+
 from ...courses.course import Course
 from ...llm.models import Model
 from ...safety.responding import ConcernRaised
@@ -13,14 +15,14 @@ from .voice import Voice
 class ModelSteps:
     """Each keeps what the model said, so that an exchange which starts over does not ask again."""
 
-    def __init__(self, course: Course, model: Model | None, *, speaks: bool = True) -> None:
+    def __init__(self, course: Course, model: Model | None, *, speaks: bool = True, zone: tzinfo = UTC) -> None:
         """Without `speaks`, the app writes the replies, and no model is asked for one."""
         self.course, self.model = course, model
         self.audience = audience_of(course)
         self._screener = Screener(course, model)
         self.listener = Listener(course, model)
         self.writer = ContentWriter(course, model)
-        self.voice = Voice(course, model if speaks else None)
+        self.voice = Voice(course, model if speaks else None, zone)
         self.speaks = speaks
         # By message id: what the rules or a model raised. None where the rules have looked, and nothing has.
         self.concerns: dict[str, ConcernRaised | None] = {}

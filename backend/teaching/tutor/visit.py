@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, tzinfo
 
 from ...courses.course import Course
 from ...courses.uncharted import SavedId
@@ -42,10 +43,11 @@ class Visit:
         *,
         alerts: Alerts,
         replies: bool = True,
+        zone: tzinfo = UTC,
     ) -> None:
         """`clock` gives None for the database's time. Without `replies`, none is stored: the app writes its own."""
         self._enrolment, self._clock, self._alerts, self._replies = enrolment, clock, alerts, replies
-        self._steps = ModelSteps(course, model, speaks=replies)
+        self._steps = ModelSteps(course, model, speaks=replies, zone=zone)
         # This call's own message, and who is given the start of its reply early.
         self._text = ""
         self._on_text: Callable[[str], None] | None = None

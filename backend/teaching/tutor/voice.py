@@ -4,6 +4,7 @@ import re
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
+from datetime import tzinfo
 from enum import Enum, auto
 from itertools import pairwise
 
@@ -81,8 +82,8 @@ class Occasion:
 class Voice:
     """Has a model write to the learner. It keeps each reply, so that a call that starts over does not ask again."""
 
-    def __init__(self, course: Course, model: Model | None) -> None:
-        self._course, self._model = course, model
+    def __init__(self, course: Course, model: Model | None, zone: tzinfo) -> None:
+        self._course, self._model, self._zone = course, model, zone
         self._manner = f"{_MANNER} {manner(audience_of(course))}" if model else ""
         self._spoken: dict[tuple[Task, str, str | None], Speech] = {}
 
@@ -95,7 +96,9 @@ class Voice:
         key = (task, occasion.message.message_id, occasion.problem.id if occasion.problem else None)
         # A model that has just failed is not waited for twice.
         if key not in self._spoken and self._model and not self._model.was_down:
-            data = await background(self._course, occasion.record, occasion.message, occasion.topic, occasion.problem)
+            data = await background(
+                self._course, occasion.record, occasion.message, occasion.topic, occasion.problem, self._zone
+            )
             if task is Task.FEEDBACK and occasion.problem:
                 data |= {"right_answer": occasion.problem.answers[:1], "likely_mistake": occasion.misconception}
             if on_text:

@@ -14,6 +14,7 @@ LARGEST_INTEGER = 2**31 - 1
 _MOST_FIELDS = 50
 
 Key = Annotated[str | None, Field(description="An idempotency key: sending the same one again changes nothing more.")]
+Zone = Annotated[str | None, Field(description="Your time zone, such as America/Bogota. By default, the server's.")]
 Position = Annotated[int, Field(ge=0, le=LARGEST_INTEGER)]
 ConfirmVersion = Annotated[
     int | None,

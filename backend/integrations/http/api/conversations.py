@@ -12,7 +12,7 @@ from .._dependencies import MAY_ASK_A_MODEL
 from .._limits import MAX_MESSAGES_BYTES
 from .._rights import changes_need, conversation_owner
 from .._services import TheirConversations, TheirMemory
-from ._fields import MOST_ITEMS, Before, Body, Key, Limit, MaxTokens, Position
+from ._fields import MOST_ITEMS, Before, Body, Key, Limit, MaxTokens, Position, Zone
 
 router = APIRouter(prefix="/conversations", tags=["conversations"], route_class=changes_need(conversation_owner))
 
@@ -135,7 +135,8 @@ async def get_context(
     memory: TheirMemory,
     max_tokens: MaxTokens = 2000,
     query: str | None = None,
+    zone: Zone = None,
 ) -> list[dict[str, Any]]:
     """Chat messages that are ready to send: your notes and what is recalled for `query`, then the latest."""
     await asyncio.to_thread(conversations.describe, conversation)  # The memory takes an unknown one for a new one.
-    return await memory.context(conversation, None, max_tokens, query)
+    return await memory.context(conversation, None, max_tokens, query, zone)

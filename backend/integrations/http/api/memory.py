@@ -9,7 +9,7 @@ from ....storage.messages import Message
 from ....storage.notes import Note, NoteKind
 from .._dependencies import MAY_ASK_A_MODEL, ThisSite
 from .._services import TheirMemory
-from ._fields import MOST_TOKENS, Body, Key, Limit
+from ._fields import MOST_TOKENS, Body, Key, Limit, Zone
 
 router = APIRouter(tags=["memory"])
 
@@ -26,9 +26,10 @@ async def recall(
     memory: TheirMemory,
     limit: Limit = 10,
     max_tokens: Annotated[int | None, Query(ge=1, le=MOST_TOKENS)] = None,
+    zone: Zone = None,
 ) -> list[Message]:
     """The messages of all your conversations that bear on `query`, best first."""
-    return await memory.recall(None, query, limit, max_tokens)
+    return await memory.recall(None, query, limit, max_tokens, zone)
 
 
 @router.get("/notes")

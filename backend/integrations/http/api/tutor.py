@@ -14,7 +14,7 @@ from .._dependencies import MAY_ASK_A_MODEL, ThisSite, ThisVisitor
 from .._events import Event, event_stream, wants_events
 from .._limits import MAX_MESSAGES_BYTES
 from .._services import TheirLesson, TheirTutor, TheScreen
-from ._fields import MOST_ITEMS, Before, Body, Key, Limit, MaxTokens
+from ._fields import MOST_ITEMS, Before, Body, Key, Limit, MaxTokens, Zone
 
 router = APIRouter(tags=["tutor"])
 
@@ -26,6 +26,7 @@ _OR_A_STREAM: dict[int | str, dict[str, Any]] = {
 class TurnRequest(Body):
     text: str = Field(description="The learner's message, exactly as typed.")
     key: Key = None
+    zone: Zone = None
 
 
 class DecisionRequest(Body):
@@ -68,8 +69,8 @@ async def take_turn(request: Request, course: str, body: TurnRequest, tutor: The
     With `Accept: text/event-stream` the reply comes as `text` events, each `{"text": piece}`, and then one `turn`.
     """
     if wants_events(request):
-        return await event_stream(_events(await tutor.stream(course, None, body.text, body.key)))
-    return await tutor.submit(course, None, body.text, body.key)
+        return await event_stream(_events(await tutor.stream(course, None, body.text, body.key, body.zone)))
+    return await tutor.submit(course, None, body.text, body.key, body.zone)
 
 
 @router.get("/courses/{course}/messages")
@@ -85,9 +86,11 @@ async def get_progress(course: str, tutor: TheirTutor) -> list[TopicProgress]:
 
 
 @router.get("/courses/{course}/context", dependencies=[MAY_ASK_A_MODEL])
-async def get_lesson_context(course: str, tutor: TheirTutor, max_tokens: MaxTokens = 2000) -> list[Spoken]:
+async def get_lesson_context(
+    course: str, tutor: TheirTutor, max_tokens: MaxTokens = 2000, zone: Zone = None
+) -> list[Spoken]:
     """Chat messages for an agent that writes its own replies. The open problem's answer is withheld."""
-    return [Spoken(**message) for message in await tutor.context(course, None, max_tokens)]
+    return [Spoken(**message) for message in await tutor.context(course, None, max_tokens, zone)]
 
 
 @router.post("/courses/{course}/decide", dependencies=[MAY_ASK_A_MODEL])

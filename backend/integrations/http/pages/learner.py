@@ -11,6 +11,7 @@ from ....checks import without_blank_ends
 from ....errors import StudyMateError
 from ....service.caller import unauthorized
 from ....service.studying import LINES_SHOWN, LessonState
+from ....zones import zone_named
 from .._dependencies import MAY_ASK_A_MODEL, ThisVisitor
 from .._events import Event, event_stream, wants_events
 from .._limits import MAX_MESSAGE_CHARS
@@ -29,6 +30,13 @@ class MessageForm(BaseModel):
     text: str = ""
     # What the button that was pressed says, or else the boxes that were ticked.
     said: list[str] = Field(default_factory=list)
+    # The browser's time zone.
+    zone: str = ""
+
+    @property
+    def known_zone(self) -> str | None:
+        """A pupil cannot mend what their browser says, so one that is unknown must not stop the lesson."""
+        return self.zone if zone_named(self.zone) else None
 
     @property
     def words(self) -> str:
@@ -51,7 +59,7 @@ async def learner_sends(
     if len(sent.words) > MAX_MESSAGE_CHARS:
         await lesson.screen_refused(sent.words)
         raise StudyMateError(f"A message may have {MAX_MESSAGE_CHARS:,} characters at most. Go back, and shorten it.")
-    pieces = lesson.send(sent.words, key=sent.key, seen=sent.seen)
+    pieces = lesson.send(sent.words, key=sent.key, seen=sent.seen, zone=sent.known_zone)
     if wants_events(request):
         return await event_stream(_events(request, pieces))
     async for piece in pieces:

@@ -96,6 +96,7 @@ function countSending(change) {
 
 async function send(form, button) {
   const fields = new URLSearchParams(new FormData(form, button));
+  fields.set("zone", Intl.DateTimeFormat().resolvedOptions().timeZone);
   const typed = fields.get("text") ?? "";
   const words = fields.getAll("said").join(", ") || typed.replace(/^\s*\n/, "").trimEnd();
   if (!words) return showTrouble("empty");

@@ -1,9 +1,12 @@
-"""Time zones, as options and files name them."""
+"""Time zones, as callers, settings and files name them."""
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from .checks import invalid
+from .config import Settings
+from .errors import StudyMateError
 
 # Hours ahead of UTC. Those with several meanings, such as CST, IST and BST, are left out.
 _ABBREVIATIONS: dict[str, float] = (
@@ -13,19 +16,45 @@ _ABBREVIATIONS: dict[str, float] = (
 )
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?")
 _QUARTER_HOUR = 900
+_LONGEST_NAME = 64
+_RULE = "must name a time zone, such as America/Bogota or +05:30"
+
+
+def learner_zone(given: object = None) -> tzinfo:
+    """The zone of a learner's days: the one that is given, or else `STUDYMATE_ZONE`, or else UTC."""
+    if isinstance(given, tzinfo):
+        return given
+    if given is None:
+        if zone := zone_named(Settings.load().zone or "UTC"):
+            return zone
+        raise StudyMateError(f"STUDYMATE_ZONE {_RULE}")
+    if isinstance(given, str) and (zone := zone_named(given)):
+        return zone
+    raise invalid("zone", _RULE)
+
+
+def on_local_clock(time: datetime, zone: tzinfo) -> datetime:
+    """The same moment, at a fixed offset. Times that share a zone would sort wrongly when its clocks go back."""
+    return time.astimezone(timezone(time.astimezone(zone).utcoffset() or timedelta()))
+
+
+def zone_named(name: str) -> tzinfo | None:
+    """`Europe/Madrid`, `EST` or `+05:30`. None if it is unknown, or could be several."""
+    return _look_up(name) if len(name) <= _LONGEST_NAME else None
 
 
 @lru_cache(maxsize=256)
-def zone_named(name: str) -> tzinfo | None:
-    """`Europe/Madrid`, `EST` or `+05:30`. None if it is unknown, or could be several."""
+def _look_up(name: str) -> tzinfo | None:
     if name.upper() in _ABBREVIATIONS:
         return timezone(timedelta(hours=_ABBREVIATIONS[name.upper()]))
     if offset := _OFFSET.fullmatch(name.upper()):
         ahead = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(ahead if offset[1] == "+" else -ahead)
+    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError  # Only now, since most programs name none.
+
     try:
         return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except (ZoneInfoNotFoundError, ValueError, TypeError, OSError):
         return None
 
 
