@@ -2,6 +2,12 @@
 
 A row's key settles that where it holds a time. But a key changes with a corrected mark or another topic, and two
 quizzes with no times may well begin alike. So the file as a whole is also compared with each earlier import.
+
+A row with a time is already there if its learner, topic, question, score and time match, as the file writes them. A
+Moodle, Canvas or Google Forms attempt need not match in score. Other rows are paired with an earlier import's by
+learner, question and any time. They are the same answers if the file writes them all as before, or if two of these
+hold: the imports have one name, they are on the same topics, the rows have times of day, and nearly all the marks
+agree. Without times of day, the file must also cover most of what that import holds for its learners.
 """
 
 import re

@@ -1,4 +1,14 @@
-"""Reading GIFT, Moodle's text format. Each question is parsed alone, so a fault in one costs no other."""
+"""Reading GIFT, Moodle's text format. Each question is parsed alone, so a fault in one costs no other.
+
+These slips are forgiven, and the last three are listed as changes:
+
+- a blank line between answers or within code, or only a comment between two questions;
+- a question that is all in its title;
+- several sets of answers in one text, or cloze codes such as `{1:MC:=cold~hot}`, which become gaps;
+- an unescaped `=` within an answer, where each answer has its own line;
+- an unescaped `#` in `C#` or `#include`;
+- unescaped braces in code or LaTeX.
+"""
 
 import re
 from collections.abc import Iterator

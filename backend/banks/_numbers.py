@@ -1,4 +1,8 @@
-"""The answers of a number question, as a key with one tolerance."""
+"""The answers of a number question, as a key with one tolerance.
+
+Moodle gives each number its own tolerance, so several keys are made to cover the same numbers. If that takes more than
+about 30, all get the narrowest tolerance.
+"""
 
 import math
 import re

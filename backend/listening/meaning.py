@@ -1,4 +1,13 @@
-"""What a learner's message means. Rules or a model read it once, and everything after that looks only at this."""
+"""What a learner's message means. Rules or a model read it once, and everything after that looks only at this.
+
+To add a request, which is something that a learner can ask of the tutor:
+
+1. Add a `Kind`, and describe it in `REQUESTS`. Rules and models both go by that table.
+2. In `teaching/tutor/requests.py`, add the transition that grants it.
+3. If the tutor says something new, add a `Phrase` in `languages/wording.py`.
+4. In each file of `languages/`, list the ways to ask for it under `[phrases]`, by the kind's name, and translate the
+   phrase under `[tutor]`.
+"""
 
 from dataclasses import dataclass
 from enum import StrEnum, auto

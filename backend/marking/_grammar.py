@@ -1,4 +1,8 @@
-"""When an ending, an accent, an apostrophe or a hyphen is the very thing that is asked."""
+"""When an ending, an accent, an apostrophe or a hyphen is the very thing that is asked.
+
+An accent or an apostrophe counts where the word without it is another word (`ou` for `où`), where the prompt shows that
+word, or where no word list can tell. A hyphen counts where a two-letter prefix makes another word without it.
+"""
 
 import re
 

@@ -1,4 +1,13 @@
-"""When words that share nothing with the key are surely wrong, and when they may mean the same."""
+"""When words that share nothing with the key are surely wrong, and when they may mean the same.
+
+They are wrong only when both they and the key are a name, or a term of one or two words. They are asked about if they:
+
+- share a word or a stem with the key, or may be an abbreviation or a formula for it;
+- differ from the key only in their vowels, as "routes" does from "roots";
+- are listed as words that may mean the same, such as "mean" and "average";
+- are everyday words in a gap whose key is an everyday word too, unless the two are known opposites;
+- answer a prompt that asks why, or are a request for help or small talk in any language.
+"""
 
 import re
 from itertools import product

@@ -1,4 +1,9 @@
-"""Comparing words with a key that is a term, a name, a formula or a sentence."""
+"""Comparing words with a key that is a term, a name, a formula or a sentence.
+
+A small word between or after the key's words must be typed (`x is None`, `order by`), unless an article or a full stop
+shows that the words are prose. A preposition may not move, and "by" or "from" may not be put in or left out between two
+words.
+"""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,8 @@
-"""Where in each table a learner's words may be. Records, export, import and `db encrypt` all go by this one list."""
+"""Where in each table a learner's words may be. Records, export, import and `db encrypt` all go by this one list.
+
+A test fails for any text column that is neither listed here nor declared visible. Have a new feature say the marker
+word in tests/support/every_word.py, and a test will look for it in a `pg_dump`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

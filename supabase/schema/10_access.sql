@@ -95,6 +95,7 @@ begin
   return p_value;
 end $$;
 
+-- Who teaches which whole course.
 create table public.studymate_teachers (
   user_id text not null,
   course_id text not null check (course_id <> ''),

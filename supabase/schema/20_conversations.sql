@@ -4,6 +4,7 @@ create function studymate_private.course_learner(p_session_id text) returns text
 language sql immutable set search_path = ''
 return case when starts_with(p_session_id, 'course_') then nullif(substr(p_session_id, 8), '') end;
 
+-- Each conversation's owner, title and times, and how much of a fork is a copy.
 create table public.chat_sessions (
   id text primary key,
   user_id text,

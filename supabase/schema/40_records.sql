@@ -136,6 +136,7 @@ comment on column public.studymate_marks.first_topic is 'As for an answer.';
 comment on column public.studymate_marks.at is 'With after_answer, its place among the answers.';
 comment on column public.studymate_marks.set_aside is 'Written up to 0.2.0. What is set aside now follows from the corrections.';
 
+-- Each decision, with its reason, the last answer that it rested on, and the version of the predictor's weights.
 create table public.studymate_decisions (
   user_id text collate "C" not null,
   course_id text collate "C" not null,

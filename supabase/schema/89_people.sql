@@ -14,6 +14,7 @@ create table public.studymate_people (
 comment on column public.studymate_people.named_in is 'The course that gave the name, and so may correct it.';
 comment on column public.studymate_people.is_generated is 'The id was made here, so no app or account has it.';
 
+-- A person's email addresses and school ids.
 create table public.studymate_aliases (
   id uuid primary key default gen_random_uuid(),
   user_id text collate "C" not null,

@@ -2,6 +2,8 @@
 
 A whole school may share one address, so a limit on the address would let one pupil shut out the rest. The limit that
 protects a card is on tries that begin with its first group of letters, from anywhere.
+
+At that rate, someone who knew the first group would need 2,400 years on average for the rest.
 """
 
 from starlette.requests import Request
