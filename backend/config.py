@@ -57,6 +57,8 @@ class Settings:
     console_url: str | None
     # The time zone of a learner for whom none is given.
     zone: str | None
+    # The proxies whose forwarded headers are believed, in uvicorn's notation.
+    trusted_proxies: str | None
     _audience: str | None
     _learners_generate: str | None
     _database_timeout: str | None
@@ -109,6 +111,7 @@ class Settings:
             alerts=first_set("STUDYMATE_ALERTS"),
             console_url=first_set("STUDYMATE_CONSOLE_URL"),
             zone=first_set("STUDYMATE_ZONE"),
+            trusted_proxies=first_set("FORWARDED_ALLOW_IPS"),
             _audience=first_set("STUDYMATE_AUDIENCE"),
             _learners_generate=first_set("STUDYMATE_LEARNERS_GENERATE"),
             _database_timeout=first_set("STUDYMATE_DB_TIMEOUT"),

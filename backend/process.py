@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -73,6 +74,15 @@ def start_unattended(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     _unattended.add(task)
     task.add_done_callback(forget)
     return task
+
+
+async def finish_unattended(seconds: float) -> None:
+    """Wait for this loop's unattended tasks, and any that they start, since closing the loop would cancel them."""
+    loop = asyncio.get_running_loop()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while tasks := [task for task in _unattended.copy() if task.get_loop() is loop]:
+                await asyncio.wait(tasks)
 
 
 def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:

@@ -14,7 +14,20 @@ from pathlib import Path
 from tests.support.programs import ROOT
 from tests.support.servers import Postgres, sql
 
-from . import callers, commands, console, encryption, growth, marking, peers, recall, recall_times, stalls, tokens
+from . import (
+    callers,
+    commands,
+    console,
+    encryption,
+    growth,
+    marking,
+    peers,
+    recall,
+    recall_times,
+    school,
+    stalls,
+    tokens,
+)
 from .measure import markdown_table, print_misses
 
 _PEERS = ("openai-agents", "langchain-postgres", "llama-index-storage-chat-store-postgres", "mem0ai", "langgraph")
@@ -36,7 +49,7 @@ async def main(parts):
     with Postgres() as postgres:
         if not parts or "peers" in parts:
             comparison, results = await peers.run(postgres, ROOT / "docs" / "images" / "benchmark.png")
-        for part in (growth, encryption, callers, commands, console, stalls, tokens):
+        for part in (growth, encryption, callers, commands, console, school, stalls, tokens):
             if not parts or part.__name__.endswith(tuple(parts)):
                 print(f"Measuring {part.__name__}", flush=True)
                 results += await part.run(postgres)

@@ -39,6 +39,7 @@ export async function send(
     const events = (unread + chunk.value).split("\n\n");
     unread = events.pop()!;
     for (const event of events) {
+      if (event.startsWith(":")) continue; // A comment, which keeps the connection alive.
       const [, name, json] = event.match(/^event: (.*)\ndata: (.*)$/)!;
       const value = JSON.parse(json);
       if (name === "text") onText(value.text);

@@ -14,11 +14,12 @@ from backend import Course, connect
 from backend.db.connect import _shared
 from backend.db.local import LocalServer
 from backend.db.migrate import migrate
-from backend.integrations.http import create_app
+from backend.integrations.http import _events, create_app
 
 from .support.auth_server import auth_server
 from .support.browsers import chromium, open_tab
 from .support.helpers import DATA, unique
+from .support.meters import Meters
 from .support.model_server import ModelServer
 from .support.servers import Postgres, Supabase, supabase_lite
 from .support.spans import Spans
@@ -165,6 +166,17 @@ def spans(_all_spans):
     return _all_spans
 
 
+@pytest.fixture(scope="session")
+def _all_meters():
+    return Meters()
+
+
+@pytest.fixture
+def meters(_all_meters):
+    _all_meters.points()
+    return _all_meters
+
+
 @pytest.fixture
 def learner():
     return unique("learner")
@@ -186,8 +198,17 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def serve(postgres_store):
+def restless_streams(serve, monkeypatch):
+    """A stream sends its headers without waiting, and a comment in every pause."""
+    monkeypatch.setattr(_events, "_SECONDS_FOR_A_REFUSAL", 0)
+    monkeypatch.setattr(_events, "_MOST_SILENT_SECONDS", 0.001)
+
+
+@pytest.fixture
+def serve(postgres_store, monkeypatch):
     """Starts `create_app(**options)` under the settings of the moment. With none, `web.link` is the way in."""
+    # So that a refusal's status does not depend on how busy the machine is.
+    monkeypatch.setattr(_events, "_SECONDS_FOR_A_REFUSAL", 30)
     with ExitStack() as servers:
 
         def start(store=postgres_store, **options):

@@ -11,6 +11,7 @@ from ..errors import StudyMateError
 from ..kinds import Audience
 from ..llm.choice import LLM
 from ..llm.models import Model, resolve_model
+from ..metrics import TURN_DURATION
 from ..safety.alerting import Alerts, OnConcern
 from ..storage.catalogue import CourseLike, require_whole, resolve_whole_or_id
 from ..storage.concerns import Concern
@@ -134,7 +135,8 @@ class Tutor:
         async def visit(enrolment: Enrolment) -> Turn:
             return await self._visit(enrolment, replies=replies, zone=own_zone).submit(text, message_key, on_text)
 
-        return await self._with_enrolment(user_id, visit)
+        with TURN_DURATION.timing():
+            return await self._with_enrolment(user_id, visit)
 
     async def _with_enrolment(self, user_id: str, work: Callable[[Enrolment], Awaitable[T]]) -> T:
         """`work` starts again if a saved course turns out to have a newer version."""

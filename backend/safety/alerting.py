@@ -14,14 +14,16 @@ from collections.abc import Awaitable, Callable, Iterator
 from concurrent import futures
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Self, TypeAlias, TypeVar
 
 from ..checks import check_callback
 from ..config import Settings
 from ..db.store import Call, Store, arun, run
 from ..errors import StudyMateError
+from ..metrics import OLDEST_OPEN_CONCERN, OLDEST_UNDELIVERED_ALERT
 from ..process import PerProcess, running_loop, wait_in_background
-from ..storage.concerns import Concern, Due, claim, mark_told
+from ..storage.concerns import Concern, Due, claim, mark_told, open_concerns
 from .recipients import Recipient, callback_recipient, service_recipients
 
 T = TypeVar("T")
@@ -102,7 +104,7 @@ class Alerts:
 
     @contextmanager
     def watching(self, store: Store) -> Iterator[None]:
-        """For as long as a server runs, send what any process has left unsent in any course."""
+        """For as long as a server runs, send what any process has left unsent in any course, and measure what waits."""
         stopped = threading.Event()
 
         def watch(courier: _Courier) -> None:
@@ -113,7 +115,11 @@ class Alerts:
         for recipient in self.recipients:
             _in_background(watch, _Courier(store, recipient, running_loop()))
         try:
-            yield
+            with (
+                OLDEST_OPEN_CONCERN.reading(partial(_age_of_oldest, store, lambda concern: not concern.for_review)),
+                OLDEST_UNDELIVERED_ALERT.reading(partial(_age_of_oldest, store, self.untold)),
+            ):
+                yield
         finally:
             stopped.set()
 
@@ -198,6 +204,15 @@ class _Courier:
         if self.loop is None or not self.loop.is_running():
             return wait_in_background(within_the_limit())
         return asyncio.run_coroutine_threadsafe(within_the_limit(), self.loop).result(_LONGEST_TRY)
+
+
+def _age_of_oldest(store: Store, counts: Callable[[Concern], object]) -> float | None:
+    """In seconds, among the open concerns that count. It is 0 with none, and None if the database does not say."""
+    try:
+        still_open = run(store, open_concerns(None, with_words=False))
+    except StudyMateError:
+        return None
+    return max((time.time() - concern.at.timestamp() for concern in still_open if counts(concern)), default=0)
 
 
 def _in_background(work: Callable[..., None], *arguments: object) -> None:

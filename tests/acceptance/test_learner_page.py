@@ -207,6 +207,7 @@ async def test_everyones_text_stays_text(publish, visit):
     await check_page(page, "markup")
 
 
+@pytest.mark.usefixtures("restless_streams")
 async def test_a_reply_appears_as_it_is_written_and_outlasts_a_reload(publish, visit, serve, model):
     go_on = threading.Event()
     model.script = answering_a_question(r"We have \(3^2\) or so fingers. ", "That", go_on, " is why.")

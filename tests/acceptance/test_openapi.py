@@ -5,6 +5,8 @@ import re
 import shutil
 import subprocess
 
+import pytest
+
 from tests.support.programs import ROOT, TOOLS, require, tool_environment
 from tests.support.recordings import assert_as_recorded
 from tests.support.school import open_school
@@ -33,9 +35,10 @@ def test_every_operation_is_described_and_in_the_manual(web):
     listed = set()
     for methods, path in re.findall(r"`((?:[A-Z]+, )*[A-Z]+) ([/…]\S*)`", (ROOT / "docs" / "http.md").read_text()):
         listed |= {f"{method} {path.replace('…', '/v1/courses/{course}')}" for method in methods.split(", ")}
-    assert listed - {"GET /health", "GET /openapi.json"} == set(found)
+    assert listed - {"GET /health", "GET /ready", "GET /openapi.json"} == set(found)
 
 
+@pytest.mark.usefixtures("restless_streams")
 async def test_a_generated_typescript_client_compiles_and_runs(web, postgres_store, course, tmp_path):
     school = await open_school(postgres_store, course)
     (tmp_path / "node_modules").symlink_to(TOOLS / "node_modules")

@@ -5,6 +5,7 @@ import re
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from typing import get_args
 
@@ -14,8 +15,9 @@ import pytest
 from backend.db.local import LocalServer
 from backend.reports.attention import Reason
 from tests.support.helpers import DATA, studymate
+from tests.support.model_server import answering_a_question
 from tests.support.programs import ROOT
-from tests.support.servers import free_port, sql
+from tests.support.servers import free_port, is_listening, sql, wait_until
 from tests.support.web import JWT_SECRET, token_for
 
 
@@ -63,6 +65,31 @@ def test_with_tokens_it_prints_no_link_and_migrates(empty_database):
         assert re.fullmatch(r"http://127.0.0.1:\d+", address)
         headers = {"Authorization": f"Bearer {token_for('ana')}"}
         assert httpx.post(f"{address}/v1/courses/sums/resume", headers=headers, timeout=60).json()["problem"]
+
+
+def test_it_finishes_a_turn_when_told_to_stop_though_the_learner_has_gone(database_url, model, learner, write):
+    go_on = threading.Event()
+    model.script = answering_a_question(go_on, 0.5, "We have ten fingers.")
+    write(".env", "FORWARDED_ALLOW_IPS=192.0.2.1")
+    settings = {"DATABASE_URL": database_url, "SUPABASE_JWT_SECRET": JWT_SECRET, **model.settings("openai")}
+
+    def reply_once_it_has_stopped_listening(port):
+        wait_until(lambda: not is_listening(port))
+        go_on.set()
+
+    with (
+        served("--course", DATA / "course.yaml", **settings) as (_, address),
+        httpx.Client(base_url=address, headers={"Authorization": f"Bearer {token_for(learner)}"}, timeout=60) as client,
+    ):
+        session_id = client.post("/v1/courses/sums/resume").json()["session_id"]
+        # The file names another proxy, so this machine's forwarded headers are no longer believed.
+        assert client.get("/health/", headers={"X-Forwarded-Proto": "https"}).headers["location"].startswith("http:")
+        sent = {"json": {"text": "why count in tens?"}, "headers": {"Accept": "text/event-stream"}}
+        with client.stream("POST", "/v1/courses/sums/turns", **sent) as reply:
+            assert reply.status_code == 200
+        threading.Thread(target=reply_once_it_has_stopped_listening, args=(client.base_url.port,)).start()
+    latest = "select content from chat_history where session_id = %s order by position desc limit 1"
+    assert sql(database_url, latest, [session_id])[0][0].startswith("We have ten fingers.")
 
 
 @pytest.mark.parametrize(

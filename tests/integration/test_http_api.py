@@ -80,6 +80,22 @@ def test_a_reply_is_streamed_before_the_model_has_finished(serve, configure, mod
     assert ok(ana.post(f"{base}/turns", json=sent)) == turn
 
 
+@pytest.mark.usefixtures("restless_streams")
+def test_a_stream_is_open_and_alive_while_the_model_is_silent(serve, configure, model, school, base):
+    configure(SUPABASE_JWT_SECRET=JWT_SECRET)
+    go_on = threading.Event()
+    model.script = answering_a_question(go_on, "We have ten fingers.")
+    ana = serve(llm=model.client("async-openai")).client(school.ana)
+    ok(ana.post(f"{base}/resume"))
+    with ana.stream("POST", f"{base}/turns", json={"text": "why count in tens?", "key": "k"}, headers=STREAM) as reply:
+        lines = reply.iter_lines()
+        assert [next(lines) for _ in range(4)] == [": ping", "", ": ping", ""]
+        go_on.set()
+        assert "event: turn" in lines
+    [(name, late)] = events_of(ana.post(f"{base}/turns", json={"text": "5", "key": "k"}, headers=STREAM))
+    assert (name, late["error"]["code"]) == ("error", "CONSTRAINT_VIOLATION")
+
+
 def test_a_stream_that_cannot_start_has_a_status(web):
     reply = web.client("ana").post("/v1/courses/nothing/turns", json={"text": "5"}, headers=STREAM)
     assert error_of(reply) == (404, "NOT_FOUND")

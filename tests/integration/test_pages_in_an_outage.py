@@ -9,7 +9,7 @@ from fastapi.routing import iter_route_contexts
 from backend import connect
 from backend.school.cards import Code
 
-NEED_NO_DATABASE = ("/v1/", "/static", "/health", "/openapi.json", "/sign-in", "/sign-out")
+NEED_NO_DATABASE = ("/v1/", "/static", "/health", "/ready", "/openapi.json", "/sign-in", "/sign-out")
 
 
 def test_each_says_so_in_plain_words_and_the_log_has_the_cause(serve, configure, caplog):

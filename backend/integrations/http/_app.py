@@ -23,6 +23,7 @@ from ...db.connect import StoreLike, as_store
 from ...errors import StudyMateError
 from ...llm.choice import LLM
 from ...llm.models import resolve_model
+from ...process import finish_unattended
 from ...reports.templating import REPORT_TEMPLATES
 from ...safety.alerting import Alerts, OnConcern
 from ...storage.catalogue import given_courses
@@ -35,6 +36,7 @@ from ._gate import gate
 from ._guard import ExplainBodyLimit, guard
 from ._limits import MAX_BODY_BYTES
 from ._paths import RouteOnEncodedPath, decode_path_parameters
+from ._readiness import Readiness
 from ._sign_ins import SignIns
 from ._site import Site
 from ._strictness import refuse_unknown_fields
@@ -42,6 +44,7 @@ from .api import API_ROUTERS, OPEN_API_ROUTER
 from .pages import entrance, home, learner, recovery
 
 _PAGE_ROUTERS = [entrance.router, recovery.router, home.router, learner.router, console.router]
+_MOST_SECONDS_TO_STOP = 60
 
 NEEDS_TOKENS = (
     "needs Supabase access tokens: pass --auth with SUPABASE_URL set, or set SUPABASE_JWKS_URL or SUPABASE_JWT_SECRET."
@@ -111,6 +114,8 @@ def application(site: Site, allow_origins: Sequence[str] = ()) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         with site.alerts.watching(site.store):
             yield
+            # The server has waited for its requests, but not for a turn whose learner has gone.
+            await finish_unattended(_MOST_SECONDS_TO_STOP)
 
     app = FastAPI(
         lifespan=lifespan,
@@ -119,6 +124,8 @@ def application(site: Site, allow_origins: Sequence[str] = ()) -> FastAPI:
         # Both of these pages load scripts from other sites.
         docs_url=None,
         redoc_url=None,
+        # FastAPI's own spans hold each address, with its ids, searches or link's key. Its logs quote exceptions.
+        telemetry={"tracing": False, "logs": False},
         generate_unique_id_function=lambda route: route.name,
         dependencies=[Depends(decode_path_parameters)],
         middleware=_middleware([_origin(origin, "allow_origins") for origin in allow_origins]),
@@ -126,7 +133,7 @@ def application(site: Site, allow_origins: Sequence[str] = ()) -> FastAPI:
     )
     app.state.site = site
     app.include_router(_api())
-    app.include_router(_pages(), include_in_schema=False)
+    app.include_router(_pages(Readiness(site.store)), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"), name="static")
     return app
 
@@ -164,7 +171,7 @@ def _api() -> APIRouter:
     return api
 
 
-def _pages() -> APIRouter:
+def _pages(readiness: Readiness) -> APIRouter:
     pages = APIRouter(max_body_size=MAX_BODY_BYTES)
     for router in _PAGE_ROUTERS:
         pages.include_router(router)
@@ -175,6 +182,12 @@ def _pages() -> APIRouter:
 
     @pages.api_route("/health", methods=["GET", "HEAD"])
     async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @pages.api_route("/ready", methods=["GET", "HEAD"])
+    async def ready() -> dict[str, str]:
+        if not await readiness.is_ready():
+            raise HTTPException(503, "The server is not ready. Its log says why.")
         return {"status": "ok"}
 
     return pages

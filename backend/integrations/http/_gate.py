@@ -19,7 +19,7 @@ from ._site import site_of
 from ._visitor import Visitor
 
 CARD_SIGN_IN_PATH = "/v1/sessions"
-_OPEN_PATHS = (CARD_SIGN_IN_PATH, "/sign-in", "/sign-out", "/enter", "/openapi.json", "/health")
+_OPEN_PATHS = (CARD_SIGN_IN_PATH, "/sign-in", "/sign-out", "/enter", "/openapi.json", "/health", "/ready")
 _OPEN_FOLDERS = ("/sign-in/", "/static/")
 
 

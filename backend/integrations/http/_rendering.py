@@ -61,7 +61,7 @@ def own_path(request: Request) -> str:
 
 
 def is_api(request: Request) -> bool:
-    return f"{own_path(request)}/".startswith(("/v1/", "/openapi.json", "/health"))
+    return f"{own_path(request)}/".startswith(("/v1/", "/openapi.json", "/health", "/ready"))
 
 
 def add_safety_headers(response: Response) -> Response:

@@ -1,10 +1,12 @@
 """Running the application on uvicorn, for `studymate serve`."""
 
+import logging
 import socket
 
 import uvicorn
 from fastapi import FastAPI
 
+from ...config import Settings
 from ...db.store import Store
 from ...errors import StudyMateError
 from ...safety.alerting import Alerts
@@ -14,6 +16,8 @@ from ._sign_ins import SignIns
 from ._site import Site
 
 __all__ = ["LOOPBACK_NAMES", "address_to_open", "application", "demo_site", "listen", "make_site", "own_origin", "run"]
+
+log = logging.getLogger(__name__)
 
 
 def demo_site(store: Store) -> Site:
@@ -53,6 +57,15 @@ def address_to_open(site: Site, listener: socket.socket) -> str:
 
 
 def run(app: FastAPI, listener: socket.socket) -> None:
+    proxies = Settings.load().trusted_proxies  # uvicorn would not look in `.env`.
+    if app.state.site.public_origin and not proxies and listener.getsockname()[0] not in LOOPBACK_NAMES:
+        log.warning("If the proxy is on another host, name it in FORWARDED_ALLOW_IPS, or all users share its address.")
     # No access log, since addresses hold the link's key, learners' ids and what they search for.
-    config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        forwarded_allow_ips=proxies,
+    )
     uvicorn.Server(config).run([listener])

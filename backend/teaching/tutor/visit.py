@@ -10,6 +10,7 @@ from ...db.store import Store, arun
 from ...kinds import ConcernKind
 from ...languages.wording import Part, Phrase, in_words, paragraph_kinds, paragraphs
 from ...llm.models import Model, resolve_model
+from ...metrics import HELD_MESSAGES
 from ...safety.alerting import Alerts
 from ...storage.catalogue import require_whole
 from ...storage.conversations import Conversation
@@ -182,6 +183,8 @@ class Visit:
     async def _hold(self, record: LearnerRecord) -> _Served:
         """Say that the message must wait. It stays waiting, so this is not stored as its reply."""
         exchange, language = Exchange(self._steps, record), self._steps.course.language
+        if record.submission:
+            HELD_MESSAGES.add_one()
         if record.submission and self._replies:
             notice = [draft("assistant", in_words(Phrase.HELD, language))]
             await arun(

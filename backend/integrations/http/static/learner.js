@@ -46,6 +46,7 @@ async function* events(response) {
     const blocks = (unread + chunk.value).split("\n\n");
     unread = blocks.pop();
     for (const block of blocks) {
+      if (block.startsWith(":")) continue; // A comment, which keeps the connection alive.
       const [, name, data] = block.match(/^event: (.*)\ndata: (.*)$/);
       yield { name, html: JSON.parse(data) };
     }
