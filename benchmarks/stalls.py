@@ -6,6 +6,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -15,7 +16,7 @@ from backend.db.migrate import migrate, plan
 from tests.support.helpers import DATA
 from tests.support.learners import Student
 from tests.support.servers import sql
-from tests.support.upgrades import first_release
+from tests.support.upgrades import released_database
 
 from .commands import measured_python
 from .measure import TEXT, Result, interleaved, timed
@@ -134,15 +135,16 @@ def _timed_read(connection):
     return time.monotonic() - started
 
 
-def _from_the_first_release(url):
-    first_release(url, _ROWS)
+def _from_a_release(release, url):
+    released_database(url, release, _ROWS)
     waits = []
     with ThreadPoolExecutor(1) as thread, psycopg.connect(url, autocommit=True) as live:
         migrating = thread.submit(migrate, url)
         while not migrating.done():
             waits.append(_timed_read(live))
         migrating.result()
-    return [Result(f"The longest read while upgrading from 0.1.0 with {_ROWS:,} messages", max(waits), "s", at_most=2)]
+    what = f"The longest read while upgrading from {release} with {_ROWS:,} messages"
+    return [Result(what, max(waits), "s", at_most=2)]
 
 
 def _from_an_apps_table(url):
@@ -166,7 +168,7 @@ def _from_an_apps_table(url):
 async def run(postgres):
     results = await _sync_call_in_a_busy_loop(postgres.url(postgres.create_database()))
     results += await _beside_bulk_work(postgres.url(postgres.create_database()))
-    for upgrade in (_from_the_first_release, _from_an_apps_table):
+    for upgrade in (partial(_from_a_release, "0.1.0"), partial(_from_a_release, "0.2.0"), _from_an_apps_table):
         name = postgres.create_database(migrated=False)
         results += upgrade(postgres.url(name))
         sql(postgres.url(), f"drop database {name} with (force)")

@@ -11,7 +11,7 @@ from tests.support.helpers import unique
 from tests.support.learners import Clock, Student
 from tests.support.relay import Relay
 from tests.support.servers import sql
-from tests.support.upgrades import first_release
+from tests.support.upgrades import released_database
 
 SOMEDAY = datetime(2099, 1, 1, tzinfo=UTC)
 INSERT = "insert into chat_history (session_id, role, content, created_at) values (%s, 'user', 'x', %s)"
@@ -98,7 +98,7 @@ async def test_a_conversation_that_was_exported_with_one(postgres_store, learner
 
 @pytest.mark.usefixtures("database_url")
 def test_a_conversation_that_had_one_before_the_upgrade(empty_database):
-    first_release(empty_database, 1)
+    released_database(empty_database, "0.1.0", rows=1)
     sql(empty_database, INSERT, ["chat", SOMEDAY])
     migrate(empty_database)
     with connect(empty_database) as store:

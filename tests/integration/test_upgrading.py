@@ -13,7 +13,7 @@ from backend.db.migrate import migrate, migration_files
 from tests.integration.test_migrations import ALL, OLD_TABLE, ledger, supabase_cli  # noqa: F401
 from tests.support.helpers import refused, studymate
 from tests.support.servers import Postgres, sql
-from tests.support.upgrades import first_release
+from tests.support.upgrades import released_database
 
 TOUCHING = """
     alter table chat_history add updated_at timestamptz default '2020-01-01';
@@ -79,9 +79,10 @@ def test_a_dry_run_changes_nothing_and_waits_for_nobody(postgres, apps_table):
     assert dump() == before
 
 
-def test_no_migration_since_the_first_release_reads_or_rewrites_the_messages(database_url, empty_database):
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_no_migration_since_a_release_reads_or_rewrites_the_messages(release, database_url, empty_database):
     """So that the pause does not grow with the table. Building an index on it would be reading it."""
-    first_release(empty_database, rows=5000)
+    released_database(empty_database, release, rows=5000)
     rows = "select pg_relation_filenode('chat_history'), ctid::text, xmin::text from chat_history order by id"
     before = sql(empty_database, rows)
     with psycopg.connect(empty_database) as connection:

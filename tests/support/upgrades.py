@@ -1,4 +1,4 @@
-"""Release 0.1.0's database, with as many messages as you like."""
+"""A released database, with as many messages as you like."""
 
 from .helpers import DATA
 from .servers import sql
@@ -12,7 +12,7 @@ _FILL = """
 """
 
 
-def first_release(url, rows):
+def released_database(url, release, rows):
     """The cluster must have the API's roles already."""
-    sql(url, (DATA / "releases" / "0.1.0.dump").read_bytes())
+    sql(url, (DATA / "releases" / f"{release}.dump").read_bytes())
     sql(url, _FILL.format(rows=rows))
