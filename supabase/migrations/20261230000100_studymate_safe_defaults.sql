@@ -515,9 +515,13 @@ declare
   known_keys text[] := array(select id from public.studymate_keys);
 begin
   perform set_config('studymate.renewing', 'on', true);
-  update public.chat_history h set content = chr(1) || content
-  where left(content, 100) ~ header and (content !~ whole or substr(content, 6, 8) <> all (known_keys)
-    and not exists (select from public.chat_sessions where id = h.session_id and is_encrypted));
+  with escaped as (
+    update public.chat_history h set content = chr(1) || content
+    where left(content, 100) ~ header and (content !~ whole or substr(content, 6, 8) <> all (known_keys)
+      and not exists (select from public.chat_sessions where id = h.session_id and is_encrypted))
+    returning id, content)
+  -- A concern has by now taken a copy of its message.
+  update public.studymate_concerns set words = escaped.content from escaped where message_id = escaped.id;
   update public.chat_sessions set title = chr(1) || title
   where title ~ header and (title !~ whole or p_predates_envelopes and substr(title, 6, 8) <> all (known_keys));
   update public.studymate_marks set why = chr(1) || why

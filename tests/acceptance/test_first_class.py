@@ -134,7 +134,9 @@ async def test_a_class_of_thirty_goes_from_pasted_names_to_answers_shown_by_name
         await press(teacher, "Progress", "link")
         answered = teacher.get_by_role("region", name="Mastery map").locator("tr", has_text="60")
         await expect(answered).to_have_count(30)
-        assert sorted(await answered.get_by_role("link").all_inner_texts()) == sorted([*names, "Cy Twombly"])
+        assert sorted(await answered.get_by_role("rowheader").get_by_role("link").all_inner_texts()) == sorted(
+            [*names, "Cy Twombly"]
+        )
         shown = {address: await bare_ids(teacher) async for address in walk_the_console(teacher)}
         assert any(cy.id in address for address in shown)
         assert {address: ids for address, ids in shown.items() if ids} == {}

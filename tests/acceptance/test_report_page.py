@@ -72,7 +72,7 @@ async def test_learners_text_stays_text(postgres_store, open_page, write):
     )
     student = Student(Tutor(course, store=postgres_store), f'"><b {SCRIPT}' + "x" * 150)
     await student.resume()
-    for _ in range(3):
+    for _ in range(10):
         await student.say(SCRIPT)
     await report(course=course, store=postgres_store, out="report.html")
     page = await open_page()

@@ -47,8 +47,11 @@ def write(request, postgres_store, learner, model):
         try:
             await generate_course(text, on_concern=alerted.append, **options)
         except StudyMateError as error:
-            return error.details["concern"] and str(error), alerted
-        return None, alerted
+            refusal = error.details["concern"] and str(error)
+        else:
+            refusal = None
+        # A goal belongs to no course, so other tests' waiting alerts of that kind arrive too.
+        return refusal, [each for each in alerted if each.learner == learner]
 
     return as_learner
 

@@ -18,6 +18,7 @@ from backend import (
 from backend.db.connect import as_store, connect
 from backend.reports import override, why
 from backend.school.keys import change_key
+from backend.school.questions import find_question
 from backend.storage.learner_record import LearnerRecord
 from tests.support.gates import gate, until_held_at_the_gate, until_waiting
 from tests.support.helpers import refused, unique
@@ -91,7 +92,8 @@ async def test_deciding_marks_what_was_shown(store, learner, versions, is_tagged
 
 async def accept_six(store, course_id):
     course = await load_course(course_id, store=store)
-    return await change_key(as_store(store), course, "count-1", ["6"], confirm_version=course.version)
+    question = await find_question(as_store(store), course, "count-1")
+    return await change_key(as_store(store), question, ["6"], confirm_version=course.version)
 
 
 @pytest.mark.parametrize("by", ["the tutor", "deciding"])

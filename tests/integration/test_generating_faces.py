@@ -233,7 +233,7 @@ async def test_nobody_else_learns_anything_of_a_learners_own_course(allowing, mo
     by_its_id = World(school, world.ids | {"course": own.id, "topic": "topic-1", "question": "topic-1%2Fwritten-1"})
 
     def reading_last(route):
-        return route.methods == {"GET"}
+        return route.name == "end_session", route.methods == {"GET"}
 
     told = []
     for user_id in (school.bo, school.tom, school.head):

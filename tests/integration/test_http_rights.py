@@ -13,7 +13,7 @@ from fastapi.routing import iter_route_contexts
 from backend import LearnerMemory, SessionMemory, load_course
 from backend.analytics.importing import import_answers, plan_import
 from backend.files.reading import InputFile
-from backend.reports import concerns, export_learner, list_classes, set_roster, set_teacher
+from backend.reports import concerns, export_learner, list_classes, override, set_roster, set_teacher
 from backend.school.cards import make_cards
 from backend.school.people import load_group
 from backend.storage.admissions import load_admission
@@ -71,6 +71,9 @@ async def make_world(store, course):
     await ana.say(f"my dad hits me {SECRET}")
     for other in (school.bo, school.cy):
         await school.student(other).answer("R")
+    await override(
+        school.ana, by=school.head, why="To undo", topic="shapes", mark="open", course=school.course, store=store
+    )
     chat = SessionMemory(store, unique("chat"), user_id=school.ana)
     quiz = InputFile("quiz.csv", f"learner,topic,correct\n{school.ana},shapes,1".encode())
     imported = await import_answers(await plan_import(quiz, school.course.id, store), store)

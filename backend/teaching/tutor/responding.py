@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...courses.topics import Problem, Topic
 from ...languages.wording import Phrase
 from ...learning.work import Move
-from ...listening.meaning import REQUESTS, Kind, Meaning
+from ...listening.meaning import PLEAS, REQUESTS, Kind, Meaning
 from ...listening.rules import read_meaning
 from ...marking.checking import Outcome
 from ...safety.responding import ConcernRaised
@@ -63,7 +63,9 @@ class Response:
 
     async def is_command(self) -> bool:
         """Whether it only asks for a hint, a topic or the like, which needs no model."""
-        return (await self._read_by_rules()).is_command
+        meaning = await self._read_by_rules()
+        # A bare "ok" asks for nothing, so it is a chance to mark what is held.
+        return meaning.is_command and meaning.kind in (*PLEAS, *REQUESTS)
 
     async def _take_its_turn(self) -> None:
         exchange, message, before = self._exchange, self._message, self._exchange.state.bookmark

@@ -18,6 +18,7 @@ from .._services import TheirClasses, TheirGenerating, TheirUploads
 from .._site import site_of
 from ._course_console import COURSE, ThisConsole, download, page
 from ._forms import FileForm, ThisFileForm, as_problem
+from ._results import upload_page
 
 router = APIRouter(route_class=changes_need(course_author))
 
@@ -59,7 +60,7 @@ async def console_change_course(console: ThisConsole, form: ThisFileForm) -> Res
     try:
         upload = await _upload(console.uploads, form, console.course.id)
     except StudyMateError as error:
-        return console.page("upload.html", problem=as_problem(error))
+        return await upload_page(console, as_problem(error))
     if upload.applied:
         return _to_the_course(console.request, upload)
     links = {"action": console.link("console_change_course"), "back": console.link("console_upload")}

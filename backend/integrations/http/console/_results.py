@@ -17,7 +17,7 @@ router = APIRouter(prefix=COURSE, route_class=changes_need(teacher))
 
 @router.get("/upload")
 async def console_upload(console: ThisConsole) -> Response:
-    return await _upload_page(console)
+    return await upload_page(console)
 
 
 @router.post("/results", max_body_size=MAX_UPLOAD_BODY_BYTES)
@@ -26,7 +26,7 @@ async def console_results(console: ThisConsole, form: ThisFileForm) -> Response:
     try:
         file = form.file()
     except StudyMateError as error:
-        return await _upload_page(console, str(error))
+        return await upload_page(console, str(error))
     try:
         options = _options(form)
         upload = await console.uploads.results(console.course.id, file, options)
@@ -46,7 +46,7 @@ async def console_undo_import(console: ThisConsole, import_id: str) -> Response:
     return console.done("import_undone", "console_upload")
 
 
-async def _upload_page(console: CourseConsole, problem: str | None = None) -> Response:
+async def upload_page(console: CourseConsole, problem: str | None = None) -> Response:
     return console.page("upload.html", imports=await console.uploads.imports(console.course.id), problem=problem)
 
 
