@@ -242,7 +242,8 @@ async def test_nobody_else_learns_anything_of_a_learners_own_course(allowing, mo
             replies = [ask(client, route, by_its_id)]
             if "{course}" in route.path and route.name != "save_course" and replies[0].status_code not in (403, 404):
                 told.append((route.name, replies[0].status_code))
-            if route.methods == {"GET"}:  # Ana's teachers also see her in their own course.
+            # Ana's teachers also see her in their own course. Only her export, which is all her data, holds this one.
+            if route.methods == {"GET"} and route.name not in ("export_learner", "console_export"):
                 replies.append(ask(client, route, world))
             if any("quokka" in reply.text.lower() for reply in replies):
                 told.append((route.name, "its words"))

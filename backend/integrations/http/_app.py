@@ -132,7 +132,10 @@ def application(site: Site, allow_origins: Sequence[str] = ()) -> FastAPI:
         exception_handlers=dict.fromkeys((StudyMateError, RequestValidationError, HTTPException, Exception), refusal),
     )
     app.state.site = site
-    app.include_router(_api())
+    # Included so, with a prefix or directly, each route is prepared at its first use. Otherwise a start is far slower.
+    app.include_router(_api(), prefix="/v1")
+    for router in _PAGE_ROUTERS:
+        app.include_router(router, max_body_size=MAX_BODY_BYTES, include_in_schema=False)
     app.include_router(_pages(Readiness(site.store)), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"), name="static")
     return app
@@ -158,7 +161,6 @@ def _middleware(allow_origins: list[str]) -> list[Middleware]:
 
 def _api() -> APIRouter:
     api = APIRouter(
-        prefix="/v1",
         max_body_size=MAX_BODY_BYTES,
         dependencies=[Depends(refuse_unknown_fields)],
         responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},
@@ -173,8 +175,6 @@ def _api() -> APIRouter:
 
 def _pages(readiness: Readiness) -> APIRouter:
     pages = APIRouter(max_body_size=MAX_BODY_BYTES)
-    for router in _PAGE_ROUTERS:
-        pages.include_router(router)
 
     @pages.get("/static/report.css")
     async def report_stylesheet() -> FileResponse:
