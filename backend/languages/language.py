@@ -80,6 +80,12 @@ def texts(section: Literal["labels", "page", "tutor"], code: str) -> dict[str, s
     return found
 
 
+def date_words(code: str) -> dict[str, Any]:
+    """A language's `[dates]`, as written, with its number words among the `counts`."""
+    file = _read_as_written(code)
+    return {**file["dates"], "counts": file["numbers"] | file["dates"]["counts"]}
+
+
 class Language:
     """One language's file, with English's behind it. A language with no file has English's alone."""
 

@@ -1,193 +1,265 @@
-"""The stretches of time that a query names, such as "in May 2023" or "last week"."""
+"""The stretches of time that a query names, such as "in May 2023", "last week" or "antes de octubre"."""
 
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from dataclasses import replace
+from datetime import date, timedelta
+from typing import Literal, NamedTuple
 
+from ..languages.language import known_codes
+from ._calendar import DAY, FORTNIGHT, MONTH, WEEK, YEAR, Calendar, Length, Named, Period, Weekday, Written, start_of
+from ._date_words import DateWords, MarkedQuery, number_in
 from ._terms import fold
 
-
-@dataclass(frozen=True, kw_only=True)
-class Period:
-    """From the start of `first` to the end of `last`."""
-
-    first: date
-    last: date
-
-
-@dataclass(frozen=True, kw_only=True)
-class Calendar:
-    """A learner's own days."""
-
-    today: date
-    zone: tzinfo = UTC
-    last_spoke: date = date.max
-    last_visit: date | None = None
-
-    @classmethod
-    def at(cls, zone: tzinfo, **moments: float) -> "Calendar":
-        days = {name: datetime.fromtimestamp(moment, zone).date() for name, moment in moments.items()}
-        return cls(zone=zone, today=days.pop("now"), **days)
-
-    def seconds(self, period: Period) -> tuple[float, float]:
-        """Its start and its end, since the epoch."""
-        start, end = (datetime.combine(day, time(), self.zone) for day in (period.first, period.last + timedelta(1)))
-        return start.timestamp(), end.timestamp()
-
-
-def _numbered(names: str, start: int) -> dict[str, int]:
-    return {name: number for number, group in enumerate(names.split(), start) for name in group.split("|")}
-
-
-_MONTHS = _numbered(
-    """january|jan|enero|janvier|janeiro february|feb|febrero|fevrier|fevereiro march|mar|marzo|mars|marco
-    april|apr|abril|avril may|mayo|mai|maio june|jun|junio|juin|junho july|jul|julio|juillet|julho
-    august|aug|agosto|aout september|sept|sep|septiembre|septembre|setembro october|oct|octubre|octobre|outubro
-    november|nov|noviembre|novembre|novembro december|dec|diciembre|decembre|dezembro""",
-    start=1,
-)
-_WEEKDAYS = _numbered("monday tuesday wednesday thursday friday saturday sunday", start=0)
-_COUNTS = _numbered("a|one two three four five six seven eight nine ten eleven twelve", start=1)
-_COUNTS |= {"a couple of": 2, "a few": 3, "few": 3}
-_DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
-# Other ways to say what the patterns below read.
-_SAME_AS = {
-    "today": "this morning|this afternoon|hoy|aujourd'hui|hoje|आज|今天|今日|오늘|วันนี้",
-    "2 weeks ago": "a fortnight ago",
-    "the last 7 days": "the other day|el otro dia|l'autre jour|outro dia",
-    "last visit": "la vez pasada|clase pasada|la fois derniere|aula passada|पिछली बार|上次|前回|지난번",
-    "2 days ago": "the day before yesterday|anteayer|avant-hier|anteontem|前天",
-    "yesterday": "last night|ayer|hier|ontem|昨天|昨日|어제|เมื่อวาน",
-    "last week": "semana pasada|semaine derniere|semana passada|पिछले हफ्ते|पिछले सप्ताह|上周|上週|先週|지난주|สัปดาห์ที่แล้ว",
-    "last month": "mes pasado|mois dernier|mes passado|पिछले महीने|上个月|先月|지난달|เดือนที่แล้ว",
-    "last year": "ano pasado|annee derniere|ano passado|पिछले साल|去年|작년|ปีที่แล้ว",
+# English is first, and so wins a tie.
+_LANGUAGES = [DateWords(code) for code in sorted(known_codes(), key=lambda code: code != "en")]
+# The commonest words of languages that have no file.
+_IN_ENGLISH = {
+    fold(word): english
+    for english, words in {
+        "today": "今天 今日 오늘 วันนี้",
+        "last time": "上次 前回 지난번",
+        "2 days ago": "前天",
+        "yesterday": "昨天 昨日 어제 เมื่อวาน",
+        "last week": "上周 上週 先週 지난주 สัปดาห์ที่แล้ว",
+        "last month": "上个月 先月 지난달 เดือนที่แล้ว",
+        "last year": "去年 작년 ปีที่แล้ว",
+    }.items()
+    for word in words.split()
 }
-_REWORDINGS = [(re.compile(rf"(?<![a-z])(?:{fold(ways)})(?![a-z])"), f" {plain} ") for plain, ways in _SAME_AS.items()]
+_ISO = re.compile(r"\b(?P<year>\d{4})[-/](?P<month>\d\d)(?:[-/](?P<day>\d\d))?\b", re.ASCII)
+_IN_FIGURES = re.compile(r"\b(\d\d?)([./-])(\d\d?)\2(\d{4})\b", re.ASCII)
+_UNITS = (DAY, WEEK, MONTH, YEAR, FORTNIGHT)
+_ONE_DAY = timedelta(1)
 
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\b\.?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
-_YEAR = r"(?P<year>(?:19|20)\d\d)\b"
-_OPTIONAL_YEAR = rf"(?:,? ?(?:de )?{_YEAR})?"
-_UNIT = r"(?P<unit>day|week|month|year)s?\b"
-_COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(sorted(_COUNTS, key=len, reverse=True))})"
-_IN_FIGURES = re.compile(rf"\b(?P<first>\d\d?)(?P<mark>[./-])(?P<second>\d\d?)(?P=mark){_YEAR}", re.ASCII)
-# "When was the last time I swam?" asks of another time.
-_LAST_VISIT = re.compile(
-    r"\b(?:(?<!the )last time|(?:last|previous) (?:visit|lesson|session|class|chat|conversation))\b"
-)
-_WITHIN = r"(?:in|during|of|last|this|early|late|mid|en|em)"
+_Order = Literal["day first", "month first"]
+# The kind of a mark, and its meaning.
+_Part = tuple[str, object]
+# It looks like a date, but is what the query is about, as in "after 8 May 1945".
+_JUST_WORDS: _Part = ("words", None)
 
 
-def _on_the_calendar(found: re.Match[str], today: date) -> Period:
-    """A day, a month or a year. Without a year, the latest one that has begun."""
-    parts = found.groupdict()
-    if not parts.get("month"):
-        return Period(first=date(int(parts["year"]), 1, 1), last=date(int(parts["year"]), 12, 31))
-    month = _MONTHS.get(parts["month"]) or int(parts["month"])
-    day = int(parts.get("day") or 1)
-    year = today.year
-    if parts.get("year"):
-        year = int(parts["year"])
-    elif (month, day) > (today.month, today.day):
-        year -= 1
-    first = date(year, month, day)
-    if parts.get("day"):
-        return Period(first=first, last=first)
-    return Period(first=first, last=(first + timedelta(31)).replace(day=1) - timedelta(1))
+class _Bound(NamedTuple):
+    named: Named
+    is_included: bool
 
 
-def _start_of(unit: str, day: date) -> date:
-    starts = {"week": day - timedelta(day.weekday()), "month": day.replace(day=1), "year": day.replace(month=1, day=1)}
-    return starts.get(unit, day)
-
-
-def _this(found: re.Match[str], today: date) -> Period:
-    return Period(first=_start_of(found["unit"], today), last=today)
-
-
-def _last(found: re.Match[str], today: date) -> Period:
-    last = _start_of(found["unit"], today) - timedelta(1)
-    first = _start_of(found["unit"], last)
-    if found["unit"] == "week":
-        last = max(last, today - timedelta(3))  # By the weekend, people say this of the week's own first days.
-    return Period(first=first, last=last)
-
-
-def _days_back(found: re.Match[str]) -> int:
-    count = found["count"] or "1"
-    return (_COUNTS.get(count) or int(count)) * _DAYS_IN[found["unit"]]
-
-
-def _ago(found: re.Match[str], today: date) -> Period:
-    middle = today - timedelta(_days_back(found))
-    either_side = timedelta(_DAYS_IN[found["unit"]] // 2)
-    return Period(first=middle - either_side, last=middle + either_side)
-
-
-def _up_to_now(found: re.Match[str], today: date) -> Period:
-    return Period(first=today - timedelta(_days_back(found)), last=today)
-
-
-def _named_day(found: re.Match[str], today: date) -> Period:
-    name = found["name"]
-    days_back = {"today": 0, "yesterday": 1}.get(name)
-    if days_back is None:
-        days_back = (today.weekday() - _WEEKDAYS[name]) % 7 or 7
-    day = today - timedelta(days_back)
-    return Period(first=day, last=day)
-
-
-def _weekend(_: re.Match[str], today: date) -> Period:
-    sunday = _start_of("week", today) - timedelta(1)
-    return Period(first=sunday - timedelta(1), last=sunday)
-
-
-# The most exact first, since each takes its words out of the query.
-_FORMS: list[tuple[str, Callable[[re.Match[str], date], Period]]] = [
-    (rf"{_YEAR}-(?P<month>\d\d)(?:-(?P<day>\d\d))?\b", _on_the_calendar),
-    (rf"{_DAY} (?:of |de )?{_MONTH}{_OPTIONAL_YEAR}", _on_the_calendar),
-    (rf"{_MONTH} (?:the )?{_DAY}{_OPTIONAL_YEAR}", _on_the_calendar),
-    (rf"{_MONTH},? (?:of |de )?{_YEAR}", _on_the_calendar),
-    (rf"{_WITHIN}[ -]{_MONTH}", _on_the_calendar),
-    (rf"{_WITHIN}[ -]{_YEAR}", _on_the_calendar),
-    (rf"{_COUNT} {_UNIT} ago\b", _ago),
-    (rf"(?:the last|past) (?:{_COUNT} )?{_UNIT}(?! of)", _up_to_now),
-    (rf"last {_UNIT}(?! of)", _last),
-    (rf"this {_UNIT}", _this),
-    (r"(?:last|at the|over the) weekend\b", _weekend),
-    (rf"(?:last|on) (?P<name>{'|'.join(_WEEKDAYS)})\b", _named_day),
-    (r"(?P<name>today|yesterday)\b", _named_day),
-]
-_READERS = [(re.compile(rf"\b{form}", re.ASCII), read) for form, read in _FORMS]
-
-
-def _as_iso_dates(found: re.Match[str]) -> str:
-    """With dots the day comes first. With slashes either may, so both are tried."""
-    first, second = int(found["first"]), int(found["second"])
-    readings = [(second, first)]
-    if found["mark"] != "." and first != second:
-        readings.append((first, second))
-    return " ".join(f"{found['year']}-{month:02}-{day:02}" for month, day in readings if month <= 12)
+class _Reading(NamedTuple):
+    periods: list[Period]
+    rest: str
+    unread_letters: int
 
 
 def take_periods(query: str, calendar: Calendar) -> tuple[list[Period], str]:
-    """The periods that a folded query names, and the query without the words that name them.
+    """The periods that a folded query names, and the query without the words that name them."""
+    for word, english in _IN_ENGLISH.items():
+        query = query.replace(word, f" {english} ")
+    query = " ".join(query.split())
+    languages = [words for words in _LANGUAGES if words.pattern("any_part").search(query)]
+    if not languages:
+        return [], query
+    is_past = any(words.pattern("past").search(query) for words in _LANGUAGES)
+    readings = []
+    for words in languages:
+        reading, *others = (_Reader(query, words, calendar, is_past, order).read() for order in _orders(query, words))
+        readings.append(reading._replace(periods=[period for each in (reading, *others) for period in each.periods]))
+    best = min(readings, key=lambda reading: reading.unread_letters)
+    return best.periods, best.rest
 
-    "In June" is the latest June up to `last_spoke`, since a later one can hold no message. "Last time" is the
-    day of `last_visit`.
-    """
-    today, last_spoke, last_visit = calendar.today, calendar.last_spoke, calendar.last_visit or calendar.today
-    query = _IN_FIGURES.sub(_as_iso_dates, query)
-    for ways, plain in _REWORDINGS:
-        query = ways.sub(plain, query)
-    query, names_last_visit = _LAST_VISIT.subn(" ", query)
-    periods = [Period(first=last_visit, last=last_visit)] if names_last_visit else []
-    for form, read in _READERS:
-        counted_from = min(today, last_spoke) if read is _on_the_calendar else today
-        for found in form.finditer(query):
-            with suppress(ValueError, OverflowError):  # Such as 31 June.
-                periods.append(read(found, counted_from))
-                query = query.replace(found[0], " ", 1)
-    return periods, query
+
+def _orders(query: str, words: DateWords) -> list[_Order]:
+    """3/5/2025 is read both ways, where the language allows that and no other date in the query settles it."""
+    figures = _IN_FIGURES.findall(query)
+    if not figures or any(int(first) > 12 or sign == "." for first, sign, _, _ in figures):
+        return ["day first"]
+    if any(int(second) > 12 for _, _, second, _ in figures):
+        return ["month first"]
+    return ["day first", "month first"] if words.may_put_month_first else ["day first"]
+
+
+class _Reader:
+    """Reads a query in one language: first the parts of dates, then dates, and then ranges."""
+
+    def __init__(self, query: str, words: DateWords, calendar: Calendar, is_past: bool, order: _Order) -> None:
+        self._query = MarkedQuery(query, is_past=is_past)
+        self._words, self._calendar, self._today, self._order = words, calendar, calendar.today, order
+        self._is_past = is_past
+        self._is_plan = not is_past and bool(words.pattern("present").search(query))
+
+    def read(self) -> _Reading:
+        self._find_parts()
+        self._find_dates()
+        self._find_ranges()
+        periods, rest = self._take_periods(), self._query.rest
+        self._query.take("words")
+        return _Reading(periods, rest, len(self._query.rest.replace(" ", "")))
+
+    def _find_parts(self) -> None:
+        today, last_visit = self._today, self._calendar.last_visit or self._today
+        self._find_words("last_visit", "date", Period(last_visit, last_visit))
+        self._find_words("two_days_ago", "date", Period(today - 2 * _ONE_DAY, today - 2 * _ONE_DAY))
+        self._find_words("yesterday", "date", Period(today - _ONE_DAY, today - _ONE_DAY))
+        self._find_words("today", "date", Period(today, today, is_now=True))
+        self._find_words("lately", "date", Period(today - timedelta(WEEK), today))
+        self._find_words("weekend", "weekend", Weekday(6, days=2))
+        mark, pattern = self._query.mark, self._words.pattern
+        mark(_IN_FIGURES, self._in_figures)
+        mark(_ISO, self._in_iso)
+        mark(pattern("length"), self._length)
+        mark(pattern("weekday"), lambda found: ("weekday", Weekday(number_in(found))))
+        mark(pattern("month"), lambda found: ("month", Written(month=number_in(found) + 1)))
+        mark(pattern("year"), lambda found: ("year", Written(year=int(found[0]))))
+        if self._query.has("month"):
+            mark(pattern("day"), lambda found: ("day", Written(day=int(found["figure"] or 1))))
+
+    def _find_dates(self) -> None:
+        self._find("written", self._joined)
+        self._find("some_time_before", self._some_time_before)
+        self._find("weekday_before", self._weekday_before)
+        self._find("some_time_after", self._some_time_after)
+        self._find("before_last", lambda length: self._last(length, start_of(length.unit, self._today) - _ONE_DAY))
+        self._find("ago", lambda length: ("date", length.around(self._today - length.whole)))
+        self._find("up_to_now", self._up_to_now)
+        self._find("last", lambda length: self._last(length, self._today))
+        self._find("this", self._this)
+        self._find("last_weekday", lambda weekday: ("date", weekday.before(self._today)))
+        self._find("in_year", self._in_year)
+
+    def _find_ranges(self) -> None:
+        self._find("between", self._between)
+        self._find("since", lambda *parts: self._open("since", parts, is_included=True))
+        self._find("until", lambda *parts: self._open("until", parts, is_included=True))
+        self._find("after", lambda *parts: self._open("since", parts, is_included=False))
+        self._find("before", lambda *parts: self._open("until", parts, is_included=False))
+        self._find("within", lambda *parts: self._written(_dates_in(parts)[0]))
+
+    def _find_words(self, name: str, kind: str, meaning: object) -> None:
+        self._query.mark(self._words.pattern(name), lambda _: (kind, meaning))
+
+    def _find(self, name: str, read: Callable[..., _Part]) -> None:
+        """`read` is given the meanings of the parts that the pattern holds."""
+        if self._query.has(*self._words.kinds_in(name)):
+            self._query.mark(self._words.pattern(name), lambda found: read(*self._query.values_in(found)))
+
+    def _in_figures(self, found: re.Match[str]) -> _Part:
+        first, second = int(found[1]), int(found[3])
+        day, month = (first, second) if self._order == "day first" else (second, first)
+        return self._written(Written(day=day, month=month, year=int(found[4])))
+
+    def _in_iso(self, found: re.Match[str]) -> _Part:
+        return self._written(Written(**{name: int(figures) for name, figures in found.groupdict().items() if figures}))
+
+    def _length(self, found: re.Match[str]) -> _Part:
+        count = self._words.count(found["count"]) if found["count"] else None
+        length = Length(_UNITS[number_in(found)], count)
+        return self._up_to_now(length) if found["latest"] else ("length", length)
+
+    def _joined(self, *parts: object) -> _Part:
+        written = [vars(part) for part in parts if isinstance(part, Written)]
+        known = {name: value for part in written for name, value in part.items() if value is not None}
+        return self._written(Written(**known))
+
+    def _written(self, named: Named) -> _Part:
+        with suppress(ValueError):  # Such as 31 June.
+            if self._calendar.could_hold(self._calendar.period(named).first.year) or isinstance(named, Period):
+                return "date", named
+        return _JUST_WORDS
+
+    def _some_time_before(self, *parts: object) -> _Part:
+        length, anchor = _length_in(parts), self._calendar.period(_dates_in(parts)[0])
+        start = anchor.first - length.whole
+        period = length.around(start) if length.count else Period(start, anchor.first - _ONE_DAY)
+        return "date", replace(period, told_on=anchor.first)
+
+    def _some_time_after(self, *parts: object) -> _Part:
+        length, anchor = _length_in(parts), self._calendar.period(_dates_in(parts)[0])
+        end = anchor.last + length.whole
+        return "date", length.around(end) if length.count else Period(anchor.last + _ONE_DAY, end)
+
+    def _weekday_before(self, weekday: Weekday, *parts: object) -> _Part:
+        anchor = self._calendar.period(_dates_in(parts)[0]).first
+        return "date", replace(weekday.before(anchor), told_on=anchor)
+
+    def _up_to_now(self, length: Length) -> _Part:
+        return "date", Period(self._today - length.whole, self._today)
+
+    def _last(self, length: Length, today: date) -> _Part:
+        if length.count:
+            return self._up_to_now(length)
+        last = start_of(length.unit, today) - _ONE_DAY
+        first = start_of(length.unit, last)
+        if length.unit == WEEK and today == self._today:
+            last = max(last, today - timedelta(3))  # By the weekend, people say this of the week's own first days.
+        return "whole_year" if length.unit == YEAR else "date", Period(first, last)
+
+    def _this(self, length: Length) -> _Part:
+        if length.count:
+            raise ValueError('As in "is this a week?"')
+        period = Period(start_of(length.unit, self._today), self._today, is_now=True)
+        return "whole_year" if length.unit == YEAR else "date", period
+
+    def _in_year(self, *parts: object) -> _Part:
+        """As in "March last year"."""
+        [written] = [part for part in parts if isinstance(part, Written) and part.month]
+        [year] = [part.first.year for part in parts if isinstance(part, Period)]
+        return self._written(replace(written, year=year))
+
+    def _between(self, *parts: object) -> _Part:
+        start, end = _dates_in(parts)
+        readings = self._calendar.ends(start, end)
+        if not any(self._calendar.could_hold(last.last.year) for _, last in readings) or self._is_ahead(end):
+            return _JUST_WORDS
+        return "range", [Period(min(a.first, b.first), max(a.last, b.last)) for a, b in readings]
+
+    def _open(self, kind: str, parts: tuple[object, ...], *, is_included: bool) -> _Part:
+        named = _dates_in(parts)[0]
+        looks_back = kind == "since" and is_included
+        if self._written(named) == _JUST_WORDS or (self._is_ahead(named) and not looks_back):
+            return _JUST_WORDS
+        return kind, _Bound(named, is_included)
+
+    def _is_ahead(self, named: Named) -> bool:
+        """In a plan, a date is still to come unless it is plainly over."""
+        if not self._is_plan:
+            return False
+        is_fixed = isinstance(named, Period) or (isinstance(named, Written) and named.month and named.year)
+        return not is_fixed or self._calendar.bound(named).last >= self._today
+
+    def _take_periods(self) -> list[Period]:
+        periods = [self._calendar.period(named) for named in self._query.take("date", "whole_year")]
+        # "Today I want to do fractions" does not ask for today's messages.
+        if not self._is_past and any(map(str.isalpha, self._query.rest)):
+            periods = [period for period in periods if not period.is_now]
+        for readings in self._query.take("range"):
+            periods += readings
+        with suppress(ValueError):  # 29 February, in a year that has none.
+            periods += self._ranges(self._query.take("since"), self._query.take("until"))
+        return periods
+
+    def _ranges(self, starts: list[_Bound], ends: list[_Bound]) -> list[Period]:
+        if len(starts) == len(ends) == 1:  # "After March but before June" is one range.
+            [start], [end] = starts, ends
+            pairs = self._calendar.ends(start.named, end.named)
+            closed = [Period(_first_day(start, first), _last_day(end, last)) for first, last in pairs]
+            if closed := [period for period in closed if period.first <= period.last]:
+                return closed
+        since = [Period(_first_day(start, self._calendar.bound(start.named)), date.max) for start in starts]
+        return since + [Period(date.min, _last_day(end, self._calendar.bound(end.named))) for end in ends]
+
+
+def _first_day(start: _Bound, named: Period) -> date:
+    return named.first if start.is_included else named.last + _ONE_DAY
+
+
+def _last_day(end: _Bound, named: Period) -> date:
+    return named.last if end.is_included else named.first - _ONE_DAY
+
+
+def _dates_in(parts: tuple[object, ...]) -> list[Named]:
+    """Without the length in "the month of May"."""
+    return [part for part in parts if isinstance(part, Named)]
+
+
+def _length_in(parts: tuple[object, ...]) -> Length:
+    return next(part for part in parts if isinstance(part, Length))

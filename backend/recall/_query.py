@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ._dates import Calendar, take_periods
+from ._calendar import Calendar, Span
+from ._dates import take_periods
 from ._matching import stem
 from ._terms import TermReader, fold, letters_worth
 
@@ -18,7 +19,6 @@ _TUTOR = r"\b(?:did you|your|yours|dijiste|tus?|vous|voce)\b|आपने|तु
 _WHO_SPOKE = re.compile(
     r"\b(i|you)(?:'ve| have| had)? (?:say|said|tell|told|ask|mention|wr[io]te|explain|g[ai]ve|suggest|recommend)"
 )
-_ABOUT_THE_PAST = re.compile(r"^\W*$|\b(?:did|was|were|had|have (?:i|we|you)|said|told|earlier|\w\w+[^e\W]ed)\b")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,8 +26,7 @@ class Query:
     # The query without its dates and its speaker's name, which say nothing of what a message means.
     subject: str
     terms: list[str]
-    # The start and the end of each time that it names, in seconds since the epoch.
-    periods: list[tuple[float, float]]
+    periods: list[Span]
     # The `metadata["name"]` of the speaker whom it names.
     speaker: str | None
     # True where it asks for the learner's own words ("what did I say"), and False for the tutor's.
@@ -38,8 +37,6 @@ def read_query(text: str, speakers: Iterable[str], calendar: Calendar) -> Query:
     if len(text) > _MOST_CHARS:
         text = f"{text[: _MOST_CHARS // 2]} {text[-_MOST_CHARS // 2 :]}"
     periods, undated = take_periods(fold(text), calendar)
-    if not _ABOUT_THE_PAST.search(undated):  # "Today I want to do fractions" does not ask for today's messages.
-        periods = [period for period in periods if period.last != calendar.today]
     reader = TermReader()
     speaker, subject = _take_speaker(undated, speakers, reader)
     terms = reader.read(subject)
@@ -48,7 +45,7 @@ def read_query(text: str, speakers: Iterable[str], calendar: Calendar) -> Query:
     return Query(
         subject=" ".join(subject.split()),
         terms=sorted({stem(term): term for term in terms}.values(), key=letters_worth, reverse=True)[:_MOST_TERMS],
-        periods=[calendar.seconds(period) for period in periods],
+        periods=[calendar.span(period) for period in periods],
         speaker=speaker,
         from_user=None if speaker else _asks_for_user(undated),
     )

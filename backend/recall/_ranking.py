@@ -30,6 +30,10 @@ _DAY = 86_400
 # People tell of a day's events over the days that follow.
 _DAYS_TO_FADE_AFTER = 5
 _DAYS_TO_FADE_BEFORE = 1
+# A minute past midnight is another day, and must not win by being a longer message.
+_NEAR_MISS = 0.7
+# Of "the week before 3 May", what was said on 3 May.
+_TOLD_THEN = 0.8
 
 # Nothing is relevant unless one message is from a time that the query names, or has a short word's worth of it,
 _ENOUGH_LETTERS = 3
@@ -63,7 +67,7 @@ def read_signs(history: History, query: Query, closeness: Scores | None, wanted:
         "speaker": _is_speaker(history, query).astype(np.float32),
         "substance": history.length / (history.length + history.length.mean() + 1),
     }
-    in_period = (values["date"] == 1) & wanted
+    in_period = (values["date"] >= _TOLD_THEN) & wanted
     if not query.terms:
         return Signs(values=values, relevant=in_period)
 
@@ -138,11 +142,14 @@ def _by_meaning(history: History, closeness: Scores) -> Scores:
 
 def _nearness_in_time(history: History, query: Query) -> Scores:
     nearness = np.zeros(len(history), np.float32)
-    for start, end in query.periods:
-        days_early = np.maximum(start - history.at, 0) / _DAY
-        days_late = np.maximum(history.at - end, 0) / _DAY
-        faded = np.exp(-days_early / _DAYS_TO_FADE_BEFORE - days_late / _DAYS_TO_FADE_AFTER)
-        nearness = np.maximum(nearness, faded.astype(np.float32))
+    for start, end, told_by in query.periods:
+        if told_by is not None:
+            days_early = np.maximum(start - history.at, 0) / _DAY
+            days_late = np.maximum(history.at - told_by, 0) / _DAY
+            faded = np.exp(-days_early / _DAYS_TO_FADE_BEFORE - days_late / _DAYS_TO_FADE_AFTER)
+            nearness = np.maximum(nearness, np.minimum(faded, _NEAR_MISS).astype(np.float32))
+            nearness[(end < history.at) & (history.at <= told_by) & (nearness < 1)] = _TOLD_THEN
+        nearness[(start <= history.at) & (history.at <= end)] = 1
     return nearness
 
 

@@ -11,7 +11,7 @@ from ..errors import StudyMateError
 from ..llm.embeddings import Embedder, EmbedderDown, configured_embedder
 from ..storage.messages import Message
 from ..zones import on_local_clock
-from ._dates import Calendar
+from ._calendar import Calendar
 from ._history import History, Scores
 from ._index import LearnerIndex
 from ._matching import stem
@@ -125,7 +125,8 @@ def _best_places(index: LearnerIndex, embedder: Embedder | None, search: Search)
     now = search.now or index.now
     last_spoke = min(now, history.at.max())
     last_visit = _last_visit(history, now) or last_spoke
-    calendar = Calendar.at(search.zone, now=now, last_spoke=last_spoke, last_visit=last_visit)
+    today, spoke, visit = (datetime.fromtimestamp(at, search.zone).date() for at in (now, last_spoke, last_visit))
+    calendar = Calendar(today=today, zone=search.zone, last_spoke=spoke, last_visit=visit)
     query = read_query(search.query, history.speakers, calendar)
     closeness = None
     if embedder and query.terms:

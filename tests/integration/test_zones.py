@@ -50,7 +50,7 @@ def test_a_context_is_dated_in_the_zone(postgres_store, learner, evenings):
 
 
 def test_a_day_has_25_hours_when_the_clocks_go_back(postgres_store, learner):
-    times = ["01T23:59-07:00", "02T00:00-07:00", "02T01:50-07:00", "02T01:10-08:00", "02T23:59-08:00", "03T00:01-08:00"]
+    times = ["01T23:59-07:00", "02T00:00-07:00", "02T01:50-07:00", "02T01:10-08:00", "02T23:59-08:00", "03T00:00-08:00"]
     stored = [said(postgres_store, learner, "Ratios" + "!" * n, f"2025-11-{time}") for n, time in enumerate(times)]
     hits = LearnerMemory(postgres_store, learner).recall("What did we do on 2 November 2025?", zone=LOS_ANGELES)
     assert sorted(hits, key=lambda hit: hit.created_at) == stored[1:-1]

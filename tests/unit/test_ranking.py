@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backend.recall._blocks import Block, DamagedBlock, Entry, pack
-from backend.recall._dates import Calendar
+from backend.recall._calendar import Calendar
 from backend.recall._history import History
 from backend.recall._query import read_query
 from backend.recall._ranking import rank, read_signs
@@ -148,6 +148,30 @@ def test_the_time_that_is_named_comes_first(words, day):
     entries = [entry("angles", each, day=date.fromisoformat(each)) for each in days]
     assert ranked(entries, f"What did we do on angles {words}?")[0][0] == day
     assert ranked(entries, f"What did we cover {words}?")[0][0] == day
+
+
+@pytest.mark.parametrize(
+    ("words", "days"),
+    [
+        ("before October", ["09-30"]),
+        ("since October", ["11-01", "10-31", "10-01"]),
+        ("after October", ["11-01"]),
+        ("between 1 and 30 October", ["10-01"]),
+        ("the week before 1 October", ["09-30", "10-01"]),
+    ],
+)
+def test_a_range_finds_what_is_in_it(words, days):
+    every_day = ("09-30", "10-01", "10-31", "11-01")
+    entries = [entry("angles", each, day=date.fromisoformat(f"2025-{each}")) for each in every_day]
+    assert [day for day, _ in ranked(entries, f"What did we do {words}?")] == days
+    assert ranked(entries, f"What did we do on angles {words}?")[0][0] == days[0]
+
+
+def test_the_next_morning_does_not_win_by_saying_more():
+    that_day = entry("angles", "that day", day=date(2026, 3, 1))
+    next_day = entry("long division with remainders, decimals and ratios", "next day", day=date(2026, 3, 2))
+    entries = [that_day, replace(next_day, at=next_day.at - 11 * 3600)]
+    assert ranked(entries, "¿Qué hicimos el 1 de marzo?")[0][0] == "that day"
 
 
 def test_a_plan_for_today_does_not_ask_for_todays_messages():
