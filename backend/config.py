@@ -64,6 +64,7 @@ class Settings:
     _database_timeout: str | None
     _model_timeout: str | None
     _model_effort: str | None
+    _model_budget: str | None
     _pool_min: str | None
     _pool_max: str | None
     _pool_lifetime: str | None
@@ -117,6 +118,7 @@ class Settings:
             _database_timeout=first_set("STUDYMATE_DB_TIMEOUT"),
             _model_timeout=first_set("STUDYMATE_LLM_TIMEOUT"),
             _model_effort=first_set("STUDYMATE_LLM_EFFORT"),
+            _model_budget=first_set("STUDYMATE_LLM_BUDGET"),
             _pool_min=first_set("STUDYMATE_POOL_MIN"),
             _pool_max=first_set("STUDYMATE_POOL_MAX"),
             _pool_lifetime=first_set("STUDYMATE_POOL_LIFETIME"),
@@ -176,6 +178,16 @@ class Settings:
     @property
     def model_effort(self) -> str | None:
         return check_effort(self._model_effort and self._model_effort.lower(), "STUDYMATE_LLM_EFFORT")
+
+    @property
+    def model_budget(self) -> int | None:
+        """The tokens that one learner may cost in a day. None is no limit."""
+        given = (self._model_budget or "3000000").lower()
+        if given == "unlimited":
+            return None
+        if not re.fullmatch(r"[0-9]{1,18}", given):
+            raise StudyMateError("STUDYMATE_LLM_BUDGET must be a whole number of tokens, such as 500000, or unlimited")
+        return int(given)
 
     @property
     def pool_lifetime(self) -> float:

@@ -15,6 +15,7 @@ from backend.db.connect import _shared
 from backend.db.local import LocalServer
 from backend.db.migrate import migrate
 from backend.integrations.http import _events, create_app
+from backend.llm._pauses import _pauses
 
 from .support.auth_server import auth_server
 from .support.browsers import chromium, open_tab
@@ -153,6 +154,7 @@ def home(tmp_path):
 def model():
     with ModelServer() as server:
         yield server
+    _pauses.clear()  # A later server may have the same port.
 
 
 @pytest.fixture(scope="session")

@@ -8,9 +8,8 @@ from ..checks import check_count, check_flag, check_id, check_text, check_time
 from ..courses.course import Course
 from ..db.connect import StoreLike, as_store
 from ..errors import StudyMateError
-from ..kinds import Audience
 from ..llm.choice import LLM
-from ..llm.models import Model, resolve_model
+from ..llm.models import resolve_model
 from ..metrics import TURN_DURATION
 from ..safety.alerting import Alerts, OnConcern
 from ..storage.catalogue import CourseLike, require_whole, resolve_whole_or_id
@@ -19,6 +18,7 @@ from ..storage.following import with_enrolment
 from ..storage.keys import change_key
 from ..storage.learner_record import Enrolment, LearnerRecord
 from ..storage.turns import Turn
+from ..storage.usage import Account
 from ..teaching.tutor.context import tutor_context
 from ..teaching.tutor.exchange import Exchange
 from ..teaching.tutor.model_steps import ModelSteps
@@ -60,7 +60,7 @@ class Tutor:
         self._named = resolve_whole_or_id(course)
         self._last_used = self._named
         self._store, self._llm, self._clock = as_store(store), llm, clock
-        self._model(None)  # A wrong `llm` should fail here, not in a learner's first turn.
+        resolve_model(llm, "openai")  # A wrong `llm` should fail here, not in a learner's first turn.
 
     @property
     def course(self) -> Course:
@@ -71,7 +71,11 @@ class Tutor:
 
     async def resume(self, user_id: str) -> Turn:
         """Return a `Turn` for where the learner is, starting any reviews that are due. Asking twice changes nothing."""
-        return await self._with_enrolment(user_id, lambda enrolment: self._visit(enrolment).resume())
+
+        async def resume(enrolment: Enrolment) -> Turn:
+            return await Visit(await self._steps(enrolment), enrolment, self._now, alerts=self._alerts).resume()
+
+        return await self._with_enrolment(user_id, resume)
 
     async def submit(
         self, user_id: str, text: str, *, key: str | None = None, reply: bool = True, zone: str | None = None
@@ -115,9 +119,8 @@ class Tutor:
         """
         budget, own_zone = check_count(max_tokens, "max_tokens"), learner_zone(zone)
         course, record = await self._with_enrolment(user_id, _whole_record)
-        return await tutor_context(
-            course, Exchange(ModelSteps(course, self._model(course.audience)), record), budget, self._now(), own_zone
-        )
+        exchange = Exchange(await self._steps(record.enrolment), record)
+        return await tutor_context(course, exchange, budget, self._now(), own_zone)
 
     async def _submit(
         self,
@@ -132,11 +135,12 @@ class Tutor:
         text, message_key = check_text(text, "text"), change_key(key)
         own_zone = learner_zone(zone)
 
-        async def visit(enrolment: Enrolment) -> Turn:
-            return await self._visit(enrolment, replies=replies, zone=own_zone).submit(text, message_key, on_text)
+        async def submit(enrolment: Enrolment) -> Turn:
+            steps = await self._steps(enrolment, key=message_key, speaks=replies, zone=own_zone)
+            return await Visit(steps, enrolment, self._now, alerts=self._alerts).submit(text, message_key, on_text)
 
         with TURN_DURATION.timing():
-            return await self._with_enrolment(user_id, visit)
+            return await self._with_enrolment(user_id, submit)
 
     async def _with_enrolment(self, user_id: str, work: Callable[[Enrolment], Awaitable[T]]) -> T:
         """`work` starts again if a saved course turns out to have a newer version."""
@@ -147,14 +151,13 @@ class Tutor:
 
         return await with_enrolment(self._store, check_id(user_id, "user_id"), self._named, noting_course)
 
-    def _visit(self, enrolment: Enrolment, *, replies: bool = True, zone: tzinfo = UTC) -> Visit:
-        course = require_whole(enrolment.course)
-        return Visit(
-            course, enrolment, self._model(course.audience), self._now, alerts=self._alerts, replies=replies, zone=zone
+    async def _steps(
+        self, enrolment: Enrolment, *, key: str | None = None, speaks: bool = True, zone: tzinfo = UTC
+    ) -> ModelSteps:
+        account = Account(self._store, enrolment.user_id, enrolment.course.id, key, self._now)
+        return await ModelSteps.within_budget(
+            require_whole(enrolment.course), self._llm, account, speaks=speaks, zone=zone
         )
-
-    def _model(self, audience: Audience | None) -> Model | None:
-        return resolve_model(self._llm, "openai", audience)
 
     def _now(self) -> float | None:
         return check_time(self._clock(), "clock") if self._clock else None

@@ -1,18 +1,54 @@
-"""`evaluate-model`."""
+"""`evaluate-model` and `usage`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from ..errors import StudyMateError
-from ._options import AsJson, wait_for
+from ._options import AsJson, store, wait_for
 from ._output import console, figure, print_json, say, table
 
 if TYPE_CHECKING:
     from ..analytics.model_evaluation import ModelEvaluation
 
 app = typer.Typer()
+
+
+@app.command()
+def usage(
+    by: Annotated[str, typer.Option(help="What to tell apart, with commas between.")] = "day,course,learner,step",
+    days: Annotated[int, typer.Option(min=1, max=36_500, help="How many days to cover, with today, in UTC.")] = 30,
+    course: Annotated[str | None, typer.Option(help="A course's file or id. By default, every course.")] = None,
+    learner: Annotated[str | None, typer.Option(help="A learner's user id. By default, everyone.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the tokens that models have cost, by day, course, learner and step."""
+    from ..checks import check_optional_id
+    from ..db.store import run
+    from ..storage.catalogue import resolve_without_store
+    from ..storage.usage import GROUPINGS, usage_totals
+
+    columns = list(dict.fromkeys(name.strip() for name in by.split(",")))
+    if not set(columns) <= set(GROUPINGS):
+        raise StudyMateError(f"--by takes one or more of {', '.join(GROUPINGS)}, with commas between.")
+    course_id = None if course is None else resolve_without_store(course).id
+    rows = run(store(), usage_totals(days, columns, check_optional_id(learner, "--learner"), course_id))
+    if as_json:
+        return print_json(rows)
+    if not rows:
+        return say("No tokens were counted in that time.")
+
+    def cells(row: dict[str, Any]) -> list[str]:
+        about = "~" if row["is_estimate"] else ""
+        tokens = [f"{about}{row[name]:,}" for name in ("input_tokens", "output_tokens")]
+        return [*(row[name] or "–" for name in columns), f"{row['calls']:,}", *tokens]
+
+    table([*map(str.capitalize, columns), "Calls", "In", "Out"], map(cells, rows))
+    sent, received = sum(row["input_tokens"] for row in rows), sum(row["output_tokens"] for row in rows)
+    say(f"\n{sent:,} tokens in and {received:,} out.")
+    if any(row["is_estimate"] for row in rows):
+        say("~ is partly estimated, where the provider gave no count.", style="dim")
 
 
 @app.command()

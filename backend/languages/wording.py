@@ -52,6 +52,7 @@ class Phrase(Enum):
     ASK_TEACHER = "Your teacher can say more on {topic}."
     NOTHING_TO_ASK = 'I have no questions that I can check on this topic. Say "next" to go on.'
     CANNOT_PREPARE = "I can't prepare a question just now. Please try again in a moment."
+    NOT_TODAY = 'I have no more questions on this today. Come back tomorrow, or choose from the "topics".'
     COMPLETE = "That completes {course}."
     COME_BACK = "Come back in a few days, and we'll see what has stuck."
 
@@ -114,6 +115,10 @@ class Phrase(Enum):
     # Questions.
     CANNOT_ANSWER = "That's a good thing to ask. I can't answer it in my own words, but this may help."
     WORTH_ASKING = "That's a good thing to ask, and one for your teacher."
+    OVER_BUDGET = (
+        "I've reached today's limit, so until tomorrow I can't reply in my own words or check long answers. "
+        "Your progress is saved."
+    )
     CAN_DO = 'I can mark your answer, give a "hint", "skip" a question, or list the "topics".'
     WITHOUT_TELLING = "I can't say more without giving the answer away."
     CUT_OFF = "Sorry, my reply was cut off before the end."

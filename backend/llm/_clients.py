@@ -63,6 +63,7 @@ class _Unusable:
     error: Exception
     vendor: str
     model: str
+    address: object = None
 
     def send(self, request: Request, timeout: float) -> AsyncGenerator[Part, None]:
         raise self.error

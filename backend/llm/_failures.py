@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from .replies import UnusableReply
 
-Kind = Literal["down", "rejected", "refused", "unusable"]
+Kind = Literal["down", "rejected", "refused", "unusable", "over_budget"]
 _PAUSE = 0.25
 _OUT_OF_QUOTA = {"insufficient_quota", "billing_hard_limit_reached", "billing_error"}
 # Narrow enough to hold neither a key nor a sentence.
@@ -42,6 +42,8 @@ class ModelFailed(Exception):
 
 
 def failure_of(error: Exception) -> ModelFailed:
+    if isinstance(error, ModelFailed):
+        return error
     if isinstance(error, Refused):
         return ModelFailed(str(error), "refused", retry_in=0)
     if isinstance(error, UnusableReply):
@@ -59,11 +61,20 @@ def failure_of(error: Exception) -> ModelFailed:
     if status and status < 500 and status not in (408, 409, 429):
         return ModelFailed(why, "down", status=status, code=code)
     if status or body or isinstance(error, ErrorInReply):
-        wait = max([_PAUSE, *_waits_asked_for(error, body)])
+        wait = max(_PAUSE, wait_asked_for(error))
         return ModelFailed(why, "down", status=status, code=code, retry_in=wait)
-    if "Timeout" in type(error).__name__:
+    if is_timeout(error):
         return ModelFailed("the model did not answer in time", "down", retry_in=_PAUSE)
     return ModelFailed(f"the provider could not be reached ({type(error).__name__})", "down", retry_in=_PAUSE)
+
+
+def is_timeout(error: Exception) -> bool:
+    return "Timeout" in type(error).__name__
+
+
+def wait_asked_for(error: Exception) -> float:
+    """The seconds for which the provider wants no more requests, or 0."""
+    return max([0, *_waits_asked_for(error, _body(error))])
 
 
 def _status(error: Exception) -> int | None:

@@ -18,6 +18,10 @@ class FunctionProvider:
     model: str
     vendor: str = "function"
 
+    @property
+    def address(self) -> object:
+        return id(self.function)
+
     async def send(self, request: Request, timeout: float) -> AsyncGenerator[Part, None]:
         # The schema is shared between requests, and a function may adapt it in place.
         call = partial(self.function, request.instructions_with_schema, request.data, copy.deepcopy(request.schema))

@@ -25,6 +25,10 @@ class GeminiProvider:
     effort: str | None
     vendor: str = "gcp.gemini"
 
+    @property
+    def address(self) -> object:
+        return id(self.client)
+
     async def send(self, request: Request, timeout: float) -> AsyncGenerator[Part, None]:
         from google.genai.client import AsyncClient
 
@@ -74,6 +78,10 @@ class LegacyGeminiProvider:
     client: Any
     model: str
     vendor: str = "gcp.gemini"
+
+    @property
+    def address(self) -> object:
+        return id(self.client)
 
     async def send(self, request: Request, timeout: float) -> AsyncGenerator[Part, None]:
         config = {}

@@ -38,6 +38,10 @@ class OpenAIProvider:
     effort: str | None
     vendor: str = "openai"
 
+    @property
+    def address(self) -> object:
+        return self.client.base_url, self.client.api_key
+
     async def send(self, request: Request, timeout: float) -> AsyncGenerator[Part, None]:
         """Ask, and ask again without each option that the server refuses."""
         from openai import APIStatusError

@@ -22,6 +22,11 @@ class Request:
             return self.instructions
         return f"{self.instructions}\n\nReply with one JSON object that fits this schema: {json.dumps(self.schema)}"
 
+    @property
+    def prompt(self) -> str:
+        """All that the model reads."""
+        return f"{self.instructions_with_schema}\n{self.data}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Part:
@@ -39,5 +44,9 @@ class Provider(Protocol):
     vendor: str
     """Its `gen_ai.provider.name`."""
     model: str
+
+    @property
+    def address(self) -> object:
+        """Equal for those that share a rate limit, as far as can be told."""
 
     def send(self, request: Request, timeout: float) -> AsyncGenerator[Part, None]: ...

@@ -31,8 +31,9 @@ def request_span(provider: Provider, request: Request) -> Iterator[dict[str, Any
     if trace is None:
         yield learned
         return
+    operation = "generate_content" if provider.vendor == "gcp.gemini" else "chat"
     asked = {
-        "gen_ai.operation.name": "chat",
+        "gen_ai.operation.name": operation,
         "gen_ai.provider.name": provider.vendor,
         "gen_ai.request.model": provider.model,
         "gen_ai.output.type": "text" if request.schema is None else "json",
@@ -40,7 +41,7 @@ def request_span(provider: Provider, request: Request) -> Iterator[dict[str, Any
     }
     started = time.perf_counter()
     with trace.get_tracer("studymate-memory").start_as_current_span(
-        f"chat {provider.model}",
+        f"{operation} {provider.model}",
         kind=trace.SpanKind.CLIENT,
         attributes=asked,
         record_exception=False,

@@ -34,6 +34,11 @@ class Usage:
     input_tokens: int | None
     output_tokens: int | None
     """Hidden reasoning is included, since it is billed as output."""
+    learner: str | None
+    course: str | None
+    """Its id. This and `learner` are None where the call had none."""
+    step: str
+    """What the request was for."""
 
 
 @dataclass(frozen=True)

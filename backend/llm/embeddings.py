@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,9 @@ _OPENAI_MODEL = "text-embedding-3-small"
 _OPENAI_URL = "https://api.openai.com/v1"
 _MOST_CHARS = 2000
 _MOST_LOCAL_TOKENS = 256
+# OpenAI takes 300,000 tokens and 2,048 texts in one request. No token is shorter than a byte.
+_MOST_BYTES_SENT = 300_000
+_MOST_TEXTS_SENT = 2048
 _SECONDS_TO_REST = 30
 _UNRELATED = (
     "The train to the coast leaves at noon.",
@@ -140,8 +143,24 @@ class _ServerEmbedder(Embedder):
         return OpenAI(**self._options)
 
     def _embed(self, texts: list[str]) -> Vectors:
-        reply = self._client.embeddings.create(model=self._model, input=texts, encoding_format="float")
-        return np.array([each.embedding for each in reply.data], np.float32)
+        vectors = []
+        for batch in _batches(texts):
+            reply = self._client.embeddings.create(model=self._model, input=batch, encoding_format="float")
+            vectors += [each.embedding for each in reply.data]
+        return np.array(vectors, np.float32)
+
+
+def _batches(texts: list[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    room = _MOST_BYTES_SENT
+    for text in texts:
+        size = len(text.encode())
+        if size > room or len(batch) == _MOST_TEXTS_SENT:
+            yield batch
+            batch, room = [], _MOST_BYTES_SENT
+        batch.append(text)
+        room -= size
+    yield batch
 
 
 def configured_embedder() -> Embedder | None:

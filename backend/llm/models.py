@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 from collections.abc import AsyncGenerator, Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -13,7 +13,8 @@ from pydantic import BaseModel, ConfigDict
 from ..config import ProviderSettings, Settings
 from ..kinds import Audience
 from . import choice
-from ._attempt import Attempt
+from ._attempt import LEAST_TIME_TO_TRY, Attempt
+from ._budget import Account, charged
 from ._clients import Vendor as Vendor
 from ._clients import from_choice, from_settings
 from ._failures import ModelFailed as ModelFailed
@@ -33,7 +34,6 @@ _IN_JSON = f"{_QUOTING} Reply with JSON only."
 _IN_PROSE = f"{_QUOTING} Reply in plain text, not JSON."
 # A first choice that hangs must leave its backup some time.
 _SHARE_BEFORE_BACKUP = 0.6
-_LEAST_TIME_TO_TRY = 0.05
 _DROPPED = ("title", "default")
 
 
@@ -68,6 +68,9 @@ class Model:
     providers: list[Callable[[], Awaitable[Provider]]]
     timeout: float
     on_usage: Callable[[choice.Usage], object] | None = None
+    account: Account | None = None
+    # The tokens that the account's learner may cost in a day. None is no limit.
+    budget: int | None = None
     was_down: bool = False
     # The name of the model that was asked last, and so gave the latest reply.
     name: str = ""
@@ -101,7 +104,7 @@ class Model:
             data=json.dumps(data, ensure_ascii=False),
             schema=_schema(shape),
         )
-        return await self._try_twice(request, read, seconds)
+        return await self._take_step(request, read, seconds)
 
     async def stream(
         self, instructions: str, data: object, *, step: str = "Reply", seconds: float | None = None
@@ -119,7 +122,7 @@ class Model:
         )
         pieces: asyncio.Queue[str | None] = asyncio.Queue()
         # In a task of its own, the deadline and the current span cannot leak into the consumer between pieces.
-        asking = asyncio.create_task(self._try_twice(request, str, seconds, pieces.put_nowait))
+        asking = asyncio.create_task(self._take_step(request, str, seconds, pieces.put_nowait))
         asking.add_done_callback(lambda _: pieces.put_nowait(None))
         try:
             while piece := await pieces.get():
@@ -129,41 +132,57 @@ class Model:
             asking.cancel()
             await asyncio.gather(asking, return_exceptions=True)
 
-    async def _try_twice(
+    async def _take_step(
         self,
         request: Request,
         read: Callable[[str], T],
         seconds: float | None,
         on_text: Callable[[str], None] | None = None,
     ) -> T:
+        """Every request passes through here, and so through the budget."""
         first, second = await self.providers[0](), await self.providers[-1]()
-        has_backup = len(self.providers) > 1
-        now = asyncio.get_running_loop().time
+        now, account = asyncio.get_running_loop().time, self.account
+        seconds = self.timeout if seconds is None else seconds
         started = now()
-        deadline = started + (self.timeout if seconds is None else seconds)
-        attempt_on = partial(Attempt, request=request, deadline=deadline, on_usage=self.on_usage, on_text=on_text)
         try:
-            attempt, self.name = attempt_on(provider=first), first.model
-            try:
-                return await attempt.run(read, _SHARE_BEFORE_BACKUP if has_backup else 1)
-            except Exception as error:  # The SDKs and their HTTP libraries share no narrower root.
-                failure = failure_of(error)
-            pause = 0 if has_backup else failure.retry_in
-            if attempt.has_shown_text or pause is None or deadline - now() < pause + _LEAST_TIME_TO_TRY:
-                raise self._noted(failure, request)
-            await asyncio.sleep(pause)
-            self.name = second.model
-            try:
-                return await attempt_on(provider=second).run(read, 1)
-            except Exception as error:
-                failure = failure_of(error)
-            raise self._noted(failure, request)
+            async with charged(account, self.budget, request, seconds) as attempts:
+                attempt_on = partial(
+                    Attempt,
+                    request=request,
+                    deadline=now() + seconds,
+                    on_usage=self.on_usage,
+                    learner=account.learner if account else None,
+                    course=(account.course or None) if account else None,
+                    on_text=on_text,
+                )
+                attempts += [attempt_on(provider=first), attempt_on(provider=second)]
+                return await self._try_twice(attempts[0], attempts[1], read)
+        except ModelFailed as failure:
+            raise self._noted(failure, request) from None
         finally:
             log.debug("%s took %.1f ms", request.step, 1000 * (now() - started))
 
+    async def _try_twice(self, first: Attempt, second: Attempt, read: Callable[[str], T]) -> T:
+        has_backup = len(self.providers) > 1
+        self.name = first.provider.model
+        try:
+            return await first.run(read, _SHARE_BEFORE_BACKUP if has_backup else 1)
+        except Exception as error:  # The SDKs and their HTTP libraries share no narrower root.
+            failure = failure_of(error)
+        pause = 0 if has_backup else failure.retry_in
+        if first.has_shown_text or pause is None or first.seconds_left() < pause + LEAST_TIME_TO_TRY:
+            raise failure
+        await asyncio.sleep(pause)
+        self.name = second.provider.model
+        try:
+            return await second.run(read, 1)
+        except Exception as error:
+            failure = failure_of(error)
+        raise failure
+
     def _noted(self, failure: ModelFailed, request: Request) -> ModelFailed:
         log.warning("%s failed: %s", request.step, failure)
-        self.was_down |= failure.kind in ("down", "rejected")
+        self.was_down |= failure.kind in ("down", "rejected", "over_budget")
         return failure
 
 
@@ -182,8 +201,13 @@ def configured_model(settings: Settings, vendors: dict[Vendor, ProviderSettings]
     return Model(providers, settings.model_timeout)
 
 
-def resolve_model(llm: choice.LLM, first: Vendor, audience: Audience | None = None) -> Model | None:
-    """The model that an app's `llm` means, if any. With settings for both vendors, `first` is asked first."""
+def resolve_model(
+    llm: choice.LLM, first: Vendor, audience: Audience | None = None, *, account: Account | None = None
+) -> Model | None:
+    """The model that an app's `llm` means, if any. With settings for both vendors, `first` is asked first.
+
+    Whatever a learner can make it ask must have their `account`, or it is outside their budget.
+    """
     if llm is False:
         return None
     settings = Settings.load()
@@ -192,7 +216,9 @@ def resolve_model(llm: choice.LLM, first: Vendor, audience: Audience | None = No
         # Gemini's terms forbid services for people under 18.
         if (audience or settings.audience) == "child":
             vendors.pop("gemini", None)
-        return configured_model(settings, vendors) if vendors else None
+        if not vendors:
+            return None
+        return replace(configured_model(settings, vendors), account=account, budget=settings.model_budget)
     if not isinstance(llm, choice.Model):
         choice.kind_of(llm, "llm")  # The error should name the argument that the app wrote.
         llm = choice.Model(llm)
@@ -201,7 +227,14 @@ def resolve_model(llm: choice.LLM, first: Vendor, audience: Audience | None = No
     async def given() -> Provider:
         return provider
 
-    return Model([given], settings.model_timeout, llm.on_usage)
+    return Model([given], settings.model_timeout, llm.on_usage, account, settings.model_budget)
+
+
+async def is_over_budget(model: Model | None) -> bool:
+    """Whether it would refuse every step. A call that has other ways to teach asks first, and then takes those."""
+    if model is None or model.account is None or model.budget is None:
+        return False
+    return await model.account.tokens_today() >= model.budget
 
 
 def excerpt(text: str, most: int = 3000) -> str:

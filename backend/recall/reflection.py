@@ -11,6 +11,7 @@ from ..languages.language import known_codes, load_language, without_dots
 from ..llm.choice import LLM
 from ..llm.models import ModelFailed, Shape, excerpt, resolve_model
 from ..storage.notes import Note, Notebook, NoteDraft, Unreflected
+from ..storage.usage import Account
 from .briefing import without_briefings
 
 log = logging.getLogger(__name__)
@@ -56,7 +57,7 @@ class _Reflection(Shape):
 
 async def reflect(store: Store, user_id: str, llm: LLM) -> list[Note]:
     """The notes that were added and still stand. If the model fails, the rest stays unread for the next call."""
-    model = resolve_model(llm, "openai")
+    model = resolve_model(llm, "openai", account=Account(store, user_id))
     if model is None:
         raise StudyMateError("reflect needs a model. Pass llm, or set OPENAI_API_KEY or GEMINI_API_KEY.")
     notebook = Notebook(user_id)

@@ -49,6 +49,7 @@ class GeneratingService:
             goal,
             source=source,
             audience=audience,
+            teacher=self.caller.user_id,
             language=language,
             llm=self.llm,
             store=self.store,

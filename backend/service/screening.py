@@ -26,7 +26,7 @@ class Screen:
 
     async def select_action(self, learner: str | None, text: str, history: Any, llm: LLM) -> Selection:
         """The selector's choice. A concern that it raises is kept, if the caller is a learner."""
-        chosen = await atool_selector(text, history, llm=llm)
+        chosen = await atool_selector(text, history, llm=llm, user_id=learner, store=self._store)
         if learner and "concern" in chosen:
             await asyncio.to_thread(self.keep, learner, text, chosen["concern"], chosen["source"])
         return chosen

@@ -19,6 +19,7 @@ from ..storage.admissions import load_admission
 from ..storage.catalogue import resolve_if_saved
 from ..storage.profile import load_profile
 from ..storage.transcripts import Line, Transcript, load_transcripts
+from ..storage.usage import Account
 from ..teaching.selector import select
 from .admitting import admit, on_offer
 from .caller import Caller
@@ -128,7 +129,9 @@ class LessonService:
     async def _take_late(self, text: str) -> LessonState:
         """Hand back a message that was written before the latest lines, unless someone may be in danger."""
         course = await self.course()
-        chosen = await select(text, [], resolve_model(self._llm, "openai", course.audience), course.language)
+        account = Account(self._store, self._learner, course.id)
+        model = resolve_model(self._llm, "openai", course.audience, account=account)
+        chosen = await select(text, [], model, course.language)
         if "concern" not in chosen:
             return await self.state(was_overtaken=True)
         turn = await self._tutor.submit(self._learner, text)

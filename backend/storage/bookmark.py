@@ -82,6 +82,8 @@ class Bookmark:
     # When the learner last wrote, and whether they have been welcomed back since.
     active_at: float | None = None
     welcomed: bool = False
+    # The day, counted from 1970, on which they were last told that their budget of tokens is spent.
+    told_of_budget_on: int = 0
 
     def staying(self) -> Self:
         """Without any review, detour or practice that would end their time on the topic."""

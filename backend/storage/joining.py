@@ -21,7 +21,7 @@ _RESULTS = (
 _WORK = (
     "chat_sessions", "chat_history", "studymate_receipts", "studymate_decisions", "studymate_readings",
     "studymate_materials", "studymate_turns", "studymate_notes", "studymate_reflections", "studymate_concerns",
-    "studymate_grounds", "studymate_own_courses",
+    "studymate_grounds", "studymate_own_courses", "studymate_usage",
 )  # fmt: skip
 _RIGHTS = ("studymate_teachers", "studymate_class_teachers", "studymate_authors")
 

@@ -30,7 +30,8 @@ language sql immutable set search_path = '' as $$
     (22, 'studymate_people', 'user_id = $1', true),
     (23, 'studymate_aliases', 'user_id = $1', true),
     (24, 'studymate_listings', 'user_id = $1', true),
-    (40, 'studymate_imports', 'user_id = $1', true)
+    (40, 'studymate_imports', 'user_id = $1', true),
+    (41, 'studymate_usage', 'user_id = $1', true)
 $$;
 
 -- {table: [rows]}, from one snapshot.

@@ -6,6 +6,7 @@ import pytest
 from huggingface_hub import snapshot_download
 
 from backend import LearnerMemory
+from backend.llm.embeddings import configured_embedder
 from tests.support.helpers import refused, studymate, unique
 from tests.support.model_server import Fault
 from tests.support.pasts import chat, fill
@@ -51,6 +52,16 @@ def test_the_local_model_finds_other_words_for_the_same_thing(memory, configure)
     )
     configure(STUDYMATE_EMBEDDING_MODEL=folder)
     assert memory.recall("holiday abroad in Lisbon")[0].content == SAID[2]
+
+
+@pytest.mark.parametrize(("text", "count"), [("தமிழ்" * 400, 128), ("a", 2049)], ids=["long", "many"])
+def test_a_request_is_kept_to_the_size_that_openai_takes(server, text, count):
+    texts = [f"{number} {text}"[:2000] for number in range(count)]
+    server.script = lambda request: [[int(each.split()[0]), 1] for each in request.body["input"]]
+    vectors = configured_embedder().embed(texts)
+    assert [round(float(number / one)) for number, one in vectors] == list(range(count))
+    for request in server.seen:
+        assert len(request.body["input"]) <= 2048 and len("".join(request.body["input"]).encode()) <= 300_000
 
 
 def test_a_message_is_embedded_once_for_each_model(memory, server, configure):

@@ -94,6 +94,9 @@ async def test_an_mcp_client_makes_a_course_and_takes_it(settings, model, learne
         assert "Unauthorized" in await call(client, "generate_course", goal="Doubling", user_id="someone else")
         model.script = Fault(401)
         assert "No course was made" in await call(client, "generate_course", goal="Doubling")
+        sql(settings["DATABASE_URL"], "update studymate_usage set input_tokens = 3e6 where user_id = %s", [learner])
+        assert "budget" in await call(client, "generate_course", goal="Doubling")
+        assert "budget" in (await call(client, "select_action", user_input="why?"))["reasoning"]
 
 
 @pytest.mark.parametrize("is_allowed", [False, True])

@@ -38,7 +38,8 @@ async def test_a_model_has_its_own_name_effort_and_usage(model, configure, kind)
     model.script, used = [Fault("cut_short", GOOD), GOOD], []
     llm = Model(model.client(kind), name="llama3.3", effort="low", on_usage=used.append)
     assert await atool_selector("hi", llm=llm) == CHOSEN
-    assert used == [Usage(model="llama3.3", input_tokens=11, output_tokens=7)] * 2
+    unowned = {"learner": None, "course": None, "step": "NextAction"}
+    assert used == [Usage(model="llama3.3", input_tokens=11, output_tokens=7, **unowned)] * 2
     request = model.seen[0]
     if request.vendor == "openai":
         assert (request.body["model"], request.body["reasoning_effort"]) == ("llama3.3", "low")
@@ -269,19 +270,43 @@ def test_a_wait_that_cannot_be_read_is_passed_over(model, after):
 def test_a_backup_does_not_wait_for_the_first_choice(model, configure):
     configure(**model.settings("openai", "gemini"))
     model.script = [error(429, {"Retry-After": "90"}), GOOD]
-    assert tool_selector("hi") == CHOSEN
+    assert tool_selector("hi") == tool_selector("hi") == CHOSEN
+    assert [request.vendor for request in model.seen] == ["openai", "gemini", "gemini"]
 
 
-@pytest.mark.parametrize(("vendor", "provider"), [("openai", "openai"), ("gemini", "gcp.gemini")])
-def test_each_request_is_a_span_with_counts_and_no_words(model, spans, caplog, vendor, provider):
+def test_a_long_wait_holds_for_other_calls_and_clients_but_not_other_models(model):
+    model.script = [error(429, {"Retry-After": "90"}), GOOD]
+    tool_selector("hi", llm=model.client("openai"))
+    assert "asked for a pause" in tool_selector("hi", llm=model.client("async-openai"))["reasoning"]
+    assert len(model.seen) == 1
+    assert tool_selector("hi", llm=Model(model.client("openai"), name="another")) == CHOSEN
+
+
+def test_a_later_call_waits_out_what_is_left_of_a_short_wait(model):
+    times = []
+
+    def reply(_):
+        times.append(time.monotonic())
+        return [Fault(500), error(429, details=[LONG_WAIT | {"retryDelay": "0.4s"}]), GOOD][len(times) - 1]
+
+    model.script, client = reply, model.client("gemini")
+    assert tool_selector("hi", llm=client)["source"] == "rules"
+    assert tool_selector("hi", llm=client) == CHOSEN
+    assert times[2] - times[1] >= 0.4
+
+
+@pytest.mark.parametrize(
+    ("vendor", "provider", "operation"), [("openai", "openai", "chat"), ("gemini", "gcp.gemini", "generate_content")]
+)
+def test_each_request_is_a_span_with_counts_and_no_words(model, spans, caplog, vendor, provider, operation):
     model.script = [Fault(503), GOOD]
     with caplog.at_level(logging.DEBUG, "backend"), spans.tracer.start_as_current_span("app") as parent:
         tool_selector("my private words", llm=Model(model.client(vendor), name="small"))
     failed, answered = spans.of_models()
-    assert (answered.name, answered.kind.name) == ("chat small", "CLIENT")
+    assert (answered.name, answered.kind.name) == (f"{operation} small", "CLIENT")
     assert failed.parent == answered.parent == parent.get_span_context()
     assert dict(answered.attributes) == {
-        "gen_ai.operation.name": "chat",
+        "gen_ai.operation.name": operation,
         "gen_ai.provider.name": provider,
         "gen_ai.request.model": "small",
         "gen_ai.output.type": "json",

@@ -14,6 +14,7 @@ from ...safety.alerting import Alerts, OnConcern
 from ...safety.responding import ConcernRaised, caring_reply
 from ...storage.concerns import NewConcern, raise_concern
 from ...storage.saved_courses import save_edition, save_own_course
+from ...storage.usage import Account
 from ...teaching.manner import audience_of
 from ...teaching.planning import plan_course
 from ...teaching.recollection import notes_and_mastery
@@ -77,8 +78,9 @@ async def draft_course(
     llm: LLM = None,
     store: StoreLike = None,
     on_concern: OnConcern | Alerts | None = None,
+    teacher: str | None = None,
 ) -> Course:
-    """`generate_course`, without saving it. It needs a store only with a `user_id`."""
+    """`generate_course`, without saving it. It needs a store only with a `user_id`. A `teacher`'s budget pays."""
     goal, source = check_text(goal, "goal").strip(), "" if source is None else check_text(source, "source").strip()
     if not goal:
         raise invalid("goal", "must say what to learn")
@@ -86,7 +88,8 @@ async def draft_course(
     is_open = user_id is not None and not source
     language = check_text(language, "language")
     blank = Course("draft", "", language=language, audience=audience, open=is_open, goal=goal, source=source)
-    model, alerts = resolve_model(llm, "openai", audience), Alerts.of(on_concern)
+    account = Account(as_store(store) if user_id or store is not None else None, user_id or teacher)
+    model, alerts = resolve_model(llm, "openai", audience, account=account), Alerts.of(on_concern)
     raised = await Screener(blank, model).concern_in(goal)
     if raised is None or raised.for_review:
         if raised and user_id:

@@ -18,6 +18,7 @@ from ...llm.choice import LLM
 from ...llm.models import resolve_model
 from ...storage.catalogue import CourseLike, resolve_if_saved, resolve_without_store
 from ...storage.materials import Material
+from ...storage.usage import Account
 from ...teaching import content
 from ...teaching.material import with_material
 from ...teaching.writer import AboutLearner, ContentWriter
@@ -108,5 +109,5 @@ async def _subject(
     return (
         found,
         found.topic_named(check_id(topic, "topic")),
-        ContentWriter(found, resolve_model(llm, "gemini", found.audience)),
+        ContentWriter(found, resolve_model(llm, "gemini", found.audience, account=Account(None, course=found.id))),
     )

@@ -41,9 +41,13 @@ class NextLesson:
         *,
         writes_content: bool,
         leads: bool,
+        is_over_budget: bool = False,
     ) -> None:
-        """`leads`: the caller named no topic, and goes wherever the lesson does."""
-        self._leads = leads
+        """`leads`: the caller named no topic, and goes wherever the lesson does.
+
+        `is_over_budget`: that is why there is no `model`.
+        """
+        self._leads, self._is_over_budget = leads, is_over_budget
         self._enrolment, self._topic, self._session_id, self._model = enrolment, topic, session_id, model
         self._course = enrolment.course
         self._reader = ConversationReader(self._course, topic, session_id, model)
@@ -196,7 +200,8 @@ class NextLesson:
         if is_held_back:
             return f" A problem is still unfinished{consequence}."
         if self._model is None:
-            return " No model is set, so this rests only on answer keys and the answers already graded."
+            cause = "Today's budget of tokens is spent" if self._is_over_budget else "No model is set"
+            return f" {cause}, so this rests only on answer keys and the answers already graded."
         return ""
 
 

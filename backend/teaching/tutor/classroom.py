@@ -44,6 +44,8 @@ class Classroom:
     # Of the course's other versions, the problems on the tutor's topic.
     other_problems: Sequence[Problem] = ()
     has_model: bool = False
+    # There is none only for today, so what needs one is not passed over for good.
+    is_over_budget: bool = False
     # By topic: an explanation that is new to the learner, made ready in this exchange.
     new_explanations: Mapping[str, str] = field(default_factory=dict)
     has_met_goal: bool = False
@@ -79,6 +81,10 @@ class Classroom:
         if following is None and self.has_model and self.may_grow:
             self._require(finished.id if finished else "", Preparation.NEXT_TOPIC)
         return following
+
+    @property
+    def expects_model(self) -> bool:
+        return self.has_model or self.is_over_budget
 
     @property
     def may_grow(self) -> bool:
@@ -121,7 +127,7 @@ class Classroom:
         """Nothing can be asked on it, so the learner passes it by saying that they have read it."""
         if topic.problems:
             return False
-        return not self.has_model or self.progress.status(topic.id) == "read"
+        return not self.expects_model or self.progress.status(topic.id) == "read"
 
     def is_written(self, topic_id: str) -> bool:
         """Whether its problems come from a model, in which case there are always more."""

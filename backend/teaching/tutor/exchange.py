@@ -194,7 +194,7 @@ class Exchange:
 
     def _is_complete(self) -> bool:
         room = self._classroom()
-        expects_more = room.may_grow and (room.has_model or not room.course.topics)
+        expects_more = room.may_grow and (room.expects_model or not room.course.topics)
         return room.progress.next_topic(room.course) is None and not expects_more
 
     async def move(self, transition: Callable[[TutorState, Classroom], TutorState | None]) -> bool:
@@ -269,6 +269,7 @@ class Exchange:
             materials=self.record.materials,
             other_problems=self._other_problems,
             has_model=self.steps.model is not None,
+            is_over_budget=self.steps.is_over_budget,
             prepared=frozenset(self._prepared),
             may_write_introduction=not self._is_marked_by_key,
         )

@@ -132,10 +132,11 @@ def question(state: TutorState, room: Classroom) -> list[Part]:
         return [pose(problem), Phrase.WORKED_MISTAKE.of(answer=state.bookmark.worked_mistake)]
     if problem:
         return [pose(problem), Phrase.CHOOSE_ALL] if problem.select else [pose(problem)]
+    not_now = Phrase.NOT_TODAY if room.is_over_budget else Phrase.CANNOT_PREPARE
     if topic:
-        return [Phrase.NOTHING_TO_ASK if room.is_for_reading(topic) else Phrase.CANNOT_PREPARE]
-    if room.may_grow and (room.has_model or not room.course.topics):
-        return [Phrase.CANNOT_PREPARE]
+        return [Phrase.NOTHING_TO_ASK if room.is_for_reading(topic) else not_now]
+    if room.may_grow and (room.expects_model or not room.course.topics):
+        return [not_now]
     complete = Phrase.COMPLETE.of(course=room.course.title)
     has_reviews = any(room.progress.standing(each.id).next_review for each in room.course.topics)
     return [Joined((complete, Phrase.COME_BACK, Phrase.MAY_PRACTISE)) if has_reviews else complete]

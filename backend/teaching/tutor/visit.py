@@ -1,15 +1,14 @@
 """One call to the tutor: an exchange for each waiting message, in order, each committed by itself."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, tzinfo
 
 from ...courses.course import Course
 from ...courses.uncharted import SavedId
 from ...db.store import Store, arun
 from ...kinds import ConcernKind
 from ...languages.wording import Part, Phrase, in_words, paragraph_kinds, paragraphs
-from ...llm.models import Model, resolve_model
 from ...metrics import HELD_MESSAGES
 from ...safety.alerting import Alerts
 from ...storage.catalogue import require_whole
@@ -19,10 +18,14 @@ from ...storage.learner_record import Enrolment, LearnerRecord
 from ...storage.messages import draft
 from ...storage.turns import Submission, Turn, WaitingMessage, waiting_learners
 from ...storage.updating import update_record
+from ...storage.usage import Account, AskedElsewhere
 from .exchange import Exchange
 from .listening import CannotGradeNow
 from .model_steps import ModelSteps
 from .responding import Response
+
+_POLL_SECONDS = 0.2
+_SECONDS_A_DAY = 86_400
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,18 +40,15 @@ class _Served:
 class Visit:
     def __init__(
         self,
-        course: Course,
+        steps: ModelSteps,
         enrolment: Enrolment,
-        model: Model | None,
         clock: Callable[[], float | None] = lambda: None,
         *,
         alerts: Alerts,
-        replies: bool = True,
-        zone: tzinfo = UTC,
     ) -> None:
-        """`clock` gives None for the database's time. Without `replies`, none is stored: the app writes its own."""
-        self._enrolment, self._clock, self._alerts, self._replies = enrolment, clock, alerts, replies
-        self._steps = ModelSteps(course, model, speaks=replies, zone=zone)
+        """`clock` gives None for the database's time. Unless `steps.speaks`, the app stores its own replies."""
+        self._enrolment, self._clock, self._alerts, self._replies = enrolment, clock, alerts, steps.speaks
+        self._steps = steps
         # This call's own message, and who is given the start of its reply early.
         self._text = ""
         self._on_text: Callable[[str], None] | None = None
@@ -84,7 +84,11 @@ class Visit:
 
     async def _serve_in_order(self, load: Callable[[], Awaitable[LearnerRecord]]) -> Turn:
         while True:
-            served = await update_record(load, self._serve)
+            try:
+                served = await update_record(load, self._serve)
+            except AskedElsewhere:
+                await asyncio.sleep(_POLL_SECONDS)
+                continue
             record, state = served.exchange.record, served.exchange.state
             if record.has_untold_concerns:
                 await self._alert()
@@ -152,10 +156,19 @@ class Visit:
 
     async def _finish(self, exchange: Exchange, *, to: str | None) -> Turn:
         """The turn that the learner sees."""
-        turn = await exchange.turn(self._retelling)
+        notice = self._notice_of_budget(exchange) if to else []
+        turn = await exchange.turn([*notice, *self._retelling])
         turn = replace(turn, concern=turn.concern or self._retold_concern)
         self._store_turn(exchange, turn, to=to, retold=self._retold)
         return turn
+
+    def _notice_of_budget(self, exchange: Exchange) -> list[Part]:
+        """Once a day, and never in a reply to someone who may be in danger."""
+        today, bookmark = int(exchange.record.progress.now // _SECONDS_A_DAY), exchange.state.bookmark
+        if not self._steps.is_over_budget or bookmark.paused or bookmark.told_of_budget_on == today:
+            return []
+        exchange.state = exchange.state.noting(told_of_budget_on=today)
+        return [Phrase.OVER_BUDGET]
 
     def _store_turn(self, exchange: Exchange, turn: Turn, *, to: str | None, retold: Sequence[str] = ()) -> None:
         """With no message and no change of place there is nothing to store, so resuming twice changes nothing."""
@@ -213,8 +226,9 @@ async def catch_up_everyone(course: Course, store: Store) -> int:
     """Deal with the messages that were kept while a model was down, using the model from settings. Returns how many."""
 
     async def catch_up(enrolment: Enrolment) -> int:
-        model = resolve_model(None, "openai", course.audience)
-        return await Visit(require_whole(enrolment.course), enrolment, model, alerts=Alerts.of()).catch_up()
+        account = Account(store, enrolment.user_id, course.id)
+        steps = await ModelSteps.within_budget(require_whole(enrolment.course), None, account)
+        return await Visit(steps, enrolment, alerts=Alerts.of()).catch_up()
 
     # A saved course is followed, so that a key which is corrected meanwhile is the one that marks.
     named = course if course.version is None else SavedId(course.id)

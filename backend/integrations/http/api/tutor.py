@@ -101,7 +101,7 @@ async def decide_next_lesson(course: str, body: DecisionRequest, tutor: TheirTut
 
 @router.post("/select-action", dependencies=[MAY_ASK_A_MODEL], max_body_size=MAX_MESSAGES_BYTES)
 async def select_action(body: ActionRequest, site: ThisSite, visitor: ThisVisitor, screen: TheScreen) -> NextAction:
-    """What a tutor should do with a message. Nothing is stored, unless it raises a concern."""
+    """What a tutor should do with a message. Its words are not stored, unless they raise a concern."""
     history = [message.model_dump() for message in body.history]
     return NextAction.model_validate(await screen.select_action(visitor.user_id, body.text, history, site.llm))
 
