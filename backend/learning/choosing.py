@@ -35,7 +35,7 @@ def choose_problem(
     def rank(problem: Problem) -> tuple[bool, ...]:
         seen = state.questions.get(problem.id)
         solved = bool(seen and seen.solved)
-        aimed = not solved and is_aimed(problem, misconceptions)
+        aimed = bool(misconceptions) and not solved and is_aimed(problem, misconceptions)
         return problem.id == avoid, not aimed, seen is not None, solved, problem.id in state.right_items
 
     def among_equals(problem: Problem) -> float:

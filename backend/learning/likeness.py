@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from ..courses.topics import Problem
@@ -12,12 +13,13 @@ _LOOKED_AT_CHARS = 4000
 
 def likeness(problem: Problem, example: str) -> float:
     """From 0 to 1: the cosine between their sets of neighbouring words and signs."""
-    own, shown = _pairs(problem.prompt), _pairs(example)
+    own, shown = _pairs(problem.prompt[:_LOOKED_AT_CHARS]), _pairs(example[:_LOOKED_AT_CHARS])
     if not own or not shown:
         return 0.0
     return len(own & shown) / math.sqrt(len(own) * len(shown))
 
 
-def _pairs(text: str) -> set[tuple[str, str]]:
-    masked = re.sub(r"\d+(?:\.\d+)?", "0", as_typed(text[:_LOOKED_AT_CHARS]).casefold())
-    return set(pairwise(re.findall(r"\w+|[^\w\s.,?:]", masked)))
+@lru_cache(maxsize=1024)
+def _pairs(text: str) -> frozenset[tuple[str, str]]:
+    masked = re.sub(r"\d+(?:\.\d+)?", "0", as_typed(text).casefold())
+    return frozenset(pairwise(re.findall(r"\w+|[^\w\s.,?:]", masked)))

@@ -40,6 +40,8 @@ class _Rule:
     """Words that give a match another meaning, such as a game's name. A direct disclosure has none."""
 
     def is_met(self, passage: Passage) -> bool:
+        if passage.distinct.isdisjoint(self.patterns.first_words):
+            return False
         places = self.patterns.places_in(passage, range(len(passage.words)))
         return any(not self.unless.is_at_any(passage, passage.sentence_around(place, NEAR)) for place in places)
 

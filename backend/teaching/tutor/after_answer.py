@@ -21,10 +21,12 @@ _SPARE_PROBLEMS = 4
 def after_answer(state: TutorState, room: Classroom, topic: Topic, problem: Problem, result: Result) -> TutorState:
     """The result has been added to the classroom's progress already."""
     decided = _carry_out_decision(state, room, topic, problem, result)
+    if not problem.solution:
+        return decided
     # Problems that were cut from one question share its solution, which must wait for the last of them.
     solved = [each for each in topic.problems if each.solution == problem.solution and states_key(each.solution, each)]
     solved_ids = {problem.id, *(each.id for each in solved)}
-    if not problem.solution or decided.bookmark.problem in solved_ids:
+    if decided.bookmark.problem in solved_ids:
         return decided
     for each in (problem, *solved):
         decided = showing_answer(decided, topic, each, room.progress.now)
