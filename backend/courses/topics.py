@@ -1,7 +1,8 @@
 """The parts of a course: topics, and their problems."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from string import ascii_lowercase
 
 from .mastery import Mastery
@@ -63,6 +64,8 @@ def by_letter(choices: tuple[str, ...]) -> dict[str, str]:
 
 def pose(problem: Problem) -> str:
     """The problem as a learner sees it."""
+    if not problem.choices:
+        return problem.prompt
     choices = [f"{letter.upper()}) {choice}" for letter, choice in by_letter(problem.choices).items()]
     return "\n".join([problem.prompt, *choices])
 
@@ -83,6 +86,10 @@ class Topic:
     replaces: tuple[str, ...] = field(default=(), repr=False)
     # What it should cover, for a model that fills it in.
     aim: str = field(default="", repr=False)
+
+    @cached_property
+    def with_only_keyed_problems(self) -> "Topic":
+        return replace(self, problems=tuple(problem for problem in self.problems if problem.answers))
 
 
 def everyday_problems(problems: tuple[Problem, ...]) -> tuple[Problem, ...]:

@@ -9,7 +9,11 @@ from typing import Any
 
 
 def parse_reply(reply: str | bytes | bytearray) -> Any:
-    return _decoder.decode(reply if isinstance(reply, str) else reply.decode())
+    text = reply if isinstance(reply, str) else reply.decode()
+    try:
+        return _decoder.decode(text)
+    except ValueError:
+        return _decoder_of_any_integer.decode(text)
 
 
 def _integer(digits: str) -> int | str:
@@ -24,4 +28,6 @@ def _fraction(digits: str) -> float | str:
     return number if math.isfinite(number) else digits
 
 
-_decoder = json.JSONDecoder(parse_int=_integer, parse_float=_fraction)
+_decoder = json.JSONDecoder(parse_float=_fraction)
+# Slower, since it calls back for each one.
+_decoder_of_any_integer = json.JSONDecoder(parse_int=_integer, parse_float=_fraction)

@@ -13,7 +13,12 @@ _WORD = re.compile(f"(?:{LETTER}|')+")
 
 def plain_words(text: str, language: Language) -> str:
     """Its words, with one space between each two. A mistyped command, such as "sikp", is put right."""
-    plain = " ".join(_WORD.findall(without_dots(fold(text[:LOOKED_AT_CHARS])).replace("’", "'")))
+    return _plain_words(text[:LOOKED_AT_CHARS], language)
+
+
+@lru_cache(maxsize=64)  # Reading one message asks about twenty times.
+def _plain_words(text: str, language: Language) -> str:
+    plain = " ".join(_WORD.findall(without_dots(fold(text)).replace("’", "'")))
     squeezed = re.sub(r"(.)\1+", r"\1", plain)
     for command in language.words("commands"):
         is_jumbled = sorted(plain) == sorted(command) and plain[0] == command[0]

@@ -40,8 +40,8 @@ class Codec:
     is_comparable: bool = False
 
     def encode(self, text: str, owner: str) -> str:
-        keys = current_keys()
-        if keys is None or not self._is_private(text):
+        keys = current_keys() if self._is_private(text) else None
+        if keys is None:
             return escaped(text)
         seal = keys.seal_comparably if self.is_comparable else keys.seal
         return seal(storable(text).encode(), self._place(owner))

@@ -57,7 +57,8 @@ class Table:
         if row and self.applies(row):
             owner = str(row.get(self.owner)) if owner is None else owner
             for path, codec in self._paths:
-                row = _converted(row, path, getattr(codec, direction), owner)
+                if row.get(path[0]) is not None:
+                    row = _converted(row, path, getattr(codec, direction), owner)
         return row
 
 

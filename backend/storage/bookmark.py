@@ -1,8 +1,8 @@
 """Where the tutor is with a learner, between turns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 from ..learning.work import Work
 
@@ -85,6 +85,14 @@ class Bookmark:
     # The day, counted from 1970, on which they were last told that their budget of tokens is spent.
     told_of_budget_on: int = 0
 
+    def changed(self, **changes: Any) -> Self:
+        """As `replace`, which would take ten times as long over this many fields, several times a turn."""
+        if unknown := changes.keys() - vars(self).keys():
+            raise TypeError(f"A bookmark has no {unknown.pop()}")
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), **changes)
+        return copy
+
     def staying(self) -> Self:
         """Without any review, detour or practice that would end their time on the topic."""
-        return replace(self, reviewing=False, reviews=(), detour_left=0, practice_left=0)
+        return self.changed(reviewing=False, reviews=(), detour_left=0, practice_left=0)

@@ -5,7 +5,7 @@ caller then fetches that and runs the transition again, which is safe because a 
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from ...courses.course import Course
@@ -58,9 +58,7 @@ class Classroom:
         """With only the problems that can be graded: without a model, those that have a key."""
         self._require(topic_id, Preparation.RECORD)
         topic = with_material(self.course.topics_by_id[topic_id], self.materials.get(topic_id))
-        if self.has_model:
-            return topic
-        return replace(topic, problems=tuple(problem for problem in topic.problems if problem.answers))
+        return topic if self.has_model else topic.with_only_keyed_problems
 
     def explained(self, topic_id: str) -> Topic:
         topic = self.topic(topic_id)

@@ -37,7 +37,7 @@ class TutorState:
 
     def noting(self, **changes: Any) -> Self:
         """With these fields of the bookmark changed."""
-        return replace(self, bookmark=replace(self.bookmark, **changes))
+        return replace(self, bookmark=self.bookmark.changed(**changes))
 
     def on_topic(self, topic_id: str | None) -> Self:
         left = self.bookmark.topic
