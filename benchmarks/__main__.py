@@ -25,6 +25,7 @@ from . import (
     recall,
     recall_times,
     school,
+    speed,
     stalls,
     tokens,
 )
@@ -49,7 +50,7 @@ async def main(parts):
     with Postgres() as postgres:
         if not parts or "peers" in parts:
             comparison, results = await peers.run(postgres, ROOT / "docs" / "images" / "benchmark.png")
-        for part in (growth, encryption, callers, commands, console, school, stalls, tokens):
+        for part in (speed, growth, encryption, callers, commands, console, school, stalls, tokens):
             if not parts or part.__name__.endswith(tuple(parts)):
                 print(f"Measuring {part.__name__}", flush=True)
                 results += await part.run(postgres)

@@ -1,24 +1,23 @@
 """How long the teacher's console takes to open, in Chromium, for a class of 300 by 40 topics."""
 
-import os
+import json
 import random
-import statistics
-import sys
 import tempfile
 import time
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
-from backend import Course, connect, save_course
-from backend.analytics.importing import import_answers, plan_import
-from backend.reports import set_roster, set_teacher
 from tests.support.browsers import chromium
 from tests.support.servers import free_port, serving, sql
 from tests.support.web import JWT_SECRET, token_for
 
-from .measure import Result, timed
+from .measure import interleaved
+from .releases import compared, module, releases
 
 _LEARNERS, _TOPICS, _QUESTIONS, _ANSWERS_EACH = 300, 40, 8, 200
+_TEACHER = "00000000-0000-4000-8000-000000000001"
 _PAGES = {"Today": "", "Progress": "/progress", "Questions": "/questions", "a learner": "/learners/learner-0"}
 # Taking 60,000 turns would take minutes, so imported answers are given the messages that turns would have left.
 _ADD_CONVERSATIONS = """
@@ -42,7 +41,7 @@ def _course():
         problems = [{"id": each, "prompt": f"What is {each}?", "answer": "1"} for each in ids]
         return {"id": f"t{number}", "title": f"Topic {number}", "problems": problems}
 
-    return Course.from_dict({"id": "bench", "title": "Bench", "topics": [topic(n) for n in range(_TOPICS)]})
+    return {"id": "bench", "title": "Bench", "topics": [topic(n) for n in range(_TOPICS)]}
 
 
 def _results():
@@ -56,37 +55,42 @@ def _results():
             yield f"learner-{learner},t{topic},{item},{correct:d},{when:%Y-%m-%d %H:%M:%S}"
 
 
-async def fill(store, url):
-    await save_course(_course(), store=store)
-    await set_roster("Year 7", {f"learner-{n}": f"Learner {n}" for n in range(_LEARNERS)}, course="bench", store=store)
-    await set_teacher("teacher", class_name="Year 7", course="bench", store=store)
+def _fill(release):
     with tempfile.TemporaryDirectory() as folder:
-        log = Path(folder, "log.csv")
+        course, roster, log = Path(folder, "course.json"), Path(folder, "roster.csv"), Path(folder, "log.csv")
+        course.write_text(json.dumps(_course()))
+        roster.write_text("id,name\n" + "".join(f"learner-{n},Learner {n}\n" for n in range(_LEARNERS)))
         log.write_text("\n".join(_results()))
-        await import_answers(await plan_import(log, "bench", store), store)
-    sql(url, _ADD_CONVERSATIONS)
+        release.studymate("course", "save", course)
+        release.studymate("class", "roster", "Year 7", roster, "--course", "bench")
+        release.studymate("teacher", _TEACHER, "--class", "Year 7", "--course", "bench")
+        release.studymate("import", "answers", log, "--course", "bench")
+    sql(release.url, _ADD_CONVERSATIONS)
 
 
-async def _median_to_open(page, address):
-    async def open_and_draw():
-        assert (await page.goto(address)).ok
-        await page.evaluate("new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn)))")
+@contextmanager
+def _console(release):
+    """Yields the class's address."""
+    _fill(release)
+    port, environment = free_port(), release.environment | {"SUPABASE_JWT_SECRET": JWT_SECRET}
+    with serving(module("backend.cli", "serve", "--port", port), port, env=environment):
+        yield f"http://127.0.0.1:{port}/teach/bench"
 
-    return statistics.median([await timed(open_and_draw) for _ in range(5)])
+
+async def _open_and_draw(page, address):
+    assert (await page.goto(address)).ok
+    await page.evaluate("new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn)))")
 
 
 async def run(postgres):
-    url, port, results = postgres.url(postgres.create_database()), free_port(), []
-    with connect(url) as store:
-        await fill(store, url)
-    settings = {"DATABASE_URL": url, "SUPABASE_URL": "", "SUPABASE_KEY": "", "SUPABASE_JWT_SECRET": JWT_SECRET}
-    settings["STUDYMATE_ALERTS"] = "none"
-    command = [sys.executable, "-m", "backend.cli", "serve", "--port", str(port)]
-    with serving(command, port, env=os.environ | settings):
+    results = []
+    with releases(postgres) as both, ExitStack() as servers:
+        consoles = {release.name: servers.enter_context(_console(release)) for release in both}
         async with chromium() as launched:
-            page = await launched.new_page(extra_http_headers={"Authorization": f"Bearer {token_for('teacher')}"})
-            for name, path in _PAGES.items():
-                seconds = await _median_to_open(page, f"http://127.0.0.1:{port}/teach/bench{path}")
-                what = f"The console for 300 learners by 40 topics (60,000 answers): {name}"
-                results.append(Result(what, seconds, "s", at_most=2))
+            page = await launched.new_page(extra_http_headers={"Authorization": f"Bearer {token_for(_TEACHER)}"})
+            for title, path in _PAGES.items():
+                opening = {name: partial(_open_and_draw, page, address + path) for name, address in consoles.items()}
+                seconds = await interleaved(opening, rounds=3, calls=2, seconds=10)
+                what = f"The console for 300 learners by 40 topics (60,000 answers): {title}"
+                results.append(compared(what, seconds, "s", at_most=0.4))
     return results

@@ -6,6 +6,8 @@ import time
 from dataclasses import dataclass
 
 TEXT = "A message of an ordinary length, such as a learner or a tutor would write. " * 3
+# The release to compare with.
+EARLIER, EARLIER_COMMIT = "0.2.0", "1fffbfc"
 
 
 @dataclass
@@ -15,11 +17,13 @@ class Result:
     unit: str
     at_most: float | None = None
     at_least: float | None = None
+    # What the release before gave, in the same run.
+    earlier: float | None = None
 
     @property
     def row(self):
-        is_whole = self.value >= 100 or isinstance(self.value, int)
-        return self.what, f"{self.value:,.{0 if is_whole else 2}f} {self.unit}"
+        shown = f"{_figure(self.value)} {self.unit}"
+        return self.what, shown if self.earlier is None else f"{shown} ({EARLIER}: {_figure(self.earlier)})"
 
     @property
     def missed_target(self):
@@ -28,6 +32,11 @@ class Result:
         if self.at_least is not None and self.value < self.at_least:
             return f"at least {self.at_least:g}"
         return None
+
+
+def _figure(value):
+    is_whole = value >= 100 or isinstance(value, int)
+    return f"{value:,.{0 if is_whole else 2}f}"
 
 
 def print_misses(results):

@@ -102,7 +102,7 @@ async def run(postgres, plot_path):
     trips = {each.name: await _round_trips(each, url) for each in everyone()}
     _plot(latencies, plot_path)
 
-    raw, plain, awaited, agents, *_ = names = [each.name for each in contenders]
+    raw, _, awaited, agents, *_ = names = [each.name for each in contenders]
     rows = [
         (
             name,
@@ -125,8 +125,6 @@ async def run(postgres, plot_path):
         Result(
             "Turns a second, against the fastest peer", rates[awaited] / max(map(rates.get, peers)), "×", at_least=3
         ),
-        Result("Sync read, against the raw statement", max(t[plain] / t[raw] for t in reads), "×", at_most=2),
-        Result("Sync append, against the raw statement", max(t[plain] / t[raw] for t in appends), "×", at_most=2),
         Result("What a hop to a worker thread would add to a read", await _cost_of_a_thread_hop(url), "µs"),
     ]
     for each in contenders:
