@@ -25,6 +25,7 @@ _LEARNERS = int(os.environ.get("STUDYMATE_TEST_LEARNERS", 1000))
 _TEACHERS, _WORKERS, _TOPICS, _QUESTIONS = 10, 2, 40, 8
 _ROUNDS, _ROUND_SECONDS, _MODEL_SECONDS, _PATIENCE_SECONDS = 4, 15, 1, 20
 _PAGES = ("", "/progress", "/questions", "/learners/{pupil}")
+_QUESTION = "why do we carry the one?"
 _SAID = "Count on from the larger number, one step at a time, and see where you land. " * 2
 
 
@@ -46,9 +47,15 @@ class _Load:
     """The school's people. They speak bare HTTP, since a client library would take much of the workers' CPU."""
 
     def __init__(self, ports):
-        self._ports, self._started = ports, time.monotonic()
-        self._sent = itertools.count()
+        self._ports, self._sent = ports, itertools.count()
         self.seconds, self.errors = defaultdict(list), Counter()
+
+    async def warm_up(self):
+        """Each worker loads the model's SDK at its first use, which is no part of a steady day."""
+        for body, path in (({}, "resume"), ({"text": _QUESTION}, "turns")):
+            for _ in self._ports:
+                await self._ask("opening", token_for("teacher-0"), f"/v1/courses/school/{path}", body)
+        self._started = time.monotonic()
 
     async def learn(self, number):
         """The first round opens the lesson. In each later one they answer, or one time in ten ask a question."""
@@ -58,7 +65,7 @@ class _Load:
             if round_number == 0:
                 reply = await self._ask("opening", token, "/v1/courses/school/resume", {})
             else:
-                [text] = dice.choices([str(total), str(total + 1), "why do we carry the one?"], [65, 25, 10])
+                [text] = dice.choices([str(total), str(total + 1), _QUESTION], [65, 25, 10])
                 body = {"text": text, "key": str(round_number)}
                 reply = await self._ask("turn", token, "/v1/courses/school/turns", body, expected="event: turn")
             if sums := re.findall(r"What is (\d+) \+ (\d+)", reply):
@@ -166,6 +173,7 @@ async def run(postgres):
         await _enrol(store)
     with _SlowModel() as model, _workers(postgres.url(database), model) as workers:
         pids, load = list(workers.values()), _Load(list(workers))
+        await load.warm_up()
         people = asyncio.gather(*map(load.learn, range(_LEARNERS)), *map(load.teach, range(_TEACHERS)))
         await asyncio.sleep(_ROUND_SECONDS)
         before, started, asked_before = _cpu_by_kind(pids, postgres), time.monotonic(), model.requests
