@@ -42,6 +42,10 @@ class _SlowModel(ModelServer):
             return reads_as("none", kind="question")(request)
         return json.dumps({"text": _SAID, "helps": True, "concern": "none"})
 
+    def handle_error(self, *request):
+        if not isinstance(sys.exception(), ConnectionError):  # The workers are killed with connections open.
+            super().handle_error(*request)
+
 
 class _Load:
     """The school's people. They speak bare HTTP, since a client library would take much of the workers' CPU."""

@@ -1,11 +1,12 @@
 """Making pages and their addresses."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
@@ -46,7 +47,13 @@ def render_text(request: Request, template: str, values: Mapping[str, Any]) -> s
 def url(request: Request, route: str, /, **ids: object) -> str:
     """The path of a route, which is named after its function. An id may hold any character."""
     encoded = {name: quote(str(value), safe="") for name, value in ids.items()}
-    return f"{request.scope.get('root_path', '')}{request.app.url_path_for(route, **encoded)}"
+    return f"{request.scope.get('root_path', '')}{_path_pattern(request.app, route, *ids).format_map(encoded)}"
+
+
+@lru_cache(maxsize=256)
+def _path_pattern(app: Starlette, route: str, *id_names: str) -> str:
+    """Finding a route by its name tries every route, and a page may have hundreds of links."""
+    return app.url_path_for(route, **{name: f"{{{name}}}" for name in id_names})
 
 
 def redirect(path: str) -> RedirectResponse:
