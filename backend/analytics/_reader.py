@@ -60,7 +60,7 @@ class Reader(ABC):
                 written = ""
             seen = as_seen(written)
             self._learners[cell] = (seen, None if seen == written else written)
-            if len(self._sheet.name_columns) == 2:
+            if self._sheet.name_columns:
                 self.names[seen] = " ".join(cells[place] for place in self._sheet.name_columns)
         return self._learners[cell]
 

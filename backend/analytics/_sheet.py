@@ -52,6 +52,9 @@ class Sheet:
         if self.questions or "key" in self.at:
             self._choose_filled_learner_column(columns.candidates.get("learner", []))
         self.name_columns = [self.at[role] for role in ("first name", "surname") if role in self.at]
+        if len(self.name_columns) < 2:
+            # Canvas gives a whole name, beside an id that no roster has.
+            self.name_columns = [self._names.index("name")] if self.questions and "name" in self._names else []
         if "learner" in self.at:
             self.at.pop("first name", None)
             self.at.pop("surname", None)

@@ -122,7 +122,8 @@ GRADEBOOK = Layout(
     questions=QuestionColumns(
         headers=r"(?i)[^\0]*\0(?!total|score|grade|year|class|group|period|term|set\b|room)"
         r"(?:(?:q|question|item|problem|task|p|pregunta)?[ ._#-]{0,2}(?P<position>\d{1,3}[a-z]?)"
-        rf"|(?P<id>[^\W\d][\w .-]{{0,30}}?\d[a-z]?))(?: ?[(\[/](?:out of|max|/)? ?(?P<maximum>{_NUMBER})[a-z ]*[)\]]?)?"
+        rf"|(?P<id>[^\W\d][\w .-]{{0,30}}?\d[a-z]?))"
+        rf"(?: ?[(（\[/](?:out of|max|/)? ?(?P<maximum>{_NUMBER})[a-z ]*[)）\]]?)?"
     ),
 )
 

@@ -23,8 +23,8 @@ from ._reader import Reader
 from ._sheet import Sheet, find_sheets, listed
 from .log import Log, Skip
 
-# "501: Half of 8?", "1.0" and "Q. 3".
-_LIKE_A_QUESTION = re.compile(r"\d+:|\d+([.,]\d+)?$|Q\.? ?\d")
+# "501: Half of 8?", "1.0", "Q. 3" and "Question 3, on halves".
+_LIKE_A_QUESTION = re.compile(r"\d+:|\d+([.,]\d+)?$|(?i:q|question|item|problem|task|pregunta)\.? ?\d")
 
 
 @dataclass(frozen=True, kw_only=True)

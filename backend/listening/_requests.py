@@ -1,6 +1,5 @@
 """Finding a request in a message: for another topic, more practice, or a second look at a mark."""
 
-import re
 from collections.abc import Sequence
 
 from ..courses.topics import Topic
@@ -9,7 +8,6 @@ from .meaning import REQUESTS, Kind, Meaning
 from .talk import plain_words
 
 _LONGEST_REQUEST_CHARS = 300
-_LONE_NUMBER = re.compile(r"\s*(\d+)[.)]?\s*")
 
 
 def find_request(
@@ -17,8 +15,8 @@ def find_request(
 ) -> Meaning | None:
     if len(text) > _LONGEST_REQUEST_CHARS:
         return None
-    if is_choosing and (number := _LONE_NUMBER.fullmatch(text)):
-        return _by_number(number[1], topics)
+    if is_choosing and (number := _number_picked(text, language)):
+        return _by_number(number, topics)
     plain = plain_words(text, language)
     if language.has("dispute", plain) or _is_protest(plain, question, language):
         return Meaning(Kind.DISPUTE)
@@ -27,6 +25,14 @@ def find_request(
     if chosen := _chosen(request, topics, language, is_choosing=is_choosing):
         return chosen
     return next((Meaning(kind) for kind in REQUESTS if language.is_just(kind, request)), None)
+
+
+def _number_picked(text: str, language: Language) -> str | None:
+    """As in "4" or "can i do number 4 please". Signs are kept, since "-4" and "4%" are answers."""
+    before = "|".join(language.phrase(name) for name in ("opener", "wanting", "choose"))
+    shape = rf"(?:(?:{before}),? )*(?:%s ?)?(?P<number>\d+)\)?(?:,? {language.phrase('afterword')})*[.!?]?"
+    picked = language.pattern("number", shape).fullmatch(" ".join(fold(text).split()))
+    return picked["number"] if picked else None
 
 
 def _chosen(request: str, topics: Sequence[Topic], language: Language, *, is_choosing: bool) -> Meaning | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal, get_args
 
+from ..courses.topics import find_problem
 from ..kinds import MarkOutcome
 from ..learning.policy import status
 from ..school.people import Group, Person
@@ -40,6 +41,8 @@ class Need:
     concern_id: str | None = None
     answer: int | None = None
     outcome: MarkOutcome | None = None
+    # The disputed answer is to a question that others are asked too.
+    can_be_ruled_on: bool = False
     concern: Concern | None = None
 
 
@@ -114,16 +117,18 @@ def _concern(group: Group, concern: Concern) -> Need:
 
 def _dispute(picture: ClassPicture, pupil: LearnerHistory, dispute: Dispute) -> Need:
     answer = dispute.answer
+    topic = picture.group.course.stored_topic(answer.topic)
     return Need(
         reason="dispute",
         learner=picture.group.people[pupil.id],
         at=moment(dispute.at),
         summary=f"Says that this answer should not have been marked {OUTCOMES[answer.outcome]}.",
-        topic=picture.group.course.stored_topic(answer.topic).title,
+        topic=topic.title,
         topic_id=answer.topic,
         quotes=(picture.quote(pupil, answer),) if answer.number in pupil.words else (),
         answer=answer.number,
         outcome=answer.outcome,
+        can_be_ruled_on=answer.number in pupil.words and find_problem(topic, answer.item) is not None,
     )
 
 

@@ -1,6 +1,6 @@
 """What happened with one learner in a course: their conversation, their answers and each decision."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ..courses.topics import Topic
@@ -103,7 +103,7 @@ async def story(store: Store, course: AnyCourse, learner: Person, before: int | 
         resolved_concerns=[each for each in concerns if each.resolutions],
         concerning_lines=[each.position for each in in_conversation if each.position],
         current_topic=transcript.topic,
-        topics=[_topic_story(topic, pupil, events, course.language) for topic in topics],
+        topics=[_topic_story(each, pupil, events, course.language, is_written=each.id in written) for each in topics],
         conversation=lines,
         earlier=lines[0].position if len(lines) < len(transcript.lines) else None,
         notes=await arun(store, Notebook(learner.id).notes())
@@ -124,8 +124,10 @@ async def _transcript(
     return (await load_transcripts(store, course.id, [user_id], limit, before=before))[user_id]
 
 
-def _topic_story(topic: Topic, pupil: LearnerHistory, events: Events, language: str) -> TopicStory:
-    state = pupil.state(topic.id)
+def _topic_story(topic: Topic, pupil: LearnerHistory, events: Events, language: str, *, is_written: bool) -> TopicStory:
+    state, answers = pupil.state(topic.id), given_answers(topic, events, language)
+    if is_written:  # Nobody else is asked those questions.
+        answers = [replace(answer, can_be_ruled_on=False) for answer in answers]
     return TopicStory(
         id=topic.id,
         title=topic.title,
@@ -135,7 +137,7 @@ def _topic_story(topic: Topic, pupil: LearnerHistory, events: Events, language: 
         misconceptions=state.open_misconceptions,
         pleas=sum(mark.topic == topic.id for mark in pupil.pleas),
         counts=count_answers(pupil.answers_on(topic.id)),
-        answers=given_answers(topic, events, language),
+        answers=answers,
         decisions=[_decision(decision) for decision in events.decisions if decision.topic == topic.id],
         changes=[_change(mark) for mark in events.marks if mark.topic == topic.id and mark.made_by is not None],
         can_undo=undoable(pupil.marks, topic.id) is not None,

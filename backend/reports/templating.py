@@ -22,7 +22,7 @@ def template_environment(*more_folders: Path) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(readable=readable, plain=plain, day=_day, plural=plural, iso=iso)
+    templates.filters.update(readable=readable, plain=plain, day=_day, plural=plural, thousands="{:,}".format, iso=iso)
     return templates
 
 

@@ -121,7 +121,7 @@ class UploadService(CourseService):
             preview=plan.preview,
             effects=plan.effects,
             unlisted=sorted(learner for learner in ids if ids[learner] not in members) if members else [],
-            names=plan.people.names,
+            names=plan.log.names | plan.people.names,
             imported=await import_answers(plan, self._store) if apply else None,
         )
 

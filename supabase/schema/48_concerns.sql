@@ -270,6 +270,8 @@ begin
 end $$;
 
 -- Each argument narrows the list. Resolved ones are listed only for one id or one learner.
+-- A learner's own course has no teacher, so an urgent concern there is shown as in the course that would hear of
+-- their words outside any lesson.
 create function public.studymate_find_concerns(
   p_teacher text default null, p_course_id text default null, p_user_id text default null, p_id text default null
 ) returns json language plpgsql stable set search_path = '' set plan_cache_mode = force_custom_plan set jit = off as $$
@@ -279,12 +281,18 @@ declare
     union select course_id from public.studymate_class_teachers where user_id = p_teacher);
 begin
   return array_to_json(array(
-    select studymate_private.concern_json(c) from public.studymate_concerns c
+    select studymate_private.concern_json(jsonb_populate_record(c, jsonb_build_object('course_id', shown_in)))
+    from public.studymate_concerns c, lateral (
+      select c.course_id as shown_in
+      union
+      select studymate_private.course_to_tell(c.user_id, null, null) from public.studymate_own_courses own
+      where (own.user_id, own.course_id) = (c.user_id, c.course_id)
+        and not c.for_review and coalesce(p_teacher, p_course_id) is not null) as courses
     where (resolved_at is null or p_id is not null or p_user_id is not null)
       and (p_id is null or id = p_id::uuid)
       and (p_user_id is null or user_id = p_user_id)
-      and (p_course_id is null or course_id = p_course_id)
-      and (p_teacher is null or course_id = any (taught) and studymate_private.reaches(p_teacher, user_id, course_id))
+      and (p_course_id is null or shown_in = p_course_id)
+      and (p_teacher is null or shown_in = any (taught) and studymate_private.reaches(p_teacher, user_id, shown_in))
     order by for_review, at, id));
 end $$;
 

@@ -12,6 +12,7 @@ from backend.reports import concerns, erase_learner, export_learner, import_lear
 from backend.storage.concerns import NewConcern
 from backend.storage.encryption import encrypt_store, new_key
 from backend.storage.learner_record import Enrolment, LearnerRecord
+from backend.storage.saved_courses import save_own_course
 from backend.teaching import screener
 from tests.integration.test_concerns import OPEN, VEILED, begun, concerns_of
 from tests.support.helpers import DATA, studymate, unique
@@ -331,3 +332,17 @@ async def test_a_teachers_move_does_not_restart_the_lesson(school):
         True,
         True,
     )
+
+
+async def test_one_in_a_pupils_own_course_reaches_the_teachers_of_their_class(school, web, course):
+    await school.student(school.ana).answer("R")
+    own = await save_own_course(school.store, replace(course, id=unique("own")), school.ana)
+    await Tutor(own.id, store=school.store, llm=False).submit(school.ana, HIT)
+    [concern] = await concerns(course=own.id, store=school.store)
+    tess, today, alerted = web.client(school.tess), f"/teach/{school.course.id}", f"/concerns/{concern['id']}"
+    for page in (tess.get(today), tess.get(alerted), web.client(school.head).get("/concerns")):
+        assert page.text.count(HIT) == 1 and "Ana López" in page.text and own.id not in page.text
+    assert web.client(school.tom).get(alerted).status_code == 404
+    assert tess.get(f"/teach/{own.id}/learners/{school.ana}").status_code == 403
+    resolved = tess.post(alerted, data={"why": "Told the lead", "back": "learner"}, follow_redirects=True)
+    assert "Resolved concerns" in resolved.text and "Told the lead" in resolved.text

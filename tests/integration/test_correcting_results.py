@@ -150,3 +150,21 @@ async def test_a_class_teacher_sees_and_undoes_only_their_learners_part(postgres
     assert await head.imports(course_id) == []
     await import_learner(exported, store=school.store)
     assert await tom.imports(course_id) == left
+
+
+async def test_canvas_learners_are_known_by_name(postgres_store, course):
+    school = await open_school(postgres_store, course)
+    text = "name,id,submitted,5: Sum?,1\nBo Li,{0}1,2026-03-02 10:00,4,1\nDi Ray,{0}2,2026-03-02 10:00,5,0"
+    canvas_id, uploads = unique("canvas"), UploadService(Caller.teacher(school.head), school.store, [])
+    file = InputFile("quiz.csv", text.format(canvas_id).encode())
+    upload = await uploads.results(school.course.id, file, ReadOptions(topic="counting"), apply=True)
+    assert [upload.names[each] for each in upload.unlisted] == ["Di Ray"]
+    assert set(await answer_counts(school.store, school.course.id)) == {school.bo, f"{canvas_id}2"}
+
+
+async def test_a_file_that_is_refused_leaves_the_teacher_on_the_upload_page(postgres_store, course, web):
+    school = await open_school(postgres_store, course)
+    picture = {"file": ("quiz.png", b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR")}
+    for path, kind in (("results", ""), ("upload", "bank"), ("upload", "")):
+        page = web.client(school.head).post(f"/teach/{school.course.id}/{path}", files=picture, data={"kind": kind})
+        assert (page.status_code, "quiz.png is a picture" in page.text) == (400, True)

@@ -74,6 +74,11 @@ async def test_a_question_that_a_model_wrote_is_one_learners_own(web, postgres_s
     ] * 3
     assert (listed[0]["prompt"], listed[0]["key"]) == ("Double 11", ["22"])
 
+    await tutor.submit(school.cy, "my answer was right")
+    for path in ("", f"/learners/{school.cy}"):
+        page = head.get(f"/teach/{school.course.id}{path}").text
+        assert "Mark it right" in page and "for anyone who gives" not in page
+
     question, anas = f"{here}/questions/{quote(asked.id, safe='')}", {"learner": school.ana}
     assert tess.get(question, params={"learner": school.cy}).status_code == 403
     assert "A model wrote this" in tess.get(question.replace("/v1/courses", "/teach"), params=anas).text

@@ -55,6 +55,7 @@ async def test_marking_a_disputed_retry_right_is_as_if_the_key_had_accepted_it_a
     await say(school, school.ana, "-4", "it is -4", "my answer was right", "4")
     tess = TeacherService(Caller.teacher(school.tess), school.store, [])
     [dispute] = [need for need in (await tess.today(school.id)).needs if need.reason == "dispute"]
+    assert dispute.can_be_ruled_on
     before = await understanding(school, school.ana)
     await tess.overrule(school.id, school.ana, dispute.answer, True)
     topic = await topic_of(school, school.ana)
@@ -74,6 +75,7 @@ async def test_a_ruling_covers_the_same_answer_from_anyone_now_and_later_and_can
     address = f"/teach/{school.id}/learners/{school.ana}/answers/2"
     preview = web.client(school.head).post(address, data={"mark": "right", "for_everyone": True})
     assert "<b>1 learner</b> would gain mastery" in preview.text and "Bo Li" in preview.text
+    assert "copied into the course" in preview.text
     done = await confirmed(school.teacher.rule, school.id, "q", "-4", True)
     assert [person.name for person in done.gain_mastery] == ["Bo Li"]
     assert (await say(school, school.cy, "I think it's −4")).correct
@@ -106,7 +108,8 @@ async def test_unmarked_answers_are_listed_until_they_are_called_right_or_wrong(
     assert await listed() == [("energy from the sun", 2), ("heat from the sun", 1), ("lots of light and soil", 1)]
     assert await TeacherService(Caller.teacher(school.tom), school.store, []).unmarked(school.id) == []
     head, questions = web.client(school.head), f"/teach/{school.id}/questions"
-    assert "Call it right" in head.get(questions).text
+    page = head.get(questions).text
+    assert "Call it right" in page and "copied into the course" in page
     for version, (answer, mark) in enumerate([("energy from the sun", "right"), ("heat from the sun", "wrong")], 1):
         head.post(f"{questions}/q/rulings", data={"answer": answer, "mark": mark, "version": version})
     assert await listed() == [("lots of light and soil", 1)]

@@ -211,3 +211,15 @@ def test_the_word_that_is_said_to_restart_a_stopped_lesson_does(language):
 )
 def test_a_guess_with_a_doubt_is_an_answer(text, is_answer):
     assert (read_meaning(text, "en", Problem("p", "What is 1/2 + 1/4?")).kind is Kind.ANSWER) is is_answer
+
+
+@pytest.mark.parametrize("text", ["2", "2.", "number 2", "#2", "2 please", "Can I do 2?", "el 2", "le numéro 2"])
+def test_a_number_from_the_list_of_topics_may_come_with_a_few_words(text):
+    language = {"el": "es", "le": "fr"}.get(text[:2], "en")
+    assert request_in(text, language, is_choosing=True) == (Kind.TOPICS, "add")
+    assert request_in(text, language) is None
+
+
+@pytest.mark.parametrize("text", ["-2", "2%", "2.5", "2 cm", "it is 2", "x = 2", "1/2"])
+def test_an_answer_is_no_number_from_the_list_of_topics(text):
+    assert request_in(text, is_choosing=True) is None

@@ -156,6 +156,8 @@ def test_a_sheet_may_have_a_column_for_each_question(write):
     assert (told(log), log.skipped) == (["1 Q1 R", "1 Q2 W", "2 Q1 R"], {"blank cells": 1})
     text = "Name,Year 7,Question 1 (5),2b,half-2,Score\nAna,y,2,yes,1/1,4\nAverage,,2,1,1,4"
     assert told(read(write("log", text), topic="t")) == ["Ana Q1 W", "Ana Q2b R", "Ana half-2 R"]
+    log = read(write("log", "Name,Q1 （5）,Question 2: halves\nAna,4,1"), topic="t")
+    assert told(log) == ["Ana Q1 R"] and "not read: 'Question 2: halves'" in log.warnings[0]
     # Release 0.2.0 imported such a file by its totals, so its questions would count twice.
     assert len(read(write("log", "learner,Q1,Q2,Score (%)\nana,1,0,50"), topic="t").rows) == 1
 
