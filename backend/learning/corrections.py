@@ -52,6 +52,8 @@ def set_aside(answers: Iterable[Answer], marks: Iterable[Mark]) -> set[int]:
 def corrected(answers: Iterable[Answer], marks: Sequence[Mark]) -> list[Answer]:
     """Those that were set aside are left out."""
     answers, standing = list(answers), corrections(marks)
+    if not standing:
+        return answers
     aside = set_aside(answers, marks)
     return [with_correction(answer, standing.get(answer.number)) for answer in answers if answer.number not in aside]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ._review import Recall, reviewed
 from .corrections import corrected, not_undone
-from .policy import Action, count_answer, count_plea, decayed, decide
+from .policy import count_answer, count_plea, decayed, may_advance
 from .predictor import Predictor
 from .state import Answer, Mark, Overall, QuestionTally, ReviewCard, TopicState
 
@@ -23,17 +23,17 @@ class Learner:
     topics: defaultdict[str, TopicState] = field(default_factory=lambda: defaultdict(TopicState))
     # By version, for answers whose mastery rule asks for a chance.
     predictors: Mapping[int, Predictor] = field(default_factory=dict)
-    # Leaves out review dates and what only the predictor reads, which are half of a replay's work.
-    # It will not do for answers whose mastery rule asks for a chance.
-    standings_only: bool = False
+    # These two are most of a replay's work, and no standing rests on them, unless a mastery rule asks for a chance.
+    with_reviews: bool = True
+    with_chances: bool = True
 
     def apply(self, event: Answer | Mark) -> None:
         """Constant time. Events must come in the order that `in_order` gives."""
         state = self.topics[event.topic]
-        schedule = _unscheduled if self.standings_only else reviewed
+        schedule = reviewed if self.with_reviews else _unscheduled
         if isinstance(event, Answer):
             count_answer(state, event)
-            if not self.standings_only:
+            if self.with_chances:
                 self._count_for_predictor(state, event)
                 state.chance = self._chance_if_asked_for(state, event)
             _update_mastery(state, event, schedule)
@@ -87,7 +87,7 @@ def _update_mastery(state: TopicState, answer: Answer, schedule: _Schedule) -> N
 
 
 def _master_if_earned(state: TopicState, at: float, schedule: _Schedule) -> None:
-    if not state.mastered and decide(state) is Action.ADVANCE:
+    if not state.mastered and may_advance(state):
         state.mastered, state.tries, state.card = True, 0, schedule(state.card, "Good", at)
         state.skips = state.rights_owed = state.miss_run = 0
 

@@ -144,13 +144,17 @@ def understanding(state: TopicState) -> float:
 
 
 def decide(state: TopicState) -> Action:
-    if state.teacher_says:
-        return Action.ADVANCE if state.teacher_says == "mastered" else Action.REINFORCE
-    if state.latest == "right" and _obstacle(state) is None:
+    if may_advance(state):
         return Action.ADVANCE
-    if state.skip_run >= SKIP_RUN or _is_failing(state):
+    if not state.teacher_says and (state.skip_run >= SKIP_RUN or _is_failing(state)):
         return Action.SIMPLIFY
     return Action.REINFORCE
+
+
+def may_advance(state: TopicState) -> bool:
+    if state.teacher_says:
+        return state.teacher_says == "mastered"
+    return state.latest == "right" and _obstacle(state) is None
 
 
 def _is_failing(state: TopicState) -> bool:

@@ -140,8 +140,13 @@ def _claim_in(text: str, language: str, *, with_reason: bool = False) -> str:
 
 
 def answer_form(problem: Problem | None, text: str, language: str = "en") -> str:
-    """Equal for two typings of the same answer. Capitals count in a symbol, and wherever the problem says so."""
-    given, case = as_given(problem, text, language), problem.case if problem else ""
+    """Equal for two typings of the same answer."""
+    return form_of_given(problem, as_given(problem, text, language))
+
+
+def form_of_given(problem: Problem | None, given: str) -> str:
+    """Capitals count in a symbol, and wherever the problem says so."""
+    case = problem.case if problem else ""
     if problem and problem.match:
         return " ".join(tokens(given.lower() if case == "any" else given))
     if case == "any" or (not case and _PLAIN_WORD.search(given)):

@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from ..courses.topics import Topic
@@ -40,10 +41,17 @@ class LearnerHistory:
     chances: dict[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, events: Events, predictor: Predictor | None = None, *, with_curves: bool = False) -> "LearnerHistory":
-        """Replay a learner's events. Chances and review dates take longer, so only a `predictor` brings them."""
-        needs_chances = any(answer.mastery and answer.mastery.chance for answer in events.answers)
-        learner = Learner(predictors=events.predictors, standings_only=predictor is None and not needs_chances)
+    def of(
+        cls,
+        events: Events,
+        predictor: Predictor | None = None,
+        *,
+        with_curves: bool = False,
+        with_reviews: bool = False,
+    ) -> "LearnerHistory":
+        """Replay a learner's events. Chances take longer, so only a `predictor` brings them."""
+        with_chances = predictor is not None or any(each.mastery and each.mastery.chance for each in events.answers)
+        learner = Learner(predictors=events.predictors, with_reviews=with_reviews, with_chances=with_chances)
         pupil = cls(events.user_id, learner, marks=not_undone(events.marks), words=events.words)
         pupil.disputes = open_disputes(events)
         pupil.model_marks = model_marks(events)
@@ -82,16 +90,28 @@ class LearnerHistory:
         return self.learner.topics.get(topic_id) or TopicState()
 
     def answers_on(self, topic_id: str) -> list[Answer]:
-        return [answer for answer in self.answers if answer.topic == topic_id]
+        return self._answers_by_topic.get(topic_id, [])
+
+    @cached_property
+    def _answers_by_topic(self) -> dict[str, list[Answer]]:
+        by_topic = defaultdict(list)
+        for answer in self.answers:
+            by_topic[answer.topic].append(answer)
+        return by_topic
 
 
 async def load_histories(
-    group: Group, detail: Detail = "none", predictor: Predictor | None = None, *, with_curves: bool = False
+    group: Group,
+    detail: Detail = "none",
+    predictor: Predictor | None = None,
+    *,
+    with_curves: bool = False,
+    with_reviews: bool = False,
 ) -> list[LearnerHistory]:
     """Replay each learner of the group, in its order."""
     pupils = []
     async for events in class_events(group.store, group.course.id, detail, learners=group.people):
-        pupils.append(LearnerHistory.of(events, predictor, with_curves=with_curves))
+        pupils.append(LearnerHistory.of(events, predictor, with_curves=with_curves, with_reviews=with_reviews))
         await asyncio.sleep(0)  # Lessons that share this event loop must not wait for a whole class.
     return pupils
 

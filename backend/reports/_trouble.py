@@ -142,8 +142,8 @@ def _struggling_topics(pupil: LearnerHistory) -> list[str]:
     for topic, state in pupil.learner.topics.items():
         # A teacher who opens a topic afresh sets `tries` to nothing, and has dealt with it until the next answer.
         is_open = status(state) == "learning" and state.tries > 0
-        evidence = count_answers(_attempts(pupil, topic)).answers if is_open else 0
-        if evidence >= _FEWEST_ANSWERS_TO_WARN and pupil.chances[topic] < _STRUGGLING_BELOW:
+        is_unlikely = is_open and pupil.chances.get(topic, 1.0) < _STRUGGLING_BELOW
+        if is_unlikely and count_answers(_attempts(pupil, topic)).answers >= _FEWEST_ANSWERS_TO_WARN:
             topics.append(topic)
     return _worst_first(pupil, topics)
 

@@ -60,7 +60,7 @@ class Today:
 
 
 async def today(group: Group) -> Today:
-    picture = await class_picture(group)
+    picture = await class_picture(group, with_reviews=False)
     quoted = [pupil.id for pupil in picture.pupils if pupil.id in picture.troubles or pupil.disputes]
     picture = replace(picture, written=await written_topics(group.store, group.course, quoted))
     transcripts = await load_transcripts(group.store, group.course.id, list(group.people), MOST_QUOTED, role="user")

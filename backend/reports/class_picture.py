@@ -54,9 +54,9 @@ class ClassPicture:
         return tuple(self.quote(pupil, answer) for answer in wrong[-MOST_QUOTED:])
 
 
-async def class_picture(group: Group, *, with_curves: bool = False) -> ClassPicture:
+async def class_picture(group: Group, *, with_curves: bool = False, with_reviews: bool = True) -> ClassPicture:
     predictor = await load_predictor(group.store, group.course.id)
-    pupils = await load_histories(group, "wrong words", predictor, with_curves=with_curves)
+    pupils = await load_histories(group, "wrong words", predictor, with_curves=with_curves, with_reviews=with_reviews)
     return ClassPicture(
         group=group,
         now=datetime.now(UTC),

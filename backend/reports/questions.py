@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from ..courses.topics import Problem, Topic, find_problem
 from ..courses.uncharted import AnyCourse
 from ..languages.markdown import plain
-from ..marking.checking import answer_form, as_given, has_exact_key
+from ..marking.checking import as_given, form_of_given, has_exact_key
 from ..school.people import Group, Person
 from ..school.questions import PlacedQuestion
 from ..school.written import written_topics
@@ -63,18 +63,20 @@ class _AnswerReader:
 
     def __init__(self, language: str) -> None:
         self._language = language
-        self._known: dict[tuple[object, ...], tuple[str, str]] = {}
-        self._is_exact: dict[str, bool] = {}
+        # By all that a problem has to do with how its answers are read, and then by the words.
+        self._known: dict[object, dict[str, tuple[str, str]]] = defaultdict(dict)
 
-    def read(self, problem: Problem | None, words: str) -> tuple[str, str]:
-        """Return the answer in a form to group by, and as it is to be shown."""
-        if problem and problem.id not in self._is_exact:
-            self._is_exact[problem.id] = has_exact_key(problem, self._language)
-        manner = problem and (problem.choices, problem.select, problem.match, problem.case, self._is_exact[problem.id])
-        key = manner, words
-        if key not in self._known:
-            self._known[key] = answer_form(problem, words, self._language), as_given(problem, words, self._language)
-        return self._known[key]
+    def read(self, problem: Problem | None, messages: list[str]) -> list[tuple[str, str]]:
+        """Return each answer in a form to group by, and as it is to be shown."""
+        if not messages:
+            return []
+        is_exact = problem and has_exact_key(problem, self._language)
+        known = self._known[problem and (problem.choices, problem.select, problem.match, problem.case, is_exact)]
+        for words in messages:
+            if words not in known:
+                given = as_given(problem, words, self._language)
+                known[words] = form_of_given(problem, given), given
+        return [known[words] for words in messages]
 
 
 # A topic's id, and a question's.
@@ -288,8 +290,8 @@ def _results(course: AnyCourse, tallies: dict[_QuestionKey, _Tally], reader: _An
 def _result(topic: Topic, item: str, tally: _Tally, reader: _AnswerReader) -> QuestionResult:
     problem = find_problem(topic, item)
     grouped: dict[str, _Unaccepted] = {}
-    for miss in tally.misses:
-        form, spelling = reader.read(problem, miss.words)
+    readings = reader.read(problem, [miss.words for miss in tally.misses])
+    for miss, (form, spelling) in zip(tally.misses, readings, strict=True):
         if form not in grouped:
             grouped[form] = _Unaccepted(spelling)
         grouped[form].learners.add(miss.learner)

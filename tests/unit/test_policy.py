@@ -159,7 +159,7 @@ def test_wordings_of_one_misconception_merge(first, second, same):
 
 @given(st.lists(st.sampled_from(["R", "R", "W", "H", "hint", "skip", "open", "mastered"]), max_size=30))
 def test_a_replay_for_standings_alone_gives_the_same_standings(past):
-    whole, quick = Learner(), Learner(standings_only=True)
+    whole, quick = Learner(), Learner(with_reviews=False, with_chances=False)
     for day, each in enumerate(past):
         at = day * 86400.0
         event = Mark("t", each, at, at) if each.islower() else Answer("t", f"q{day % 4}", each != "W", at, each == "H")
