@@ -50,7 +50,8 @@ test-llm: .venv/dev
 # `make bench PARTS=recall-times` runs some parts, and only prints.
 bench: tools
 	$(UV) venv --quiet --allow-existing --python $(BIN)/python .cache/bench
-	$(INSTALL) --python .cache/bench/bin/python -e '.[embeddings,fit,mcp,plot,web]' -r benchmarks/requirements.txt
+	$(INSTALL) --python .cache/bench/bin/python -e '.[embeddings,fit,mcp,plot,web]' -r benchmarks/requirements.txt \
+		--overrides benchmarks/overrides.txt
 	.cache/bench/bin/python -m benchmarks $(PARTS)
 
 # Writes the recordings that docs/testing.md lists again. Read the difference before you commit it.

@@ -3,6 +3,7 @@
 import atexit
 import logging
 import os
+import sys
 import tempfile
 import warnings
 from contextlib import contextmanager
@@ -15,9 +16,11 @@ from backend import LearnerMemory
 from backend.db.steps import run_steps
 from backend.llm.embeddings import configured_embedder
 from backend.recall.search import catch_up
-from tests.support.histories import store_history
+from tests.support.histories import share_in_context, store_history
+from tests.support.programs import CONDA
 
 _DIMENSIONS = 384
+_SPACY_MODEL = "spacy-model-en_core_web_sm 3.8.*"
 
 
 def embeddings(kind):
@@ -64,20 +67,43 @@ class Ours:
             found = LearnerMemory(self._store, learner + self.kind).recall(query, limit)
         return [self._messages[message.id] for message in found]
 
+    def share_in_context(self, learner, history, question):
+        with embeddings(self.kind):
+            return share_in_context(self._store, learner + self.kind, history, question)
+
 
 def _with_speaker(message):
     """The peers rank by the text alone, so it is given the name, which ours has as metadata."""
     return f"{message['name']}: {message['text']}"
 
 
+async def add_spacy_model():
+    """mem0 finds lemmas and names with it. PyPI does not have it, so it comes from conda-forge."""
+    from rattler import Client, Gateway
+    from rattler.package_streaming import download_and_extract
+
+    folder = CONDA / "spacy-model"
+    if not folder.exists():
+        [[package, *_]] = await Gateway().query(["conda-forge"], ["noarch"], [_SPACY_MODEL], recursive=False)
+        await download_and_extract(Client(), package.url, folder.with_suffix(".part"))
+        folder.with_suffix(".part").rename(folder)
+    sys.path.append(str(folder / "site-packages"))
+
+
 class Mem0:
+    """With its keyword search on. It would carry on in silence without that, so this checks."""
+
     name = "mem0"
 
     def __init__(self):
         self._folder = tempfile.TemporaryDirectory()
         os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=self._folder.name)  # It reads both as it is imported.
+        from fastembed import SparseTextEmbedding
         from mem0 import Memory
         from mem0.embeddings.base import EmbeddingBase
+        from mem0.utils.spacy_models import get_nlp_lemma
+
+        assert get_nlp_lemma(), "mem0 could not load spaCy's model"
 
         warnings.filterwarnings("ignore", "Local mode is not recommended")  # It is mem0's default.
         logging.getLogger("mem0").setLevel(logging.ERROR)
@@ -96,12 +122,18 @@ class Mem0:
         self._memory = Memory.from_config({**stores, "llm": unused, "embedder": unused})
         atexit.register(self._memory.vector_store.client.close)
         self._memory.embedding_model = SharedEmbedder()
+        # All that this would download is a list of stop words, and mem0 has taken spaCy's out of the text already.
+        self._memory.vector_store._bm25_encoder = SparseTextEmbedding(
+            "Qdrant/bm25", specific_model_path=self._folder.name, stopwords=get_nlp_lemma().Defaults.stop_words
+        )
         self._messages = {}
 
     def add(self, learner, messages):
         said = [{"role": message["role"], "content": _with_speaker(message)} for message in messages]
         added = self._memory.add(said, user_id=learner, infer=False)["results"]
         self._messages |= {memory["id"]: message for memory, message in zip(added, messages, strict=True)}
+        by_keyword = self._memory.vector_store.keyword_search(said[0]["content"], 1, {"user_id": learner})
+        assert by_keyword, "mem0's keyword search is off"
 
     def find(self, learner, query, limit):
         found = self._memory.search(query, top_k=limit, filters={"user_id": learner})["results"]

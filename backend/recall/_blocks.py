@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from ..storage.index import Span
 
 # Blocks of any other format are built again.
-FORMAT = "2"
+FORMAT = "3"
 MOST_MESSAGES = 256  # So that a row's number is one byte.
 MOST_TERMS = 50_000  # So that, with the most that a last message can add, a place in `rows` is two bytes.
 
@@ -31,6 +31,9 @@ _FACTS = np.dtype(
         ("speaker", "u1"),
         ("from_user", "?"),
         ("asks", "?"),
+        ("claim", "u1"),
+        ("is_specific", "?"),
+        ("is_romance", "?"),
         ("is_copy", "?"),
         ("checksum", "<u4"),
         ("length", "<u2"),
@@ -59,6 +62,10 @@ class Entry:
     at: float
     # Whether it holds a question, which the next message probably answers.
     asks: bool
+    # As _manner.py judges them.
+    claim: int
+    is_specific: bool
+    is_romance: bool
     # As in `Said`. A copy has its original's time and, until either is edited, the same checksum of its text.
     is_copy: bool
     checksum: int
@@ -89,8 +96,9 @@ class Block:
             for term in entry.terms:
                 uses[term].append(row)
             who = (sessions.index(entry.session_id), speakers.index(entry.speaker), entry.from_user)
-            what = (entry.asks, entry.is_copy, entry.checksum, len(entry.terms), entry.tokens)
-            facts.append((*who, *what, entry.covers_from, entry.position, entry.at))
+            manner = (entry.asks, entry.claim, entry.is_specific, entry.is_romance)
+            what = (entry.is_copy, entry.checksum, len(entry.terms), entry.tokens)
+            facts.append((*who, *manner, *what, entry.covers_from, entry.position, entry.at))
         vocabulary = sorted(uses)
         lists = [uses[term] for term in vocabulary]
         return cls(
@@ -161,31 +169,30 @@ class Block:
             return b""
         return self.rows[self.bounds[number] : self.bounds[number + 1]]
 
+    def terms_of(self, rows: Iterable[int]) -> dict[int, list[str]]:
+        terms: dict[int, list[str]] = {row: [] for row in rows}
+        is_wanted = np.zeros(len(self), bool)
+        is_wanted[list(terms)] = True
+        uses = np.flatnonzero(is_wanted.take(np.frombuffer(self.rows, np.uint8)))
+        numbers = self.bounds.searchsorted(uses.astype(np.uint16), "right") - 1
+        for use, number in zip(uses.tolist(), numbers.tolist(), strict=True):
+            terms[self.rows[use]].append(self.vocabulary[number])
+        return terms
+
     def entries(self) -> list[Entry]:
         """What it was made of, but for the order of each message's terms."""
-        terms: list[list[str]] = [[] for _ in range(len(self))]
-        bounds = self.bounds.tolist()
-        for number, term in enumerate(self.vocabulary):
-            for row in self.rows[bounds[number] : bounds[number + 1]]:
-                terms[row].append(term)
+        terms = self.terms_of(range(len(self)))
         entries = []
-        for facts, own_terms in zip(self.facts.tolist(), terms, strict=True):
-            session, speaker, from_user, asks, is_copy, checksum, _, tokens, covers_from, position, at = facts
-            entry = Entry(
-                session_id=self.sessions[session],
-                position=position,
-                covers_from=covers_from,
-                from_user=from_user,
-                speaker=self.speakers[speaker],
-                at=at,
-                asks=asks,
-                is_copy=is_copy,
-                checksum=checksum,
-                tokens=tokens,
-                terms=own_terms,
-            )
-            entries.append(entry)
+        for row, values in enumerate(self.facts.tolist()):
+            facts = dict(zip(_FACTS.names or (), values, strict=True))
+            del facts["length"]
+            session_id, speaker = self.sessions[facts.pop("session")], self.speakers[facts.pop("speaker")]
+            entries.append(Entry(session_id=session_id, speaker=speaker, terms=terms[row], **facts))
         return entries
+
+
+def checksum(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))
 
 
 def pack(entries: Iterable[Entry]) -> Iterator[Block]:

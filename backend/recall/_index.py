@@ -1,7 +1,6 @@
 """A learner's index for the length of one call: loaded, brought up to date, and saved where that is worth it."""
 
 import logging
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from uuid import uuid4
@@ -10,7 +9,8 @@ from ..db.steps import Steps, step
 from ..llm.embeddings import Embedder
 from ..storage.index import IndexRows, Read, Said, Span, StoredBlock, Unindexed
 from ..storage.tokens import estimate_tokens
-from ._blocks import FORMAT, Block, DamagedBlock, Entry, pack
+from ._blocks import FORMAT, Block, DamagedBlock, Entry, checksum, pack
+from ._manner import Claim, asks, claim_of, is_romance, is_specific
 from ._terms import TermReader
 from ._vectors import BlockVectors
 
@@ -21,7 +21,6 @@ _MESSAGES_WORTH_SAVING = 32
 _TERMS_WORTH_SAVING = 2000
 _MOST_SMALL_BLOCKS = 4
 _MOST_TOKENS_TO_FETCH = 500_000
-_QUESTION_MARKS = "?？؟"
 
 
 @dataclass(kw_only=True, eq=False)
@@ -120,7 +119,7 @@ class LearnerIndex:
 
     def _add(self, page: Unindexed) -> None:
         reader = TermReader()
-        for block in pack(_entry(message, reader) for message in page.messages):
+        for block in pack(entry_for(message, reader) for message in page.messages):
             self._parts.append(_Part(block=block, vectors=BlockVectors.empty(len(block))))
         self._read += page.read
         self.newly_indexed += len(page.messages)
@@ -163,7 +162,8 @@ class LearnerIndex:
         return wanted
 
 
-def _entry(message: Said, reader: TermReader) -> Entry:
+def entry_for(message: Said, reader: TermReader) -> Entry:
+    claim = claim_of(message.text)
     return Entry(
         session_id=message.session_id,
         position=message.position,
@@ -171,9 +171,12 @@ def _entry(message: Said, reader: TermReader) -> Entry:
         from_user=message.role == "user",
         speaker=message.speaker,
         at=message.at,
-        asks=any(mark in message.text for mark in _QUESTION_MARKS),
+        asks=asks(message.text),
+        claim=claim,
+        is_specific=claim == Claim.PLAIN_CHANGE and is_specific(message.text),
+        is_romance=bool(is_romance(message.text)),
         is_copy=message.is_copy,
-        checksum=zlib.crc32(message.text.encode()),
+        checksum=checksum(message.text),
         tokens=estimate_tokens(message.text),
         terms=reader.read(message.text),
     )

@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ._blocks import checksum
 from ._calendar import Calendar, Span
 from ._dates import take_periods
+from ._manner import is_romance
 from ._matching import stem
-from ._terms import TermReader, fold, letters_worth
+from ._terms import TermReader, fold, letters_worth, names_in
+from ._word_lists import NAMES
 
 # A whole message can be a query. What it asks tends to be at one of its ends.
 _MOST_CHARS = 2000
@@ -31,6 +34,9 @@ class Query:
     speaker: str | None
     # True where it asks for the learner's own words ("what did I say"), and False for the tutor's.
     from_user: bool | None
+    is_romance: bool | None
+    # As a message with this text would have.
+    checksum: int
 
 
 def read_query(text: str, speakers: Iterable[str], calendar: Calendar) -> Query:
@@ -38,33 +44,37 @@ def read_query(text: str, speakers: Iterable[str], calendar: Calendar) -> Query:
         text = f"{text[: _MOST_CHARS // 2]} {text[-_MOST_CHARS // 2 :]}"
     periods, undated = take_periods(fold(text), calendar)
     reader = TermReader()
-    speaker, subject = _take_speaker(undated, speakers, reader)
-    terms = reader.read(subject)
+    names = names_in(text)
+    speaker, subject = _take_speaker(undated, speakers, reader, names)
+    terms = reader.read(subject) + [name for name in names if name.lower() in subject]
     if not terms and not periods:  # As in "Who is Tim?", where the name is the subject.
-        speaker, subject, terms = None, undated, reader.read(undated)
+        speaker, subject, terms = None, undated, reader.read(undated) + names
+        terms = terms or [name.upper() for name in NAMES.split() if name.lower() in re.findall(r"\w+", undated)]
     return Query(
         subject=" ".join(subject.split()),
         terms=sorted({stem(term): term for term in terms}.values(), key=letters_worth, reverse=True)[:_MOST_TERMS],
         periods=[calendar.span(period) for period in periods],
         speaker=speaker,
         from_user=None if speaker else _asks_for_user(undated),
+        is_romance=is_romance(text),
+        checksum=checksum(text),
     )
 
 
-def _take_speaker(query: str, speakers: Iterable[str], reader: TermReader) -> tuple[str | None, str]:
+def _take_speaker(query: str, speakers: Iterable[str], reader: TermReader, names: list[str]) -> tuple[str | None, str]:
     """The first speaker whom the query names, by any word of their name, and the query without speakers' names."""
     by_word = {}
     for speaker in speakers:
         for word in fold(speaker).split():
-            if len(word) > 1 and word in query and reader.read(word):
+            if len(word) > 1 and word in query and (reader.read(word) or word.upper() in names):
                 by_word[word] = speaker
     if not by_word:
         return None, query
-    names = re.compile(rf"(?<![a-z])({'|'.join(map(re.escape, by_word))})(?:'s)?(?![a-z])")
-    first = names.search(query)
+    named = re.compile(rf"(?<![a-z])({'|'.join(map(re.escape, by_word))})(?:'s)?(?![a-z])")
+    first = named.search(query)
     if not first:
         return None, query
-    return by_word[first[1]], names.sub(" ", query)
+    return by_word[first[1]], named.sub(" ", query)
 
 
 def _asks_for_user(query: str) -> bool | None:

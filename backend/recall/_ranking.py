@@ -3,13 +3,13 @@
 A score is a weighted sum of signs that each run from 0 to 1. docs/memory.md says how the weights were checked.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ._history import Flags, History, Scores
-from ._matching import is_everyday
+from ._history import Flags, History, Numbers, Scores
+from ._matching import Vocabulary, is_everyday
 from ._query import Query
 from ._terms import letters_worth
 
@@ -41,6 +41,8 @@ _ENOUGH_LETTERS = 3
 _CLOSE_ENOUGH = 0.3
 # Once something is relevant, so is a message that has this much of the best one's "meaning".
 _WORTH_A_LOOK = 0.25
+# With this share of a learner's messages in Spanish, French or Portuguese, a bare word may be too.
+_ROMANCE_SHARE = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,9 +51,11 @@ class Signs:
 
     values: dict[str, Scores]
     relevant: Flags
+    # A bit for each of the query's telling terms that the message has, or the question that it answers.
+    terms_held: Numbers
 
 
-def rank(history: History, signs: Signs) -> NDArray[np.intp]:
+def rank(history: History, signs: Signs) -> Numbers:
     """The numbers of the relevant messages, best first. Of equals, the newer comes first."""
     scores = np.zeros(len(history), np.float32)
     for name, values in signs.values.items():
@@ -69,18 +73,23 @@ def read_signs(history: History, query: Query, closeness: Scores | None, wanted:
     }
     in_period = (values["date"] >= _TOLD_THEN) & wanted
     if not query.terms:
-        return Signs(values=values, relevant=in_period)
+        return Signs(values=values, relevant=in_period, terms_held=np.zeros(len(history), np.intp))
 
-    word_values, has_enough = _by_words(history, query.terms, wanted)
-    values |= word_values
-    has_enough |= bool(in_period.any())
+    uses = _count_uses(history, query, wanted)
+    values |= _by_words(history, uses.values())
+    telling = {term: counts for term, counts in uses.items() if not is_everyday(term)} or uses
+    has_enough = _has_enough(telling) or bool(in_period.any())
     relevant = (values["window"] > 0) | (values["date"] > 0.5)
     if closeness is not None:
         closeness = np.where(wanted, closeness, np.nan)
         values["meaning"] = _by_meaning(history, closeness)
         relevant |= (closeness >= _CLOSE_ENOUGH) | (values["meaning"] > _WORTH_A_LOOK)
         has_enough |= bool((closeness >= _CLOSE_ENOUGH).any())
-    return Signs(values=values, relevant=relevant & wanted & has_enough)
+    terms_held = np.zeros(len(history), np.intp)
+    for bit, counts in enumerate(telling.values()):
+        terms_held[counts > 0.5] |= 1 << bit
+    terms_held |= history.earlier(terms_held * history.asks)
+    return Signs(values=values, relevant=relevant & wanted & has_enough, terms_held=terms_held)
 
 
 class _Bm25:
@@ -100,32 +109,47 @@ class _Bm25:
         return _shares_of_best(self._scores)
 
 
-def _by_words(history: History, terms: list[str], wanted: Flags) -> tuple[dict[str, Scores], bool]:
-    """The signs that come from terms, and whether any message has enough of them."""
+def _count_uses(history: History, query: Query, wanted: Flags) -> dict[str, Scores]:
+    """For each of the query's terms, how often each message uses it. Near matches count in part."""
+    has_romance = query.is_romance
+    if has_romance is None:
+        has_romance = bool(history.is_romance.mean() >= _ROMANCE_SHARE)
+    vocabulary = Vocabulary(history.blocks, has_romance=has_romance)
+    # That the query was asked before does not show that its words are the learner's, or spelt right.
+    others = wanted & (history.checksum != query.checksum)
+    uses = {}
+    for term in query.terms:
+        forms = vocabulary.forms(term)
+        counts = history.count_uses(dict.fromkeys(forms, 1))
+        near = vocabulary.near(term, is_used=bool((counts * others).any()))
+        counts += history.count_uses({other: share for other, share in near.items() if other not in forms})
+        uses[term] = counts * wanted
+    return uses
+
+
+def _has_enough(uses: dict[str, Scores]) -> bool:
+    # Squared, since a distant match says very little.
+    letters_found = sum(letters_worth(term) * np.square(np.minimum(counts, 1)) for term, counts in uses.items())
+    return bool(np.max(letters_found) >= min(_ENOUGH_LETTERS, sum(map(letters_worth, uses)) / 2))
+
+
+def _by_words(history: History, uses: Iterable[Scores]) -> dict[str, Scores]:
     messages = _Bm25(history.length)
     windows = _Bm25(history.length + history.around(history.length, _WINDOW))
     conversations = _Bm25(history.by_conversation(history.length))
-    telling = [term for term in terms if not is_everyday(term)] or terms
-    letters_found = np.zeros(len(history), np.float32)
-    for term in terms:
-        counts = history.count_uses(term) * wanted
+    for counts in uses:
         if not counts.any():
             continue
         messages.add(counts)
         windows.add(counts + history.around(counts, _WINDOW))
         conversations.add(history.by_conversation(counts))
-        if term in telling:
-            sureness = np.square(np.minimum(counts, 1))  # A distant match says very little.
-            letters_found += letters_worth(term) * sureness
     words = messages.shares_of_best()
-    values = {
+    return {
         "words": words,
         "question": history.earlier(words * history.asks),
         "window": windows.shares_of_best(),
         "conversation": conversations.shares_of_best()[history.conversation],
     }
-    enough = min(_ENOUGH_LETTERS, sum(map(letters_worth, telling)) / 2)
-    return values, bool(letters_found.max() >= enough)
 
 
 def _by_meaning(history: History, closeness: Scores) -> Scores:

@@ -38,6 +38,39 @@ _HINDI = """
 
 STOP_WORDS = f"{_ENGLISH} {_OF_TALKING} {_SPANISH} {_FRENCH} {_PORTUGUESE} {_HINDI}"
 
+# Stop words that are something else when they are written so.
+NAMES = "Ai Al Ella Han Les Una Uma Will"
+NAMES_INSIDE_A_SENTENCE = "A Can Das Del Do E Ela Ha He Lo Ma Mi More O So Su Tu Who Y Yo"
+INITIALS = "AI AS EU IT LA OS UN US WHO"
+# After one of these, "Will" is a verb and "Al" a preposition.
+AFTER_NO_NAME = "a an any he i it my our she that the there these they this those u we you your"
+
+# They tell English from Spanish, French and Portuguese, whose stemmers would join "car" and "care".
+ENGLISH_WORDS = " ".join(sorted(set(_ENGLISH.split()) - {"a", "as", "do", "has", "he", "me", "no", "on", "ok"}))
+ROMANCE_WORDS = f"{_SPANISH} {_FRENCH} {_PORTUGUESE} dije dijiste hablamos disse falamos gusta gosto j'ai c'est"
+
+# A message that has one of these puts something right. "*" stands for any ending.
+OF_CHANGE = """
+after all, any more, anymore, brought forward, called off, cancel*, changed, correction, delayed, gave up, given up,
+i meant, instead, moved, my mistake, no longer, postponed, pushed back, put back, quit, renamed, reschedul*,
+scratch that, stopped, swapped, switched, turns out, was wrong,
+adelant*, aplaz*, cambi*, deje de, en lugar de, en vez de, equivoque, movieron, movio, mudamos, mude, pospu*,
+quise decir, ya no,
+a la place, annul*, arrete, au lieu de, avance au, changee, decale*, demenage*, deplace*, j'ai change,
+ont change, plus du tout, reporte, reportee, repousse*, trompe, trompee, voulais dire,
+adiad*, ao inves, em vez de, enganei, ja nao, mudaram, mudei, mudou, nao mais, parei, quis dizer, remarc*, troquei,
+trocaram, trocou,
+छोड़, टल, बजाय, बदल*, रद्द
+"""
+# With one of these, it may.
+HINTS_OF_CHANGE = """
+actually, dropped, new, now, nowadays, oops, sorry, these days, update*,
+ahora, al final, en realidad, nuev*, perdon,
+desormais, en fait, finalement, maintenant, nouveau, nouvel*, pardon,
+afinal, agora, desculp*, na verdade, nova, novo,
+अब, असल में, गलती, दरअसल, नई, नए, नया
+"""
+
 # In scripts without spaces, these are cut out wherever they stand.
 UNSPACED_STOP_WORDS = """
 为什么 什么 什麼 怎么 怎麼 关于 關於 我们 我們 你们 这个 那个
@@ -57,6 +90,24 @@ sing/sang/sung sit/sat sleep/slept speak/spoke/spoken spend/spent stand/stood st
 take/took/taken teach/taught think/thought throw/threw/thrown tooth/teeth understand/understood wake/woke
 wear/wore/worn win/won woman/women write/wrote/written
 """
+
+# Snowball goes by accents, which terms have lost, and leaves some plurals apart. It is also given these endings.
+ROMANCE_ENDINGS = """
+abamos/ar aes/ao ais/al avamos/ar ces/z ee/ée ees/ées eis/el ent/er erent/èrent iamos/íamos ian/ían iere/ière io/ió
+ite/ité ns/m oes/ao ois/ol ons/er
+"""
+
+# What makes one word of another: "dyslex-ia" and "dyslex-ic", "music" and "music-ian".
+DERIVING_ENDINGS = """
+a able age al an ance ant ar ary ate atic ation ce cy e ed en ence ent er ery ese ety ful hood ia ial ian ic ical ice
+ied ier ies ing ion ish ism ist istic istry ity ive ize less ly m ment ness o or ous ry ship sis sy t th tic tion
+tist ual ure y
+ado cao cion dad dade dor eiro ero eur euse eux ica icien ico ie ien ique ismo ista iste ite ito osa oso
+"""
+
+# Arabic and Hebrew write "the", "and", "in" and the like as the start of the next word.
+ARABIC_PREFIXES = "ال وال بال كال فال لل وبال ولل و ب ل"
+HEBREW_PREFIXES = "ה ו ב ל מ ש כ וה וב ול ומ שה שב של מה כש כשה ומה"
 
 # These count towards a score, but a message that shares only these with a query is not about the same thing.
 EVERYDAY_WORDS = """

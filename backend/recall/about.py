@@ -1,14 +1,14 @@
 """What is known about a learner that bears on a query."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from datetime import UTC, tzinfo
 
 from ..db.steps import Steps, arun_steps, step
 from ..db.store import Store
-from ..storage.messages import Message
 from ..storage.notes import Note, Notebook
 from .briefing import without_briefings
+from .recalled import Recalled, without
 
 # A prompt cannot use much of a longer message, and reading many of them would hold up a live turn.
 _LONGEST_TOKENS = 8000
@@ -19,7 +19,7 @@ class Remembered:
     # Oldest first.
     notes: list[Note]
     # Best first.
-    messages: list[Message]
+    messages: list[Recalled]
 
 
 def recall_for_prompt(
@@ -31,17 +31,22 @@ def recall_for_prompt(
     shown: Collection[int] = (),
     now: float | None = None,
     zone: tzinfo = UTC,
-) -> Steps[list[Message]]:
+) -> Steps[list[Recalled]]:
     """Long messages are cut to a passage. `shown` are the positions in `session_id` that the prompt holds already."""
     if not query:
         return []
-    from .search import Search, best_passage, recall  # Only now, since it loads numpy.
+    from .search import Search, best_passage, recall_with_updates  # Only now, since it loads numpy.
 
     search = Search(
         query=query, limit=limit, longest=_LONGEST_TOKENS, session_id=session_id, shown=shown, now=now, zone=zone
     )
-    messages = yield from recall(user_id, search)
-    return [replace(message, content=best_passage(without_briefings(message.content), query)) for message in messages]
+    recalled = []
+    for message, updates in (yield from recall_with_updates(user_id, search)):
+        values = {field.name: getattr(message, field.name) for field in fields(message)}
+        values["content"] = best_passage(without_briefings(message.content), query)
+        recalled.append(Recalled(**values, updated_by=updates))
+    beyond_limit = {place for each in recalled for place in each.updated_by} - {each.place for each in recalled}
+    return without(recalled, beyond_limit)
 
 
 async def remembered(

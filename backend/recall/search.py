@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
+from itertools import islice
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from ..db.steps import Steps, step
 from ..errors import StudyMateError
 from ..llm.embeddings import Embedder, EmbedderDown, configured_embedder
 from ..storage.messages import Message
+from ..storage.tokens import estimate_tokens
 from ..zones import on_local_clock
+from ._blocks import checksum
 from ._calendar import Calendar
 from ._history import History, Scores
 from ._index import LearnerIndex
@@ -18,6 +21,11 @@ from ._matching import stem
 from ._query import read_query
 from ._ranking import rank, read_signs
 from ._terms import TermReader, letters_worth
+from ._updates import with_updates
+from .recalled import Place
+
+# Places of messages, each with those of its updates.
+_Places = dict[Place, tuple[Place, ...]]
 
 _EMBEDDED_BY_A_RECALL = 32
 _EMBEDDED_AT_ONCE = 128
@@ -56,12 +64,17 @@ class Indexed:
 
 def recall(user_id: str, search: Search) -> Steps[list[Message]]:
     """Best first."""
+    return [message for message, _ in (yield from recall_with_updates(user_id, search))]
+
+
+def recall_with_updates(user_id: str, search: Search) -> Steps[list[tuple[Message, tuple[Place, ...]]]]:
+    """Each message, best first, with the places of the later ones that bring it up to date."""
     if not search.query.strip() or search.limit == 0:
         return []
     embedder = configured_embedder()
     index = LearnerIndex(user_id, embedder, longest=search.longest and search.longest * _BYTES_TO_A_TOKEN)
     yield from index.load()
-    places = []
+    places = {}
     if index.blocks:
         places = yield from _best_places(index, embedder, search)
     if index.is_worth_saving:
@@ -69,8 +82,9 @@ def recall(user_id: str, search: Search) -> Steps[list[Message]]:
     if not places:
         return []
     # The text is never taken from the index, so a message that has gone meanwhile is not returned.
-    messages = yield from step(index.rows.messages(places))
-    return [replace(message, created_at=on_local_clock(message.created_at, search.zone)) for message in messages]
+    messages = yield from step(index.rows.messages(list(places)))
+    messages = [replace(message, created_at=on_local_clock(message.created_at, search.zone)) for message in messages]
+    return [(message, places[message.session_id, message.position]) for message in messages]
 
 
 def catch_up(user_id: str) -> Steps[Indexed]:
@@ -120,8 +134,11 @@ def _embed_batch(index: LearnerIndex, embedder: Embedder) -> Steps[int]:
         raise StudyMateError(f"{failure}. What was done is kept. Check STUDYMATE_EMBEDDING_MODEL.") from None
 
 
-def _best_places(index: LearnerIndex, embedder: Embedder | None, search: Search) -> Steps[list[tuple[str, int]]]:
+def _best_places(index: LearnerIndex, embedder: Embedder | None, search: Search) -> Steps[_Places]:
     history = History(index.blocks)
+    stored_question = _take_question(history, search)
+    if not len(history):
+        return stored_question
     now = search.now or index.now
     last_spoke = min(now, history.at.max())
     last_visit = _last_visit(history, now) or last_spoke
@@ -134,11 +151,34 @@ def _best_places(index: LearnerIndex, embedder: Embedder | None, search: Search)
     wanted = ~history.among(search.session_id, search.shown) & ~history.repeats(search.session_id)
     if search.longest is not None:
         wanted &= history.tokens <= search.longest
-    best = rank(history, read_signs(history, query, closeness, wanted))
+    signs = read_signs(history, query, closeness, wanted)
+    best, updates = with_updates(history, signs, rank(history, signs), wanted)
     if search.max_tokens is not None:
         best = best[history.tokens[best] <= search.max_tokens]  # One that could never fit must not end the list.
         best = best[np.cumsum(history.tokens[best]) <= search.max_tokens]
-    return [history.place(number) for number in best[: search.limit].tolist()]
+    places = {}
+    for number in best[: search.limit].tolist():
+        places[history.place(number)] = tuple(map(history.place, updates.get(number, ())))
+    tokens = history.tokens[best].sum() + estimate_tokens(search.query) * len(stored_question)
+    if search.max_tokens is None or tokens <= search.max_tokens:
+        places |= stored_question
+    return dict(islice(places.items(), search.limit))
+
+
+def _take_question(history: History, search: Search) -> _Places:
+    """An app stores a question before it searches for it. That must change nothing, so it leaves the history.
+
+    Returns its place, unless the caller has it already.
+    """
+    is_query = history.from_user & (history.checksum == checksum(search.query))
+    if not is_query.any():
+        return {}
+    shown = is_query & history.among(search.session_id, search.shown)
+    unanswered = is_query & history.asks & history.ends_conversation() & ~shown
+    offered = np.flatnonzero(unanswered & ~history.repeats(search.session_id))
+    places: _Places = dict.fromkeys(map(history.place, offered.tolist()), ())
+    history.leave_out(shown | unanswered)
+    return places
 
 
 def _last_visit(history: History, now: float) -> float | None:

@@ -64,6 +64,38 @@ def test_a_learners_own_words_come_from_all_their_conversations(store, learner):
     assert memory.recall("astrophysics") == LearnerMemory(store, unique("stranger")).recall("dog") == []
 
 
+@pytest.mark.parametrize("question", ["does my dyslexia matter here?", "why are paragrahps hard"])
+def test_a_stored_question_does_not_hide_its_near_matches(postgres_store, learner, question):
+    said = "I'm dyslexic so long paragraphs tire me"
+    chat(postgres_store, learner, "a").store_message("user", said)
+    today = chat(postgres_store, learner, "b")
+    for _ in range(2):
+        today.store_message("user", question)
+        assert said in today.context()[0]["content"]
+
+
+def test_storing_a_question_changes_nothing_but_that_it_comes_last(postgres_store, learner):
+    for month, text in ((6, "angles"), (9, "angles are hard"), (10, "right angles and long paragraphs")):
+        chat(postgres_store, learner, month).store_message("user", text, at=datetime(2020, month, 9, tzinfo=UTC))
+    memory, question = LearnerMemory(postgres_store, learner), "Which angels did we do in June?"
+    before = memory.recall(question)
+    assert before[0].created_at.month == 6
+    stored = chat(postgres_store, learner).store_message("user", question)
+    assert memory.recall(question) == [*before, stored]
+    assert memory.recall(question, 1) == memory.recall(question, max_tokens=estimate_tokens("angles")) == before[:1]
+
+
+def test_no_budget_gives_an_old_fact_without_its_correction(postgres_store, learner):
+    new = "My exam has been moved to 17 June, because the hall is being painted and the other rooms are too small."
+    chat(postgres_store, learner, "a").store_message("user", "My exam is on 3 June.")
+    chat(postgres_store, learner, "b").store_message("user", new)
+    today = chat(postgres_store, learner, "c")
+    today.store_message("user", "When is my exam?")
+    contexts = [str(today.context(budget)) for budget in range(40, 130, 5)]
+    held = {("3 June" in context, "17 June" in context) for context in contexts}
+    assert held == {(False, False), (False, True), (True, True)}
+
+
 @pytest.mark.parametrize(
     "arguments", [(None,), ("dog", -1), ("dog", 1.5), ("dog", 5, "many"), ("x" * 2**21,)], ids=lambda _: ""
 )

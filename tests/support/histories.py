@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from backend import SessionMemory
+from backend.recall.briefing import quoted
 
 LOCOMO = "recall/locomo.jsonl.gz"
 # More than 2,000 tokens can hold of any ordinary messages.
@@ -45,6 +46,16 @@ def quality(answered):
         first_ten.append(len(evidence & {message["id"] for message in found[:10]}) / len(evidence))
         within_budget.append(len(evidence & set(_ids_within(found, 2000))) / len(evidence))
     return Quality(100 * statistics.mean(first_ten), 100 * statistics.mean(within_budget))
+
+
+def share_in_context(store, learner, history, question):
+    """The share of a question's evidence that `context` quotes, once the question is stored as an app would."""
+    memory = SessionMemory(store, f"{learner}-asking", user_id=learner)
+    memory.store_message("user", question["question"])
+    known = memory.context()[0]["content"]
+    memory.clear()
+    texts = {message["id"]: message["text"] for message in history["messages"]}
+    return statistics.mean(quoted(texts[each]) in known for each in set(question["evidence"]))
 
 
 def _ids_within(messages, budget):

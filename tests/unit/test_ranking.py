@@ -8,13 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backend.recall._blocks import Block, DamagedBlock, Entry, pack
+from backend.recall._blocks import Block, DamagedBlock, pack
 from backend.recall._calendar import Calendar
 from backend.recall._history import History
+from backend.recall._index import entry_for
 from backend.recall._query import read_query
 from backend.recall._ranking import rank, read_signs
 from backend.recall._terms import TermReader
+from backend.recall._updates import with_updates
 from backend.recall._vectors import BlockVectors
+from backend.storage.index import Said
 
 TODAY = date(2026, 3, 18)  # A Wednesday.
 SAID = [
@@ -37,27 +40,31 @@ SAID = [
 
 
 def entry(text, session, position=1, *, from_user=True, speaker="", day=TODAY):
-    return Entry(
+    said = Said(
         session_id=str(session),
         position=position,
         covers_from=position,
-        from_user=from_user,
+        role="user" if from_user else "assistant",
         speaker=speaker,
-        at=datetime(day.year, day.month, day.day, 12, tzinfo=UTC).timestamp(),
-        asks="?" in text,
+        at=datetime(day.year, day.month, day.day, 12, 0, position, tzinfo=UTC).timestamp(),
         is_copy=False,
-        checksum=0,
-        tokens=10,
-        terms=TermReader().read(text),
+        text=text,
     )
+    return entry_for(said, TermReader())
 
 
 def ranked(entries, text):
     history = History(list(pack(entries)))
-    signs = read_signs(
-        history, read_query(text, history.speakers, Calendar(today=TODAY)), None, np.ones(len(history), bool)
-    )
-    return [history.place(number) for number in rank(history, signs)]
+    wanted = np.ones(len(history), bool)
+    signs = read_signs(history, read_query(text, history.speakers, Calendar(today=TODAY)), None, wanted)
+    order, _ = with_updates(history, signs, rank(history, signs), wanted)
+    return [history.place(number) for number in order]
+
+
+def found_among(texts, query):
+    """Each text is a month later than the one before, in a conversation of its own. `SAID` is beside them."""
+    entries = [entry(text, text, day=date(2025, month, 1)) for month, text in enumerate(texts, 1)]
+    return [session for session, _ in ranked([*entries, *(entry(text, text) for text in SAID)], query)]
 
 
 def found(query):
@@ -96,6 +103,121 @@ def test_what_a_query_finds_first(query, expected):
 )
 def test_nothing_is_found_where_nothing_is_relevant(query):
     assert found(query) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "query"),
+    [
+        ("I was born in Łódź.", "Lodz"),
+        ("We went to Bodo by train", "Bodø"),
+        ("Ma sœur a dix ans", "soeur"),
+        ("My cousin is Đặng", "dang"),
+        ("أحب الرياضيات كثيرا", "رياضيات"),
+        ("أكتب بالقلم", "قلم"),
+        ("هذه مَدْرَسَة كبيرة", "أين المدرسة؟"),
+        ("הלכתי לספרייה", "הספרייה"),
+        ("קניתי מַחְשֵׁב", "והמחשב"),
+        ("My friend Will helps me.", "Who is Will?"),
+        ("Will sits next to me", "what did i say about will"),
+        ("Ella lent me a ruler", "Where is Ella's?"),
+        ("My dad works in IT.", "Can you set me a puzzle about IT?"),
+        ("We lived in the US", "US"),
+        ("I got an A", "When did I get an A?"),
+        ("C = 2πr", "Remind me how to work with pi"),
+        ("theta confuses me", "What is θ?"),
+        ("Is ∞ a number", "infinity"),
+        ("I never know what ≤ means", "≤"),
+        ("I write games in C++", "Make the exercise about C++"),
+        ("I have an allergy to nuts", "Am I allergic?"),
+        ("I want to be a scientist", "science"),
+        ("I'm autistic", "Does autism change this?"),
+        ("I'm a pianist", "a puzzle about my piano"),
+        ("Mis padres viven en Quito", "¿Dónde vivo?"),
+        ("Los sábados jugábamos al tenis", "jugar"),
+        ("Nous chantons le lundi", "Quand est-ce que je chante ?"),
+        ("Je lis des journaux", "le journal"),
+        ("Eu tenho dois animais", "o meu animal"),
+        ("Não entendo as equações", "equação"),
+        ("मुझे कहानियाँ अच्छी लगती हैं", "कहानी"),
+    ],
+)
+def test_a_word_is_found_however_it_is_written(said, query):
+    assert found_among([said], query)[:1] == [said]
+
+
+@pytest.mark.parametrize(
+    ("said", "query"),
+    [
+        ("I will try", "Who is Will?"),
+        ("Will you check this", "Who is Will?"),
+        ("My friend Will helps me.", "Will you explain gravity?"),
+        ("I GET IT NOW", "IT"),
+        ("My dad works in IT.", "What is it?"),
+        ("I am almost there", "almonds"),
+        ("It was a long wait for the mat", "Who is my mate?"),
+    ],
+)
+def test_a_word_that_only_looks_alike_is_not_found(said, query):
+    assert said not in found_among([said], query)
+
+
+def test_a_speaker_may_be_called_will():
+    entries = [entry("volcanoes", "his", speaker="Will"), entry("volcanoes", "hers", 2, speaker="Ana")]
+    assert ranked(entries, "What does Will think of volcanoes?")[0][0] == "his"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "query"),
+    [
+        ("My exam is on 3 June.", "My exam has been moved, it is now on 17 June instead.", "When is my exam?"),
+        ("I'm in set 3.", "They put me up to set 2 after the mocks, which was a surprise", "Which set am I in?"),
+        ("My best friend is Tom", "Tom and I fell out, Priya is my best friend now", "who is my best friend"),
+        ("Swimming is on Tuesdays", "swimming switched to thursday evenings, can we start earlier?", "swimming day?"),
+        ("I want to be a vet.", "I don't want to be a vet any more, I'd rather do engineering.", "vet"),
+        ("My essay is due on Monday", "Good news: the essay is due on Friday, since Miss was ill", "When is it due?"),
+        ("My cat is called Socks", "Sorry, I spelt it wrong before, the cat is called Sox", "What is my cat called?"),
+        ("I use a Casio calculator", "I lost it so I use my brother's Sharp calculator now", "my calculator"),
+        ("My piano lesson is at 4", "Piano has been cancelled for the rest of term", "When is my piano lesson?"),
+        ("I am 11 years old", "It was my birthday at the weekend so I am 12 years old", "How old am I?"),
+        ("Vivo en Lima.", "Ya no vivo en Lima, nos fuimos a Cusco con mi abuela.", "¿Dónde vivo?"),
+        ("Mon prof est M. Petit.", "J'ai un nouveau prof depuis lundi, Mme Roux.", "Qui est mon prof ?"),
+        ("Meu treino é na terça.", "O treino mudou para quinta de manhã cedo.", "Quando é o meu treino?"),
+        ("मेरा स्कूल दिल्ली में है", "मेरा स्कूल बदल गया, अब जयपुर में है", "मेरा स्कूल कहाँ है?"),
+    ],
+)
+def test_a_correction_comes_before_the_old_fact(old, new, query):
+    assert found_among([old, new], query)[:2] == [new, old]
+
+
+@pytest.mark.parametrize(
+    ("fact", "later", "query"),
+    [
+        ("My exam is on 3 June.", "Is the exam in the big hall or the gym?", "When is my exam?"),
+        ("My exam is on 3 June.", "I moved my desk to the window", "When is my exam?"),
+        ("My hamster is called Bean.", "The hamster has a new wheel", "What is my hamster called?"),
+        ("My maths exam is on 3 June.", "My French exam has moved to 9 June.", "When is my maths exam?"),
+        ("My history test is on Monday.", "My biology test is on Friday.", "When is my history test?"),
+        ("My exam is on 3 June.", "My exam has moved to 17 June.", "What did I say of my exam in January 2025?"),
+    ],
+)
+def test_a_later_message_is_not_first_just_for_being_later(fact, later, query):
+    assert found_among([fact, later], query)[0] == fact
+
+
+def test_the_last_of_several_corrections_comes_first():
+    said = ["The trip is in May", "The trip moved to June", "The school trip has been put back again, to late July"]
+    assert found_among(said, "When is the trip?") == said[::-1]
+
+
+def test_a_correction_need_not_have_the_querys_words():
+    said = ["My tutor Mr Okafor comes on Mondays", "Mr Okafor has switched to Wednesdays"]
+    assert found_among(said, "my tutor") == said[::-1]
+
+
+def test_an_afterthought_corrects_the_turn_before():
+    turns = ["The concert is on the 3rd", "Good luck!", "oops I meant the 13th"]
+    entries = [entry(text, "a", position, from_user=position != 2) for position, text in enumerate(turns, 1)]
+    assert ranked(entries, "When is the concert?")[:2] == [("a", 3), ("a", 1)]
 
 
 def test_a_word_inside_another_counts_in_part():

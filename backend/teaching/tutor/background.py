@@ -9,14 +9,15 @@ from ...courses.topics import Problem, Topic, pose
 from ...db.store import arun
 from ...llm.models import excerpt
 from ...recall.about import remembered
+from ...recall.recalled import Recalled, without
 from ...storage.conversations import Conversation
 from ...storage.learner_record import LearnerRecord
-from ...storage.messages import Message, MessageRow
+from ...storage.messages import MessageRow
 from ...storage.turns import WaitingMessage
 from ..recollection import quotable
 from .withholding import may_be_recalled, without_answer
 
-M = TypeVar("M", Message, MessageRow)
+M = TypeVar("M", Recalled, MessageRow)
 
 _RECENT_MESSAGES = 10
 _MOST_NOTES = 20
@@ -47,6 +48,7 @@ async def background(
         zone=zone,
     )
     recalled = [each for each in past.messages if may_be_recalled(each, problem, language, record.session_id)]
+    too_long = {each.place for each in recalled} - {each.place for each, _ in _that_fit(recalled)}
     return {
         "course": course.title,
         "course_language": language,
@@ -60,7 +62,7 @@ async def background(
         "today": datetime.fromtimestamp(message.at, zone).date().isoformat(),
         "earlier_messages": [
             {"date": each.created_at.date().isoformat(), "role": each.role, "text": text}
-            for each, text in _that_fit(recalled)
+            for each, text in _that_fit(without(recalled, too_long))
         ],
         "recent_turns": [{"role": row.role, "text": text} for row, text in reversed(_that_fit(reversed(recent)))],
         "learner_message": excerpt(message.text),

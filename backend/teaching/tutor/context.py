@@ -10,10 +10,10 @@ from ...llm.models import excerpt
 from ...recall.about import recall_for_prompt
 from ...recall.briefing import Briefing, absence, quoted
 from ...recall.chat import Piece, newest_within, total_tokens
+from ...recall.recalled import Recalled
 from ...recall.standing import achievement_lines
 from ...storage.conversations import Conversation
 from ...storage.learner_record import LearnerRecord
-from ...storage.messages import Message
 from ...storage.profile import load_profile
 from .exchange import Exchange
 from .standing import TopicProgress, progress_by_topic
@@ -74,7 +74,7 @@ def _latest(history: list[Piece], budget: int) -> list[Piece]:
 
 async def _recalled(
     record: LearnerRecord, history: list[Piece], shown: list[Piece], now: float | None, zone: tzinfo
-) -> list[Message]:
+) -> list[Recalled]:
     """What bears on the learner's newest message."""
     said = [piece.row for piece in history if piece.row.role == "user"]
     if not said:
