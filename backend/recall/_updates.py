@@ -37,18 +37,18 @@ def with_updates(history: History, signs: Signs, ranked: Numbers, wanted: Flags)
     candidates = _Candidates(history, signs, ranked, wanted)
     order: list[int] = []
     updates: Updates = {}
+    timely = signs.values["date"].round(1)
 
     def place(number: int) -> None:
         if number in updates:
             return
         updates[number] = candidates.updates_of(number)
-        is_asked_for = signs.values["date"][number] == 1  # One who asks what was said in March wants that first.
-        if is_asked_for:
-            order.append(number)
+        for update in updates[number]:
+            if timely[update] >= timely[number]:  # One who asks what was said in March wants that first.
+                place(update)
+        order.append(number)
         for update in updates[number]:
             place(update)
-        if not is_asked_for:
-            order.append(number)
 
     for number in ranked[:_MOST_CHECKED].tolist():
         place(number)
