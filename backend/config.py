@@ -74,14 +74,16 @@ class Settings:
         """Read them as they are now. The process's environment is never changed."""
         env_file = find_env_file()
         from_file = _read_env_file(env_file, revision(env_file)) if env_file else {}
+        variables = set(os.environ)  # Each turn comes here, and asking `os.environ` for a name that it lacks is slow.
 
         def first_set(*names: str) -> str | None:
-            values = [os.environ.get(name) for name in names]
-            # An empty variable switches off the file's value.
-            values += [from_file.get(name) for name, value in zip(names, values, strict=True) if value is None]
-            for value in values:
-                if value and value.strip():
-                    return value.strip()
+            for name in names:
+                if name in variables and (value := os.environ.get(name, "").strip()):
+                    return value
+            for name in names:
+                # An empty variable switches off the file's value.
+                if name not in variables and (value := (from_file.get(name) or "").strip()):
+                    return value
             return None
 
         return cls(

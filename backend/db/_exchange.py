@@ -28,6 +28,10 @@ def _statement(function: str, names: tuple[str, ...]) -> bytes:
     return f"select public.{function}({arguments})".encode()
 
 
+def _as_text(value: object) -> str:
+    return str(value) if type(value) in (str, int) else _encode_json(value)
+
+
 class Exchange:
     """An unnamed statement outside a transaction: one round trip, and no state left in the session."""
 
@@ -36,7 +40,7 @@ class Exchange:
     def __init__(self, pgconn: PGconn, call: Call[Any]) -> None:
         parameters = call.parameters
         statement = _statement(call.function, tuple(parameters))
-        values = [(value if type(value) is str else _encode_json(value)).encode() for value in parameters.values()]
+        values = [_as_text(value).encode() for value in parameters.values()]
         self._pgconn, self.socket = pgconn, pgconn.socket
         self._results: list[PGresult] = []
         self._is_pipeline = call.bulk

@@ -44,6 +44,11 @@ def split_words(text: str) -> list[str]:
     return words
 
 
+def has_only_numbers(words: list[str]) -> bool:
+    """Many answers do. No rule can meet one, since rules read every number as the same."""
+    return all(word in (STOP, _PAUSE) or word[0].isdecimal() for word in words)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Passage:
     words: list[str]

@@ -13,7 +13,7 @@ from typing import Any, get_args
 from ..kinds import ConcernKind
 from ..languages.language import known_codes
 from ._patterns import NEAR, Choice, Grammar
-from ._words import Passage, Spelling, split_words
+from ._words import Passage, Spelling, has_only_numbers, split_words
 
 
 def find_concern(text: str) -> ConcernKind | None:
@@ -22,6 +22,8 @@ def find_concern(text: str) -> ConcernKind | None:
     It needs no database or model, and takes time in proportion to the text's length.
     """
     words = split_words(text)
+    if has_only_numbers(words):
+        return None
     found = {kind for code in known_codes() for kind in _rules_of(code).concerns_in(words)}
     return next((kind for kind in get_args(ConcernKind) if kind in found), None)
 
