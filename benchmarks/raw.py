@@ -23,6 +23,9 @@ class Raw:
         fill = "insert into raw_history (session_id, role, content) select %s, 'user', %s from generate_series(1, %s)"
         self._connection.execute(fill, [name, TEXT, 2 * turns])
 
+    def analyze(self):
+        self._connection.execute("vacuum analyze raw_history, chat_history")
+
     def read(self, name):
         query = "select role, content from raw_history where session_id = %s order by created_at desc limit 20"
         return self._connection.execute(query, [name], prepare=True).fetchall()

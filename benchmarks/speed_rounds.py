@@ -41,6 +41,14 @@ class Learner:
                 await self.begin()
 
 
+async def _fill(store, raw):
+    """Without other conversations and statistics, the raw read would sort its whole conversation."""
+    for name in ["lesson", *(f"other-{n}" for n in range(200))]:
+        await raw.fill(name, 50)
+        SessionMemory(store, name).add([{"role": "user", "content": TEXT}] * 100)
+    raw.analyze()
+
+
 async def _round(store, raw, alone, crowd):
     memory, awaited = SessionMemory(store, "lesson"), AsyncSessionMemory(store, "lesson")
     works = {
@@ -61,6 +69,7 @@ async def main(course_file, answers_file):
     answers, raw = json.loads(Path(answers_file).read_text()), Raw()
     await raw.open(os.environ["DATABASE_URL"])
     with connect(os.environ["DATABASE_URL"]) as store:
+        await _fill(store, raw)
         tutor = Tutor(Course.load(course_file), store=store, llm=False)
         alone, *crowd = learners = [Learner(tutor, answers) for _ in range(1 + _CROWD)]
         for each in learners:
