@@ -85,6 +85,19 @@ async def finish_unattended(seconds: float) -> None:
                 await asyncio.wait(tasks)
 
 
+def start_lasting(work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    """As `start_unattended`, but if the caller's loop closes first, `work` starts again on the process's own.
+
+    An app may run each call on a loop of its own. Its async clients belong to its loop, so that one is tried first.
+    """
+
+    def carry_on(task: asyncio.Task[None]) -> None:
+        if task.cancelled():
+            _loop.get().call_soon_threadsafe(lambda: start_unattended(work()))
+
+    start_unattended(work()).add_done_callback(carry_on)
+
+
 def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
     """Start `work` with the caller's context variables, which tracing and an app's HTTP hooks rely on.
 

@@ -27,6 +27,7 @@ RecallQuery = Annotated[str, Field(description="A question or a few words about 
 ContextQuery = Annotated[str | None, Field(description="What to recall. By default, the newest user message.")]
 Zone = Annotated[str | None, Field(description="The learner's time zone, such as America/Bogota.")]
 NoteText = Annotated[str, Field(description="One short fact about the learner.")]
+NoteId = Annotated[str, Field(description="A note's id, from list_notes.")]
 KindOfNote = Annotated[NoteKind, Field(description="What sort of fact it is.")]
 Goal = Annotated[str, Field(description="What the learner wants to learn, in their words; at most 2,000 characters.")]
 Source = Annotated[str | None, Field(description="Text or Markdown to keep to, of at most 50,000 characters.")]

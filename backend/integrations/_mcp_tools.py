@@ -43,6 +43,7 @@ from .context_service import (
 
 _READS = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+_REMOVES = ToolAnnotations(read_only_hint=False, destructive_hint=True, idempotent_hint=True, open_world_hint=False)
 _ASKS_A_MODEL = ToolAnnotations(read_only_hint=True, destructive_hint=False)
 _TEACHES = ToolAnnotations(read_only_hint=False, destructive_hint=False)
 _SETTLES = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True)
@@ -214,6 +215,12 @@ def _add_memory_tools(server: MCPServer, serve: _Serve) -> None:
         """Write a short note about a learner, which they can read. Repeating its text or `key` stores nothing more."""
         with serve() as services:
             return await services.memory.remember(user_id, text, kind, key)
+
+    @server.tool(annotations=_REMOVES)
+    async def forget(note_id: takes.NoteId, user_id: takes.UserId = None) -> bool:
+        """Remove a note, and the summaries that may repeat it. Messages stay. False if the learner has no such note."""
+        with serve() as services:
+            return await services.memory.forget(user_id, note_id)
 
 
 def _add_course_tools(server: MCPServer, serve: _Serve) -> None:

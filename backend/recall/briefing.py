@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from datetime import date, datetime, tzinfo
 
-from ..storage.messages import Message
+from ..storage.messages import Message, MessageRow
 from ..storage.notes import Note
+from ..storage.profile import Summary
 from ..storage.tokens import estimate_tokens
 from .recalled import Recalled, without
 
@@ -37,6 +38,11 @@ def absence(last_visit: float | None, now: float, zone: tzinfo) -> str | None:
     return f"Back after {days:,} day{'' if days == 1 else 's'} away: last here on {last_day}, and today is {today}."
 
 
+def needed_summaries(summaries: Sequence[Summary], shown: Sequence[MessageRow]) -> list[Summary]:
+    """The last lesson's; and this conversation's, if it tells of messages from before those that are `shown`."""
+    return [each for each in summaries if each.is_last_lesson or not shown or each.opening < shown[0].position]
+
+
 class Briefing:
     """It takes as much of what it is offered as fits `max_tokens`, so offer the most useful first."""
 
@@ -45,6 +51,8 @@ class Briefing:
         self.zone = zone
         self._lines = [HEADING]
         self._recalled: list[tuple[Message, str]] = []
+        # The line of a summary that only stands in for this conversation's messages, and the first one's position.
+        self._stand_in: tuple[str, int] | None = None
 
     @property
     def text(self) -> str:
@@ -80,18 +88,45 @@ class Briefing:
                 self._lines.append(line)
                 spent += cost
 
-    def add_past(self, standing: Sequence[str | None], notes: Sequence[Note], recalled: Sequence[Recalled]) -> None:
+    def add_past(
+        self,
+        standing: Sequence[str | None],
+        summaries: Sequence[Summary],
+        notes: Sequence[Note],
+        recalled: Sequence[Recalled],
+    ) -> None:
         """Each part leaves room for those after it. `notes` are oldest first, and `recalled` are best first."""
-        self.add_lines(standing, share=0.5 if notes or recalled else 1)
+        self.add_lines(standing, share=0.5 if summaries or notes or recalled else 1)
+        for summary in summaries:
+            is_followed = summary is not summaries[-1] or notes or recalled
+            self._add_summary(summary, share=0.6 if is_followed else 1)
         lines = [f"Note ({note.kind}, {self._day(note.created_at)}): {quoted(note.text)}" for note in reversed(notes)]
         self.add_lines(lines, share=0.5 if recalled else 1)
         self._add_recalled(recalled)
 
-    def drop_recalled(self, message_ids: set[str]) -> None:
+    def drop_shown(self, rows: Sequence[MessageRow]) -> None:
+        """Leave out what these, the conversation's latest messages, make needless."""
+        if self._stand_in and rows and rows[0].position <= self._stand_in[1]:
+            self._lines.remove(self._stand_in[0])
+        self._drop_recalled({row.id for row in rows})
+
+    def _drop_recalled(self, message_ids: set[str]) -> None:
         self._recalled = [(message, line) for message, line in self._recalled if message.id not in message_ids]
 
     def _day(self, time: datetime) -> date:
         return time.astimezone(self.zone).date()
+
+    def _add_summary(self, summary: Summary, share: float) -> None:
+        """As many of its latest sentences as fit."""
+        which = "this conversation" if summary.is_own else "their last conversation"
+        for first in range(len(summary.sentences)):
+            text = quoted(" ".join(summary.sentences[first:]))
+            line = f"Summary of {which}, up to {self._day(summary.until)}: {text}"
+            if _line_cost(line) <= self.room * share:
+                self._lines.append(line)
+                if not summary.is_last_lesson:
+                    self._stand_in = line, summary.opening
+                return
 
     def _add_recalled(self, messages: Sequence[Recalled]) -> None:
         seen = set()
@@ -105,7 +140,7 @@ class Briefing:
                 self._recalled.pop()
         taken = {message.content for message, _ in self._recalled}
         current = without(messages, (message.place for message in messages if message.content not in taken))
-        self.drop_recalled({message.id for message in messages} - {message.id for message in current})
+        self._drop_recalled({message.id for message in messages} - {message.id for message in current})
 
 
 def _line_cost(line: str) -> int:

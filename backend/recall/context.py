@@ -6,9 +6,9 @@ from ..db.steps import Steps, step
 from ..storage.conversations import Conversation
 from ..storage.profile import load_profile
 from .about import recall_for_prompt
-from .briefing import Briefing, absence
+from .briefing import Briefing, absence, needed_summaries
 from .chat import ChatMessage, Piece, dialogue, essentials, instructions_within, latest_within, total_tokens
-from .standing import standing_lines
+from .standing import last_lesson, standing_lines
 
 _MOST_RECALLED = 40
 
@@ -32,20 +32,25 @@ def context(conversation: Conversation, max_tokens: int, query: str | None, zone
 
     # Older turns take up whatever the briefing has left, and need not be recalled as well.
     latest = latest_within(pieces, room - briefing.tokens)
-    briefing.drop_recalled({piece.row.id for piece in latest})
+    briefing.drop_shown([piece.row for piece in latest])
     return [*_messages(instructions), *briefing.messages(), *_messages(latest)]
 
 
 def _fill(briefing: Briefing, user_id: str, query: str, session_id: str, shown: list[Piece]) -> Steps[None]:
     if briefing.room <= 0:
         return
-    profile = yield from load_profile(user_id)
+    profile = yield from load_profile(user_id, session_id=session_id)
     positions = [piece.row.position for piece in shown]
     recalled = yield from recall_for_prompt(
         user_id, query, limit=_MOST_RECALLED, session_id=session_id, shown=positions, zone=briefing.zone
     )
-    standing = [absence(profile.last_visit, profile.now, briefing.zone), *standing_lines(profile.courses)]
-    briefing.add_past(standing, profile.notes, recalled)
+    standing = [
+        absence(profile.last_visit, profile.now, briefing.zone),
+        last_lesson(profile.courses, briefing.zone),
+        *standing_lines(profile.courses),
+    ]
+    summaries = needed_summaries(profile.summaries, [piece.row for piece in shown])
+    briefing.add_past(standing, summaries, profile.notes, recalled)
 
 
 def _messages(pieces: list[Piece]) -> list[ChatMessage]:

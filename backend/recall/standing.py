@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import datetime, tzinfo
 
 from ..db.steps import Steps
 from ..learning.policy import status, understanding
 from ..learning.state import TopicState
-from ..storage.profile import CourseStanding, load_profile
+from ..storage.profile import CourseStanding, TopicInLesson, load_profile
 from .briefing import quoted
 
 _MOST_LISTED = 8
@@ -64,6 +65,21 @@ def standing_lines(courses: list[CourseStanding]) -> list[str]:
         name = f"Course {quoted(course.title)}" if course.course_id else "Graded answers"
         lines += [f"{name}: {part}" for part in (*topics.achievements(), *topics.difficulties())]
     return lines
+
+
+def last_lesson(courses: list[CourseStanding], zone: tzinfo) -> str | None:
+    """What the latest lesson before this visit covered, and how it went."""
+    ends = [(topic.at, course) for course in courses for topic in course.last_lesson]
+    if not ends:
+        return None
+    ended, course = max(ends, key=lambda end: end[0])
+    results = "; ".join(_result(topic, course.titles) for topic in course.last_lesson[-_MOST_LISTED:])
+    return f"Last lesson ({datetime.fromtimestamp(ended, zone).date()}): {results}."
+
+
+def _result(topic: TopicInLesson, titles: Mapping[str, str]) -> str:
+    result = f"{quoted(titles.get(topic.topic) or topic.topic)}, {topic.right} of {topic.problems} right"
+    return f"{result} ({topic.helped} with help)" if topic.helped else result
 
 
 def achievement_lines(states: Mapping[str, TopicState], titles: Mapping[str, str]) -> list[str]:

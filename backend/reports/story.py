@@ -96,6 +96,9 @@ async def story(store: Store, course: AnyCourse, learner: Person, before: int | 
     adults += [note.by for concern in concerns for note in concern.resolutions]
     written = (await written_topics(store, course, [learner.id])).get(learner.id, {})
     topics = [written.get(topic.id, topic) for topic in topics_shown(course, [pupil])]
+    notes = []
+    if await has_taken_part(store, course, learner.id):
+        notes = await arun(store, Notebook(learner.id).notes(with_summaries=True))
     return Story(
         learner=learner,
         last_seen=last_seen(pupil, latest),
@@ -106,9 +109,8 @@ async def story(store: Store, course: AnyCourse, learner: Person, before: int | 
         topics=[_topic_story(each, pupil, events, course.language, is_written=each.id in written) for each in topics],
         conversation=lines,
         earlier=lines[0].position if len(lines) < len(transcript.lines) else None,
-        notes=await arun(store, Notebook(learner.id).notes())
-        if await has_taken_part(store, course, learner.id)
-        else [],
+        # A teacher cannot read the learner's other conversations, and so not their summaries either.
+        notes=[note for note in notes if note.session_id in (None, transcript.session_id)],
         staff=await staff_names(store, adults),
     )
 

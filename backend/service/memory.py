@@ -5,9 +5,13 @@ import asyncio
 from ..checks import check_session_id
 from ..db.store import Store
 from ..llm.choice import LLM
+from ..llm.models import resolve_model
 from ..recall.chat import ChatMessage
+from ..recall.returning import reflect_on_return
 from ..shared.memory import AsyncLearnerMemory, AsyncSessionMemory, Message, Note
 from ..storage.notes import NoteKind
+from ..storage.usage import Account
+from ..zones import learner_zone
 from .caller import Caller
 from .screening import Screen
 
@@ -34,6 +38,12 @@ class MemoryService:
 
     async def reflect(self, user_id: str | None, llm: LLM) -> list[Note]:
         return await self._learner(user_id).reflect(llm)
+
+    def reflect_if_back(self, conversation_id: str, llm: LLM, zone: str | None) -> None:
+        """Start reflecting, where there is a model and the caller has returned after a break."""
+        learner = self._caller.acting_for(None)
+        if model := resolve_model(llm, "openai", account=Account(self._store, learner)):
+            reflect_on_return(self._store, learner, conversation_id, model, learner_zone(zone))
 
     async def context(
         self, conversation_id: str, user_id: str | None, max_tokens: int, query: str | None, zone: str | None = None

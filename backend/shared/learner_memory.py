@@ -6,12 +6,14 @@ from ..checks import check_id, check_optional_count, check_text
 from ..db.connect import StoreLike, as_store
 from ..db.steps import Steps, arun_steps, run_steps
 from ..db.store import arun, run
+from ..errors import StudyMateError
 from ..llm.choice import LLM
 from ..process import wait_in_background
 from ..recall.standing import CourseSummary, course_summaries
 from ..storage.conversations import ConversationRow, list_conversations
 from ..storage.messages import Message
 from ..storage.notes import Note, Notebook, NoteKind
+from ..storage.usage import Account
 from ..zones import learner_zone
 
 
@@ -39,9 +41,13 @@ class _Learner:
         return (yield from recall(self.user_id, search))
 
     async def _reflect(self, llm: LLM) -> list[Note]:
+        from ..llm.models import resolve_model
         from ..recall.reflection import reflect
 
-        return await reflect(self._store, self.user_id, llm)
+        model = resolve_model(llm, "openai", account=Account(self._store, self.user_id))
+        if model is None:
+            raise StudyMateError("reflect needs a model. Pass llm, or set OPENAI_API_KEY or GEMINI_API_KEY.")
+        return await reflect(self._store, self.user_id, model, learner_zone(None))
 
 
 class LearnerMemory(_Learner):
@@ -65,14 +71,14 @@ class LearnerMemory(_Learner):
 
     def notes(self) -> list[Note]:
         """All of them, oldest first."""
-        return run(self._store, self._notebook.notes())
+        return run(self._store, self._notebook.notes(with_summaries=True))
 
     def forget(self, note_id: str) -> bool:
-        """Remove a note, so that `reflect` cannot write it again. False if this learner has no such note."""
+        """Remove a note, and the summaries that may repeat it, for good. False if this learner has no such note."""
         return run(self._store, self._notebook.forget(note_id))
 
     def reflect(self, llm: LLM = None) -> list[Note]:
-        """Have a model read the learner's new messages, and return the notes that it added or replaced.
+        """Have a model read the learner's new messages, and return the notes and summaries that it wrote.
 
         It raises if there is no model. If the model fails, what is left is read by the next call.
         """
@@ -105,14 +111,14 @@ class AsyncLearnerMemory(_Learner):
 
     async def notes(self) -> list[Note]:
         """All of them, oldest first."""
-        return await arun(self._store, self._notebook.notes())
+        return await arun(self._store, self._notebook.notes(with_summaries=True))
 
     async def forget(self, note_id: str) -> bool:
-        """Remove a note, so that `reflect` cannot write it again. False if this learner has no such note."""
+        """Remove a note, and the summaries that may repeat it, for good. False if this learner has no such note."""
         return await arun(self._store, self._notebook.forget(note_id))
 
     async def reflect(self, llm: LLM = None) -> list[Note]:
-        """Have a model read the learner's new messages, and return the notes that it added or replaced.
+        """Have a model read the learner's new messages, and return the notes and summaries that it wrote.
 
         It raises if there is no model. If the model fails, what is left is read by the next call.
         """

@@ -60,6 +60,7 @@ class RecordRow:
     overall: Overall | None
     place: Bookmark | None
     session_id: str | None
+    last_here: float | None
     weights_version: int
     weights: dict[str, float] | None
     # Each topic with its status, understanding and next review.

@@ -113,6 +113,8 @@ class LearnerRecord:
         self.session_id = row.session_id
         self.bookmark = row.place or Bookmark()
         self.waiting_message = row.pending
+        # When they last wrote, before any message that waits. It is there only where the load named no topics.
+        self.last_here = row.last_here
         # In this course, whoever's they are. It may be true when every recipient has been told.
         self.has_untold_concerns = row.has_untold_concerns
         # These four are there only where the load asked for them.

@@ -1,6 +1,7 @@
 """Notes about a learner, and the messages that a model has yet to read for them."""
 
 import re
+import uuid
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, TypeVar, get_args
@@ -19,6 +20,7 @@ from .messages import parse_time
 T = TypeVar("T")
 NoteKind = Literal["goal", "preference", "struggle", "fact"]
 _MOST_CHARS = 2000
+_MOST_SOURCES = 20
 # Not the punctuation inside "2.5", nor signs such as + and /.
 _PUNCTUATION = re.compile(r"""[.,;:!?](?!\d)|["'’“”。、¿¡]""")
 
@@ -29,17 +31,20 @@ class Note:
 
     Attributes:
         id: A UUID, as text.
-        kind: `goal`, `preference`, `struggle` or `fact`.
-        text: The note.
+        kind: `goal`, `preference`, `struggle`, `fact` or `summary`.
+        text: The note. A summary has a sentence on each line.
         created_at: When it was written, in UTC.
         sources: The ids of the learner's messages that a model drew it from; empty where an app wrote it.
+            A summary has only the latest.
+        session_id: The conversation that a summary is of; None for any other note.
     """
 
     id: str
-    kind: NoteKind
+    kind: Literal[NoteKind, "summary"]
     text: str
     created_at: datetime
     sources: list[str] = field(hash=False)
+    session_id: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,14 +80,33 @@ class Unreflected:
     messages: list[UnreflectedMessage]
 
 
+@dataclass(frozen=True, kw_only=True)
+class UnsummarisedMessage:
+    id: str
+    role: str
+    created_at: datetime
+    # Empty where it raised a concern, or replies to one that did.
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unsummarised:
+    """One conversation's summary so far, and the messages that follow it."""
+
+    sentences: list[str]
+    messages: list[UnsummarisedMessage]
+    # What was read, in the store's own terms. The next summary is saved only while that still holds.
+    read: dict[str, Any] | None
+
+
 @dataclass(frozen=True)
 class Notebook:
     """The calls on one learner's notes."""
 
     user_id: str
 
-    def notes(self) -> Call[list[Note]]:
-        return Call("list_notes", {"user_id": self.user_id}, self.decode)
+    def notes(self, *, with_summaries: bool = False) -> Call[list[Note]]:
+        return Call("list_notes", {"user_id": self.user_id, "summaries": with_summaries}, self.decode)
 
     def remember(self, text: object, kind: object, key: object) -> Steps[Note]:
         note = check_text(text, "text")
@@ -108,19 +132,42 @@ class Notebook:
 
     def save_reflection(self, read: list[UnreflectedMessage], drafts: list[NoteDraft]) -> Steps[list[Note] | None]:
         """The notes that are new. None, with nothing stored, if the messages have changed or been read meanwhile."""
-
-        def decode(reply: dict[str, Any]) -> list[Note] | None:
-            return None if reply["notes"] is None else self.decode(reply["notes"])
-
         notes = [
             {"kind": draft.kind, "sources": draft.sources, "replaces": draft.replaces} | self._encoded(draft.text)
             for draft in drafts
         ]
         arguments = {"user_id": self.user_id, "read": list(map(_as_read, read)), "notes": notes}
-        return self._write(Call("save_reflection", arguments, decode, writes=True))
+        return self._write(Call("save_reflection", arguments, self._saved, writes=True))
+
+    def unsummarised(self, limit: int) -> Call[Unsummarised]:
+        def decode(reply: dict[str, Any]) -> Unsummarised:
+            sentences = self.sentences(reply["summary"]) if reply["summary"] else []
+            messages = [_unsummarised(row, reply["read"]["session_id"]) for row in reply["messages"]]
+            return Unsummarised(sentences=sentences, messages=messages, read=reply["read"])
+
+        return Call("unsummarised", {"user_id": self.user_id, "limit": limit}, decode)
+
+    def save_summary(self, batch: Unsummarised, sentences: list[str]) -> Steps[list[Note] | None]:
+        """As `save_reflection`. With no sentences, the conversation is left with no summary."""
+        # A note with no sources would count as an app's.
+        cited = [message for message in batch.messages if message.role == "user"] or batch.messages
+        summary = {
+            "text": NOTE.encode("\n".join(sentences), self.user_id),
+            # Two conversations may have the same summary, and neither repeats any other note.
+            "digest": NOTE_DIGEST.encode(uuid.uuid4().hex, self.user_id),
+            "sources": [message.id for message in cited[-_MOST_SOURCES:]],
+        }
+        arguments = {"user_id": self.user_id, "read": batch.read, "summary": summary if sentences else None}
+        return step(Call("save_summary", arguments, self._saved, writes=True))
 
     def decode(self, rows: list[dict[str, Any]]) -> list[Note]:
         return [self._note(row) for row in rows]
+
+    def sentences(self, stored_summary: str) -> list[str]:
+        return NOTE.decode(stored_summary, self.user_id).split("\n")
+
+    def _saved(self, reply: dict[str, Any]) -> list[Note] | None:
+        return None if reply["notes"] is None else self.decode(reply["notes"])
 
     def _write(self, call: Call[T]) -> Steps[T]:
         """SQL compares digests, so the learner's stored ones are first brought to the key that the new ones have."""
@@ -141,6 +188,7 @@ class Notebook:
             text=NOTE.decode(row["text"], self.user_id),
             created_at=parse_time(row["created_at"]),
             sources=row["sources"],
+            session_id=row.get("session_id"),
         )
 
 
@@ -155,6 +203,11 @@ def _unreflected(row: dict[str, Any]) -> UnreflectedMessage:
         stamp=row["stamp"],
         read_up_to=row["read_up_to"],
     )
+
+
+def _unsummarised(row: dict[str, Any], session_id: str) -> UnsummarisedMessage:
+    text = "" if row["content"] is None else CONTENT.decode(row["content"], session_id)
+    return UnsummarisedMessage(id=row["id"], role=row["role"], created_at=parse_time(row["created_at"]), text=text)
 
 
 def _as_read(message: UnreflectedMessage) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from ..db.steps import Steps, step
@@ -12,8 +13,33 @@ from ._private_fields import OWN_COURSES, PROGRESS
 from ._shapes import read
 from .events import decode_events, predictor_versions
 from .materials import decode_added
+from .messages import parse_time
 from .notes import Note, Notebook
 from .predictors import predictor_call
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopicInLesson:
+    """How one topic went in one lesson."""
+
+    topic: str
+    # Of its last answer.
+    at: float
+    problems: int
+    right: int
+    # Of those that were right.
+    helped: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    # It is of the conversation that was named.
+    is_own: bool
+    sentences: list[str]
+    # The position of the first of the learner's messages that it covers, and the time of the last message.
+    opening: int
+    until: datetime
+    is_last_lesson: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +56,8 @@ class CourseStanding:
     # By topic id, as the states are. A course that was never given as a file has none.
     titles: dict[str, str]
     states: dict[str, TopicState]
+    # Their last before this visit, in the order taught.
+    last_lesson: list[TopicInLesson]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +65,10 @@ class Profile:
     now: float
     # Their latest message or graded answer, before the last few hours.
     last_visit: float | None
+    # Without summaries.
     notes: list[Note]
+    # That of the conversation which was named, and then the last lesson's if that is another.
+    summaries: list[Summary]
     courses: list[CourseStanding]
 
     @property
@@ -47,9 +78,9 @@ class Profile:
         return sorted(named, key=lambda course: course.active_at, reverse=True)
 
 
-def load_profile(user_id: str, now: float | None = None) -> Steps[Profile]:
-    """`now` is by default the database's."""
-    reply: dict[str, Any] = yield from step(Call("profile", {"user_id": user_id, "now": now}))
+def load_profile(user_id: str, now: float | None = None, *, session_id: str | None = None) -> Steps[Profile]:
+    """`now` is by default the database's. Summaries and last lessons come only with a context's `session_id`."""
+    reply: dict[str, Any] = yield from step(Call("profile", {"user_id": user_id, "now": now, "session_id": session_id}))
     courses = []
     for row in reply["courses"]:
         states = yield from _states(row, user_id)
@@ -63,10 +94,27 @@ def load_profile(user_id: str, now: float | None = None) -> Steps[Profile]:
             active_at=max([row["active_at"], *(state.last_at for state in states.values())]),
             titles=(outline["titles"] or {}) | added,
             states=states,
+            last_lesson=[read(TopicInLesson, each) for each in row["last_lesson"] or ()],
         )
         courses.append(standing)
-    notes = Notebook(user_id).decode(reply["notes"])
-    return Profile(now=reply["now"], last_visit=reply["last_visit"], notes=notes, courses=courses)
+    notebook = Notebook(user_id)
+    return Profile(
+        now=reply["now"],
+        last_visit=reply["last_visit"],
+        notes=notebook.decode(reply["notes"]),
+        summaries=[_summary(row, notebook) for row in reply["summaries"] or ()],
+        courses=courses,
+    )
+
+
+def _summary(row: dict[str, Any], notebook: Notebook) -> Summary:
+    return Summary(
+        is_own=row["is_own"],
+        sentences=notebook.sentences(row["text"]),
+        opening=row["opening"],
+        until=parse_time(row["until"]),
+        is_last_lesson=row["is_last_lesson"],
+    )
 
 
 def _states(course: dict[str, Any], user_id: str) -> Steps[dict[str, TopicState]]:

@@ -448,7 +448,7 @@ begin
     order by h.position);
 end $$;
 
--- Drops what was made from messages that are changing: blocks by each conversation's span, and notes by message.
+-- Drops what was made from messages that are changing: blocks and summaries by span, and other notes by message.
 create or replace function studymate_private.forget_messages(p_session_ids text[], p_spans int8range[], p_message_ids uuid[])
 returns void language plpgsql set search_path = '' set jit = off set plan_cache_mode = force_custom_plan as $$
 declare
@@ -466,6 +466,13 @@ begin
   delete from public.studymate_notes where id = any (array(
     select n.id from public.studymate_notes n, unnest(n.sources) as source
     where n.user_id = any (learners) and source in (select unnest(p_message_ids))));
+  with spoilt as (
+    update public.studymate_reflections r set summarised = null
+    from unnest(p_session_ids, p_spans) as changed (session_id, span)
+    where r.session_id = changed.session_id and r.summarised && changed.span returning r.session_id
+  )
+  delete from public.studymate_notes
+  where user_id = any (learners) and session_id in (select session_id from spoilt) and text is not null;
   update public.studymate_grounds set reasoning = null where turns && p_message_ids and reasoning is not null;
 end $$;
 

@@ -92,7 +92,7 @@ begin
   end loop;
 
   delete from public.studymate_notes where id in (
-    select id from public.studymate_notes where user_id = p_user_id and sources <> '{}'
+    select id from public.studymate_notes where user_id = p_user_id and sources <> '{}' and kind <> 'summary'
     order by created_at desc offset most_notes);
   return json_build_object('notes', array(
     select note from json_array_elements(public.studymate_list_notes(p_user_id)) as note

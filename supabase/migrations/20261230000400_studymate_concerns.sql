@@ -383,6 +383,12 @@ begin
     'overall', enrolment.overall,
     'place', enrolment.place,
     'session_id', enrolment.session_id,
+    -- Their latest turn that the tutor has dealt with; or before the first, their latest message anywhere else.
+    'last_here', case when p_topics is null then extract(epoch from coalesce(
+      (select at from public.studymate_turns
+       where user_id = p_user_id and course_id = p_course_id and (result is null) = false order by position desc limit 1),
+      (select max(last_message_at) from public.chat_sessions
+       where user_id = p_user_id and id is distinct from enrolment.session_id))) end,
     'weights_version', coalesce(fitted.version, 0),
     'weights', fitted.weights,
     'standings', array(

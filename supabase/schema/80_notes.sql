@@ -3,26 +3,33 @@
 create table public.studymate_notes (
   id uuid primary key default gen_random_uuid(),
   user_id text collate "C" not null,
-  kind text not null check (kind in ('goal', 'preference', 'struggle', 'fact')),
+  kind text not null check (kind in ('goal', 'preference', 'struggle', 'fact', 'summary')),
   text text check (octet_length(text) <= 32768),
   digest text collate "C" not null,
   key text collate "C",
   sources uuid[] not null default '{}',
   created_at timestamptz not null default clock_timestamp(),
+  session_id text,
   unique (user_id, digest),
   unique (user_id, key)
 );
 comment on column public.studymate_notes.text is 'Null once forgotten. The row stays, so that it cannot come back.';
 comment on column public.studymate_notes.digest is 'Of the text, whatever its case and punctuation.';
 comment on column public.studymate_notes.sources is 'The messages that a model drew it from; none if an app wrote it.';
+comment on column public.studymate_notes.created_at is 'When it was written, or else forgotten.';
+comment on column public.studymate_notes.session_id is 'The conversation that a summary is of.';
+create unique index studymate_notes_one_summary on public.studymate_notes (user_id, session_id)
+  where session_id is not null and text is not null;
 
 -- How far a model has read a conversation for notes.
 create table public.studymate_reflections (
   session_id text primary key references public.chat_sessions on delete cascade,
   position bigint not null,
-  reworded bigint[]
+  reworded bigint[],
+  summarised int8range
 );
 comment on column public.studymate_reflections.reworded is 'Positions that were read and then edited.';
+comment on column public.studymate_reflections.summarised is 'The positions that its summary is drawn from.';
 
 -- A role that policies would blind must get an error, and not an empty past.
 create function studymate_private.check_not_blind() returns void
@@ -34,14 +41,14 @@ begin
 end $$;
 
 -- Oldest first.
-create function public.studymate_list_notes(p_user_id text) returns json
+create function public.studymate_list_notes(p_user_id text, p_summaries boolean default false) returns json
 language plpgsql stable set search_path = '' as $$
 begin
   perform studymate_private.check_not_blind(), studymate_private.acting_for(p_user_id);
   return array_to_json(array(
     select n from (
-      select id, kind, text, created_at, sources from public.studymate_notes
-      where user_id = p_user_id and text is not null order by created_at, id
+      select id, kind, text, created_at, sources, session_id from public.studymate_notes
+      where user_id = p_user_id and text is not null and (p_summaries or kind <> 'summary') order by created_at, id
     ) n));
 end $$;
 
@@ -81,13 +88,19 @@ begin
     'sources', note.sources);
 end $$;
 
+-- Any summary may say what a note said, in other words, so they all go with it. See also forgotten_until.
 create function public.studymate_forget(p_user_id text, p_note_id text) returns json
 language plpgsql set search_path = '' as $$
+declare
+  forgotten_kind text;
 begin
   perform studymate_private.lock_notes(p_user_id);
-  update public.studymate_notes set text = null, sources = '{}'
-  where user_id = p_user_id and id::text = lower(p_note_id) and text is not null;
-  return json_build_object('forgotten', found);
+  update public.studymate_notes set text = null, sources = '{}', created_at = clock_timestamp()
+  where user_id = p_user_id and id::text = lower(p_note_id) and text is not null returning kind into forgotten_kind;
+  if forgotten_kind <> 'summary' then
+    delete from public.studymate_notes where user_id = p_user_id and kind = 'summary' and text is not null;
+  end if;
+  return json_build_object('forgotten', forgotten_kind is not null);
 end $$;
 
 -- The learner's notes, and the oldest of their own messages that no model has read for notes as they now stand.
@@ -183,7 +196,7 @@ begin
   end loop;
 
   delete from public.studymate_notes where id in (
-    select id from public.studymate_notes where user_id = p_user_id and sources <> '{}'
+    select id from public.studymate_notes where user_id = p_user_id and sources <> '{}' and kind <> 'summary'
     order by created_at desc offset most_notes);
   return json_build_object('notes', array(
     select note from json_array_elements(public.studymate_list_notes(p_user_id)) as note

@@ -66,8 +66,9 @@ begin
 end $$;
 
 -- A learner's notes, their standing in each course, and when they were last here before this visit.
-create function public.studymate_profile(p_user_id text, p_now float8 default null) returns json
-language plpgsql stable set search_path = '' set jit = off set enable_seqscan = off as $$
+-- For a context, which names its conversation, also the summaries that it may use and each course's last lesson.
+create function public.studymate_profile(p_user_id text, p_now float8 default null, p_session_id text default null)
+returns json language plpgsql stable set search_path = '' set jit = off set enable_seqscan = off as $$
 declare
   moment timestamptz := coalesce(to_timestamp(p_now), clock_timestamp());
   visit_began timestamptz := moment - interval '6 hours';
@@ -75,6 +76,8 @@ begin
   return json_build_object(
     'now', extract(epoch from moment),
     'notes', public.studymate_list_notes(p_user_id),
+    'summaries', case when p_session_id is not null
+      then studymate_private.summaries_for(p_user_id, p_session_id, visit_began) end,
     'last_visit', extract(epoch from greatest(
       (select max(latest.created_at) from public.chat_sessions s, lateral (
          select created_at from public.chat_history
@@ -96,6 +99,8 @@ begin
         'added', public.studymate_added_topics(p_user_id, e.course_id),
         'topic', coalesce(e.place ->> 'topic', public.studymate_latest_topic(p_user_id, e.course_id) ->> 'topic'),
         'active_at', extract(epoch from e.created_at),
+        'last_lesson', case when p_session_id is not null
+          then studymate_private.last_lesson(p_user_id, e.course_id, visit_began) end,
         'states', (select json_object_agg(topic, state - 'questions') from public.studymate_progress
                    where not e.stale and user_id = e.user_id and course_id = e.course_id),
         'events', case when e.stale then public.studymate_events(e.course_id, jsonb_build_array(p_user_id)) -> 0 end)

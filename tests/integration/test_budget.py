@@ -23,7 +23,7 @@ from backend.reports import concerns, erase_learner, export_learner, set_teacher
 from tests.support.author import authoring
 from tests.support.helpers import DATA, refused, studymate, unique
 from tests.support.learners import Clock, Student
-from tests.support.model_server import Fault, Raw, noting
+from tests.support.model_server import Fault, Raw, noting, summarising
 from tests.support.relay import Relay
 from tests.support.servers import sql, wait_until
 from tests.support.tutor_model import tutoring
@@ -46,6 +46,8 @@ def anything(request):
         return CHOICE
     if "notes" in request.fields:
         return noting()
+    if "sentences" in request.fields:
+        return summarising()
     return (authoring() if "topics" in request.fields else tutoring())(request)
 
 

@@ -10,7 +10,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 from starlette.responses import Response
 
-from backend import SessionMemory
+from backend import LearnerMemory, SessionMemory
 from tests.support.banks import EMBEDDED_PICTURE
 from tests.support.helpers import DATA, studymate
 from tests.support.mcp_servers import call, http_server, over_http, over_stdio
@@ -35,10 +35,18 @@ async def test_stdio_loads_dotenv_migrates_and_serves_every_tool(empty_database,
     write(".env", f"DATABASE_URL={empty_database}")
     async with over_stdio(settings={}, **mode) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert all(tool.output_schema and tool.annotations.destructive_hint is False for tool in tools.values())
+        assert all(tool.output_schema for tool in tools.values())
+        assert [name for name, tool in tools.items() if tool.annotations.destructive_hint is not False] == ["forget"]
         writers = {name for name, tool in tools.items() if not tool.annotations.read_only_hint}
         tutoring = {"decide_next_lesson", "tutor_resume", "tutor_submit"}
-        assert writers == {"create_conversation", "record_interaction", "remember", "generate_course", *tutoring}
+        assert writers == {
+            "create_conversation",
+            "record_interaction",
+            "remember",
+            "forget",
+            "generate_course",
+            *tutoring,
+        }
         made = await call(client, "create_conversation", user_id="ana", title="Sums")
         here = {"conversation_id": made["id"]}
         for metadata in ({"a": 1}, '{"a": 1}'):
@@ -67,6 +75,7 @@ async def test_stdio_loads_dotenv_migrates_and_serves_every_tool(empty_database,
 async def test_memory_tools_serve_only_the_learner(backend, learner):
     SessionMemory(backend.store, f"course_{learner}").store_message("user", "My dog is called Biscuit")
     SessionMemory(backend.store, f"course_other-{learner}").store_message("user", "My dog is called Rex")
+    others = LearnerMemory(backend.store, f"other-{learner}").remember("Likes maps")
     async with over_stdio("--user", learner, settings=backend.settings) as client:
         assert [each["content"] for each in await call(client, "recall", query="dog")] == ["My dog is called Biscuit"]
         [hit] = await call(client, "recall", query="dog", zone="Asia/Kolkata")
@@ -77,8 +86,11 @@ async def test_memory_tools_serve_only_the_learner(backend, learner):
         context = str(await call(client, "get_context", conversation_id=f"course_other-{learner}", query="dog"))
         assert ("Biscuit" in context, "Likes diagrams" in context, "Rex" in context) == (True, True, False)
         arguments = {"recall": {"query": "dog"}, "remember": {"text": "x"}, "get_context": {"conversation_id": "x"}}
+        arguments["forget"] = {"note_id": others.id}
         for tool in ("list_notes", *arguments):
             assert "Unauthorized" in await call(client, tool, user_id=f"other-{learner}", **arguments.get(tool, {}))
+        assert [await call(client, "forget", note_id=each) for each in (others.id, note["id"])] == [False, True]
+        assert await call(client, "list_notes") == []
 
 
 async def test_user_confines_the_server_to_one_learner_and_their_rights(backend, learner):

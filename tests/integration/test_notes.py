@@ -8,7 +8,7 @@ import pytest
 from backend import AsyncLearnerMemory, LearnerMemory, connect
 from backend.reports import erase_learner, export_learner, import_learner, prune
 from tests.support.helpers import refused, unique
-from tests.support.model_server import Fault, noting, proposal
+from tests.support.model_server import Fault, noting, proposal, summarising
 from tests.support.pasts import chat, fill
 from tests.support.servers import sql
 
@@ -23,7 +23,14 @@ class Notetaker:
         return self.reflect(noting(*proposals))
 
     def reflect(self, script):
-        self.model.script = script
+        """`script` is for the notes. No summary is written."""
+
+        def reply(request):
+            if "sentences" in request.fields:
+                return summarising()
+            return script(request) if callable(script) else script
+
+        self.model.script = reply
         return self.memory.reflect(self.model.client("openai"))
 
     @property
@@ -31,8 +38,12 @@ class Notetaker:
         return [note.text for note in self.memory.notes()]
 
     @property
+    def asked(self):
+        return [request for request in self.model.seen if "notes" in request.fields]
+
+    @property
     def shown(self):
-        return [message["learner"] for request in self.model.seen for message in request.data["messages"]]
+        return [message["learner"] for request in self.asked for message in request.data["messages"]]
 
 
 @pytest.fixture
@@ -103,7 +114,7 @@ def test_each_of_the_learners_messages_is_read_once_and_nothing_else_is(taker):
     taker.hears("And short lessons")
     assert taker.reflect(Fault(500)) == []
     assert taker.shown == ["I like pictures", "", "And short lessons"]
-    assert len(taker.model.seen) == 2
+    assert len(taker.asked) == 2
 
 
 def test_an_edited_message_is_read_again_and_its_neighbours_are_not(taker):
@@ -192,7 +203,7 @@ def test_batches_are_bounded_and_a_models_notes_are_capped(database_url, postgre
     taker.memory.remember("The app's own")
     fill(database_url, learner, 200, text="word " * 1000)
     added = taker.reflect(lambda request: noting(*(proposal(f"Note {len(model.seen)} {n}", 1) for n in range(25))))
-    assert (len(model.seen), len(taker.shown), len(added)) == (7, 200, 50)
+    assert (len(taker.asked), len(taker.shown), len(added)) == (7, 200, 50)
     assert max(len(request.text) for request in model.seen) < 40_000
     assert (taker.texts[0], taker.texts[-1], len(taker.texts)) == ("The app's own", "Note 7 9", 51)
 

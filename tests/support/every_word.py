@@ -43,7 +43,7 @@ from backend.school.accounts import tie_account
 from backend.storage.transcripts import load_transcripts
 
 from .mcp_servers import call, over_stdio
-from .model_server import Fault, ModelServer, noting, proposal, reads_as
+from .model_server import Fault, ModelServer, noting, proposal, reads_as, summarising
 from .web import JWT_SECRET, running
 
 MARKER = "quokkazanzibar"
@@ -89,6 +89,8 @@ def parrot(request):
         return reads_as(outcome, reasoning=quote, misconception=quote, feedback=quote)(request)
     if "notes" in fields:
         return noting(proposal(f"Wants to see a {MARKER}", 1))
+    if "sentences" in fields:
+        return summarising(quote)
     if "problems" in fields:
         problem = {"prompt": f"Why {MARKER}?", "reference": quote, "hint": f"Think {MARKER}"}
         keyed = {"prompt": f"Which {MARKER}?", "choices": [f"a {MARKER}", "7"], "answers": [f"a {MARKER}"]}
@@ -286,7 +288,8 @@ async def _remembering(scene):
     memory = AsyncLearnerMemory(scene.store, LEARNER)
     await memory.remember(f"Has a {MARKER}", key="pet")
     await memory.forget((await memory.remember(f"Fears the {MARKER}")).id)
-    assert await memory.reflect(scene.llm)
+    scene.memory("summarised").store_message("user", f"More on the {MARKER}")
+    assert {note.kind for note in await memory.reflect(scene.llm)} == {"goal", "summary"}
     await arun_steps(scene.store, catch_up(LEARNER))
 
 

@@ -328,6 +328,14 @@ def noting(*proposals):
     return json.dumps({"notes": list(proposals)})
 
 
+def summarising(*sentences):
+    """A summary, as `reflect` asks a model for it. A sentence is its text, or a dict that also has flags."""
+    plain = {"sensitive": False, "learning_need": False}
+    return json.dumps(
+        {"sentences": [plain | ({"text": each} if isinstance(each, str) else each) for each in sentences]}
+    )
+
+
 def answering_a_question(*pieces):
     """A script for a learner's question to the tutor: the model hears it as one, and streams these pieces."""
     heard = reads_as("none", kind="question")

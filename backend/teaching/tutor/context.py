@@ -8,16 +8,16 @@ from ...db.steps import arun_steps
 from ...db.store import arun
 from ...llm.models import excerpt
 from ...recall.about import recall_for_prompt
-from ...recall.briefing import Briefing, absence, quoted
+from ...recall.briefing import Briefing, absence, needed_summaries, quoted
 from ...recall.chat import Piece, newest_within, total_tokens
 from ...recall.recalled import Recalled
-from ...recall.standing import achievement_lines
+from ...recall.standing import achievement_lines, last_lesson
 from ...storage.conversations import Conversation
 from ...storage.learner_record import LearnerRecord
 from ...storage.profile import load_profile
 from .exchange import Exchange
 from .standing import TopicProgress, progress_by_topic
-from .withholding import may_be_recalled, without_answer
+from .withholding import may_be_recalled, summary_without_answer, without_answer
 
 _MOST_MESSAGES = 200
 _MOST_LISTED = 5
@@ -37,17 +37,25 @@ async def tutor_context(
     # The learner's past and the history share the rest evenly, and either may use what the other leaves.
     shown = newest_within(history, briefing.room // 2)
     briefing.leave(briefing.room // 2 if len(shown) < len(history) else total_tokens(shown))
-    profile = await arun_steps(record.enrolment.store, load_profile(record.enrolment.user_id, now))
+    loading = load_profile(record.enrolment.user_id, now, session_id=record.session_id or "")
+    profile = await arun_steps(record.enrolment.store, loading)
     recalled = await _recalled(record, history, shown, now, zone)
     recalled = [
         message for message in recalled if may_be_recalled(message, problem, course.language, record.session_id)
     ]
     titles = {topic.id: topic.title for topic in course.topics}
-    achievements = achievement_lines(record.progress.learner.topics, titles)
-    briefing.add_past([absence(profile.last_visit, profile.now, zone), *achievements], profile.notes, recalled)
+    standing = [
+        absence(profile.last_visit, profile.now, zone),
+        last_lesson([each for each in profile.courses if each.course_id == course.id], zone),
+        *achievement_lines(record.progress.learner.topics, titles),
+    ]
+    summaries = needed_summaries(profile.summaries, [piece.row for piece in shown])
+    if problem:
+        summaries = [summary_without_answer(summary, problem, course.language) for summary in summaries]
+    briefing.add_past(standing, summaries, profile.notes, recalled)
 
     latest = _latest(history, max_tokens - briefing.tokens)
-    briefing.drop_recalled({piece.row.id for piece in latest})
+    briefing.drop_shown([piece.row for piece in latest])
     return briefing.messages() + [message for piece in latest for message in piece.messages()]
 
 

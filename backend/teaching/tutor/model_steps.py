@@ -28,7 +28,7 @@ class ModelSteps:
         is_over_budget: bool = False,
     ) -> None:
         """Without `speaks`, the app writes the replies, and no model is asked for one."""
-        self.course, self.model = course, model
+        self.course, self.model, self.zone = course, model, zone
         self.audience = audience_of(course)
         self._screener = Screener(course, model)
         self.listener = Listener(course, model)

@@ -10,6 +10,7 @@ from ...db.store import Store, arun
 from ...kinds import ConcernKind
 from ...languages.wording import Part, Phrase, in_words, paragraph_kinds, paragraphs
 from ...metrics import HELD_MESSAGES
+from ...recall.returning import BREAK_SECONDS, reflect_on_return
 from ...safety.alerting import Alerts
 from ...storage.catalogue import require_whole
 from ...storage.conversations import Conversation
@@ -93,12 +94,21 @@ class Visit:
             if record.has_untold_concerns:
                 await self._alert()
             if served.turn:
+                self._reflect_if_back(record)
                 # The first commit is what makes the conversation.
                 return replace(served.turn, session_id=record.session_id or "")
             if state.has_news and record.waiting_message:
                 self._retelling += [Phrase.CAUGHT_UP, *state.said]
                 self._retold.append(record.waiting_message.message_id)
                 self._retold_concern = served.exchange.concern or self._retold_concern
+
+    def _reflect_if_back(self, record: LearnerRecord) -> None:
+        model, who, last_here = self._steps.model, self._enrolment, record.last_here
+        if not model or model.was_down or not last_here or record.progress.now - last_here < BREAK_SECONDS:
+            return
+        # Without this turn's key, so that a repeat of the turn does not wait for it.
+        model = replace(model, account=Account(who.store, who.user_id, who.course.id, clock=self._clock))
+        reflect_on_return(who.store, who.user_id, record.session_id or "", model, self._steps.zone, last_here)
 
     async def _serve(self, record: LearnerRecord) -> _Served:
         exchange, message, mine = Exchange(self._steps, record), record.waiting_message, record.submission

@@ -8,8 +8,9 @@ from ...languages.language import load_language
 from ...languages.wording import Phrase, in_words
 from ...listening.talk import kind_of_talk
 from ...marking.checking import Outcome, check
-from ...marking.giving_away import states_key
+from ...marking.giving_away import gives_away, states_key
 from ...storage.messages import Message, MessageRow
+from ...storage.profile import Summary
 
 WITHHELD = "[Withheld: this gives the answer to the open problem.]"
 
@@ -55,6 +56,11 @@ def may_be_recalled(message: Message, problem: Problem | None, language: str, ow
     if states_key(message.content, problem):
         return False
     return check(problem, message.content, language).outcome is not Outcome.RIGHT
+
+
+def summary_without_answer(summary: Summary, problem: Problem, language: str) -> Summary:
+    """A model is told to leave answers out of a summary, and may not have."""
+    return replace(summary, sentences=[each for each in summary.sentences if not gives_away(each, problem, language)])
 
 
 def _with_posings(rows: list[MessageRow], problem: Problem) -> Iterator[tuple[MessageRow, _Posing]]:

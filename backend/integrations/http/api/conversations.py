@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from ....storage.conversations import ConversationRow
 from ....storage.messages import Message
-from .._dependencies import MAY_ASK_A_MODEL
+from .._dependencies import MAY_ASK_A_MODEL, ThisSite
 from .._limits import MAX_MESSAGES_BYTES
 from .._rights import changes_need, conversation_owner
 from .._services import TheirConversations, TheirMemory
@@ -133,10 +133,13 @@ async def get_context(
     conversation: str,
     conversations: TheirConversations,
     memory: TheirMemory,
+    site: ThisSite,
     max_tokens: MaxTokens = 2000,
     query: str | None = None,
     zone: Zone = None,
 ) -> list[dict[str, Any]]:
     """Chat messages that are ready to send: your notes and what is recalled for `query`, then the latest."""
     await asyncio.to_thread(conversations.describe, conversation)  # The memory takes an unknown one for a new one.
-    return await memory.context(conversation, None, max_tokens, query, zone)
+    context = await memory.context(conversation, None, max_tokens, query, zone)
+    memory.reflect_if_back(conversation, site.llm, zone)
+    return context
