@@ -19,7 +19,7 @@ def recall(
     as_json: AsJson = False,
 ) -> None:
     """Find what a learner and their tutor said, in any conversation, best first."""
-    from ..recall.search import best_passage
+    from ..recall.search import Passages
     from ..shared.memory import LearnerMemory
 
     messages = LearnerMemory(store(), learner).recall(query, limit, zone=zone)
@@ -27,9 +27,10 @@ def recall(
         return print_json(messages)
     if not messages:
         return say("Nothing in that learner's conversations bears on it.")
+    passages = Passages(query)
     table(
         ("Date", "Conversation", "From", "Message"),
-        ((each.created_at.date(), each.session_id, each.role, best_passage(each.content, query)) for each in messages),
+        ((each.created_at.date(), each.session_id, each.role, passages.best(each.content)) for each in messages),
     )
 
 

@@ -35,15 +35,16 @@ def recall_for_prompt(
     """Long messages are cut to a passage. `shown` are the positions in `session_id` that the prompt holds already."""
     if not query:
         return []
-    from .search import Search, best_passage, recall_with_updates  # Only now, since it loads numpy.
+    from .search import Passages, Search, recall_with_updates  # Only now, since it loads numpy.
 
+    passages = Passages(query)
     search = Search(
         query=query, limit=limit, longest=_LONGEST_TOKENS, session_id=session_id, shown=shown, now=now, zone=zone
     )
     recalled = []
     for message, updates in (yield from recall_with_updates(user_id, search)):
         values = {field.name: getattr(message, field.name) for field in fields(message)}
-        values["content"] = best_passage(without_briefings(message.content), query)
+        values["content"] = passages.best(without_briefings(message.content))
         recalled.append(Recalled(**values, updated_by=updates))
     beyond_limit = {place for each in recalled for place in each.updated_by} - {each.place for each in recalled}
     return without(recalled, beyond_limit)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -107,23 +108,32 @@ def catch_up(user_id: str) -> Steps[Indexed]:
     )
 
 
-def best_passage(text: str, query: str) -> str:
-    """Of a long text, the stretch that has most of the query's words."""
-    if len(text) <= _PASSAGE_CHARS:
-        return text
-    reader = TermReader()
-    wanted = set(map(stem, read_query(query, (), Calendar(today=datetime.now(UTC).date())).terms))
+class Passages:
+    """Cuts long texts for one query, which is read once at most."""
 
-    def found_from(start: int) -> float:
-        terms = set(reader.read(text[start : start + _PASSAGE_CHARS]))
-        return sum(map(letters_worth, wanted.intersection(map(stem, terms))))
+    def __init__(self, query: str) -> None:
+        self._query = query
 
-    half = _PASSAGE_CHARS // 2
-    start = max(range(0, len(text) - half, half), key=found_from)
-    end = start + _PASSAGE_CHARS
-    opening = "…" if start else ""
-    closing = "…" if end < len(text) else ""
-    return opening + text[start:end] + closing
+    @cached_property
+    def _wanted(self) -> set[str]:
+        return set(map(stem, read_query(self._query, (), Calendar(today=datetime.now(UTC).date())).terms))
+
+    def best(self, text: str) -> str:
+        """Of a long text, the stretch that has most of the query's words."""
+        if len(text) <= _PASSAGE_CHARS:
+            return text
+        reader = TermReader()
+
+        def found_from(start: int) -> float:
+            terms = set(reader.read(text[start : start + _PASSAGE_CHARS]))
+            return sum(map(letters_worth, self._wanted.intersection(map(stem, terms))))
+
+        half = _PASSAGE_CHARS // 2
+        start = max(range(0, len(text) - half, half), key=found_from)
+        end = start + _PASSAGE_CHARS
+        opening = "…" if start else ""
+        closing = "…" if end < len(text) else ""
+        return opening + text[start:end] + closing
 
 
 def _embed_batch(index: LearnerIndex, embedder: Embedder) -> Steps[int]:
