@@ -10,10 +10,10 @@ create table public.studymate_usage (
   input_tokens bigint not null check (input_tokens >= 0),
   output_tokens bigint not null default 0 check (output_tokens >= 0),
   is_estimate boolean not null default true,
-  key_digest text,
+  key text,
   busy_until timestamptz
 );
-comment on column public.studymate_usage.key_digest is 'Of the idempotency key of the turn that it was for.';
+comment on column public.studymate_usage.key is 'The idempotency key of the turn that it was for.';
 comment on column public.studymate_usage.busy_until is 'Until then, a repeat of that turn waits for its result.';
 create index studymate_usage_by_learner on public.studymate_usage (user_id, at);
 alter table public.studymate_usage enable row level security;
@@ -35,7 +35,6 @@ create function public.studymate_reserve_tokens(
   p_budget bigint default null, p_at float8 default null
 ) returns json language plpgsql set search_path = '' as $$
 declare
-  digest text := encode(sha256(convert_to(p_key, 'UTF8')), 'hex');
   erasure json;
 begin
   if p_user_id is not null then
@@ -44,10 +43,10 @@ begin
   end if;
   if exists (select from public.studymate_usage where id = p_id::uuid) then
     return '{"answer": "granted"}';
-  elsif p_may_wait and digest is not null and exists (
+  elsif p_may_wait and p_key is not null and exists (
     select from public.studymate_usage
     where user_id = p_user_id and at > coalesce(to_timestamp(p_at), now()) - interval '1 hour'
-      and course_id = p_course_id and key_digest = digest and busy_until > clock_timestamp()
+      and course_id = p_course_id and key = p_key and busy_until > clock_timestamp()
   ) then
     return '{"answer": "busy"}';
   elsif p_user_id is not null and (public.studymate_tokens_today(p_user_id, p_at) ->> 'tokens')::bigint >= p_budget then
@@ -55,8 +54,8 @@ begin
   elsif (erasure ->> 'erased_ago')::float8 < p_age and erasure ->> 'held_for' is null then
     return '{"answer": "granted"}';  -- They may have been erased during this work, and a row would bring their id back.
   end if;
-  insert into public.studymate_usage (id, user_id, course_id, step, at, input_tokens, key_digest, busy_until)
-  values (p_id::uuid, p_user_id, p_course_id, p_step, coalesce(to_timestamp(p_at), now()), p_tokens, digest,
+  insert into public.studymate_usage (id, user_id, course_id, step, at, input_tokens, key, busy_until)
+  values (p_id::uuid, p_user_id, p_course_id, p_step, coalesce(to_timestamp(p_at), now()), p_tokens, p_key,
           clock_timestamp() + make_interval(secs => p_seconds))
   on conflict do nothing;
   return '{"answer": "granted"}';
