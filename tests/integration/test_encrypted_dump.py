@@ -25,6 +25,7 @@ VISIBLE = {
     "studymate_progress": "status",
     "studymate_answers": "graded_by mastery asked first_topic import_id",
     "studymate_imports": "id name",
+    "studymate_usage": "step",
     "studymate_readings": "open_work",
     "studymate_marks": "kind made_by first_topic",
     "studymate_decisions": "action next_topic reason would_change problem",
