@@ -29,7 +29,7 @@ SECRET = "marmalade"
 OPEN_TO_ALL = {
     *("openapi", "health", "static", "report_stylesheet", "sign_in_page", "sign_in", "enter", "sign_out"),
     *("pass_second_factor", "forgotten_page", "send_emailed_code", "give_emailed_code", "set_new_password"),
-    *("create_session", "sign_in_with_card"),
+    *("create_session", "sign_in_with_card", "ready"),
 }
 FOR_THE_LINKS_HOLDER = {"create_token", "play_learner"}
 # These name nobody, and give each caller what is their own.
