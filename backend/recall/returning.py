@@ -3,6 +3,7 @@
 Each batch is saved whole or not at all. So work that is cut short loses nothing: the rest is read the next time.
 """
 
+import asyncio
 import logging
 import threading
 from datetime import tzinfo
@@ -21,6 +22,8 @@ log = logging.getLogger(__name__)
 BREAK_SECONDS = 6 * 3600
 # A long history that was imported must not use up, at one visit, what the learner may cost in a day.
 _MOST_BATCHES = 10
+# The reply goes out first, and a loop that closes with the turn does not cut off a query, and so spoil a connection.
+_SECONDS_BEFORE_STARTING = 0.05
 
 
 def reflect_on_return(
@@ -42,6 +45,7 @@ def reflect_on_return(
             raise
 
     async def work() -> None:
+        await asyncio.sleep(_SECONDS_BEFORE_STARTING)
         try:
             await once_for_each_break()
         except Exception as error:  # Only its type is logged, since it may quote the learner.
