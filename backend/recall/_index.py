@@ -1,4 +1,8 @@
-"""A learner's index for the length of one call: loaded, brought up to date, and saved where that is worth it."""
+"""A learner's index for the length of one call: loaded, brought up to date, and saved where that is worth it.
+
+A recall takes two round trips, and a third when it saves new blocks. It never waits more than a tenth of a second for
+another change.
+"""
 
 import logging
 from collections.abc import Iterator

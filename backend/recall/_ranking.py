@@ -1,6 +1,7 @@
 """Which messages answer a query, best first.
 
-A score is a weighted sum of signs that each run from 0 to 1. docs/memory.md says how the weights were checked.
+A score is a weighted sum of signs that each run from 0 to 1. The weights are round numbers, chosen with LoCoMo in
+view. Halving any one, or raising it by half, moved the figures there by under two points, about their standard error.
 """
 
 from collections.abc import Iterable
