@@ -14,7 +14,7 @@ from tests.support.servers import sql
 
 from .commands import measured_python
 from .measure import TEXT, Result, interleaved
-from .rememberers import Ours, embeddings, random_vectors
+from .rememberers import Ours, embeddings, random_vectors, without_lemmas
 
 SIZES = (2000, 20_000)
 _TARGET_MS = {("", 2000): 15, ("", 20_000): 60, ("local", 2000): 40, ("local", 20_000): 150}
@@ -67,7 +67,7 @@ async def time_recalls(memories):
     for size in SIZES:
         learner, works = f"timed-{size}", {}
         for memory in memories:
-            with random_vectors():
+            with random_vectors(), without_lemmas():
                 memory.add(learner, generated_history(size))
             works[memory.name] = _finding(memory, learner)
         for name, seconds in (await interleaved(works, rounds=8, calls=10)).items():

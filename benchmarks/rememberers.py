@@ -6,7 +6,7 @@ import os
 import sys
 import tempfile
 import warnings
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from unittest.mock import patch
 
@@ -49,6 +49,11 @@ def each_text_once():
     one = cache(lambda text: embed([text])[0])
     with patch.object(embedder(), "_embed", lambda texts: np.stack([one(text) for text in texts])):
         yield
+
+
+def without_lemmas():
+    """For filling mem0 with made-up words, which have no other forms. spaCy would take minutes to find that out."""
+    return patch("mem0.memory.main.lemmatize_for_bm25", str.lower) if "mem0" in sys.modules else nullcontext()
 
 
 class Ours:
@@ -106,6 +111,7 @@ class Mem0:
         assert get_nlp_lemma(), "mem0 could not load spaCy's model"
 
         warnings.filterwarnings("ignore", "Local mode is not recommended")  # It is mem0's default.
+        warnings.filterwarnings("ignore", "Payload indexes have no effect")
         logging.getLogger("mem0").setLevel(logging.ERROR)
 
         class SharedEmbedder(EmbeddingBase):

@@ -13,7 +13,8 @@ from ._ranking import Signs
 # For a message's number, those of the messages that update it.
 Updates = dict[int, list[int]]
 
-_MOST_CHECKED = 40  # As many as a context can quote.
+_FEWEST_CHECKED = 16
+_MOST_CHECKED = 60  # As many as a context can quote.
 _MOST_CHANGES = 24  # Of the messages that tell of a change, this many of the best are read, and this many others.
 _MOST_UPDATES = 2
 _LEADERS = 5
@@ -25,16 +26,20 @@ _MOST_TERMS_OF_AN_AFTERTHOUGHT = 4
 _NEVER = np.inf
 _ALIKE_AS_A_LEADER = np.array([_NEVER, 0.2, 0.12, 0])
 _ALIKE_AS_AN_ANSWER = np.array([_NEVER, 0.5, 0.4, 0.2])
-# Otherwise, the words that they share must be rare. It takes most where neither has the query's words.
+# Otherwise, the words that they share must be rare. It takes most where the earlier lacks the query's words.
 _ALIKE_AS_A_SEQUEL = np.array([_NEVER, _NEVER, 0.5, 0.33])
+_ALIKE_AFTER_THE_BEST = np.array([_NEVER, _NEVER, 0.5, 0.15])
 _ALIKE_IN_PASSING = np.array([_NEVER, _NEVER, _NEVER, 0.5])
 
 
-def with_updates(history: History, signs: Signs, ranked: Numbers, wanted: Flags) -> tuple[Numbers, Updates]:
+def with_updates(
+    history: History, signs: Signs, ranked: Numbers, wanted: Flags, limit: int | None
+) -> tuple[Numbers, Updates]:
     """The ranking, with each message's updates moved up to stand before it. Any of `wanted` may be an update."""
     if not len(ranked):
         return ranked, {}
-    candidates = _Candidates(history, signs, ranked, wanted)
+    checked = ranked[: np.clip(limit or _MOST_CHECKED, _FEWEST_CHECKED, _MOST_CHECKED)]
+    candidates = _Candidates(history, signs, ranked, _worth_reading(history, ranked, wanted, checked))
     order: list[int] = []
     updates: Updates = {}
     timely = signs.values["date"].round(1)
@@ -50,7 +55,7 @@ def with_updates(history: History, signs: Signs, ranked: Numbers, wanted: Flags)
         for update in updates[number]:
             place(update)
 
-    for number in ranked[:_MOST_CHECKED].tolist():
+    for number in checked.tolist():
         place(number)
     return np.concatenate([order, ranked[~np.isin(ranked, order)]]), updates
 
@@ -58,10 +63,9 @@ def with_updates(history: History, signs: Signs, ranked: Numbers, wanted: Flags)
 class _Candidates:
     """Some messages, compared with each other. In a table of pairs, the row is the old one and the column the new."""
 
-    def __init__(self, history: History, signs: Signs, ranked: Numbers, wanted: Flags) -> None:
+    def __init__(self, history: History, signs: Signs, ranked: Numbers, numbers: Numbers) -> None:
         self._history = history
-        new = _worth_reading(history, ranked, wanted)
-        old = new[:, None]
+        old, new = numbers[:, None], numbers
         self._numbers: list[int] = new.tolist()
         self._forms: defaultdict[str, set[str]] = defaultdict(set)
         self._words = self._read(new)
@@ -81,6 +85,7 @@ class _Candidates:
         sure |= has_all & is_leader & (likeness >= _ALIKE_AS_A_LEADER[claim])
         sure |= has_all & (likeness >= _ALIKE_AS_AN_ANSWER[claim])
         if_rare = likeness >= np.where(held[old] != 0, _ALIKE_AS_A_SEQUEL[claim], _ALIKE_IN_PASSING[claim])
+        if_rare |= (old == ranked[0]) & (likeness >= _ALIKE_AFTER_THE_BEST[claim])
         self._sure = sure
         self._possible = may_overrule & (sure | if_rare)
 
@@ -110,8 +115,8 @@ class _Candidates:
         return self._history.count_uses(dict.fromkeys(self._forms[word], 1)) > 0
 
 
-def _worth_reading(history: History, ranked: Numbers, wanted: Flags) -> Numbers:
-    """The best messages and some that tell of a change: the plainest changes first, and of those the newest."""
+def _worth_reading(history: History, ranked: Numbers, wanted: Flags, checked: Numbers) -> Numbers:
+    """Those to be checked, and some that tell of a change: the plainest changes first, and of those the newest."""
 
     def in_order(numbers: Numbers) -> Numbers:
         return numbers[np.lexsort((-history.at[numbers], -history.claim[numbers].astype(int)))]
@@ -119,7 +124,7 @@ def _worth_reading(history: History, ranked: Numbers, wanted: Flags) -> Numbers:
     is_change = (history.claim > Claim.STATEMENT) & wanted
     best_changes = ranked[is_change[ranked]][:_MOST_CHANGES]
     other_changes = in_order(np.flatnonzero(is_change))[:_MOST_CHANGES]
-    return in_order(np.unique(np.concatenate([ranked[:_MOST_CHECKED], best_changes, other_changes])))
+    return in_order(np.unique(np.concatenate([checked, best_changes, other_changes])))
 
 
 def _may_overrule(history: History, new: Numbers, old: Numbers) -> Flags:

@@ -10,7 +10,7 @@ from .briefing import Briefing, absence, needed_summaries
 from .chat import ChatMessage, Piece, dialogue, essentials, instructions_within, latest_within, total_tokens
 from .standing import last_lesson, standing_lines
 
-_MOST_RECALLED = 40
+_MOST_RECALLED = 60
 
 
 def context(conversation: Conversation, max_tokens: int, query: str | None, zone: tzinfo) -> Steps[list[ChatMessage]]:

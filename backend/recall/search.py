@@ -162,7 +162,7 @@ def _best_places(index: LearnerIndex, embedder: Embedder | None, search: Search)
     if search.longest is not None:
         wanted &= history.tokens <= search.longest
     signs = read_signs(history, query, closeness, wanted)
-    best, updates = with_updates(history, signs, rank(history, signs), wanted)
+    best, updates = with_updates(history, signs, rank(history, signs), wanted, search.limit)
     if search.max_tokens is not None:
         best = best[history.tokens[best] <= search.max_tokens]  # One that could never fit must not end the list.
         best = best[np.cumsum(history.tokens[best]) <= search.max_tokens]

@@ -57,7 +57,7 @@ def ranked(entries, text):
     history = History(list(pack(entries)))
     wanted = np.ones(len(history), bool)
     signs = read_signs(history, read_query(text, history.speakers, Calendar(today=TODAY)), None, wanted)
-    order, _ = with_updates(history, signs, rank(history, signs), wanted)
+    order, _ = with_updates(history, signs, rank(history, signs), wanted, None)
     return [history.place(number) for number in order]
 
 
@@ -171,6 +171,7 @@ def test_a_speaker_may_be_called_will():
     [
         ("My exam is on 3 June.", "My exam has been moved, it is now on 17 June instead.", "When is my exam?"),
         ("My exam is on 3 June.", "My exam has been moved to 17 June.", "What did I say of my exam in 2025?"),
+        ("I plan to study medicine", "I've changed my mind about medicine, it'll be law", "What will I study?"),
         ("I'm in set 3.", "They put me up to set 2 after the mocks, which was a surprise", "Which set am I in?"),
         ("My best friend is Tom", "Tom and I fell out, Priya is my best friend now", "who is my best friend"),
         ("Swimming is on Tuesdays", "swimming switched to thursday evenings, can we start earlier?", "swimming day?"),
