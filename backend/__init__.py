@@ -4,7 +4,7 @@ from contextlib import suppress as _suppress
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if _TYPE_CHECKING:
     from .agents.course_generation.branching import decide_next_lesson as decide_next_lesson

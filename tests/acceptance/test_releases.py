@@ -9,12 +9,14 @@ from backend import SessionMemory, Tutor, connect, decide_next_lesson, load_cour
 from backend.db.migrate import migrate, migration_files
 from backend.integrations.openai_agents import StudyMateSession
 from backend.reports import concerns, import_learner, list_classes, remove_class, why
+from backend.storage.cards import card_holder
 from backend.storage.encryption import encrypt_store, new_key
+from backend.storage.sign_ins import find_sign_in, secret_digest
 from tests.support.full_record import THIN
 from tests.support.helpers import DATA
 from tests.support.model_server import reads_as
 from tests.support.programs import ROOT, require
-from tests.support.release_fixture import EVES_KEY
+from tests.support.release_fixture import CALS_CARD, CALS_COOKIE, EVES_KEY
 from tests.support.servers import sql
 
 RELEASES = sorted(file.stem for file in (DATA / "releases").glob("*.dump"))
@@ -101,6 +103,15 @@ async def test_a_released_databases_encrypted_rows_and_saved_course_open(
     await check_learner_carries_on("eve", empty_database, course, model)
     with connect(empty_database) as store:
         assert (await load_course("fractions", store=store)).topics[0].problems[0].answers == ("4",)
+
+
+@pytest.mark.parametrize("release", [release for release in RELEASES if release >= "0.3.0"] or ["missing"])
+async def test_a_released_databases_cards_and_sign_ins_still_work(release, database_url, empty_database):
+    sql(empty_database, (DATA / "releases" / f"{release}.dump").read_bytes())
+    migrate(empty_database)
+    with connect(empty_database) as store:
+        assert await card_holder(store, await CALS_CARD.digest()) == "cal"
+        assert (await find_sign_in(store, secret_digest(CALS_COOKIE))).user_id == "cal"
 
 
 async def test_the_names_on_0_2_0s_rosters_become_peoples(database_url, empty_database, own_database, configure):

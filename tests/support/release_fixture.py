@@ -10,7 +10,10 @@ from unittest import mock
 from backend import Course, __version__, connect, save_course
 from backend.db.store import Call, arun
 from backend.learning.predictor import DEFAULT_WEIGHTS
-from backend.reports import export_learner
+from backend.reports import export_learner, set_roster
+from backend.school.cards import Code
+from backend.storage.cards import set_cards
+from backend.storage.sign_ins import begin_sign_in, end_sign_in, secret_digest, session_digest
 
 from .full_record import fill_record
 from .helpers import DATA
@@ -20,6 +23,19 @@ from .servers import Postgres, sql
 
 # It protects nothing: Eve is simulated.
 EVES_KEY = base64.urlsafe_b64encode(bytes(range(32))).decode()
+# Nor do these. Cal is a simulated pupil with no account.
+CALS_CARD, CALS_COOKIE = Code("BCDFGHJKLMNP"), "cal's cookie"
+_THIRTY_YEARS = 30 * 365 * 86_400
+
+
+async def _sign_people_in_and_out(store):
+    await set_roster("Cards", {"cal": "Cal"}, replace=False, course="fractions", store=store)
+    card = await CALS_CARD.digest()
+    await set_cards(store, {"cal": card}, None)
+    await begin_sign_in(store, secret_digest(CALS_COOKIE), "cal", seconds=_THIRTY_YEARS, card=card)
+    session = session_digest("ana's session")
+    await begin_sign_in(store, session, "ana", seconds=_THIRTY_YEARS, session=session)
+    await end_sign_in(store, session)
 
 
 async def write_fixtures(postgres, model):
@@ -36,6 +52,7 @@ async def write_fixtures(postgres, model):
         await arun(store, Call("adopt_weights", fitted))
         await export_learner("ana", store=store, out=f"{name}.json")
         await save_course(Course.load(ROOT / "examples" / "fractions.yaml"), store=store)
+        await _sign_people_in_and_out(store)
     dump = subprocess.check_output([postgres.binaries / "pg_dump", "--no-owner", "--column-inserts", url], text=True)
     with open(f"{name}.dump", "w") as file:  # Without psql's own commands, any driver can restore it.
         file.write(re.sub(r"(?m)^(\\(un)?restrict |-- Dumped |SET transaction_timeout).*\n", "", dump))
