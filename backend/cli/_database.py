@@ -104,6 +104,8 @@ def encrypt(as_json: AsJson = False) -> None:
         say(
             f"Rows that name the key {key_id} and cannot be opened: {rows:,}. That key is not set, or they are damaged."
         )
+    if outcome.unreadable_in:
+        say(f"Look for them in these conversations or learners: {', '.join(outcome.unreadable_in)}")
     if outcome.busy:
         say(f"Rows that stayed in use: {outcome.busy:,}.")
     if not outcome.done:

@@ -19,6 +19,8 @@ class Tally:
     missed: int = 0
     # By the id of the key that each names.
     unreadable: Counter[str] = field(default_factory=Counter)
+    # The conversations, learners or rows that those belong to.
+    unreadable_owners: set[str] = field(default_factory=set)
 
 
 def renew(table: Table, keys: Keys, *, user_id: str | None = None) -> Steps[Tally]:
@@ -44,6 +46,7 @@ def _changes(table: Table, rows: list[Row], tally: Tally) -> list[Row]:
             renewed = table.convert("renewed", row)
         except Unreadable as failure:
             tally.unreadable[failure.details["key_id"]] += 1
+            tally.unreadable_owners.add(str(row[table.owner]))
             continue
         changed = {column: renewed[column] for column in table.columns if renewed[column] != row[column]}
         if changed:

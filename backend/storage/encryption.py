@@ -1,7 +1,6 @@
 """Turning encryption on for a whole store, and changing its key."""
 
 import time
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -11,10 +10,11 @@ from ..errors import StudyMateError
 from ._cipher import SETTING, Keys, current_keys
 from ._cipher import new_key as new_key
 from ._private_fields import TABLES
-from ._renewing import renew
+from ._renewing import Tally, renew
 from ._shapes import read
 
 _MOST_PASSES = 6
+_MOST_OWNERS_NAMED = 20
 _PAUSE_SECONDS = 0.2
 
 
@@ -27,6 +27,8 @@ class Outcome:
     # Rows that stayed in use, and rows that no key at hand opens.
     busy: int
     unreadable: dict[str, int]
+    # The first few of the conversations and learners that have such a row.
+    unreadable_in: list[str]
     done: bool
     # Those of the setting that nothing stored needs any more.
     keys_to_drop: list[str]
@@ -59,29 +61,38 @@ def encrypt_store(store: Store, on_table: Callable[[str, int], None] = lambda na
         raise StudyMateError(f"{SETTING} is not set. Make a key with `studymate db keygen`, and keep a copy of it.")
     first, *others = keys.by_id
     run(store, Call("adopt_key", {"ids": [first, *others]}, writes=True))
-    rows, busy, unreadable = _one_pass(store, keys, on_table)
-    if not unreadable:
+    latest = _one_pass(store, keys, on_table)
+    rows = latest.renewed
+    if not latest.unreadable:
         # From here on no process can write with an old key, so a pass that finds nothing is the last that is needed.
         run(store, Call("retire_keys", {"ids": [first, *others]}, writes=True))
         for number in range(_MOST_PASSES):
             time.sleep(_PAUSE_SECONDS * number)
-            more, busy, unreadable = _one_pass(store, keys, on_table)
-            rows += more
-            if not busy:
+            latest = _one_pass(store, keys, on_table)
+            rows += latest.renewed
+            if not latest.missed:
                 break
-    done = not busy and not unreadable
+    done = not latest.missed and not latest.unreadable
     if done:
         run(store, Call("retire_keys", {"ids": [first, *others], "covers_all": True}, writes=True))
     return Outcome(
-        key=first, rows=rows, busy=busy, unreadable=dict(unreadable), done=done, keys_to_drop=others if done else []
+        key=first,
+        rows=rows,
+        busy=latest.missed,
+        unreadable=dict(latest.unreadable),
+        unreadable_in=sorted(latest.unreadable_owners)[:_MOST_OWNERS_NAMED],
+        done=done,
+        keys_to_drop=others if done else [],
     )
 
 
-def _one_pass(store: Store, keys: Keys, on_table: Callable[[str, int], None]) -> tuple[int, int, Counter[str]]:
-    """How many rows were renewed, missed and unreadable."""
-    tallies = []
+def _one_pass(store: Store, keys: Keys, on_table: Callable[[str, int], None]) -> Tally:
+    total = Tally()
     for table in TABLES:
-        tallies.append(run_steps(store, renew(table, keys)))
-        on_table(table.name, tallies[-1].renewed)
-    unreadable = sum((tally.unreadable for tally in tallies), Counter[str]())
-    return sum(tally.renewed for tally in tallies), sum(tally.missed for tally in tallies), unreadable
+        tally = run_steps(store, renew(table, keys))
+        on_table(table.name, tally.renewed)
+        total.renewed += tally.renewed
+        total.missed += tally.missed
+        total.unreadable += tally.unreadable
+        total.unreadable_owners |= tally.unreadable_owners
+    return total

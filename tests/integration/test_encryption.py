@@ -377,6 +377,25 @@ def test_an_old_key_stays_while_a_row_under_it_is_in_use(own_store, own_database
         SessionMemory(own_store, "c").store_message("user", "under a retired key")
 
 
+def test_a_damaged_message_is_found_and_stops_a_change_of_key_only_until_it_is_deleted(
+    own_store, own_database, use_keys
+):
+    use_keys(OLD)
+    sound, damaged = SessionMemory(own_store, "sound"), SessionMemory(own_store, "damaged")
+    sound.store_message("user", "kept")
+    damaged.store_message("user", "lost")
+    moved = stored(own_database, "sound")
+    with psycopg.connect(own_database) as connection:
+        connection.execute("set row_security = off")
+        connection.execute("update chat_history set content = %s where session_id = 'damaged'", moved)
+    use_keys(NEW, OLD)
+    outcome = encrypt_store(own_store)
+    assert (outcome.done, outcome.unreadable_in, outcome.keys_to_drop) == (False, ["damaged"], [])
+    assert damaged.delete()
+    assert encrypt_store(own_store).done
+    assert said(sound) == ["kept"]
+
+
 def test_keys_rotate_beside_live_lessons(own_store, own_database, course, use_keys):
     async def learn(name, until):
         student, turns = Student(Tutor(course, store=own_store, llm=False), name), 0
