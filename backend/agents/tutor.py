@@ -69,11 +69,16 @@ class Tutor:
             raise StudyMateError("A saved course is loaded at the tutor's first call. Before that, use load_course.")
         return self._last_used
 
-    async def resume(self, user_id: str) -> Turn:
-        """Return a `Turn` for where the learner is, starting any reviews that are due. Asking twice changes nothing."""
+    async def resume(self, user_id: str, *, zone: str | None = None) -> Turn:
+        """Return a `Turn` for where the learner is, starting any reviews that are due. Asking twice changes nothing.
+
+        `zone` is as for `submit`. It dates the summary of their last lesson.
+        """
+        own_zone = learner_zone(zone)
 
         async def resume(enrolment: Enrolment) -> Turn:
-            return await Visit(await self._steps(enrolment), enrolment, self._now, alerts=self._alerts).resume()
+            steps = await self._steps(enrolment, zone=own_zone)
+            return await Visit(steps, enrolment, self._now, alerts=self._alerts).resume()
 
         return await self._with_enrolment(user_id, resume)
 

@@ -278,10 +278,12 @@ def _add_deciding_tools(server: MCPServer, serve: _Serve) -> None:
 
 def _add_tutor_tools(server: MCPServer, serve: _Serve) -> None:
     @server.tool(annotations=_SETTLES)
-    async def tutor_resume(user_id: takes.UserId = None, course: takes.CourseId = None) -> Turn:
+    async def tutor_resume(
+        user_id: takes.UserId = None, course: takes.CourseId = None, zone: takes.Zone = None
+    ) -> Turn:
         """Where the learner is in the course, and what to show them."""
         with serve() as services:
-            return _without_picture_data(await services.teaching.resume(course, user_id))
+            return _without_picture_data(await services.teaching.resume(course, user_id, zone))
 
     @server.tool(annotations=_TEACHES)
     async def tutor_submit(

@@ -2,9 +2,10 @@
 
 import re
 from enum import IntEnum
+from itertools import takewhile
 
 from ._terms import TermReader, fold
-from ._word_lists import ENGLISH_WORDS, HINTS_OF_CHANGE, OF_CHANGE, ROMANCE_WORDS
+from ._word_lists import DETERMINERS, ENGLISH_WORDS, HINTS_OF_CHANGE, OF_CHANGE, ROMANCE_WORDS
 
 _QUESTION_MARKS = "?？؟"
 _CLAUSE = re.compile(f"[^,.;!।\\n{_QUESTION_MARKS}]+[{_QUESTION_MARKS}]?")
@@ -31,6 +32,7 @@ def _any_of(phrases: str) -> re.Pattern[str]:
 
 _PLAIN_CHANGE = _any_of(OF_CHANGE)
 _HINTED_CHANGE = _any_of(HINTS_OF_CHANGE)
+_DETERMINER = _any_of(DETERMINERS)
 
 
 def asks(text: str) -> bool:
@@ -53,8 +55,15 @@ def is_specific(text: str) -> bool:
     for clause in _CLAUSE.findall(text):
         before, *after = _PLAIN_CHANGE.split(f" {' '.join(_words(clause))} ", maxsplit=1)
         if after:
-            return len(TermReader().read(before)) > 1
+            return len(TermReader().read(_what_changed(f" {before} ", f" {after[0]}"))) > 1
     return False
+
+
+def _what_changed(before: str, after: str) -> str:
+    """From the words round the verb. It is "exam" in both "good news the exam has moved" and "Jo moved the exam"."""
+    if determiner := _DETERMINER.match(after):
+        return " ".join(takewhile(TermReader().read, after[determiner.end() :].split()))
+    return _DETERMINER.split(before)[-1]
 
 
 def is_romance(text: str) -> bool | None:

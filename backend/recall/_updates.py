@@ -26,6 +26,8 @@ _MOST_TERMS_OF_AN_AFTERTHOUGHT = 4
 _NEVER = np.inf
 _ALIKE_AS_A_LEADER = np.array([_NEVER, 0.2, 0.12, 0])
 _ALIKE_AS_AN_ANSWER = np.array([_NEVER, 0.5, 0.4, 0.2])
+# Where both give a figure, such as a day or a grade, one of the query's words is enough.
+_ALIKE_WITH_A_NEW_FIGURE = np.array([_NEVER, _NEVER, 0.2, 0.15])
 # Otherwise, the words that they share must be rare. It takes most where the earlier lacks the query's words.
 _ALIKE_AS_A_SEQUEL = np.array([_NEVER, _NEVER, 0.5, 0.33])
 _ALIKE_AFTER_THE_BEST = np.array([_NEVER, _NEVER, 0.5, 0.15])
@@ -84,6 +86,8 @@ class _Candidates:
         sure |= has_some & is_leader & (claim == Claim.PLAIN_CHANGE)
         sure |= has_all & is_leader & (likeness >= _ALIKE_AS_A_LEADER[claim])
         sure |= has_all & (likeness >= _ALIKE_AS_AN_ANSWER[claim])
+        has_figure = np.array([any(map(str.isdecimal, own)) for own in self._words])
+        sure |= has_some & has_figure[:, None] & has_figure & (likeness >= _ALIKE_WITH_A_NEW_FIGURE[claim])
         if_rare = likeness >= np.where(held[old] != 0, _ALIKE_AS_A_SEQUEL[claim], _ALIKE_IN_PASSING[claim])
         if_rare |= (old == ranked[0]) & (likeness >= _ALIKE_AFTER_THE_BEST[claim])
         self._sure = sure
@@ -93,7 +97,7 @@ class _Candidates:
         old = self._numbers.index(number)
         updates = []
         for new in self._possible[old].nonzero()[0].tolist():
-            if self._sure[old, new] or self._are_rare(self._words[old] & self._words[new]):
+            if self._sure[old, new] or self._are_rare(self._words[old] & self._words[new], number):
                 updates.append(self._numbers[new])
             if len(updates) == _MOST_UPDATES:
                 break
@@ -107,8 +111,11 @@ class _Candidates:
             self._forms[root].add(term)
         return [{stems[term] for term in own} for own in terms]
 
-    def _are_rare(self, words: set[str]) -> bool:
-        has_all = np.logical_and.reduce([self._having(word) for word in words])
+    def _are_rare(self, words: set[str], old: int) -> bool:
+        """Only what the same side has stated counts, so that lessons on a subject do not make its name common."""
+        history = self._history
+        is_stated = (history.from_user == history.from_user[old]) & (history.claim > Claim.NONE)
+        has_all = np.logical_and.reduce([is_stated, *(self._having(word) for word in words)])
         return bool(has_all.sum() <= _MOST_WITH_RARE_WORDS)
 
     def _messages_with(self, word: str) -> Flags:

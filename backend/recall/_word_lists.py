@@ -51,9 +51,9 @@ ROMANCE_WORDS = f"{_SPANISH} {_FRENCH} {_PORTUGUESE} dije dijiste hablamos disse
 
 # A message that has one of these puts something right. "*" stands for any ending.
 OF_CHANGE = """
-after all, any more, anymore, brought forward, called off, cancel*, changed, correction, delayed, gave up, given up,
-i meant, instead, moved, my mistake, no longer, postponed, pushed back, put back, quit, renamed, reschedul*,
-scratch that, stopped, swapped, switched, turns out, was wrong,
+after all, any more, anymore, brought forward, called off, cancel*, changed, correction, delayed, extended, gave up,
+given up, got it wrong, got that wrong, i meant, instead, moved, my mistake, no longer, postponed, pushed back,
+put back, quit, renamed, reschedul*, scratch that, stopped, swapped, switched, turns out, was wrong,
 adelant*, aplaz*, cambi*, deje de, en lugar de, en vez de, equivoque, movieron, movio, mudamos, mude, pospu*,
 quise decir, ya no,
 a la place, annul*, arrete, au lieu de, avance au, changee, decale*, demenage*, deplace*, j'ai change,
@@ -62,7 +62,11 @@ adiad*, ao inves, em vez de, enganei, ja nao, mudaram, mudei, mudou, nao mais, p
 trocaram, trocou,
 छोड़, टल, बजाय, बदल*, रद्द
 """
-# With one of these, it may.
+# One of these begins the name of the thing that has changed.
+DETERMINERS = """
+my, our, the, el, la, las, los, mi, mis, le, les, ma, mes, mon, notre, meu, meus, minha, minhas, o, os, मेरा, मेरी, मेरे
+"""
+# With one of these, a message may put something right.
 HINTS_OF_CHANGE = """
 actually, dropped, new, now, nowadays, oops, sorry, these days, update*,
 ahora, al final, en realidad, nuev*, perdon,
@@ -89,6 +93,8 @@ make/made man/men mean/meant meet/met mouse/mice pay/paid ride/rode/ridden run/r
 sing/sang/sung sit/sat sleep/slept speak/spoke/spoken spend/spent stand/stood steal/stole/stolen swim/swam
 take/took/taken teach/taught think/thought throw/threw/thrown tooth/teeth understand/understood wake/woke
 wear/wore/worn win/won woman/women write/wrote/written
+bacterium/bacteria criterion/criteria formula/formulae fungus/fungi hypothesis/hypotheses index/indices locus/loci
+matrix/matrices nucleus/nuclei radius/radii vertex/vertices
 """
 
 # Snowball goes by accents, which terms have lost, and leaves some plurals apart. It is also given these endings.

@@ -185,9 +185,10 @@ def _take_question(history: History, search: Search) -> _Places:
         return {}
     shown = is_query & history.among(search.session_id, search.shown)
     unanswered = is_query & history.asks & history.ends_conversation() & ~shown
-    offered = np.flatnonzero(unanswered & ~history.repeats(search.session_id))
+    forks_copies = is_query & history.repeats(search.session_id)
+    offered = np.flatnonzero(unanswered & ~forks_copies)
     places: _Places = dict.fromkeys(map(history.place, offered.tolist()), ())
-    history.leave_out(shown | unanswered)
+    history.leave_out(shown | unanswered | forks_copies)
     return places
 
 

@@ -36,8 +36,8 @@ class MemoryService:
     async def forget(self, user_id: str | None, note_id: str) -> bool:
         return await self._learner(user_id).forget(note_id)
 
-    async def reflect(self, user_id: str | None, llm: LLM) -> list[Note]:
-        return await self._learner(user_id).reflect(llm)
+    async def reflect(self, user_id: str | None, llm: LLM, zone: str | None) -> list[Note]:
+        return await self._learner(user_id).reflect(llm, zone)
 
     def reflect_if_back(self, conversation_id: str, llm: LLM, zone: str | None) -> None:
         """Start reflecting, where there is a model and the caller has returned after a break."""

@@ -91,10 +91,10 @@ class LessonService:
         admission = await load_admission(self._store, self._course.id, self._learner)
         return admission.is_teacher and not admission.is_member
 
-    async def state(self, *, was_overtaken: bool = False) -> LessonState:
+    async def state(self, *, was_overtaken: bool = False, zone: str | None = None) -> LessonState:
         await self.course()
         await self._wait_for_reply()
-        return await self._after(await self._tutor.resume(self._learner), was_overtaken=was_overtaken)
+        return await self._after(await self._tutor.resume(self._learner, zone=zone), was_overtaken=was_overtaken)
 
     async def send(
         self, text: str, *, key: str, seen: int, zone: str | None = None

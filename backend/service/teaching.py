@@ -43,9 +43,9 @@ class TutorService(CourseService):
     async def courses(self, user_id: str | None) -> list[TakenCourse]:
         return await taken_courses(self._caller, self._store, self._caller.acting_for(user_id))
 
-    async def resume(self, course_id: str | None, user_id: str | None) -> Turn:
+    async def resume(self, course_id: str | None, user_id: str | None, zone: str | None = None) -> Turn:
         learner, tutor = self._caller.acting_for(user_id), await self._tutor(course_id)
-        return await tutor.resume(learner)
+        return await tutor.resume(learner, zone=zone)
 
     async def submit(
         self, course_id: str | None, user_id: str | None, text: str, key: str | None, zone: str | None = None

@@ -40,14 +40,14 @@ class _Learner:
         )
         return (yield from recall(self.user_id, search))
 
-    async def _reflect(self, llm: LLM) -> list[Note]:
+    async def _reflect(self, llm: LLM, zone: str | None) -> list[Note]:
         from ..llm.models import resolve_model
         from ..recall.reflection import reflect
 
         model = resolve_model(llm, "openai", account=Account(self._store, self.user_id))
         if model is None:
             raise StudyMateError("reflect needs a model. Pass llm, or set OPENAI_API_KEY or GEMINI_API_KEY.")
-        return await reflect(self._store, self.user_id, model, learner_zone(None))
+        return await reflect(self._store, self.user_id, model, learner_zone(zone))
 
 
 class LearnerMemory(_Learner):
@@ -77,12 +77,13 @@ class LearnerMemory(_Learner):
         """Remove a note, and the summaries that may repeat it, for good. False if this learner has no such note."""
         return run(self._store, self._notebook.forget(note_id))
 
-    def reflect(self, llm: LLM = None) -> list[Note]:
+    def reflect(self, llm: LLM = None, zone: str | None = None) -> list[Note]:
         """Have a model read the learner's new messages, and return the notes and summaries that it wrote.
 
         It raises if there is no model. If the model fails, what is left is read by the next call.
+        Lessons are dated in `zone`, as for `recall`.
         """
-        return wait_in_background(self._reflect(llm))
+        return wait_in_background(self._reflect(llm, zone))
 
     def courses(self) -> list[CourseSummary]:
         """The courses that they are taking, latest first, each with where they are and what is due."""
@@ -117,12 +118,13 @@ class AsyncLearnerMemory(_Learner):
         """Remove a note, and the summaries that may repeat it, for good. False if this learner has no such note."""
         return await arun(self._store, self._notebook.forget(note_id))
 
-    async def reflect(self, llm: LLM = None) -> list[Note]:
+    async def reflect(self, llm: LLM = None, zone: str | None = None) -> list[Note]:
         """Have a model read the learner's new messages, and return the notes and summaries that it wrote.
 
         It raises if there is no model. If the model fails, what is left is read by the next call.
+        Lessons are dated in `zone`, as for `recall`.
         """
-        return await self._reflect(llm)
+        return await self._reflect(llm, zone)
 
     async def courses(self) -> list[CourseSummary]:
         """The courses that they are taking, latest first, each with where they are and what is due."""

@@ -12,7 +12,7 @@ from backend.process import finish_unattended
 from backend.reports import erase_learner, export_learner, import_learner, override, prune
 from backend.storage.tokens import estimate_tokens
 from tests.integration.test_oversight import service
-from tests.support.helpers import refused
+from tests.support.helpers import DATA, refused
 from tests.support.learners import Clock, Student
 from tests.support.model_server import Fault, noting, proposal, summarising
 from tests.support.pasts import chat, fill
@@ -305,6 +305,26 @@ async def test_the_tutor_reflects_once_after_a_break_and_does_not_wait_for_it(ba
     assert back.student.problem.answers == ("42",)
     briefing = briefing_of(await back.student.tutor.context(learner, 2000))
     assert ("Counted well." in briefing, "make 42" in briefing) == (True, False)
+
+
+@pytest.mark.parametrize("way", ["resume", "reflect", "page", "setting"])
+async def test_a_lesson_is_dated_in_the_learners_zone(way, ana, learner, model, serve, configure):
+    configure(SUPABASE_JWT_SECRET=JWT_SECRET)
+    zone, llm, model.script = "America/Los_Angeles", model.client("openai"), echo
+    ana.chat.store_message("user", "ratios", at=datetime.fromisoformat("2025-11-12T18:00-08:00"))
+    client = serve(llm=llm, courses=[DATA / "course.yaml"]).client(learner)
+    if way == "resume":
+        done = client.post("/v1/courses/sums/resume", params={"zone": zone})
+    elif way == "reflect":
+        done = client.post("/v1/notes/reflect", params={"zone": zone})
+    elif way == "page":
+        done = client.get("/learn/sums", headers={"Cookie": f"studymate_zone={zone}"})
+    else:
+        configure(STUDYMATE_ZONE=zone)
+        done = client.post("/v1/courses/sums/resume")
+    assert done.is_success
+    assert wait_for_summary(ana)
+    assert "2025-11-12" in {message["date"] for asked in ana.asked for message in asked["messages"]}
 
 
 async def test_a_failure_beside_the_turn_is_made_good_at_the_next_return(back, model, caplog):

@@ -181,6 +181,12 @@ def test_a_speaker_may_be_called_will():
         ("I use a Casio calculator", "I lost it so I use my brother's Sharp calculator now", "my calculator"),
         ("My piano lesson is at 4", "Piano has been cancelled for the rest of term", "When is my piano lesson?"),
         ("I am 11 years old", "It was my birthday at the weekend so I am 12 years old", "How old am I?"),
+        ("My chemistry exam is on 3 June.", "Mr Jones has moved the exam to 10 July.", "When is my chemistry exam?"),
+        ("My chemistry exam is on 3 June.", "Good news the exam has moved to 10 July.", "When is my chemistry exam?"),
+        ("My chemistry exam is on 3 June.", "I got that wrong, the exam is 5 June.", "When is my chemistry exam?"),
+        ("The essay deadline is 9 May.", "They extended the deadline to 16 May.", "When is the essay deadline?"),
+        ("My target grade is a 6.", "Actually I'm aiming for grade 8.", "What is my target grade?"),
+        ("मेरी गणित की परीक्षा 5 मई को है।", "परीक्षा अब 12 मई को होगी।", "मेरी गणित की परीक्षा कब है?"),
         ("Vivo en Lima.", "Ya no vivo en Lima, nos fuimos a Cusco con mi abuela.", "¿Dónde vivo?"),
         ("Mon prof est M. Petit.", "J'ai un nouveau prof depuis lundi, Mme Roux.", "Qui est mon prof ?"),
         ("Meu treino é na terça.", "O treino mudou para quinta de manhã cedo.", "Quando é o meu treino?"),
@@ -198,12 +204,26 @@ def test_a_correction_comes_before_the_old_fact(old, new, query):
         ("My exam is on 3 June.", "I moved my desk to the window", "When is my exam?"),
         ("My hamster is called Bean.", "The hamster has a new wheel", "What is my hamster called?"),
         ("My maths exam is on 3 June.", "My French exam has moved to 9 June.", "When is my maths exam?"),
+        ("My maths exam is on 3 June.", "They moved the French exam to 9 June.", "When is my maths exam?"),
         ("My history test is on Monday.", "My biology test is on Friday.", "When is my history test?"),
         ("My exam is on 3 June.", "My exam has moved to 17 June.", "What did I say of my exam in January 2025?"),
     ],
 )
 def test_a_later_message_is_not_first_just_for_being_later(fact, later, query):
     assert found_among([fact, later], query)[0] == fact
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("My chemistry exam is on 3 June.", "The exam is now on 10 July."),
+        ("My chemistry exam is on Monday.", "The exam has moved to Friday."),
+    ],
+)
+def test_lessons_on_a_subject_do_not_hide_its_correction(old, new):
+    lessons = [f"Can we practise chemistry exam question {number} on moles?" for number in range(10)]
+    order = found_among([old, new, *lessons], "When is my chemistry exam?")
+    assert order.index(new) < order.index(old)
 
 
 def test_the_last_of_several_corrections_comes_first():

@@ -48,6 +48,8 @@ async def background(
         zone=zone,
     )
     recalled = [each for each in past.messages if may_be_recalled(each, problem, language, record.session_id)]
+    # A disclosure is left out by itself. A correction that does not fit takes the old fact with it.
+    recalled = [each for each in recalled if quotable(each.content, _CHARS_OF_A_MESSAGE)]
     too_long = {each.place for each in recalled} - {each.place for each, _ in _that_fit(recalled)}
     return {
         "course": course.title,

@@ -52,6 +52,6 @@ async def forget(note: str, memory: TheirMemory) -> None:
 
 
 @router.post("/notes/reflect", dependencies=[MAY_ASK_A_MODEL])
-async def reflect(memory: TheirMemory, site: ThisSite) -> list[Note]:
+async def reflect(memory: TheirMemory, site: ThisSite, zone: Zone = None) -> list[Note]:
     """Have the server's model read your new messages. Gives the notes that it added or replaced."""
-    return await memory.reflect(None, site.llm)
+    return await memory.reflect(None, site.llm, zone)

@@ -51,9 +51,9 @@ class NextAction(BaseModel):
 
 
 @router.post("/courses/{course}/resume", dependencies=[MAY_ASK_A_MODEL])
-async def resume(course: str, tutor: TheirTutor) -> Turn:
+async def resume(course: str, tutor: TheirTutor, zone: Zone = None) -> Turn:
     """Where you are in the course, and what to show. Asking twice changes nothing."""
-    return await tutor.resume(course, None)
+    return await tutor.resume(course, None, zone)
 
 
 @router.post(

@@ -30,22 +30,22 @@ class MessageForm(BaseModel):
     text: str = ""
     # What the button that was pressed says, or else the boxes that were ticked.
     said: list[str] = Field(default_factory=list)
-    # The browser's time zone.
-    zone: str = ""
-
-    @property
-    def known_zone(self) -> str | None:
-        """A pupil cannot mend what their browser says, so one that is unknown must not stop the lesson."""
-        return self.zone if zone_named(self.zone) else None
 
     @property
     def words(self) -> str:
         return ", ".join(self.said) or without_blank_ends(self.text.replace("\r\n", "\n"))
 
 
+def _browsers_zone(request: Request) -> str | None:
+    """A pupil cannot mend what their browser says, so one that is unknown must not stop the lesson."""
+    zone = request.cookies.get("studymate_zone", "")
+    return zone if zone_named(zone) else None
+
+
 @router.get("/learn/{course}", dependencies=[MAY_ASK_A_MODEL])
 async def learner_page(request: Request, lesson: TheirLesson) -> Response:
-    return _page(request, await lesson.state(), draft="", is_trial=await lesson.is_trial())
+    state = await lesson.state(zone=_browsers_zone(request))
+    return _page(request, state, draft="", is_trial=await lesson.is_trial())
 
 
 @router.post("/learn/{course}", dependencies=[MAY_ASK_A_MODEL])
@@ -59,7 +59,7 @@ async def learner_sends(
     if len(sent.words) > MAX_MESSAGE_CHARS:
         await lesson.screen_refused(sent.words)
         raise StudyMateError(f"A message may have {MAX_MESSAGE_CHARS:,} characters at most. Go back, and shorten it.")
-    pieces = lesson.send(sent.words, key=sent.key, seen=sent.seen, zone=sent.known_zone)
+    pieces = lesson.send(sent.words, key=sent.key, seen=sent.seen, zone=_browsers_zone(request))
     if wants_events(request):
         return await event_stream(_events(request, pieces))
     async for piece in pieces:

@@ -8,6 +8,12 @@ const trouble = byId("trouble");
 const draftName = `draft ${composer.elements.learner.value} ${location.pathname}`;
 let underWay = 0;
 
+// A cookie, so that the server knows the learner's day when they next open the page, before any script has run.
+function keepZone() {
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  document.cookie = `studymate_zone=${zone}; max-age=31536000; samesite=lax`;
+}
+
 // What is typed, or on its way, outlasts a reload. `seen` tells afterwards whether it arrived.
 function keepDraft(text, seen = null) {
   sessionStorage.setItem(draftName, JSON.stringify({ text, seen }));
@@ -97,7 +103,7 @@ function countSending(change) {
 
 async function send(form, button) {
   const fields = new URLSearchParams(new FormData(form, button));
-  fields.set("zone", Intl.DateTimeFormat().resolvedOptions().timeZone);
+  keepZone();
   const typed = fields.get("text") ?? "";
   const words = fields.getAll("said").join(", ") || typed.replace(/^\s*\n/, "").trimEnd();
   if (!words) return showTrouble("empty");
@@ -152,6 +158,7 @@ box.addEventListener("input", () => keepDraft(box.value));
 document.querySelector(".folded").addEventListener("toggle", scrollToCurrentTopic);
 // A picture takes its room only once it has loaded.
 byId("log").addEventListener("load", scrollToLatest, true);
+keepZone();
 restoreDraft();
 scrollToCurrentTopic();
 scrollToLatest();
