@@ -3,7 +3,6 @@
 import json
 from functools import partial
 from itertools import cycle
-from pathlib import Path
 from urllib.parse import quote
 
 from backend import AsyncSessionMemory, Tutor, connect, decide_next_lesson
@@ -37,7 +36,7 @@ _FILL = """
 async def _enrol(store, url, llm, name, messages, answers):
     # Wrong answers over all topics, each to another question: the most state that a past can leave.
     rows = [Row(name, f"t{n % 10}", f"old-{n}", False, 1e9 + n, n) for n in range(answers)]
-    await import_answers(await plan_log(Log(path=Path(name), rows=rows), COURSE, store), store)
+    await import_answers(await plan_log(Log(file_name=name, rows=rows), COURSE, store), store)
     student = Student(Tutor(COURSE, store=store, llm=False), name)
     await AsyncSessionMemory(store, f"course_{name}").store_message("user", "hello")
     for session in (f"course_{name}", (await student.resume()).session_id):
