@@ -74,7 +74,7 @@ async def test_a_learner_signs_in_with_supabase_and_arrives_where_they_were_goin
     await expect(page.locator("#lines")).to_contain_text("That's right.")
     assert (await school.student(account.id).progress("counting")).evidence == 1
 
-    cookies = await page.context.cookies()
+    cookies = [cookie for cookie in await page.context.cookies() if cookie["name"] != "studymate_zone"]
     assert [(cookie["httpOnly"], cookie["sameSite"]) for cookie in cookies] == [(True, "Lax")]
     await page.goto("/")
     await expect(page.get_by_text(account.email)).to_be_visible()
@@ -83,7 +83,7 @@ async def test_a_learner_signs_in_with_supabase_and_arrives_where_they_were_goin
     await check_page(page, "not-found")
     await page.get_by_role("button", name="Sign out").click()
     await page.wait_for_url("**/sign-in")
-    assert await page.context.cookies() == []
+    assert [cookie["name"] for cookie in await page.context.cookies()] == ["studymate_zone"]
 
 
 def test_the_api_takes_supabases_own_access_token(hosted, supabase):
