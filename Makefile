@@ -68,8 +68,8 @@ $(UV):
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check 'uv>=0.9'
 
-.venv/core: pyproject.toml requirements.txt | $(UV)
-	$(INSTALL) --python $(BIN)/python -c requirements.txt -e .
+.venv/core: pyproject.toml requirements.txt backend/__init__.py | $(UV)
+	$(INSTALL) --python $(BIN)/python -c requirements.txt --reinstall-package studymate-memory -e .
 	@touch $@
 
 .venv/dev: .venv/core requirements-dev.txt

@@ -63,6 +63,7 @@ def read_prompt(prompt: str, language: Language, tolerance: str, is_ordered: boo
     text = "\n".join(without_dots(with_plain_signs(line)) for line in lines)[-_PROMPT_CHARS:]
     asks = language.asks(text)
     implied_units = asks & {"degree", "year", "money", "length"}
+    is_rewriting = bool(asks & {"decimal", "conversion"})
     if not guesses:  # "To two decimal places" can mean nothing else.
         asks &= {"rounding", "places"} if "places" in asks else set()
     currencies = set(re.findall(rf"(?<![a-zA-Z])({units.currency_signs()}) ?\d", text))
@@ -75,6 +76,7 @@ def read_prompt(prompt: str, language: Language, tolerance: str, is_ordered: boo
         named_units=_named_units(text, language) | implied_units,
         tolerance=tolerance,
         is_ordered=is_ordered,
+        is_rewriting=is_rewriting,
     )
     numbers = re.findall(r"\d+(?:[.,/]\d+)*", f"{text} {in_figures(text, language)}")
     return Prompt(

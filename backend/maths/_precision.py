@@ -95,4 +95,4 @@ def _is_plain_arithmetic(question: Requirements) -> bool:
     if re.search(r"π|\bpi\b|√", question.text):
         return False
     has_a_sum = re.search(r"\w ?[+*] ?\(?-?\d|\d ?[-x] ?\(?\d", question.text)
-    return bool(has_a_sum or question.asks & {"decimal", "conversion"})
+    return bool(has_a_sum or question.is_rewriting)

@@ -32,3 +32,5 @@ class Requirements:
     tolerance: str = ""
     # The course says that a list must be in the key's order.
     is_ordered: bool = False
+    # It only asks for a number in another form or unit.
+    is_rewriting: bool = False

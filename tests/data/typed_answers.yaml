@@ -1126,6 +1126,8 @@ unknowns that may be negative:
 - {prompt: Simplify., answer: "|x|y", not right: "x|y|"}
 units that nothing names:
 - {prompt: "How many legs has a spider?", answer: 8, right: 8 legs, not right: 8 kg | 800% | $8 | 8 metres | 8 bananas | it has 8 eyes | 8°}
+- {prompt: Convert 3072 m to kilometres., answer: '3.072', wrong: '3.073'}
+- {prompt: Write fourteen and twenty-four thousandths as a decimal., answer: '14.024', wrong: '14.025'}
 - {prompt: Convert 4 l to ml., answer: 4000 ml, not right: 4000 bananas | 4000 furlong}
 - {prompt: "A car goes 100 km in 2 hours. How fast?", answer: 50, right: 50 km/h, not right: 50 kg}
 - {prompt: "What is the area of a 3 cm by 4 cm card?", answer: 12, right: 12 cm² | 12 square centimetres}
