@@ -48,9 +48,7 @@ async def background(
         zone=zone,
     )
     recalled = [each for each in past.messages if may_be_recalled(each, problem, language, record.session_id)]
-    # A disclosure is left out by itself. A correction that does not fit takes the old fact with it.
-    recalled = [each for each in recalled if quotable(each.content, _CHARS_OF_A_MESSAGE)]
-    too_long = {each.place for each in recalled} - {each.place for each, _ in _that_fit(recalled)}
+    latest_first = _that_fit(_quoted(reversed(recent)))
     return {
         "course": course.title,
         "course_language": language,
@@ -64,19 +62,32 @@ async def background(
         "today": datetime.fromtimestamp(message.at, zone).date().isoformat(),
         "earlier_messages": [
             {"date": each.created_at.date().isoformat(), "role": each.role, "text": text}
-            for each, text in _that_fit(without(recalled, too_long))
+            for each, text in _current_quotes(recalled)
         ],
-        "recent_turns": [{"role": row.role, "text": text} for row, text in reversed(_that_fit(reversed(recent)))],
+        "recent_turns": [{"role": row.role, "text": text} for row, text in reversed(latest_first)],
         "learner_message": excerpt(message.text),
     }
 
 
-def _that_fit(messages: Iterable[M]) -> list[tuple[M, str]]:
-    """The first of them, each with what may be quoted of it."""
+def _current_quotes(recalled: list[Recalled]) -> list[tuple[Recalled, str]]:
+    """A disclosure is left out by itself. A correction that does not fit takes the old fact with it."""
+    quotes = _quoted(recalled)
+    fitting = _that_fit(quotes)
+    too_long = {each.place for each, _ in quotes} - {each.place for each, _ in fitting}
+    current = without([each for each, _ in fitting], too_long)
+    return [(each, text) for each, text in fitting if each in current]
+
+
+def _quoted(messages: Iterable[M]) -> list[tuple[M, str]]:
+    """Those that may be quoted, each with its quotation."""
+    return [(each, text) for each in messages if (text := quotable(each.content, _CHARS_OF_A_MESSAGE))]
+
+
+def _that_fit(quotes: list[tuple[M, str]]) -> list[tuple[M, str]]:
+    """The first of them."""
     fitting, room = [], _CHARS_OF_TURNS
-    for message in messages:
-        text = quotable(message.content, _CHARS_OF_A_MESSAGE)
-        if 0 < len(text) <= room:
+    for message, text in quotes:
+        if len(text) <= room:
             fitting.append((message, text))
             room -= len(text)
     return fitting
