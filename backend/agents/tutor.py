@@ -1,7 +1,7 @@
 """A whole tutoring turn in one call."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 from typing import TypeVar
 
 from ..checks import check_count, check_flag, check_id, check_text, check_time
@@ -124,7 +124,7 @@ class Tutor:
         """
         budget, own_zone = check_count(max_tokens, "max_tokens"), learner_zone(zone)
         course, record = await self._with_enrolment(user_id, _whole_record)
-        exchange = Exchange(await self._steps(record.enrolment), record)
+        exchange = Exchange(await self._steps(record.enrolment, zone=own_zone), record)
         return await tutor_context(course, exchange, budget, self._now(), own_zone)
 
     async def _submit(
@@ -157,7 +157,7 @@ class Tutor:
         return await with_enrolment(self._store, check_id(user_id, "user_id"), self._named, noting_course)
 
     async def _steps(
-        self, enrolment: Enrolment, *, key: str | None = None, speaks: bool = True, zone: tzinfo = UTC
+        self, enrolment: Enrolment, *, zone: tzinfo, key: str | None = None, speaks: bool = True
     ) -> ModelSteps:
         account = Account(self._store, enrolment.user_id, enrolment.course.id, key, self._now)
         return await ModelSteps.within_budget(

@@ -13,13 +13,11 @@ from ..db.steps import arun_steps
 from ..db.store import Store
 from ..llm.models import Model
 from ..process import start_lasting
-from ..storage.profile import load_profile
+from ..storage.profile import BREAK_SECONDS, load_profile
 from .reflection import reflect
 
 log = logging.getLogger(__name__)
 
-# As in studymate_profile.
-BREAK_SECONDS = 6 * 3600
 # A long history that was imported must not use up, at one visit, what the learner may cost in a day.
 _MOST_BATCHES = 10
 # The reply goes out first, and a loop that closes with the turn does not cut off a query, and so spoil a connection.

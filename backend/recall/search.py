@@ -12,6 +12,7 @@ from ..db.steps import Steps, step
 from ..errors import StudyMateError
 from ..llm.embeddings import Embedder, EmbedderDown, configured_embedder
 from ..storage.messages import Message
+from ..storage.profile import BREAK_SECONDS
 from ..storage.tokens import estimate_tokens
 from ..zones import on_local_clock
 from ._blocks import checksum
@@ -33,7 +34,6 @@ _EMBEDDED_AT_ONCE = 128
 _BYTES_TO_A_TOKEN = 4  # At most.
 _MOST_CONFLICTS = 5
 _PASSAGE_CHARS = 800
-_THIS_VISIT_SECONDS = 6 * 3600
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -194,7 +194,7 @@ def _take_question(history: History, search: Search) -> _Places:
 
 def _last_visit(history: History, now: float) -> float | None:
     """When the latest message before this visit was written."""
-    earlier = history.at[history.at < now - _THIS_VISIT_SECONDS]
+    earlier = history.at[history.at < now - BREAK_SECONDS]
     return float(earlier.max()) if len(earlier) else None
 
 

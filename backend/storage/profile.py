@@ -17,6 +17,9 @@ from .messages import parse_time
 from .notes import Note, Notebook
 from .predictors import predictor_call
 
+# The gap that makes one visit two. studymate_profile has it too.
+BREAK_SECONDS = 6 * 3600
+
 
 @dataclass(frozen=True, kw_only=True)
 class TopicInLesson:

@@ -10,13 +10,14 @@ from ...db.store import Store, arun
 from ...kinds import ConcernKind
 from ...languages.wording import Part, Phrase, in_words, paragraph_kinds, paragraphs
 from ...metrics import HELD_MESSAGES
-from ...recall.returning import BREAK_SECONDS, reflect_on_return
+from ...recall.returning import reflect_on_return
 from ...safety.alerting import Alerts
 from ...storage.catalogue import require_whole
 from ...storage.conversations import Conversation
 from ...storage.following import with_enrolment
 from ...storage.learner_record import Enrolment, LearnerRecord
 from ...storage.messages import draft
+from ...storage.profile import BREAK_SECONDS
 from ...storage.turns import Submission, Turn, WaitingMessage, waiting_learners
 from ...storage.updating import update_record
 from ...storage.usage import Account, AskedElsewhere
