@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from backend import Course, SessionMemory, Tutor, decide_next_lesson, record_answer
+from backend.reports import export_learner
 from backend.storage.tokens import estimate_tokens
 from tests.support.helpers import refused
 from tests.support.learners import Clock, Student
@@ -172,7 +173,11 @@ async def test_messages_at_once_each_get_a_reply_and_leave_one_state(student, po
     turns = await asyncio.gather(*(student.say(text) for text in ("5", "hint", "ok", "6", "5.0")))
     messages = SessionMemory(postgres_store, turns[0].session_id).messages()
     assert sorted(m.role for m in messages) == ["assistant"] * 6 + ["user"] * 5
-    assert (await student.progress("counting")).evidence == sum(turn.correct is not None for turn in turns)
+    answers = (await export_learner(student.name, store=postgres_store))["tables"]["studymate_answers"]
+    marks = [turn.correct for turn in turns if turn.correct is not None]
+    assert sorted(answer["correct"] for answer in answers) == sorted(marks)
+    # In some orders two answers fall on one problem, and the second is no further evidence.
+    assert (await student.progress("counting")).evidence == sum(not answer["retry"] for answer in answers)
     assert (await student.resume()).problem.prompt in messages[-1].content
 
 
