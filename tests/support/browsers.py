@@ -10,6 +10,8 @@ from .programs import TOOLS, browser, require_or_skip
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 WIDTHS = {"phone": 390, "desktop": 1200}
 _AXE = TOOLS / "node_modules" / "axe-core" / "axe.min.js"
+# Describing each element that passed, and sending that back, would take longer than the checks do.
+_FIND_VIOLATIONS = "axe.run({preload: false, resultTypes: ['violations']}).then(found => found.violations)"
 
 
 @asynccontextmanager
@@ -59,6 +61,6 @@ async def check_page(page, name):
         await page.set_viewport_size({"width": width, "height": 844})
         await take_screenshot(page, f"{name}-{device}")
         assert await page.evaluate("document.documentElement.scrollWidth") <= width
-        violations = (await page.evaluate("axe.run({preload: false})"))["violations"]
+        violations = await page.evaluate(_FIND_VIOLATIONS)
         assert [(each["id"], each["nodes"][0]["html"]) for each in violations] == []
     assert page.complaints == []
