@@ -24,7 +24,7 @@ SETTING = "STUDYMATE_ENCRYPTION_KEY"
 # No keyboard types this character.
 MARK = "\x01"
 _VERSION = "1"
-_HEADER = re.compile(r"\x01sm(\d):([0-9a-f]{8})[0-9a-f,]*:")
+_HEADER = re.compile(r"\x01sm(\d):([0-9a-f]{8}[0-9a-f,]*):")
 _KEY = re.compile(r"[A-Za-z0-9_-]{43}=?")
 _KEY_BYTES = 32
 _NONCE_BYTES = 12
@@ -39,7 +39,11 @@ class Unreadable(StudyMateError):
         super().__init__(message, "DATABASE_ERROR", {"key_id": key_id})
 
 
-class Damaged(Unreadable):
+class Suspect(Unreadable):
+    """It names a key that is at hand, so it may be an imitation, which SQL cannot tell from an envelope."""
+
+
+class Damaged(Suspect):
     """Its key is at hand, but it is not what was sealed for this place."""
 
 
@@ -112,14 +116,15 @@ def open_envelope(stored: str, place: bytes) -> bytes | None:
     header = _HEADER.match(stored)
     if header is None:
         return None
-    version, key_id = header.groups()
+    version, named = header.groups()
+    key_id, keys = named[:8], current_keys()
+    failure = Suspect if keys and any(each in named for each in keys.by_id) else Unreadable
     if version != _VERSION:
-        raise Unreadable("Stored text was encrypted by a later release. Upgrade studymate-memory.", key_id)
-    keys = current_keys()
+        raise failure("Stored text was encrypted by a later release. Upgrade studymate-memory.", key_id)
     if keys is None:
         raise Unreadable(f"Stored text is encrypted, with the key {key_id}, and {SETTING} is not set", key_id)
     if key_id not in keys.by_id:
-        raise Unreadable(f"Stored text is encrypted with the key {key_id}, which {SETTING} does not hold", key_id)
+        raise failure(f"Stored text is encrypted with the key {key_id}, which {SETTING} does not hold", key_id)
     try:
         body = b64decode(stored[header.end() :], validate=True)
         return keys.by_id[key_id].cipher.decrypt(body[:_NONCE_BYTES], body[_NONCE_BYTES:], place)

@@ -5,14 +5,18 @@ Each value is bound to its `owner`, which is a conversation or a learner, and to
 """
 
 import hashlib
+import logging
 import re
 from dataclasses import dataclass
 
 import pybase64  # Ten times as fast as the standard library, and a recall can decode megabytes.
 
 from ..checks import storable
-from ._cipher import MARK, Damaged, current_keys, is_envelope, open_envelope
+from ._cipher import MARK, Damaged, Suspect, current_keys, is_envelope, open_envelope
 
+log = logging.getLogger(__name__)
+
+UNREADABLE = "[This text cannot be decrypted.]"
 _LOOKS_SEALED = re.compile(r"\x01+sm\d:")
 _ESCAPED = re.compile(r"\x01\x01+sm\d:")
 _BYTEA = re.compile(r"\\x(?:[0-9a-f]{2})*")
@@ -55,6 +59,14 @@ class Codec:
         if opened is not None:
             return opened.decode()
         return stored[1:] if _ESCAPED.match(stored) else stored
+
+    def shown(self, stored: object, owner: str = "") -> str:
+        """For what is read of many learners at once, which one learner's imitation of an envelope must not stop."""
+        try:
+            return self.decode(stored, owner)
+        except Suspect as failure:
+            log.warning("A stored text was passed over: %s", failure)
+            return UNREADABLE
 
     def decode_all(self, stored: list[str], owner: str) -> list[str]:
         if stored and stored[0].startswith(MARK):

@@ -28,7 +28,7 @@ from ._message_text import (
 
 Row: TypeAlias = dict[str, Any]
 # The method of `Codec` to apply.
-Direction: TypeAlias = Literal["encode", "decode", "renewed"]
+Direction: TypeAlias = Literal["encode", "decode", "shown", "renewed"]
 _RECORD_KEY = ("user_id", "course_id")
 
 

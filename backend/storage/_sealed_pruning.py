@@ -30,7 +30,7 @@ def _drop_quoting_titles(older_than_days: float) -> Steps[None]:
         quoting = set()
         for session_id, position, title, content in page:
             after = {"session_id": session_id, "position": position}
-            if _quotes(TITLE.decode(title, session_id), CONTENT.decode(content, session_id)):
+            if _quotes(TITLE.shown(title, session_id), CONTENT.shown(content, session_id)):
                 quoting.add(session_id)
         if quoting:
             yield from step(Call("drop_titles", {"session_ids": sorted(quoting)}, writes=True))

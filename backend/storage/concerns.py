@@ -145,7 +145,7 @@ def _concerns(rows: list[Row], *, with_words: bool) -> list[Concern]:
     rows = [row | {"name": _name(row)} for row in rows]
     if not with_words:
         return [read(Concern, row | {"text": None}) for row in rows]
-    decoded = [CONCERNS.convert("decode", row | {"words": row["text"]}) for row in rows]
+    decoded = [CONCERNS.convert("shown", row | {"words": row["text"]}) for row in rows]
     return [read(Concern, row | {"text": row["words"], "resolutions": _resolutions(row)}) for row in decoded]
 
 

@@ -8,6 +8,7 @@ from ..db.steps import run_steps
 from ..db.store import Call, Store, run
 from ..errors import StudyMateError
 from ._cipher import SETTING, Keys, current_keys
+from ._cipher import Suspect as Suspect
 from ._cipher import new_key as new_key
 from ._private_fields import TABLES
 from ._renewing import Tally, renew
@@ -61,17 +62,15 @@ def encrypt_store(store: Store, on_table: Callable[[str, int], None] = lambda na
         raise StudyMateError(f"{SETTING} is not set. Make a key with `studymate db keygen`, and keep a copy of it.")
     first, *others = keys.by_id
     run(store, Call("adopt_key", {"ids": [first, *others]}, writes=True))
-    latest = _one_pass(store, keys, on_table)
-    rows = latest.renewed
-    if not latest.unreadable:
-        # From here on no process can write with an old key, so a pass that finds nothing is the last that is needed.
-        run(store, Call("retire_keys", {"ids": [first, *others]}, writes=True))
-        for number in range(_MOST_PASSES):
-            time.sleep(_PAUSE_SECONDS * number)
-            latest = _one_pass(store, keys, on_table)
-            rows += latest.renewed
-            if not latest.missed:
-                break
+    rows = _one_pass(store, keys, on_table).renewed
+    # From here on no process can write with an old key, so a pass that finds nothing is the last that is needed.
+    run(store, Call("retire_keys", {"ids": [first, *others]}, writes=True))
+    for number in range(_MOST_PASSES):
+        time.sleep(_PAUSE_SECONDS * number)
+        latest = _one_pass(store, keys, on_table)
+        rows += latest.renewed
+        if not latest.missed:
+            break
     done = not latest.missed and not latest.unreadable
     if done:
         run(store, Call("retire_keys", {"ids": [first, *others], "covers_all": True}, writes=True))

@@ -9,7 +9,7 @@ from ..learning.predictor import Predictor
 from ..learning.state import Answer, Mark, MasteryRule
 from ..marking.as_asked import AsAsked
 from ._cipher import MARK
-from ._message_text import QUESTION_ID, RECORD, WORDING, decode_placed
+from ._message_text import COPY, QUESTION_ID, RECORD, UNREADABLE, WORDING
 from ._shapes import read
 from .predictors import load_predictor
 
@@ -136,20 +136,21 @@ def _mark(row: list[Any], user_id: str) -> Mark:
 
 
 def _asking(problem: str | None, message: str | None, by_tutor: bool) -> AsAsked:
-    return AsAsked(problem=problem, message=message and decode_placed(message), by_tutor=by_tutor)
+    return AsAsked(problem=problem, message=message and COPY.shown(message), by_tutor=by_tutor)
 
 
 def _grounds(model: str | None, reasoning: str | None, turns: list[str], *, user_id: str) -> StoredGrounds:
     return StoredGrounds(
         model=model and RECORD.decode(model, user_id),
         reasoning=reasoning and RECORD.decode(reasoning, user_id),
-        turns=[decode_placed(turn)[:_MOST_CHARS_OF_WORDS] for turn in turns],
+        turns=[COPY.shown(turn)[:_MOST_CHARS_OF_WORDS] for turn in turns],
     )
 
 
 def decode_events(learner: dict[str, Any]) -> Events:
     user_id = learner["user_id"]
-    words = {number: decode_placed(text)[:_MOST_CHARS_OF_WORDS] for number, text in learner["words"]}
+    shown = ((number, COPY.shown(text)) for number, text in learner["words"])
+    words = {number: text[:_MOST_CHARS_OF_WORDS] for number, text in shown if text != UNREADABLE}
     changed_words = {number: words.pop(number, None) for number in learner["changed"]}
     return Events(
         user_id=user_id,

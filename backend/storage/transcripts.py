@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from ..db.store import Call, Store, arun
-from .messages import decode_row
+from ._message_text import CONTENT
+from .messages import parse_time
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,12 +57,10 @@ def _transcript(row: dict[str, Any]) -> Transcript:
     lines: list[Line] = []
     said_at = None
     for stored in row["messages"]:
-        message = decode_row(row["session_id"], stored)
+        role, text = stored["role"], CONTENT.shown(stored["content"], row["session_id"])
         # A turn has the time of the tutor's own clock, as its answer does. A reply takes that of its turn.
-        if message.role == "user":
+        if role == "user":
             said_at = stored["said_at"] and datetime.fromtimestamp(stored["said_at"], UTC)
-        at = said_at or message.created_at
-        lines.append(
-            Line(position=message.position, role=message.role, text=message.content, at=at, answer=stored["answer"])
-        )
+        at = said_at or parse_time(stored["created_at"])
+        lines.append(Line(position=stored["position"], role=role, text=text, at=at, answer=stored["answer"]))
     return Transcript(session_id=row["session_id"], topic=row["topic"], lines=tuple(lines))

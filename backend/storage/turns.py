@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ..db.store import Call
 from ..kinds import ActionName, ConcernKind, ParagraphKind
 from ..learning.lesson import Lesson, OpenProblem
-from ._message_text import CONTENT, RECORD, decode_placed
+from ._message_text import CONTENT, COPY, RECORD
 from ._private_fields import TURNS
 from ._shapes import as_json, read
 
@@ -110,7 +110,7 @@ def unmarked_messages(course_id: str, user_ids: list[str]) -> Call[list[Unmarked
 
     def decode(rows: list[list[str]]) -> list[UnmarkedMessage]:
         return [
-            UnmarkedMessage(user_id, question_id, RECORD.decode(prompt, user_id), decode_placed(words))
+            UnmarkedMessage(user_id, question_id, RECORD.decode(prompt, user_id), COPY.shown(words))
             for user_id, question_id, prompt, words in rows
         ]
 

@@ -1,6 +1,7 @@
 """One call to the tutor: an exchange for each waiting message, in order, each committed by itself."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,7 @@ from ...recall.returning import reflect_on_return
 from ...safety.alerting import Alerts
 from ...storage.catalogue import require_whole
 from ...storage.conversations import Conversation
+from ...storage.encryption import Suspect
 from ...storage.following import with_enrolment
 from ...storage.learner_record import Enrolment, LearnerRecord
 from ...storage.messages import draft
@@ -25,6 +27,8 @@ from .exchange import Exchange
 from .listening import CannotGradeNow
 from .model_steps import ModelSteps
 from .responding import Response
+
+log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
 _SECONDS_A_DAY = 86_400
@@ -245,6 +249,10 @@ async def catch_up_everyone(course: Course, store: Store) -> int:
     named = course if course.version is None else SavedId(course.id)
     done = 0
     for waiting in await arun(store, waiting_learners()):
-        if waiting.course_id == course.id:
+        if waiting.course_id != course.id:
+            continue
+        try:
             done += await with_enrolment(store, waiting.user_id, named, catch_up)
+        except Suspect as failure:
+            log.warning("The messages of %r go on waiting: %s", waiting.user_id, failure)
     return done
