@@ -17,6 +17,7 @@ from .urls import cannot_connect
 Connection = psycopg.Connection[Any]
 _AT_ONCE = 0.0001  # The pool refuses a timeout of zero.
 _CANCEL_SECONDS = 2
+_SECONDS_BETWEEN_CANCELS = 0.05
 # The pool renews a connection only as it comes back, so none is kept out for longer than this.
 _KEEP_SECONDS = 1.0
 
@@ -122,7 +123,12 @@ class Pool:
 
     def _abandon(self, connection: Connection) -> None:
         """A server does not notice a closed socket while it waits for a lock, so abandoned calls would pile up."""
+        pgconn, deadline = connection.pgconn, time.monotonic() + _CANCEL_SECONDS
         with suppress(psycopg.Error, OSError):
-            connection.cancel_safe(timeout=_CANCEL_SECONDS)
-        connection.pgconn.finish()  # Its reply is still on the way, and the next caller must not get it.
+            # A cancellation that overtakes its call does nothing, so it is sent until the call has ended.
+            while pgconn.is_busy() and time.monotonic() < deadline:
+                connection.cancel_safe(timeout=_CANCEL_SECONDS)
+                time.sleep(_SECONDS_BETWEEN_CANCELS)
+                pgconn.consume_input()
+        pgconn.finish()  # The next caller must not get its reply.
         self._pool.putconn(connection)

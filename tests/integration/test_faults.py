@@ -308,6 +308,27 @@ async def test_an_exhausted_pool(database_url, configure):
         assert [message.content for message in await memory.messages()] == ["first", "blocked"]
 
 
+def test_a_call_that_is_given_up_before_it_arrives_is_cancelled_once_it_has(own_database, configure):
+    def arrive_late(request):
+        if b"too late" in request:
+            given_up.wait()
+            time.sleep(0.3)
+
+    configure(STUDYMATE_DB_TIMEOUT=1)
+    given_up, replied = threading.Event(), threading.Event()
+    with Relay(own_database) as relay, connect(relay.url) as store, psycopg.connect(own_database) as blocker:
+        memory = SessionMemory(store, "session")
+        memory.store_message("user", "first")
+        blocker.execute("select from chat_sessions for update")
+        relay.on_request, relay.on_reply = arrive_late, lambda request: b"too late" in request and replied.set()
+        with refused("DATABASE_ERROR"):
+            memory.store_message("user", "too late")
+        given_up.set()
+        assert replied.wait(10)
+        blocker.rollback()
+        assert contents(memory) == ["first"]
+
+
 def test_connections_are_renewed_at_their_lifetime(own_database, configure):
     configure(STUDYMATE_POOL_MAX=1, STUDYMATE_POOL_LIFETIME=0.05)
     others = "select pid from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()"
