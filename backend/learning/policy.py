@@ -20,7 +20,7 @@ SURE_RUN = STUCK_AFTER
 MOST_RIGHTS_OWED = 5
 _QUESTIONS_AGAINST_GUESSING = 3
 _MOST_OPEN_MISCONCEPTIONS = 10
-_LATEST: dict[str | None, str] = {"wrong": "wrong", "partly": "only partly right", "helped": "right only with help"}
+_LATEST: dict[str | None, str] = {"partly": "only partly right", "helped": "right only with help"}
 
 
 class Action(StrEnum):
@@ -66,6 +66,7 @@ def _count_wrong(state: TopicState, answer: Answer) -> None:
     if not answer.retry:
         state.s, state.f = decayed(state.s, state.f, False)
     state.latest, state.right_run = "wrong", 0
+    state.gave_up = bool(answer.gave_up or (state.gave_up and state.wrong_run))
     state.wrong_run += 1
     state.teacher_says = None
     if answer.misconception:
@@ -200,12 +201,20 @@ def explain(state: TopicState) -> str:
         case Action.ADVANCE:
             return f"{facts}, the latest right without help, and no misconception is open."
         case Action.SIMPLIFY if state.wrong_run >= WRONG_RUN:
-            return f"{facts}, and the last {state.wrong_run} tries were wrong."
+            return f"{facts}, and the last {state.wrong_run} tries were {_missed(state)}."
         case Action.SIMPLIFY:
-            return f"{facts}, which is below {SIMPLIFY_BELOW}, and the latest was wrong."
+            return f"{facts}, which is below {SIMPLIFY_BELOW}, and the latest was {_missed(state)}."
+    if state.latest == "wrong":
+        return f"{facts}, and the latest was {_missed(state)}."
     if state.latest in _LATEST:
         return f"{facts}, and the latest was {_LATEST[state.latest]}."
     return f"{facts}{_obstacle(state)}"
+
+
+def _missed(state: TopicState) -> str:
+    if not state.gave_up:
+        return "wrong"
+    return "given up" if state.wrong_run == 1 else "wrong or given up"
 
 
 def _answers_until(state: TopicState, goal: Action) -> int:

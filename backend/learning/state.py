@@ -136,7 +136,10 @@ class TopicState:
     # Pieces of evidence. A retry is none.
     answers: int = 0
     latest: Literal["right", "helped", "partly", "wrong"] | None = None
+    # Tries in a row that were wrong or given up.
     wrong_run: int = 0
+    # Whether a problem was given up in the latest such run.
+    gave_up: bool = False
     # Unhelped right answers; the first few questions that they were to; and whether any was not multiple choice.
     rights: int = 0
     right_items: list[str | None] = field(default_factory=list)

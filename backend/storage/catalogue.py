@@ -1,6 +1,7 @@
 """The course catalogue: from whatever a caller passes as `course`, to the course that is meant."""
 
 import os
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -97,18 +98,20 @@ def default_course() -> Course | SavedId | None:
     return _file_or_saved_id(os.path.expanduser(setting)) if setting else None
 
 
-def given_courses(names: list[str] | None) -> list[Course | SavedId]:
-    """These course files and saved ids, or else `STUDYMATE_COURSE` if it is set."""
+def given_courses(names: Sequence[Course | str | os.PathLike[str]] | None) -> list[Course | SavedId]:
+    """These courses, course files and saved ids, or else `STUDYMATE_COURSE` if it is set."""
     if not names:
         default = default_course()
         return [default] if default else []
-    courses = [_file_or_saved_id(name) for name in names]
+    if isinstance(names, str | Course | os.PathLike):
+        raise invalid("courses", "must be a list")
+    courses = [name if isinstance(name, Course) else _file_or_saved_id(name) for name in names]
     if len({course.id for course in courses}) < len(courses):
         raise invalid("course", "names two courses with the same id")
     return courses
 
 
-def _file_or_saved_id(name: str) -> Course | SavedId:
+def _file_or_saved_id(name: str | os.PathLike[str]) -> Course | SavedId:
     return _from_file(name) if names_a_file(name) else SavedId(check_id(name, "course"))
 
 
@@ -122,7 +125,7 @@ async def keep_outline(course: Course, store: Store) -> None:
 
 def names_a_file(course: str | os.PathLike[str]) -> bool:
     if not isinstance(course, str):
-        return True
+        return isinstance(course, os.PathLike)
     return has_file_ending(course) or os.path.isfile(course)
 
 

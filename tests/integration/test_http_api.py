@@ -2,14 +2,15 @@
 
 import json
 import threading
+from pathlib import Path
 
 import pytest
 from pydantic import TypeAdapter
 
-from backend import LearnerMemory
+from backend import Course, LearnerMemory
 from backend.reports import report, set_teacher
 from backend.reports.class_report import Report
-from tests.support.helpers import DATA, unique
+from tests.support.helpers import DATA, refused, unique
 from tests.support.learners import Clock
 from tests.support.model_server import answering_a_question
 from tests.support.programs import ROOT
@@ -56,9 +57,12 @@ async def test_a_learner_takes_turns(serve, configure, store, course):
     assert ok(ana.post("/v1/select-action", json={"text": "I don't understand"}))["action"] == "teach_concept"
 
 
-def test_a_course_file_is_served_by_its_id(serve, configure, learner):
+@pytest.mark.parametrize("given_as", [str, Path, Course.load])
+def test_a_course_file_is_served_by_its_id(serve, configure, learner, given_as):
     configure(SUPABASE_JWT_SECRET=JWT_SECRET)
-    client = serve(courses=[str(DATA / "course.yaml")]).client(learner)
+    with refused(match="must be a list"):
+        serve(courses=given_as(DATA / "course.yaml"))
+    client = serve(courses=[given_as(DATA / "course.yaml")]).client(learner)
     assert ok(client.get("/v1/courses/sums"))["version"] is None
     assert ok(client.post("/v1/courses/sums/resume"))["problem"]["id"] == "count-1"
 

@@ -112,9 +112,8 @@ def test_a_correction_gives_what_the_right_grade_would_have(past, data):
     past = [answer._replace(number=n) for n, answer in enumerate(past, 1)]
     wrong = data.draw(st.sampled_from(past))
     correction = Mark("t", "wrong" if wrong.correct else "right", 0, 0, answer=wrong.number, made_by="teacher")
-    prompt = [
-        answer._replace(correct=not answer.correct, partly=None) if answer is wrong else answer for answer in past
-    ]
+    as_corrected = wrong._replace(correct=not wrong.correct, partly=None, gave_up=None)
+    prompt = [as_corrected if answer is wrong else answer for answer in past]
     assert rebuild(past, [correction]) == rebuild(prompt)
 
 
@@ -167,3 +166,12 @@ def test_a_replay_for_standings_alone_gives_the_same_standings(past):
         quick.apply(event)
         for look in (status, understanding, explain, what_would_change):
             assert look(quick.topics["t"]) == look(whole.topics["t"])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "ending"),
+    [("G", "latest was given up."), ("GWW", "tries were wrong or given up."), ("GRW", "latest was wrong.")],
+)
+def test_the_reason_does_not_call_giving_up_a_wrong_answer(pattern, ending):
+    given = [Answer("t", f"q{n}", each == "R", 0, gave_up=each == "G") for n, each in enumerate(pattern)]
+    assert explain(state_after(given)).endswith(ending)

@@ -19,6 +19,7 @@ from starlette.middleware.base import BaseHTTPMiddleware
 from ... import __version__
 from ...checks import invalid
 from ...config import Settings
+from ...courses.course import Course
 from ...db.connect import StoreLike, as_store
 from ...errors import StudyMateError
 from ...llm.choice import LLM
@@ -55,7 +56,7 @@ def create_app(
     store: StoreLike = None,
     llm: LLM = None,
     *,
-    courses: Sequence[str] = (),
+    courses: Sequence[Course | str] = (),
     auth: bool = False,
     public_url: str | None = None,
     allow_origins: Sequence[str] = (),
@@ -68,7 +69,7 @@ def create_app(
     Args:
         store: A trusted store; by default the one from settings.
         llm: A model's client. None means the one from settings, and False no model.
-        courses: Course files to serve beside the saved courses; by default `STUDYMATE_COURSE`.
+        courses: Courses, or their files, to serve beside the saved courses; by default `STUDYMATE_COURSE`.
         auth: Take Supabase's access tokens even if only `SUPABASE_URL` is set.
         public_url: The address that browsers use, where a proxy stands in front.
         allow_origins: Other sites whose scripts may call the API with a token.
@@ -85,7 +86,7 @@ def create_app(
 
 
 def make_site(
-    store: StoreLike, llm: LLM, alerts: Alerts, *, courses: Sequence[str], auth: bool, public_url: str | None
+    store: StoreLike, llm: LLM, alerts: Alerts, *, courses: Sequence[Course | str], auth: bool, public_url: str | None
 ) -> Site:
     settings = Settings.load()
     has_tokens = auth or tokens_are_set_up(settings)
@@ -97,7 +98,7 @@ def make_site(
     site = Site(
         sign_ins=SignIns(store, Accounts(settings, store) if has_tokens else None),
         public_origin=_origin(public_url, "public_url") if public_url else None,
-        courses=given_courses(list(courses)),
+        courses=given_courses(courses),
         store=store,
         llm=llm,
         is_simulated=False,
