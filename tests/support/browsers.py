@@ -8,6 +8,8 @@ from playwright.async_api import async_playwright, expect
 from .programs import TOOLS, browser, require_or_skip
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Imitating a graphics card takes a sixth of a browser test's time.
+_NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
 WIDTHS = {"phone": 390, "desktop": 1200}
 _AXE = TOOLS / "node_modules" / "axe-core" / "axe.min.js"
 # Describing each element that passed, and sending that back, would take longer than the checks do.
@@ -18,7 +20,7 @@ _FIND_VIOLATIONS = "axe.run({preload: false, resultTypes: ['violations']}).then(
 async def chromium():
     program = require_or_skip("Chromium", browser())
     async with async_playwright() as playwright:
-        launched = await playwright.chromium.launch(executable_path=program, args=OFFLINE)
+        launched = await playwright.chromium.launch(executable_path=program, args=[*OFFLINE, *_NO_GPU])
         yield launched
         await launched.close()
 
