@@ -1,5 +1,6 @@
 """Running the application on uvicorn, for `studymate serve`."""
 
+import gc
 import logging
 import socket
 
@@ -68,4 +69,5 @@ def run(app: FastAPI, listener: socket.socket) -> None:
         server_header=False,
         forwarded_allow_ips=proxies,
     )
+    gc.freeze()  # Or else each full collection stops every request while it walks all that has been imported.
     uvicorn.Server(config).run([listener])
