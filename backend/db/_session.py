@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import text
 from sqlalchemy.exc import InvalidRequestError, SQLAlchemyError
-from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, AsyncSession
 
 from ..config import Settings
 from ..errors import StudyMateError
@@ -30,6 +30,10 @@ class SessionStore(Store):
     def __init__(self, session: AsyncSession) -> None:
         super().__init__(Settings.load().database_timeout)
         self._session = session
+
+    def for_later(self) -> Store:
+        """The caller's session will be closed by then, or busy with other work."""
+        return _OwnSessionStore(AsyncSession(AsyncEngine(self._session.get_bind().engine)))
 
     def _send(self, call: Call[Any], deadline: float) -> Any:
         raise StudyMateError("An AsyncSession can only be awaited. Use AsyncSessionMemory.")
@@ -87,6 +91,14 @@ class SessionStore(Store):
         except Exception:
             return False
         return True
+
+
+class _OwnSessionStore(SessionStore):
+    """It gives its connection back after each call."""
+
+    async def _asend(self, call: Call[Any], deadline: float) -> Any:
+        async with self._session:
+            return await super()._asend(call, deadline)
 
 
 @asynccontextmanager

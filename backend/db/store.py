@@ -64,6 +64,10 @@ class Store(ABC):
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def for_later(self) -> "Store":
+        """The store for work that goes on after its caller has returned."""
+        return self
+
     @abstractmethod
     def _send(self, call: Call[Any], deadline: float) -> Any:
         """One attempt. Raises `Transient` where another could succeed."""

@@ -13,7 +13,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent import futures
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self, TypeAlias, TypeVar
 
@@ -147,16 +147,26 @@ class _Courier:
                 left = self.try_to_deliver(due)
             finally:
                 first_try.set_result(None)
-            pause = _FIRST_PAUSE
-            while left and self.store.can_block and not self.store.is_closed:
-                time.sleep(pause)
-                left = self.try_to_deliver(Due(course_id=left.course_id, ids=left.ids, seconds=pause))
-                pause = min(2 * pause, _LONGEST_PAUSE)
+            if left:
+                replace(self, store=self.store.for_later())._retry(left)
 
         _in_background(keep_trying)
         # Python waits for this thread before it closes anything, so a script's alert is not cut off by its exit.
         threading.Thread(target=futures.wait, args=([first_try], _MOST_SECONDS_AT_EXIT), daemon=False).start()
         return first_try
+
+    def _retry(self, left: Due | None) -> None:
+        pause = _FIRST_PAUSE
+        while left:
+            time.sleep(pause)
+            if not self._can_reach_store():
+                return
+            left = self.try_to_deliver(Due(course_id=left.course_id, ids=left.ids, seconds=pause))
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+    def _can_reach_store(self) -> bool:
+        """The connections of an async engine belong to the app's loop."""
+        return not self.store.is_closed and (self.store.can_block or bool(self.loop and self.loop.is_running()))
 
     def try_to_deliver(self, due: Due) -> Due | None:
         """Return what is left to try again."""

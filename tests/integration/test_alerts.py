@@ -121,6 +121,23 @@ async def test_an_async_callback_runs_on_the_apps_loop_with_its_session_as_the_s
     assert (loops, told(own_database)) == ([asyncio.get_running_loop()], [{"on_concern"}])
 
 
+@pytest.mark.parametrize("driver", ["psycopg", "asyncpg"])
+async def test_it_is_retried_after_the_callers_session_has_closed(
+    own_database, course, configure, webhook, quick_retries, driver
+):
+    configure(STUDYMATE_ALERTS=webhook.url)
+    engine = create_async_engine(own_database.replace("postgresql://", f"postgresql+{driver}://").partition("?")[0])
+    webhook.is_down = True
+    async with AsyncSession(engine) as session:
+        await disclose(session, course)
+    await until(lambda: webhook.refused >= 2)
+    webhook.is_down = False
+    await until(lambda: told(own_database)[0])
+    await until(lambda: engine.pool.checkedout() == 0)
+    assert (len(webhook.received), session.in_transaction()) == (1, False)
+    await engine.dispose()
+
+
 async def test_a_slow_service_neither_holds_up_the_child_nor_hears_twice(
     own_store, own_database, course, configure, webhook
 ):
