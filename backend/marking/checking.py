@@ -209,6 +209,10 @@ def _check_typed(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding, 
     # It is one key's items out of order, so that it is unlike another key leaves no doubt.
     if Finding.WRONG_ORDER in findings and finding in (Finding.OTHER_WORDS, Finding.OVERLAP, Finding.AMBIGUOUS):
         finding = Finding.WRONG_ORDER
+    # Beside a number, a key such as "once" is only one more way to be right, so the number says what is wrong.
+    by_numbers = [each for key, each in zip(problem.answers, findings, strict=True) if _is_number(key, prompt)]
+    if by_numbers and finding in (Finding.OTHER_WORDS, Finding.DIFFERENT):
+        finding = best(by_numbers)
     if not finding.is_right and _gives_several_keys(problem, text, prompt):
         finding = Finding.SAME
     # An author's own list of mistakes outranks a guess at a typo, an ending or a form.
@@ -223,6 +227,11 @@ def _check_typed(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding, 
         if finding is not Finding.HEDGED and (equal := _equal_mistake(problem, text, prompt)):
             return Finding.KNOWN_MISTAKE, equal
     return _unread(text, prompt.language) if finding is Finding.NOTHING else finding, None
+
+
+def _is_number(key: str, prompt: Prompt) -> bool:
+    maths = as_maths(key, prompt)
+    return bool(maths and maths[0].number)
 
 
 def _gives_several_keys(problem: Problem, text: str, prompt: Prompt) -> bool:

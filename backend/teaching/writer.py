@@ -1,5 +1,6 @@
 """The one content writer: a model fills what a course lacks, for the learner that it is told about."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias, TypeVar, cast
@@ -29,6 +30,7 @@ _CHARS_OF_A_PROMPT = 200
 _CHARS_OF_EXPLANATIONS = 1500
 # Leaves room for the rest of a written problem's id.
 _TOPIC_ID_CHARS = 200
+_QUOTED = re.compile(r"""(?<!\w)f?(["']).*\1""")
 
 _ROLE = """\
 You write for a tutor who teaches one learner, in `language`. Be correct above all. Serve their goal, build on what \
@@ -40,14 +42,16 @@ and a worked example. Do not greet them, repeat the title or ask a question. An 
 `already_explained` is given."""
 _SET_PROBLEMS = """
 - problems: six different problems, unlike those asked; four, for a very small topic. Each stands alone, and can \
-be answered from the explanation by thinking, not by copying a phrase of it. Aim some at any misconceptions. Two right \
-answers master a topic, so let the first two, between them, test all of its aim. The rest may be easier. Mix short \
-answers with ones that ask why or how.
+be answered from the explanation by thinking, not by copying a phrase of it. Aim some at any misconceptions. Any two \
+right answers may master the topic, so each tests the heart of its aim, never a side point or mere arithmetic, and the \
+first two cover all of it. None is an earlier one with other names. Mix short answers with ones that ask why or how.
   - prompt: the question. It must not contain its own answer, even as a figure that it uses for something else.
   - choices: usually empty. For multiple choice, three or four, without letters, the right one anywhere among them.
   - answers: where one number, expression, term or choice is the whole answer, each way to write it, in plain text; \
-for a choice, its exact text. Otherwise empty, as it must be for an explanation, or code that can be written two ways.
-  - match: "exact" if each character of the answer counts, as in a piece of code, a spelling or an accent. Otherwise "".
+a number once, in figures; for a choice, its exact text. Otherwise empty, as it must be for an explanation or a line \
+of code.
+  - match: "exact" only if there is one way to write it and each character counts, as in a spelling, an accent or a \
+name in code. Otherwise "".
   - ordered: true if the answer is a short list whose order is what is asked. Put it in answers, with commas between.
   - reference: where answers is empty, a good answer, with only the points that the question asks for.
   - hint: a nudge that gives none of the answer."""
@@ -212,12 +216,14 @@ class ContentWriter:
 
 
 def _as_written(problem: _WrittenProblem) -> WrittenProblem:
+    # Most languages have two kinds of quotation mark, and only a model can tell whether the other will do.
+    has_quoted_text = any(_QUOTED.search(answer) for answer in problem.answers)
     return WrittenProblem(
         id="new",
         prompt=problem.prompt.strip(),
         choices=tuple(choice.strip() for choice in problem.choices),
         answers=tuple(answer.strip() for answer in problem.answers),
-        match="exact" if problem.match.strip().lower() == "exact" else "",
+        match="exact" if problem.match.strip().lower() == "exact" and not has_quoted_text else "",
         ordered=problem.ordered,
         reference=problem.reference.strip(),
         hint=problem.hint.strip(),

@@ -1183,3 +1183,7 @@ an order, however it is written:
 - {prompt: Sort them., answer: ["C, B, A", "wash it, cut it up, cook it"], ordered: true, right: CBA, wrong: "ABC | cook it, cut it up, wash it"}
 a short word is no typo:
 - {prompt: "Which disease?", answer: hepatitis B, right: hepatitus b, not right: hepatitis}
+a number and a word as keys:
+- {prompt: "How many times does it run?", answer: ["1", once], right: once | one | 1 time, wrong: 3 | 3 times | 0, not wrong: a single time}
+- {prompt: "How many lines does this code print?", answer: ["2", two], right: two | 2 lines, wrong: 0 | zero, not wrong: a couple}
+- {prompt: "When did the Berlin Wall fall?", answer: ["1989", late eighties], wrong: 1961, not wrong: the end of the eighties}

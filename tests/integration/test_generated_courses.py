@@ -146,6 +146,23 @@ async def test_only_problems_that_pass_their_checks_are_asked(using, model, lear
     assert "eighteen" not in (await tutor.submit(learner, "hint")).reply
 
 
+@pytest.mark.parametrize(
+    ("key", "typed", "is_right"),
+    [("send = limit('day')(send)", 'send = limit("day")(send)', True), ("aujourd'hui", "aujourdhui", False)],
+)
+async def test_a_model_judges_quoted_code_that_was_written_as_exact(using, model, learner, key, typed, is_right):
+    def script(request):
+        if "solutions" in request.fields:
+            return json.dumps({"solutions": [{"number": 0, "answer": key}]})
+        return (reads_as("right") if "readings" in request.fields else writing)(request)
+
+    writing = authoring(extra_problems=[{"prompt": "Write it.", "answers": [key], "match": "exact"}])
+    model.script = script
+    tutor = Tutor(await generate_course("Doubling", user_id=learner, **using), **using)
+    await tutor.resume(learner)
+    assert (await tutor.submit(learner, typed)).correct is is_right
+
+
 async def test_a_key_with_no_second_opinion_is_not_used(using, model, learner):
     script = authoring(extra_problems=[UNSOUND[3], {"prompt": "Why double?", "reference": "To have two."}])
     model.script = lambda request: "Sorry." if "solutions" in request.fields else script(request)
