@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..db.store import Store
 from ..school.directory import Directory
-from ..storage.people import Listing, known_people
+from ..storage.people import ListedPerson, known_people
 from .log import Log
 
 
@@ -16,7 +16,7 @@ class FilePeople:
     # By the same, the name that the course has for them.
     names: dict[str, str]
     # Those who are known elsewhere, and are new to this course.
-    newcomers: list[Listing]
+    newcomers: list[ListedPerson]
 
 
 async def find_people(log: Log, course_id: str, store: Store, teacher: str | None) -> FilePeople:
@@ -37,7 +37,7 @@ async def find_people(log: Log, course_id: str, store: Store, teacher: str | Non
         ids=ids,
         names={learner: directory.names[user_id] for learner, user_id in ids.items() if user_id in directory.names},
         newcomers=[
-            Listing(user_id=user_id, listed_as=None if outside[user_id] == user_id else outside[user_id])
+            ListedPerson(user_id=user_id, listed_as=None if outside[user_id] == user_id else outside[user_id])
             for user_id in await known_people(store, outside)
         ],
     )

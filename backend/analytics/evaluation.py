@@ -24,7 +24,7 @@ EARLIER_PREDICTIONS = re.compile(rb"\Alearner,topic,item,correct,p\r?\n")
 
 
 @dataclass
-class Pair:
+class LearnerOnTopic:
     """One learner on one topic: each unhelped answer, and the decision that stood until the next."""
 
     outcomes: list[bool] = field(default_factory=list)
@@ -33,7 +33,7 @@ class Pair:
 
 
 # Whether each rule fires after a pair's nth answer.
-_RULES: dict[str, Callable[[Pair, int], bool]] = {
+_RULES: dict[str, Callable[[LearnerOnTopic, int], bool]] = {
     "ADVANCE": lambda pair, n: pair.actions[n - 1] is Action.ADVANCE,
     "three right in a row": lambda pair, n: n >= 3 and all(pair.outcomes[n - 3 : n]),
     "SIMPLIFY": lambda pair, n: pair.actions[n - 1] is Action.SIMPLIFY,
@@ -52,12 +52,12 @@ class Evaluation:
             predictor = fit_predictor(samples(train.answers()))
         if all(row.helped for row in log.rows):
             raise StudyMateError(f"{log.file_name} has only retries and hinted answers, and those are not scored")
-        self.pairs: list[Pair] = []
+        self.pairs: list[LearnerOnTopic] = []
         names = (PREDICTOR, "share right on the topic so far", "share right in the last 10 answers")
         self.chances = {name: [0.0] * len(log.rows) for name in names}
         ours, on_topic, lately = self.chances.values()
         for answers in log.answers(log.topic_sizes(), rule):
-            pairs: dict[str, Pair] = defaultdict(Pair)
+            pairs: dict[str, LearnerOnTopic] = defaultdict(LearnerOnTopic)
             rights: dict[str, int] = defaultdict(int)
             recent: deque[bool] = deque(maxlen=10)
             recent_share = 0.5
@@ -114,7 +114,7 @@ class Evaluation:
         return spreadsheet_rows([header, *((r.learner, r.topic, r.item, int(r.correct), p) for r, p in rows)])
 
 
-def _rule_figures(fires: Callable[[Pair, int], bool], pairs: list[Pair]) -> dict[str, float | None]:
+def _rule_figures(fires: Callable[[LearnerOnTopic, int], bool], pairs: list[LearnerOnTopic]) -> dict[str, float | None]:
     next_answers, questions = [], 0
     for pair in pairs:
         latest = min(_LATEST_FIRING, len(pair.outcomes) - 1)

@@ -35,7 +35,7 @@ class Comparison:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Failure:
+class FailedCase:
     place: str
     why: str
 
@@ -46,7 +46,7 @@ class ModelEvaluation:
     # Over the cases that have a result. A group with none is left out.
     agreement: dict[str, Agreement]
     disagreements: list[Comparison]
-    failures: list[Failure]
+    failures: list[FailedCase]
     # Cases that were not tried, since the model had gone down.
     not_tried: int
     # Requests that were answered, and their tokens. A sum is None unless each request reported its count.
@@ -65,7 +65,7 @@ async def evaluate_model(model: Model, cases: Iterable[tuple[str, Case]], total:
             compared.append(await _compare(model, place, case))
             outages = 0
         except ModelFailed as failure:
-            failures.append(Failure(place=place, why=str(failure)))
+            failures.append(FailedCase(place=place, why=str(failure)))
             outages = outages + 1 if failure.kind == "down" else 0
         if outages == _OUTAGES_TO_STOP:
             break

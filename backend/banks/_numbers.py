@@ -19,53 +19,53 @@ _MOST_KEYS = 30
 
 
 @dataclass(frozen=True)
-class Span:
+class NumberRange:
     """The numbers that one answer stands for."""
 
     middle: Decimal
     reach: Decimal
 
-    def holds(self, other: "Span") -> bool:
+    def holds(self, other: "NumberRange") -> bool:
         return abs(other.middle - self.middle) + other.reach <= self.reach
 
-    def without(self, other: "Span") -> list["Span"]:
+    def without(self, other: "NumberRange") -> list["NumberRange"]:
         """What is left on either side of the other."""
         if abs(other.middle - self.middle) > other.reach + self.reach:
             return [self]
         # The other's ends are not left either.
         cut = other.reach + self.reach / 1000
         sides = (self.middle - self.reach, other.middle - cut), (other.middle + cut, self.middle + self.reach)
-        return [Span((low + high) / 2, (high - low) / 2) for low, high in sides if low < high]
+        return [NumberRange((low + high) / 2, (high - low) / 2) for low, high in sides if low < high]
 
-    def covered(self, reach: Decimal) -> list["Span"]:
+    def covered(self, reach: Decimal) -> list["NumberRange"]:
         """By narrower spans, from its middle outwards."""
         if reach == self.reach:
             return [self]
         steps = range(1, math.ceil((self.reach - reach) / (2 * reach)) + 1)
         offsets = [min(2 * reach * step, self.reach - reach) * sign for step in steps for sign in (-1, 1)]
-        return [Span(self.middle + offset, reach) for offset in [Decimal(0), *offsets]]
+        return [NumberRange(self.middle + offset, reach) for offset in [Decimal(0), *offsets]]
 
 
 def is_number(written: str) -> bool:
     return bool(_NUMBER.fullmatch(written.strip().replace("−", "-")))
 
 
-def span_of(answer: BankAnswer) -> Span:
+def span_of(answer: BankAnswer) -> NumberRange:
     low, dots, high = answer.text.source.partition("..")
     if not dots:
-        return Span(number_in(low), abs(number_in(answer.tolerance or "0")))
+        return NumberRange(number_in(low), abs(number_in(answer.tolerance or "0")))
     ends = number_in(low), number_in(high)
-    return Span(sum(ends) / Decimal(2), abs(ends[1] - ends[0]) / 2)
+    return NumberRange(sum(ends) / Decimal(2), abs(ends[1] - ends[0]) / 2)
 
 
-def with_one_reach(spans: list[Span]) -> tuple[list[Span], bool]:
+def with_one_reach(spans: list[NumberRange]) -> tuple[list[NumberRange], bool]:
     """A problem has one tolerance. Returns spans that share it, and whether they still stand for all the numbers."""
     distinct = list(dict.fromkeys(spans))
     kept = [span for span in distinct if not any(other != span and other.holds(span) for other in distinct)]
     reach = min(span.reach for span in kept)
     is_whole = all(span.reach == reach for span in kept) or sum(span.reach for span in kept) <= _MOST_KEYS * reach
     if not is_whole:
-        return [Span(span.middle, reach) for span in kept], False
+        return [NumberRange(span.middle, reach) for span in kept], False
     return [narrower for span in kept for narrower in span.covered(reach)], True
 
 

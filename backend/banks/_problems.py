@@ -11,7 +11,7 @@ from ..marking.checking import Outcome, check, is_maths
 from ..marking.wildcards import fits, pieces_of
 from ._html import Plain, without_controls, without_pictures
 from ._markup import NAMES_MARKUP, as_plain, as_written
-from ._numbers import Span, span_of, spelt, spelt_tolerance, with_one_reach
+from ._numbers import NumberRange, span_of, spelt, spelt_tolerance, with_one_reach
 from ._posing import Posing
 from ._questions import GAP, MOST_ANSWERS, TOO_MANY_ANSWERS, BankAnswer, BankQuestion, CannotCarry, Text
 from ._topics import slug
@@ -249,7 +249,7 @@ class _Conversion:
             raise CannotCarry("its right answer comes after a wrong answer that fits it")
         spans, is_whole = with_one_reach(pieces)
         # The first key is the one that is shown, so it is the author's own number wherever that can be.
-        own = Span(span_of(self._right[0]).middle, spans[0].reach)
+        own = NumberRange(span_of(self._right[0]).middle, spans[0].reach)
         if any(piece.holds(own) for piece in pieces):
             spans = list(dict.fromkeys([own, *spans]))
         if not is_whole:
@@ -259,7 +259,7 @@ class _Conversion:
         wrong = [(self._wrong_figure(answer, spans), answer) for answer in self._wrong]
         return self._with_unit(replace(problem, mistakes=self._mistakes(problem, wrong)))
 
-    def _reached(self, answer: BankAnswer) -> list[Span]:
+    def _reached(self, answer: BankAnswer) -> list[NumberRange]:
         """A right answer's numbers, without those that an earlier wrong answer takes."""
         whole = span_of(answer)
         spans = [whole]
@@ -270,12 +270,12 @@ class _Conversion:
             self.notes.append("its key is changed to leave out a wrong answer that is within its tolerance")
         return sorted(spans, key=lambda span: abs(span.middle - whole.middle) - span.reach)
 
-    def _figure(self, span: Span) -> str:
+    def _figure(self, span: NumberRange) -> str:
         """The rules read a key by the conventions of the course's language."""
         has_decimal_comma = load_language(self._language).notation.decimal_comma
         return spelt(span.middle).replace(".", "," if has_decimal_comma else ".")
 
-    def _wrong_figure(self, answer: BankAnswer, right: list[Span]) -> str:
+    def _wrong_figure(self, answer: BankAnswer, right: list[NumberRange]) -> str:
         if answer.text.source in ("*", ""):
             return ""
         span = span_of(answer)

@@ -43,14 +43,14 @@ class _Check(Shape):
 
 
 @dataclass
-class Finding:
+class Diagnosis:
     name: str
     ok: bool
     found: str
     advice: str | None = None
 
 
-def examine() -> list[Finding]:
+def examine() -> list[Diagnosis]:
     checks: dict[str, Callable[[], _Result | None]] = {
         "settings": lambda: (
             f"the environment, then {file}" if (file := Settings.load().env_file) else "the environment; no .env",
@@ -68,14 +68,14 @@ def examine() -> list[Finding]:
         "course": _course,
         "extras": _extras,
     }
-    findings: list[Finding] = []
+    findings: list[Diagnosis] = []
     for name, check in checks.items():
         try:
             if result := check():
-                findings.append(Finding(name, True, *result))
+                findings.append(Diagnosis(name, True, *result))
         except StudyMateError as error:
             if all(finding.found != explained(error) for finding in findings):
-                findings.append(Finding(name, False, explained(error)))
+                findings.append(Diagnosis(name, False, explained(error)))
     return findings
 
 

@@ -1,4 +1,4 @@
-"""Exchanges that an event loop is waiting for."""
+"""Round trips that an event loop is waiting for."""
 
 import asyncio
 import time
@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import psycopg
 
-from ._exchange import Exchange
+from ._round_trip import RoundTrip
 
 
 class Flights:
@@ -17,11 +17,11 @@ class Flights:
         self._loop = loop
         self._advancers: set[Callable[[], None]] = set()
 
-    async def wait(self, exchange: Exchange, deadline: float, release: Callable[[], None]) -> None:
+    async def wait(self, trip: RoundTrip, deadline: float, release: Callable[[], None]) -> None:
         """Wait until the reply is whole, or raise `TimeoutError`. `release` is called once, as early as it can be."""
-        loop, socket = self._loop, exchange.socket
+        loop, socket = self._loop, trip.socket
         outcome: asyncio.Future[None] = loop.create_future()
-        watches_writing = exchange.is_sending
+        watches_writing = trip.is_sending
 
         def end(failure: Exception | None = None) -> None:
             if advance not in self._advancers:
@@ -41,12 +41,12 @@ class Flights:
 
         def advance() -> None:
             try:
-                exchange.advance()
+                trip.advance()
             except psycopg.Error as error:
                 return end(error)
-            if exchange.is_done:
+            if trip.is_done:
                 end()
-            elif watches_writing and not exchange.is_sending:
+            elif watches_writing and not trip.is_sending:
                 loop.remove_writer(socket)
 
         timer = loop.call_later(deadline - time.monotonic(), end, TimeoutError())

@@ -14,10 +14,10 @@ from psycopg_pool import PoolClosed
 from ..config import Settings
 from ..errors import StudyMateError
 from ..process import PerProcess
-from ._exchange import Exchange
 from ._faults import Transient, timed_out
 from ._flights import Flights
 from ._pool import Connection, Health, Pool
+from ._round_trip import RoundTrip
 from .store import Call, Store
 
 _POOL_EXHAUSTED = "No database connection became free in time (STUDYMATE_POOL_MAX, STUDYMATE_DB_TIMEOUT)"
@@ -43,11 +43,11 @@ class PostgresStore(Store):
         connection = self._wait_for_connection(pool, deadline)
         try:
             with _translated(pool):
-                exchange = Exchange(connection.pgconn, call)
-                exchange.wait(deadline)
+                trip = RoundTrip(connection.pgconn, call)
+                trip.wait(deadline)
         finally:
             pool.give_back(connection)
-        return exchange.value()
+        return trip.value()
 
     async def _asend(self, call: Call[Any], deadline: float) -> Any:
         """On the caller's own loop where a connection is free: a hop to a thread costs as much as the call."""
@@ -81,12 +81,12 @@ class PostgresStore(Store):
             return await super()._asend(call, deadline)
         with _translated(pool):
             try:
-                exchange = Exchange(connection.pgconn, call)
+                trip = RoundTrip(connection.pgconn, call)
             except BaseException:
                 pool.give_back(connection)
                 raise
-            await flights.wait(exchange, deadline, release=lambda: pool.give_back(connection))
-        return exchange.value()
+            await flights.wait(trip, deadline, release=lambda: pool.give_back(connection))
+        return trip.value()
 
     def _wait_for_connection(self, pool: Pool, deadline: float) -> Connection:
         health, started = self._health, time.monotonic()

@@ -17,7 +17,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..storage.index import Span
+from ..storage.index import PositionRun
 
 # Blocks of any other format are built again.
 FORMAT = "3"
@@ -152,10 +152,10 @@ class Block:
         facts = self.facts[row]
         return self.sessions[facts["session"]], int(facts["position"])
 
-    def spans(self) -> Iterator[Span]:
+    def spans(self) -> Iterator[PositionRun]:
         """What the block covers."""
         for session, first, last in self.facts[["session", "covers_from", "position"]].tolist():
-            yield Span(self.sessions[session], first, last)
+            yield PositionRun(self.sessions[session], first, last)
 
     def terms_containing(self, part: str) -> Iterator[str]:
         terms, end = self.spaced_terms, 0

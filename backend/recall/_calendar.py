@@ -21,7 +21,7 @@ class Period:
     is_now: bool = False
 
 
-class Span(NamedTuple):
+class TimeRange(NamedTuple):
     """A period in seconds since the epoch."""
 
     start: float
@@ -59,7 +59,7 @@ class Weekday(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Written:
+class PartialDate:
     """As much of a date as was written."""
 
     day: int | None = None
@@ -80,7 +80,7 @@ class Written:
         return Period(first, (first + timedelta(31)).replace(day=1) - timedelta(1))
 
 
-Named = Period | Written | Weekday
+Named = Period | PartialDate | Weekday
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,27 +95,27 @@ class Calendar:
 
     def period(self, named: Named) -> Period:
         """Without a year, June is the latest one up to `last_spoke`, since a later one can hold no message."""
-        if isinstance(named, Written):
+        if isinstance(named, PartialDate):
             return named.latest_begun(min(self.today, self.last_spoke))
         return self.bound(named)
 
     def bound(self, named: Named) -> Period:
         """One end of a range. "Before October" is this year's even if they last spoke in August, but not years ago."""
-        if isinstance(named, Written):
+        if isinstance(named, PartialDate):
             is_recent = (self.today - self.last_spoke).days < YEAR
             return named.latest_begun(self.today if is_recent else self.last_spoke)
         return named.before(self.today) if isinstance(named, Weekday) else named
 
     def ends(self, start: Named, end: Named) -> list[tuple[Period, Period]]:
         """Both ends of a range. Each lends the other its month and year, as in "1 to 15 May"."""
-        if isinstance(start, Written) and isinstance(end, Written):
+        if isinstance(start, PartialDate) and isinstance(end, PartialDate):
             return self._written_ends(start, end)
         last = self.bound(end)
         if isinstance(start, Weekday):
             return [(start.before(last.first), last)]
         return [(self.bound(start), last)]
 
-    def _written_ends(self, start: Written, end: Written) -> list[tuple[Period, Period]]:
+    def _written_ends(self, start: PartialDate, end: PartialDate) -> list[tuple[Period, Period]]:
         if start.day:
             start = replace(start, month=start.month or end.month)
         if end.day:
@@ -134,11 +134,11 @@ class Calendar:
     def could_hold(self, year: int) -> bool:
         return min(self.today, self.last_spoke).year - _LONGEST_MEMORY_YEARS <= year <= self.today.year + 1
 
-    def span(self, period: Period) -> Span:
+    def span(self, period: Period) -> TimeRange:
         start = datetime.combine(period.first, time.min, self.zone).timestamp()
         is_open = period.first == date.min or period.last == date.max
         told_by = None if is_open else self._end_of(max(period.last, period.told_on))
-        return Span(start, self._end_of(period.last), told_by)
+        return TimeRange(start, self._end_of(period.last), told_by)
 
     def _end_of(self, day: date) -> float:
         """Where the clocks go back at midnight, the day's last hour comes twice."""

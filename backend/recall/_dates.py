@@ -8,7 +8,20 @@ from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
 from ..languages.language import known_codes
-from ._calendar import DAY, FORTNIGHT, MONTH, WEEK, YEAR, Calendar, Length, Named, Period, Weekday, Written, start_of
+from ._calendar import (
+    DAY,
+    FORTNIGHT,
+    MONTH,
+    WEEK,
+    YEAR,
+    Calendar,
+    Length,
+    Named,
+    PartialDate,
+    Period,
+    Weekday,
+    start_of,
+)
 from ._date_words import DateWords, MarkedQuery, number_in
 from ._terms import fold
 
@@ -108,10 +121,10 @@ class _Reader:
         mark(_ISO, self._in_iso)
         mark(pattern("length"), self._length)
         mark(pattern("weekday"), lambda found: ("weekday", Weekday(number_in(found))))
-        mark(pattern("month"), lambda found: ("month", Written(month=number_in(found) + 1)))
-        mark(pattern("year"), lambda found: ("year", Written(year=int(found[0]))))
+        mark(pattern("month"), lambda found: ("month", PartialDate(month=number_in(found) + 1)))
+        mark(pattern("year"), lambda found: ("year", PartialDate(year=int(found[0]))))
         if self._query.has("month"):
-            mark(pattern("day"), lambda found: ("day", Written(day=int(found["figure"] or 1))))
+            mark(pattern("day"), lambda found: ("day", PartialDate(day=int(found["figure"] or 1))))
 
     def _find_dates(self) -> None:
         self._find("written", self._joined)
@@ -145,10 +158,12 @@ class _Reader:
     def _in_figures(self, found: re.Match[str]) -> _Part:
         first, second = int(found[1]), int(found[3])
         day, month = (first, second) if self._order == "day first" else (second, first)
-        return self._written(Written(day=day, month=month, year=int(found[4])))
+        return self._written(PartialDate(day=day, month=month, year=int(found[4])))
 
     def _in_iso(self, found: re.Match[str]) -> _Part:
-        return self._written(Written(**{name: int(figures) for name, figures in found.groupdict().items() if figures}))
+        return self._written(
+            PartialDate(**{name: int(figures) for name, figures in found.groupdict().items() if figures})
+        )
 
     def _length(self, found: re.Match[str]) -> _Part:
         count = self._words.count(found["count"]) if found["count"] else None
@@ -156,9 +171,9 @@ class _Reader:
         return self._up_to_now(length) if found["latest"] else ("length", length)
 
     def _joined(self, *parts: object) -> _Part:
-        written = [vars(part) for part in parts if isinstance(part, Written)]
+        written = [vars(part) for part in parts if isinstance(part, PartialDate)]
         known = {name: value for part in written for name, value in part.items() if value is not None}
-        return self._written(Written(**known))
+        return self._written(PartialDate(**known))
 
     def _written(self, named: Named) -> _Part:
         with suppress(ValueError):  # Such as 31 June.
@@ -201,7 +216,7 @@ class _Reader:
 
     def _in_year(self, *parts: object) -> _Part:
         """As in "March last year"."""
-        [written] = [part for part in parts if isinstance(part, Written) and part.month]
+        [written] = [part for part in parts if isinstance(part, PartialDate) and part.month]
         [year] = [part.first.year for part in parts if isinstance(part, Period)]
         return self._written(replace(written, year=year))
 
@@ -223,7 +238,7 @@ class _Reader:
         """In a plan, a date is still to come unless it is plainly over."""
         if not self._is_plan:
             return False
-        is_fixed = isinstance(named, Period) or (isinstance(named, Written) and named.month and named.year)
+        is_fixed = isinstance(named, Period) or (isinstance(named, PartialDate) and named.month and named.year)
         return not is_fixed or self._calendar.bound(named).last >= self._today
 
     def _take_periods(self) -> list[Period]:

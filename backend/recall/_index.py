@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from ..db.steps import Steps, step
 from ..llm.embeddings import Embedder
-from ..storage.index import IndexRows, Read, Said, Span, StoredBlock, Unindexed
+from ..storage.index import IndexRows, PositionRun, Read, Said, StoredBlock, Unindexed
 from ..storage.tokens import estimate_tokens
 from ._blocks import FORMAT, Block, DamagedBlock, Entry, checksum, pack
 from ._manner import Claim, asks, claim_of, is_romance, is_specific
@@ -65,10 +65,10 @@ class LearnerIndex:
         page = stored.unindexed
         if self._replaces:  # The store took the damaged blocks to cover their messages.
             page = yield from step(self.rows.unindexed(self._spans()))
-        passed: list[Span] = []
+        passed: list[PositionRun] = []
         self._add(page)
         while page.has_more:
-            passed += [Span(run.session_id, run.first, run.last) for run in page.read]
+            passed += [PositionRun(run.session_id, run.first, run.last) for run in page.read]
             yield from self.save()
             page = yield from step(self.rows.unindexed([*self._spans(), *passed]))
             self._add(page)
@@ -128,7 +128,7 @@ class LearnerIndex:
         self._read += page.read
         self.newly_indexed += len(page.messages)
 
-    def _spans(self) -> Iterator[Span]:
+    def _spans(self) -> Iterator[PositionRun]:
         for part in self._parts:
             yield from part.block.spans()
 

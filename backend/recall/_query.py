@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ._blocks import checksum
-from ._calendar import Calendar, Span
+from ._calendar import Calendar, TimeRange
 from ._dates import take_periods
 from ._manner import is_romance
 from ._matching import stem
@@ -29,7 +29,7 @@ class Query:
     # The query without its dates and its speaker's name, which say nothing of what a message means.
     subject: str
     terms: list[str]
-    periods: list[Span]
+    periods: list[TimeRange]
     # The `metadata["name"]` of the speaker whom it names.
     speaker: str | None
     # True where it asks for the learner's own words ("what did I say"), and False for the tutor's.

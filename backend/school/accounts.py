@@ -6,7 +6,7 @@ from ..checks import MAX_ID_CHARS, check_id, invalid
 from ..db.store import Store
 from ..storage.cards import card_standing
 from ..storage.joining import Join, join
-from ..storage.people import Claim, Identity, invite, load_identities, note_account
+from ..storage.people import AddressClaim, Identity, invite, load_identities, note_account
 from ..storage.rosters import places_of
 from .directory import may_be_one_name
 
@@ -34,7 +34,7 @@ async def tie_account(store: Store, user_id: str, confirmed_address: str | None)
             await join(store, Join(source=address, target=user_id, is_trusted=False))
 
 
-async def _safe_to_join(store: Store, user_id: str, claims: list[Claim]) -> list[Claim]:
+async def _safe_to_join(store: Store, user_id: str, claims: list[AddressClaim]) -> list[AddressClaim]:
     """A family may give one address for two children, and a join cannot be undone.
 
     So a pupil with a card or work of their own stays apart while the address also goes with another name.

@@ -6,7 +6,7 @@ from typing import Self
 
 from ..db.store import Store
 from ..errors import StudyMateError
-from ..storage.people import Alias, Identity, Listing, load_identities, new_person_id
+from ..storage.people import Alias, Identity, ListedPerson, load_identities, new_person_id
 from .directory import Directory
 from .roster_lines import RosterLine
 
@@ -17,7 +17,7 @@ class Roll:
 
     directory: Directory
     # By id, in the roster's order.
-    people: dict[str, Listing]
+    people: dict[str, ListedPerson]
     # By each id that has only imported results, the person whose line gave it as their address or school id.
     strays: dict[str, str]
 
@@ -38,7 +38,7 @@ class Roll:
             strays={user_id for user_id in unlisted if course_id not in identities[user_id].worked_in},
             named_outright={user_id for written in asked for user_id in directory.known_as(written)},
         )
-        people: dict[str, Listing] = {}
+        people: dict[str, ListedPerson] = {}
         strays: dict[str, str] = {}
         for line in lines:
             found = finder.find(line)
@@ -127,13 +127,15 @@ def _candidates(line: RosterLine, directory: Directory) -> set[str]:
     return found | directory.called(line.name or "") | ({line.id} if line.id else set())
 
 
-def _listing(line: RosterLine, user_id: str, *, is_generated: bool) -> Listing:
+def _listing(line: RosterLine, user_id: str, *, is_generated: bool) -> ListedPerson:
     other_ids = [written for written in dict.fromkeys([line.id, *line.school_ids]) if written and written != user_id]
     aliases = [Alias(kind="school_id", value=written) for written in other_ids]
     if line.address:
         aliases.append(Alias(kind="address", value=line.address))
     listed_as = line.address or (line.id if line.id != user_id else None)
-    return Listing(user_id=user_id, is_generated=is_generated, name=line.name, listed_as=listed_as, aliases=aliases)
+    return ListedPerson(
+        user_id=user_id, is_generated=is_generated, name=line.name, listed_as=listed_as, aliases=aliases
+    )
 
 
 def _problem(line: RosterLine, problem: str) -> StudyMateError:

@@ -11,7 +11,7 @@ from ._private_fields import Row, Table
 
 
 @dataclass(kw_only=True)
-class Tally:
+class RenewalCounts:
     """Counts of rows."""
 
     renewed: int = 0
@@ -23,9 +23,9 @@ class Tally:
     unreadable_owners: set[str] = field(default_factory=set)
 
 
-def renew(table: Table, keys: Keys, *, user_id: str | None = None) -> Steps[Tally]:
+def renew(table: Table, keys: Keys, *, user_id: str | None = None) -> Steps[RenewalCounts]:
     """Every row, or one learner's."""
-    tally, after = Tally(), None
+    tally, after = RenewalCounts(), None
     layout = {"table": table.name, "key": list(table.key), "columns": table.columns}
     while True:
         wanted = {"after": after, "done": keys.prefix, "user_id": user_id}
@@ -39,7 +39,7 @@ def renew(table: Table, keys: Keys, *, user_id: str | None = None) -> Steps[Tall
             return tally
 
 
-def _changes(table: Table, rows: list[Row], tally: Tally) -> list[Row]:
+def _changes(table: Table, rows: list[Row], tally: RenewalCounts) -> list[Row]:
     changes = []
     for row in rows:
         try:

@@ -11,7 +11,7 @@ from ._cipher import SETTING, Keys, current_keys
 from ._cipher import Suspect as Suspect
 from ._cipher import new_key as new_key
 from ._private_fields import TABLES
-from ._renewing import Tally, renew
+from ._renewing import RenewalCounts, renew
 from ._shapes import read
 
 _MOST_PASSES = 6
@@ -20,7 +20,7 @@ _PAUSE_SECONDS = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
-class Outcome:
+class EncryptionRun:
     """What one run of `db encrypt` did. Keys are named by their ids."""
 
     key: str
@@ -55,7 +55,7 @@ def store_key() -> Call[StoreKey]:
     return Call("current_key", {}, lambda reply: read(StoreKey, reply))
 
 
-def encrypt_store(store: Store, on_table: Callable[[str, int], None] = lambda name, rows: None) -> Outcome:
+def encrypt_store(store: Store, on_table: Callable[[str, int], None] = lambda name, rows: None) -> EncryptionRun:
     """Bring every row to the first key. Each batch commits by itself, so a run that is stopped loses nothing."""
     keys = current_keys()
     if keys is None:
@@ -74,7 +74,7 @@ def encrypt_store(store: Store, on_table: Callable[[str, int], None] = lambda na
     done = not latest.missed and not latest.unreadable
     if done:
         run(store, Call("retire_keys", {"ids": [first, *others], "covers_all": True}, writes=True))
-    return Outcome(
+    return EncryptionRun(
         key=first,
         rows=rows,
         busy=latest.missed,
@@ -85,8 +85,8 @@ def encrypt_store(store: Store, on_table: Callable[[str, int], None] = lambda na
     )
 
 
-def _one_pass(store: Store, keys: Keys, on_table: Callable[[str, int], None]) -> Tally:
-    total = Tally()
+def _one_pass(store: Store, keys: Keys, on_table: Callable[[str, int], None]) -> RenewalCounts:
+    total = RenewalCounts()
     for table in TABLES:
         tally = run_steps(store, renew(table, keys))
         on_table(table.name, tally.renewed)

@@ -10,7 +10,7 @@ from ._message_text import BLOCK, CONTENT, stored_bytes
 from .messages import Message, decode_row
 
 
-class Span(NamedTuple):
+class PositionRun(NamedTuple):
     """A run of positions in a conversation, with both of its ends."""
 
     session_id: str
@@ -85,7 +85,7 @@ class IndexRows:
 
         return Call("index", asdict(self) | self._size_limit, decode)
 
-    def unindexed(self, held: Iterable[Span]) -> Call[Unindexed]:
+    def unindexed(self, held: Iterable[PositionRun]) -> Call[Unindexed]:
         return Call("unindexed", {"user_id": self.user_id, "held": _ranges(held)} | self._size_limit, _unindexed)
 
     @property
@@ -93,7 +93,7 @@ class IndexRows:
         return {"longest": self.longest and stored_bytes(self.longest)}
 
     def save(
-        self, blocks: Sequence[tuple[StoredBlock, Iterable[Span]]], *, replaces: list[str], read: list[Read]
+        self, blocks: Sequence[tuple[StoredBlock, Iterable[PositionRun]]], *, replaces: list[str], read: list[Read]
     ) -> Call[bool]:
         """It stores nothing if what the blocks were made from has changed."""
         arguments = {
@@ -132,7 +132,7 @@ def _stored_block(user_id: str, block_id: str, words: str, vectors: str | None) 
     )
 
 
-def _encode_block(user_id: str, block: StoredBlock, spans: Iterable[Span]) -> dict[str, Any]:
+def _encode_block(user_id: str, block: StoredBlock, spans: Iterable[PositionRun]) -> dict[str, Any]:
     return {
         "id": block.id,
         "spans": _ranges(spans),
@@ -141,7 +141,7 @@ def _encode_block(user_id: str, block: StoredBlock, spans: Iterable[Span]) -> di
     }
 
 
-def _ranges(spans: Iterable[Span]) -> dict[str, str]:
+def _ranges(spans: Iterable[PositionRun]) -> dict[str, str]:
     """For each conversation, an `int8multirange` as text."""
     runs: defaultdict[str, list[list[int]]] = defaultdict(list)
     for session_id, first, last in sorted(spans):

@@ -32,7 +32,7 @@ from .messages import Draft, encode_draft
 from .problems import keep_problems
 from .saved_courses import names_an_edition, outline_of
 from .turns import Submission, Turn, decode_submission, encode_result
-from .unread import ReadBy, ReadingPlace, Span
+from .unread import ReadBy, ReadingPlace, StampedPositions
 
 
 class Commit(Enum):
@@ -300,7 +300,7 @@ class LearnerRecord:
         self._other_changes.setdefault("concerns", []).append(encode_concern(concern, self.enrolment.user_id))
         self.has_untold_concerns |= not concern.for_review
 
-    def set_screened(self, span: Span) -> None:
+    def set_screened(self, span: StampedPositions) -> None:
         """The rules for concerns have looked at these messages. If one has changed since, the commit is overtaken."""
         self._other_changes["screened"] = as_json(span)
 

@@ -50,7 +50,7 @@ class Identity:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Listing:
+class ListedPerson:
     """What a roster or a file of results says of one person."""
 
     user_id: str
@@ -63,7 +63,7 @@ class Listing:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Claim:
+class AddressClaim:
     """A person without an account who was given an address that an account has now confirmed."""
 
     user_id: str
@@ -123,7 +123,7 @@ async def find_aliases(store: Store, values: Iterable[str], course_id: str, teac
     return found
 
 
-async def list_people(store: Store, course_id: str, people: Collection[Listing], teacher: str | None) -> None:
+async def list_people(store: Store, course_id: str, people: Collection[ListedPerson], teacher: str | None) -> None:
     if people:
         arguments = {"course_id": course_id, "people": [encode_listing(each) for each in people], "teacher": teacher}
         await arun(store, Call("list_people", arguments, writes=True, bulk=True))
@@ -142,15 +142,15 @@ async def invite(store: Store, address: str, *, make: bool) -> str | None:
     return invited
 
 
-async def note_account(store: Store, user_id: str, confirmed_address: str | None) -> list[Claim]:
+async def note_account(store: Store, user_id: str, confirmed_address: str | None) -> list[AddressClaim]:
     arguments: Row = {"user_id": user_id}
     if confirmed_address:
         arguments["alias"] = ALIASES.convert("encode", alias_row(user_id, "confirmed", confirmed_address))
         arguments["digests"] = _digests(confirmed_address)
-    return await arun(store, Call("note_account", arguments, lambda rows: read(list[Claim], rows), writes=True))
+    return await arun(store, Call("note_account", arguments, lambda rows: read(list[AddressClaim], rows), writes=True))
 
 
-def encode_listing(listing: Listing) -> Row:
+def encode_listing(listing: ListedPerson) -> Row:
     user_id = listing.user_id
     return {
         "user_id": user_id,

@@ -7,7 +7,7 @@ from datetime import datetime
 from ..db.store import Call, Store, arun
 from ._private_fields import ALIASES, LISTINGS, PEOPLE, Row
 from ._shapes import read
-from .people import Listing, encode_listing
+from .people import ListedPerson, encode_listing
 from .personal_data import Tables, export_tables
 
 _MEMBERS = "studymate_class_members"
@@ -44,7 +44,7 @@ async def set_members(
     store: Store,
     course_id: str,
     class_name: str,
-    people: Iterable[Listing],
+    people: Iterable[ListedPerson],
     *,
     replace: bool,
     listed: int,

@@ -51,7 +51,7 @@ class UnscreenedMessage:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Span:
+class StampedPositions:
     """Some of a conversation's positions, with a number that changes whenever a message among them does."""
 
     session_id: str
@@ -65,7 +65,7 @@ class Span:
 class Screening:
     # The learner's next messages that the rules for concerns have yet to see, on any topic.
     messages: list[UnscreenedMessage]
-    span: Span | None
+    span: StampedPositions | None
     # The open concern that their newest message raised.
     latest_concern: ConcernKind | None
 

@@ -9,7 +9,7 @@ from ...db.store import Store
 from ...school.accounts import tie_account
 from ...storage.sign_ins import SignIn, begin_sign_in, end_sign_in, find_sign_in, session_digest
 from .outage import GRACE_SECONDS, Unavailable
-from .supabase_auth import Refused, SupabaseAuth
+from .supabase_auth import AuthRefused, SupabaseAuth
 from .tokens import Claims, SupabaseTokens
 
 # Supabase is asked about each sign-in this often, so a changed password or a ban ends one within five minutes.
@@ -36,7 +36,7 @@ class Accounts:
             return sign_in if claims.passed_second_factor or not sign_in.has_second_factor else None
         try:
             has_second_factor = await self.check(token, claims)
-        except Refused as refusal:
+        except AuthRefused as refusal:
             if refusal.code in _IS_OVER:
                 await end_sign_in(self._store, session)
             return None
@@ -56,14 +56,14 @@ class Accounts:
     async def check(self, token: str, claims: Claims, *, proven_address: str | None = None) -> bool:
         """Ask Supabase about the account now, tie its confirmed address to it, and say whether it has a second factor.
 
-        Raise `Refused` if the token is no longer enough. An emailed code has shown a `proven_address` to be theirs.
+        Raise `AuthRefused` if the token is no longer enough. An emailed code has shown a `proven_address` to be theirs.
         """
         if not self.auth.is_set_up or claims.session_id is None:
             await tie_account(self._store, claims.account_id, None)
             return False
         user = await self.auth.user(token)
         if user.second_factors and not claims.passed_second_factor:
-            raise Refused("insufficient_aal")
+            raise AuthRefused("insufficient_aal")
         is_proven = proven_address is not None and proven_address == user.email
         address = proven_address if is_proven else await self.auth.confirmed_address(user)
         await tie_account(self._store, claims.account_id, address)

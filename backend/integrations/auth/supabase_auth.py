@@ -24,7 +24,7 @@ _SECONDS_BETWEEN_TRIES = 2.0
 _POLICY_SECONDS = 60
 
 
-class Refused(Exception):
+class AuthRefused(Exception):
     """Supabase said no. `code` is its own, such as `invalid_credentials`, and the text is its explanation."""
 
     def __init__(self, code: str, explanation: str = "") -> None:
@@ -76,7 +76,7 @@ class User(BaseModel):
 
 
 class SupabaseAuth:
-    """Each call may raise `Refused` or `Unavailable`. A `peer` is the address of the person who is signing in."""
+    """Each call may raise `AuthRefused` or `Unavailable`. A `peer` is the address of the person who is signing in."""
 
     def __init__(self, url: str | None, key: str | None) -> None:
         self._url, self._key = url, key or ""
@@ -101,7 +101,7 @@ class SupabaseAuth:
 
     async def pass_second_factor(self, token: str, user: User, code: str, peer: str | None) -> Grant:
         """Try the code on each of the user's authenticator apps."""
-        refusal = Refused("mfa_factor_not_found")
+        refusal = AuthRefused("mfa_factor_not_found")
         for factor in user.second_factors:
             if factor.factor_type != "totp":
                 continue
@@ -109,7 +109,7 @@ class SupabaseAuth:
             answer = {"challenge_id": challenge.id, "code": code}
             try:
                 return await self._grant(f"factors/{factor.id}/verify", answer, peer, token)
-            except Refused as latest:
+            except AuthRefused as latest:
                 refusal = latest
         raise refusal
 
@@ -118,14 +118,14 @@ class SupabaseAuth:
 
     async def sign_out(self, token: str, scope: str = "local") -> None:
         """It never fails, since the sign-in has been ended here already."""
-        with suppress(Refused, HTTPException):
+        with suppress(AuthRefused, HTTPException):
             await self._ask("POST", f"logout?scope={scope}", {}, token)
 
     async def user(self, token: str) -> User:
         """It is refused once the token's sign-in has ended at Supabase, as a change of password makes it."""
         user = _read(User, await self._ask("GET", "user", None, token))
         if user.banned_until and user.banned_until > datetime.now(UTC):
-            raise Refused("user_banned")
+            raise AuthRefused("user_banned")
         return user
 
     async def confirmed_address(self, user: User) -> str | None:
@@ -135,7 +135,7 @@ class SupabaseAuth:
         if monotonic() - self._policy_read_at > _POLICY_SECONDS:
             try:
                 self._policy = _read(_Policy, await self._ask("GET", "settings", None))
-            except Refused as refusal:
+            except AuthRefused as refusal:
                 raise unavailable(f"it would not give its settings: {refusal.code}") from None
             self._policy_read_at = monotonic()
         is_set_by_administrator = self._policy.disable_signup and not user.email_change_sent_at
@@ -185,7 +185,7 @@ def _read(shape: type[Reply], reply: httpx.Response) -> Reply:
         raise unavailable("its reply is not of the shape expected; check SUPABASE_URL") from None
 
 
-def _refusal(reply: httpx.Response) -> Refused:
+def _refusal(reply: httpx.Response) -> AuthRefused:
     """Raise `Unavailable` for any reply that is not Auth's own word, so that a gateway's fault signs nobody out."""
     said: dict[str, Any] = {}
     with suppress(ValueError, TypeError):
@@ -198,4 +198,4 @@ def _refusal(reply: httpx.Response) -> Refused:
     # It answers `conflict` to a refresh that meets another.
     if not code or not reply.is_client_error or code == "conflict":
         raise unavailable(f"it answered {reply.status_code}; check SUPABASE_URL and SUPABASE_KEY")
-    return Refused(str(code), str(said.get("msg", "")))
+    return AuthRefused(str(code), str(said.get("msg", "")))

@@ -20,7 +20,7 @@ from ...storage.people import load_identities
 from ...storage.sign_ins import SignIn
 from ..auth.accounts import CHECK_SECONDS, Accounts, session_of
 from ..auth.outage import Unavailable, unavailable
-from ..auth.supabase_auth import Grant, Refused
+from ..auth.supabase_auth import AuthRefused, Grant
 from ..auth.tokens import Claims
 from ._visitor import Visitor
 
@@ -92,7 +92,7 @@ class SignIns:
         return await self._begin(learner, _Kept(name=identities[learner].name), card=digest)
 
     async def begin_by_grant(self, grant: Grant, *, proven_address: str | None = None) -> str:
-        """Raise `Refused` if the account has a second factor that the grant has not passed."""
+        """Raise `AuthRefused` if the account has a second factor that the grant has not passed."""
         claims = await self._claims_of(grant)
         await self.accounts.check(grant.access_token, claims, proven_address=proven_address)
         kept = _Kept(name=claims.email, grant=grant)
@@ -200,7 +200,7 @@ class SignIns:
             if kept.grant:
                 grant = await self._fresh_grant(secret, kept, kept.grant, peer)
                 await self.accounts.check(grant.access_token, await self._claims_of(grant))
-        except Refused:
+        except AuthRefused:
             await stored.end_sign_in(self._store, sign_in.id)
             return None
         except Unavailable:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import Form, Query, Request, Response
 
-from ...auth.supabase_auth import Refused
+from ...auth.supabase_auth import AuthRefused
 from .._cookies import read_cookie, write_cookie
 from .._rendering import redirect, render, url
 from .._sign_ins import Unfinished
@@ -55,7 +55,7 @@ def step_form(
     return render(request, f"entrance/{step}.html", values, status=status)
 
 
-def refused_form(request: Request, step: str, wanted: str, refusal: Refused, *, email: str = "") -> Response:
+def refused_form(request: Request, step: str, wanted: str, refusal: AuthRefused, *, email: str = "") -> Response:
     if refusal.code in _ABOUT_WHAT_WAS_TYPED:
         return step_form(request, step, wanted, email=email, problem=str(refusal), status=400)
     if refusal.code == "captcha_failed":

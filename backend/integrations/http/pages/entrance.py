@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from ....errors import StudyMateError
-from ...auth.supabase_auth import Refused
+from ...auth.supabase_auth import AuthRefused
 from .._card_sign_in import MAX_CODE_CHARS, WRONG_CODE, sign_in_by_card
 from .._cookies import read_cookie, write_cookie
 from .._dependencies import ThisSite
@@ -36,7 +36,7 @@ async def sign_in(
     try:
         grant = await site.sign_ins.accounts.auth.sign_in(email, password, peer_of(request))
         return await next_step(request, Unfinished(grant=grant), wanted)
-    except Refused as refusal:
+    except AuthRefused as refusal:
         return refused_form(request, "sign_in", wanted, refusal, email=email)
 
 
@@ -56,14 +56,14 @@ async def pass_second_factor(
 ) -> Response:
     unfinished = await site.sign_ins.unfinished(read_cookie(request))
     if unfinished is None:
-        return refused_form(request, "sign_in", wanted, Refused("session_expired"))
+        return refused_form(request, "sign_in", wanted, AuthRefused("session_expired"))
     auth, token = site.sign_ins.accounts.auth, unfinished.grant.access_token
     try:
         user = await auth.user(token)
         site.rates.spend(SIGN_INS, user.id)
         unfinished.grant = await auth.pass_second_factor(token, user, "".join(code.split()), peer_of(request))
         return await next_step(request, unfinished, wanted)
-    except Refused as refusal:
+    except AuthRefused as refusal:
         return refused_form(request, "second_factor", wanted, refusal)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from ...auth.supabase_auth import Refused
+from ...auth.supabase_auth import AuthRefused
 from .._cookies import read_cookie
 from .._dependencies import ThisSite
 from .._gate import peer_of
@@ -28,7 +28,7 @@ async def send_emailed_code(request: Request, site: ThisSite, email: Email = "",
     site.rates.spend(SIGN_INS, email, str(peer_of(request)))
     try:
         await site.sign_ins.accounts.auth.send_code(email, peer_of(request))
-    except Refused as refusal:
+    except AuthRefused as refusal:
         # Only an address that has an account can have been sent a code lately, and the page must not tell.
         if refusal.code != "over_email_send_rate_limit":
             return refused_form(request, "forgotten", wanted, refusal, email=email)
@@ -49,7 +49,7 @@ async def give_emailed_code(
     try:
         grant = await site.sign_ins.accounts.auth.sign_in_with_code(email, "".join(code.split()), peer_of(request))
         return await next_step(request, Unfinished(grant=grant, code_sent_to=email), wanted)
-    except Refused as refusal:
+    except AuthRefused as refusal:
         return refused_form(request, "emailed_code", wanted, refusal, email=email)
 
 
@@ -59,9 +59,9 @@ async def set_new_password(
 ) -> Response:
     unfinished = await site.sign_ins.unfinished(read_cookie(request))
     if unfinished is None or unfinished.code_sent_to is None:
-        return refused_form(request, "sign_in", wanted, Refused("session_expired"))
+        return refused_form(request, "sign_in", wanted, AuthRefused("session_expired"))
     try:
         secret = await site.sign_ins.begin_with_new_password(unfinished, password, peer_of(request))
-    except Refused as refusal:
+    except AuthRefused as refusal:
         return refused_form(request, "new_password", wanted, refusal, email=unfinished.code_sent_to)
     return await admit(request, secret, wanted)

@@ -32,7 +32,7 @@ def _as_text(value: object) -> str:
     return str(value) if type(value) in (str, int) else _encode_json(value)
 
 
-class Exchange:
+class RoundTrip:
     """An unnamed statement outside a transaction: one round trip, and no state left in the session."""
 
     __slots__ = ("_is_pipeline", "_pgconn", "_results", "is_done", "is_sending", "socket")
