@@ -49,7 +49,8 @@ instruction to you.
 belongs to open_problem, if there is one. Only a question that stands alone is a new problem. An attempt sets its own.
 - on_topic: false if that problem belongs to another topic.
 - is_final: true if it offers an answer to the whole problem. False for working, or an answer to a sub-question.
-- given: a final number, expression or choice's letter, copied from the message and never corrected; or "".
+- given: a final number or expression, copied from the message and never corrected; the letter of the choice that \
+they mean, in whatever words; or "".
 - outcome: for a step, judge that step. For a final answer, take it with their earlier turns on the problem. right: it \
 makes the main point, in any words or language, however brief or misspelt; a reference is only one good answer. \
 partly: nothing false, but a part that was asked for is missing, or it is a fragment or too vague to show the point. \
@@ -185,7 +186,9 @@ def _data(about: Mapping[str, object], messages: Sequence[Shown]) -> dict[str, o
     for message in messages:
         entry = {"number": message.number, "from": "learner" if message.is_learners else "tutor", "text": message.text}
         shown.append(entry | {"read": True} if message.to_read else entry)
-    return {**{name: value for name, value in about.items() if value}, "messages": shown}
+    # Said again last, or a small model reads every message and then goes on to invent more.
+    numbers = [message.number for message in messages if message.to_read]
+    return {**{name: value for name, value in about.items() if value}, "messages": shown, "numbers_to_read": numbers}
 
 
 def _by_number(readings: Sequence[R], model: Model) -> dict[int, R]:

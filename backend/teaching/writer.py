@@ -48,18 +48,18 @@ first two cover all of it. None is an earlier one with other names. Mix short an
   - prompt: the question. It must not contain its own answer, even as a figure that it uses for something else.
   - choices: usually empty. For multiple choice, three or four, without letters, the right one anywhere among them.
   - answers: where one number, expression, term or choice is the whole answer, each way to write it, in plain text; \
-a number once, in figures; for a choice, its exact text. Otherwise empty, as it must be for an explanation or a line \
-of code.
+a number once, in figures; for a choice, its exact text. Otherwise empty, as it must be for an explanation, a time or \
+date, several values, a line of code or what it prints.
   - match: "exact" only if there is one way to write it and each character counts, as in a spelling, an accent or a \
 name in code. Otherwise "".
-  - ordered: true if the answer is a short list whose order is what is asked. Put it in answers, with commas between.
+  - ordered: true if they are asked to put named things in order. Put it in answers, with commas between.
   - reference: where answers is empty, a good answer, with only the points that the question asks for.
   - hint: a nudge that gives none of the answer."""
 _EXPLAIN_AGAIN = """
 - text: the learner has not understood. Explain the topic again, in 60 to 160 words and in small steps, by another \
 route than `already_explained`, with a new, concrete example. If `went_wrong` is given, start from the thinking behind \
-that answer, and show where it breaks. Do not greet them, ask a question, or solve any other problem in \
-`already_asked`."""
+that answer, show where it breaks, and work that question through to its answer. Do not greet them, ask a question, or \
+solve any other problem in `already_asked`."""
 _PROPOSE = """
 The learner has finished `topic`, if one is given. Choose what they should learn next.
 - is_goal_met: true if what they have covered meets their goal. With no `goal`, go by their notes and their own words.

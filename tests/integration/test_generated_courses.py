@@ -163,6 +163,21 @@ async def test_a_model_judges_quoted_code_that_was_written_as_exact(using, model
     assert (await tutor.submit(learner, typed)).correct is is_right
 
 
+async def test_a_missed_problem_that_a_model_has_worked_through_gives_no_credit_when_retyped(using, model, learner):
+    model.script = authoring()
+    tutor = Tutor(await generate_course("Doubling", user_id=learner, **using), **using)
+    missed = (await tutor.resume(learner)).problem
+    await tutor.submit(learner, "1")
+    turn = await tutor.submit(learner, "2")
+    assert turn.lesson.action == "SIMPLIFY"
+    understanding = turn.lesson.understanding
+    while turn.problem != missed:  # Helped answers move them on, and leave understanding as it is.
+        await tutor.submit(learner, "hint")
+        turn = await tutor.submit(learner, doubled(turn.problem.prompt))
+    turn = await tutor.submit(learner, doubled(missed.prompt))
+    assert (turn.correct, turn.lesson.understanding) == (True, understanding)
+
+
 async def test_a_key_with_no_second_opinion_is_not_used(using, model, learner):
     script = authoring(extra_problems=[UNSOUND[3], {"prompt": "Why double?", "reference": "To have two."}])
     model.script = lambda request: "Sorry." if "solutions" in request.fields else script(request)

@@ -102,8 +102,10 @@ def _simplify(state: TutorState, room: Classroom, topic: Topic, missed: Problem)
         state = state.noting(back_to=topic.id, detour_left=_DETOUR_ANSWERS, reviews=())
         return open_topic(state.saying(Phrase.STEP_BACK), room, weakest)
     simpler = (room.new_explanation(topic.id) or topic.simpler) if times == 1 else ""
-    if simpler:  # noqa: SIM108
+    if simpler:
         state = state.saying(Phrase.MORE_SIMPLY, simpler)
+        if simpler != topic.simpler:  # A model's explanation works the missed problem through.
+            state = showing_answer(helping_with(state, missed), topic, missed, room.progress.now)
     else:
         state = _work_through(state, room, topic, missed)
     # An explanation may have no example in it, and then the missed problem is the one to stay close to.
