@@ -14,6 +14,7 @@ from ._sentences import check_sentence, telling_words
 from ._trimming import is_hedged, spellings_of, split_reason, trim
 
 _MOST_STEPS = 6
+_NUMBER = re.compile(r"\d+(?:[./]\d+)?")
 _MARKS = {Outcome.RIGHT, Outcome.WRONG}
 _LEADING_PROSE = re.compile(rf"(?:(?!(?:{FUNCTION_NAMES}|pi)\b)(?:(?:(?!\d){LETTER}|'){{2,}}|I)[ ,:]+)+")
 
@@ -44,7 +45,15 @@ def _check(text: str, key: Key, noun: str, prompt: Prompt) -> Finding:
     # Beside figures, "one" and "half" are more often prose than the answer.
     typed = in_signs(text, language, question.text, number_words=not re.search(r"\d", text))
     finding = check_sentence(typed, key, noun, prompt) if key.number else _last_step(typed, key, prompt)
+    if finding.is_wrong and _spells_out(key, typed, prompt):
+        return Finding.AMBIGUOUS
     return Finding.HEDGED if _has_a_rival(typed, finding, key, prompt) else finding
+
+
+def _spells_out(key: Key, typed: str, prompt: Prompt) -> bool:
+    """Whether the key is there in words, as in "3 and 5 are 8, doubled makes sixteen"."""
+    spelt = set(_NUMBER.findall(in_signs(typed, prompt.language))) - set(_NUMBER.findall(typed))
+    return any(key.compare(number, prompt.requirements).is_right for number in spelt)
 
 
 def _has_a_rival(typed: str, finding: Finding, key: Key, prompt: Prompt) -> bool:

@@ -1187,3 +1187,11 @@ a number and a word as keys:
 - {prompt: "How many times does it run?", answer: ["1", once], right: once | one | 1 time, wrong: 3 | 3 times | 0, not wrong: a single time}
 - {prompt: "How many lines does this code print?", answer: ["2", two], right: two | 2 lines, wrong: 0 | zero, not wrong: a couple}
 - {prompt: "When did the Berlin Wall fall?", answer: ["1989", late eighties], wrong: 1961, not wrong: the end of the eighties}
+working in figures and the answer in words:
+- prompt: "Add 5 and 3, and double it."
+  answer: 16
+  not wrong: 5 plus 3 is 8, doubled makes sixteen | its 8 and twice that is sixteen
+  not right: 5 plus 3 is 8, doubled makes fifteen
+  wrong: one more try, 5 plus 3 is 8, doubled makes 15
+- {prompt: "Food keeps 3 days, counting today. How many more days is that?", answer: 2, not wrong: "3 days counting today, so two more"}
+- {language: es, prompt: "Suma 5 y 3, y dobla el resultado.", answer: 16, not wrong: "5 más 3 es 8, y el doble es dieciséis"}
