@@ -65,7 +65,8 @@ It follows the verdict, so give none. Never reveal the answer or the missing par
 _FOR_THE_TUTOR = f"""
 - kind may also be: {"; ".join(f"{kind} {when}" for kind, when in REQUESTS.items())}.
 - topic: with topics, the title of the one that they ask for, copied from the list if it is there; or "".
-- about_the_problem: with question, true if answering it would show how to solve the open problem."""
+- about_the_problem: with question, true if answering it would show how to solve the open problem.
+`readings` has exactly one item, for the last message."""
 
 
 class Reading(Shape):

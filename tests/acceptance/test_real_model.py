@@ -27,7 +27,7 @@ def _server():
 
 @pytest.fixture(autouse=True)
 def _use_it(_server, configure):
-    configure(**_server, STUDYMATE_LLM_TIMEOUT=180)
+    configure(**_server, STUDYMATE_LLM_TIMEOUT=300)
 
 
 def test_the_selector_gets_usable_replies():

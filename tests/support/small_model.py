@@ -79,6 +79,6 @@ def small_model():
         _convert()
     port = free_port()
     options = ["--alias", "smollm2", "--host", "127.0.0.1", "--port", str(port), "-c", "4096", "--offline"]
-    with serving([require("llama-server"), "-m", _CONVERTED, *options, "--temp", "0", "--n-predict", "400"], port):
+    with serving([require("llama-server"), "-m", _CONVERTED, *options, "--temp", "0", "--n-predict", "600"], port):
         wait_until(lambda: httpx.get(f"http://127.0.0.1:{port}/health").is_success, 120)
         yield {"OPENAI_API_KEY": "unused", "OPENAI_BASE_URL": f"http://127.0.0.1:{port}/v1", "OPENAI_MODEL": "smollm2"}
