@@ -210,9 +210,9 @@ def _check_typed(problem: Problem, text: str, prompt: Prompt) -> tuple[Finding, 
     if Finding.WRONG_ORDER in findings and finding in (Finding.OTHER_WORDS, Finding.OVERLAP, Finding.AMBIGUOUS):
         finding = Finding.WRONG_ORDER
     # Beside a number, a key such as "once" is only one more way to be right, so the number says what is wrong.
-    by_numbers = [each for key, each in zip(problem.answers, findings, strict=True) if _is_number(key, prompt)]
-    if by_numbers and finding in (Finding.OTHER_WORDS, Finding.DIFFERENT):
-        finding = best(by_numbers)
+    if finding in (Finding.OTHER_WORDS, Finding.DIFFERENT):
+        by_numbers = [each for key, each in zip(problem.answers, findings, strict=True) if _is_number(key, prompt)]
+        finding = best(by_numbers or findings)
     if not finding.is_right and _gives_several_keys(problem, text, prompt):
         finding = Finding.SAME
     # An author's own list of mistakes outranks a guess at a typo, an ending or a form.

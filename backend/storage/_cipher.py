@@ -118,18 +118,23 @@ def open_envelope(stored: str, place: bytes) -> bytes | None:
         return None
     version, named = header.groups()
     key_id, keys = named[:8], current_keys()
-    failure = Suspect if keys and any(each in named for each in keys.by_id) else Unreadable
     if version != _VERSION:
-        raise failure("Stored text was encrypted by a later release. Upgrade studymate-memory.", key_id)
+        raise _not_opened("Stored text was encrypted by a later release. Upgrade studymate-memory.", named, keys)
     if keys is None:
         raise Unreadable(f"Stored text is encrypted, with the key {key_id}, and {SETTING} is not set", key_id)
     if key_id not in keys.by_id:
-        raise failure(f"Stored text is encrypted with the key {key_id}, which {SETTING} does not hold", key_id)
+        raise _not_opened(f"Stored text is encrypted with the key {key_id}, which {SETTING} does not hold", named, keys)
     try:
         body = b64decode(stored[header.end() :], validate=True)
         return keys.by_id[key_id].cipher.decrypt(body[:_NONCE_BYTES], body[_NONCE_BYTES:], place)
     except (InvalidTag, ValueError):
         raise Damaged("Encrypted text has been altered, or moved from where it was stored", key_id) from None
+
+
+def _not_opened(why: str, named: str, keys: Keys | None) -> Unreadable:
+    """`named` is the key ids in the envelope's header."""
+    is_suspect = keys is not None and any(key_id in named for key_id in keys.by_id)
+    return (Suspect if is_suspect else Unreadable)(why, named[:8])
 
 
 def current_keys() -> Keys | None:
